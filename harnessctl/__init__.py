@@ -1,0 +1,1 @@
+"""A stage gate for CI: a council of checks and language models that fails closed."""

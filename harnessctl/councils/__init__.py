@@ -1,0 +1,1 @@
+"""Seating, fan-out, cross-examination, roll-up, the revise loop and the gate."""

@@ -1,0 +1,1 @@
+"""What reviewers see: the spec, tasks, receipts and the git change."""

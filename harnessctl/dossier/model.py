@@ -1,0 +1,46 @@
+"""The dossier: everything that one council run judges."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from harnessctl.records.councils import Council, RiskLevel
+from harnessctl.records.verdicts import Verdict
+
+if TYPE_CHECKING:
+    from harnessctl.dossier.change import Change
+    from harnessctl.dossier.masking import Masker
+    from harnessctl.dossier.plan import Plan
+    from harnessctl.workspace.git import TreeFiles
+    from harnessctl.workspace.policy import Policy
+    from harnessctl.workspace.root import Workspace
+
+DocumentKind = Literal[
+    "spec", "plan", "task", "coverage", "receipt", "evidence", "rules", "decision", "history"
+]
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file as reviewers see it. `text` is digested, so it holds nothing that must not stale a verdict."""
+
+    path: str
+    kind: DocumentKind
+    text: str
+
+
+@dataclass(frozen=True)
+class Dossier:
+    council: Council
+    risk: RiskLevel
+    policy: "Policy"
+    # The content under review, and the standard that it is held to. They differ under --policy-ref.
+    workspace: "Workspace"
+    trusted: "Workspace"
+    masker: "Masker"
+    documents: tuple[Document, ...]
+    plan: "Plan | None" = None
+    change: "Change | None" = None
+    # The tracked files that reviewers may read; None outside git.
+    tree: "TreeFiles | None" = None
+    # For the release council: the trusted verdicts of the stages before it.
+    earlier_verdicts: dict[str, Verdict] = field(default_factory=dict)

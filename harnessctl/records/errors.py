@@ -1,0 +1,33 @@
+"""Exit codes, and the errors that users can fix."""
+
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    PASSED = 0
+    BLOCKED = 1
+    BAD_INPUT = 2
+    REVISE = 3
+    INCOMPLETE = 4
+    ESCALATED = 5
+    BUG = 70
+    INTERRUPTED = 130
+
+
+class HarnessError(Exception):
+    """Bad usage or input: the cause, the next step, and the file at fault if there is one."""
+
+    exit_code = ExitCode.BAD_INPUT
+
+    def __init__(self, cause: str, remedy: str = "", path: str | None = None) -> None:
+        self.cause = cause
+        self.remedy = remedy
+        self.path = path
+        where = f"{path}: " if path else ""
+        super().__init__(f"{where}{cause.rstrip('.')}. {remedy}".rstrip())
+
+
+class IncompleteError(HarnessError):
+    """Nothing was wrong with the input, but no judgement could be reached."""
+
+    exit_code = ExitCode.INCOMPLETE

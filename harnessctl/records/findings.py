@@ -1,0 +1,68 @@
+"""The one finding type that checks, models and commands all report."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import Field
+
+from harnessctl.records.base import Record
+
+Severity = Literal["none", "low", "medium", "high", "critical"]
+SEVERITIES: tuple[Severity, ...] = ("none", "low", "medium", "high", "critical")
+
+
+def rank(severity: Severity) -> int:
+    return SEVERITIES.index(severity)
+
+
+def worst(severities: Iterable[Severity]) -> Severity:
+    return max(severities, key=rank, default="none")
+
+
+class Finding(Record):
+    id: str = Field("", description="Stays the same across rounds, shifted lines and rewording.")
+    severity: Severity
+    title: str
+    path: str = Field("", description="Relative to the repository.")
+    line: int | None = Field(None, description="Where the quote is; never taken from a model.")
+    quote: str = ""
+    explanation: str = ""
+    recommendation: str = ""
+    roles: list[str] = Field(default_factory=list, description="Every seat that reported it.")
+    check: str | None = Field(None, description="The check or tool rule behind it; null for a model.")
+    side: Literal["head", "base"] = Field("head", description="`base` when the quote was deleted.")
+    excerpt: str = Field("", description="The lines around the quote.")
+    excerpt_line: int | None = Field(None, description="The number of the excerpt's first line.")
+    other_claims: list[str] = Field(default_factory=list, description="What merged duplicates said.")
+    status: Literal["new", "open", "fixed"] = "new"
+    examined: bool = Field(False, description="A cross-examiner has ruled on it.")
+    demoted: str | None = Field(None, description="Why it does not count towards the verdict.")
+
+    @property
+    def location(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+    @property
+    def stands(self) -> bool:
+        return self.demoted is None and self.status != "fixed"
+
+
+class CriterionResult(Record):
+    """Whether the change meets one acceptance criterion, with `path:line` evidence."""
+
+    id: str
+    status: Literal["met", "unmet", "unverifiable"]
+    text: str = ""
+    code: list[str] = Field(default_factory=list)
+    tests: list[str] = Field(default_factory=list)
+
+
+class Waiver(Record):
+    """A person's decision that a finding does not block."""
+
+    finding: Finding
+    by: str
+    reason: str
+    at: str
+    until: str | None = Field(None, description="The last day on which it holds, as YYYY-MM-DD.")
+    epic_id: str | None = None

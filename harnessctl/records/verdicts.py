@@ -1,0 +1,84 @@
+"""A council's result: `verdict-<type>.json`, and the exit code that follows from it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from harnessctl.records.base import Record, utc_now
+from harnessctl.records.councils import OVERRIDDEN, STANCES, CouncilType, RiskLevel, Stance
+from harnessctl.records.errors import ExitCode
+from harnessctl.records.findings import CriterionResult, Finding, Severity
+from harnessctl.records.usage import Usage
+from harnessctl.records.votes import FileCoverage, Problem
+
+
+class SeatResult(Record):
+    role: str
+    verdict: str
+    severity: Severity
+    findings_count: int
+    summary: str = ""
+    engine: str | None = None
+    model: str | None = Field(None, description="The model that answered.")
+    problem: Problem | None = Field(None, description="Why the seat did not answer.")
+    record: str | None = Field(None, description="The decision record behind a deliberation's vote.")
+
+
+class Override(Record):
+    """A person's decision to pass one digest."""
+
+    by: str
+    reason: str
+    at: str
+    digest: str
+    replaces: str | None = Field(None, description="What the council said; null if it had not judged.")
+
+
+class Verdict(Record):
+    schema_version: Literal[1] = 1
+    council_type: CouncilType
+    epic_id: str | None = Field(description="Null for `review`.")
+    stage: str
+    risk_level: RiskLevel
+    verdict: str = Field(description="One of the council's words, INCOMPLETE or OVERRIDDEN.")
+    severity: Severity = "none"
+    engine: str = Field(description="`rules`: no model reviewed. `external`: votes made elsewhere.")
+    reviewers: list[SeatResult] = Field(default_factory=list)
+    blocking_findings: list[Finding] = Field(default_factory=list)
+    advisory_findings: list[Finding] = Field(default_factory=list)
+    fixed_findings: list[Finding] = Field(default_factory=list)
+    conditions: list[str] = Field(default_factory=list)
+    criteria: list[CriterionResult] = Field(default_factory=list)
+    files: list[FileCoverage] = Field(default_factory=list)
+    problems: list[Problem] = Field(default_factory=list, description="What else could not be judged.")
+    notices: list[str] = Field(default_factory=list)
+    digest: str
+    base: str | None = Field(None, description="The commit that the change was measured from.")
+    head: str | None = Field(None, description="The commit reviewed, or the one under the work tree.")
+    round: int = 0
+    escalated: bool = False
+    override: Override | None = None
+    replayed: bool = False
+    pipeline: str | None = Field(None, description="The CI run that made it.")
+    usage: Usage = Field(default_factory=Usage)
+    timestamp: str = Field(default_factory=utc_now)
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code() is ExitCode.PASSED
+
+    def exit_code(self, strict: bool = False) -> ExitCode:
+        if self.verdict == OVERRIDDEN and self.override:
+            return ExitCode.PASSED
+        if self.escalated:
+            return ExitCode.ESCALATED
+        return exit_code_for(self.verdict, strict)
+
+
+def exit_code_for(word: str, strict: bool = False) -> ExitCode:
+    stance = STANCES.get(word)
+    if stance is None:
+        return ExitCode.INCOMPLETE
+    if word == "HOLD" or stance is Stance.REVISE or (strict and stance is Stance.CONDITIONS):
+        return ExitCode.REVISE
+    return ExitCode.BLOCKED if stance is Stance.BLOCK else ExitCode.PASSED

@@ -1,0 +1,1 @@
+"""The kinds of reviewer. Each turns a dossier into a vote."""
