@@ -1,0 +1,83 @@
+"""What a file's name says about it."""
+
+import re
+from posixpath import basename, splitext
+
+# Git's built-in diff driver for each language; `default` finds unindented definitions.
+_DRIVERS = {
+    "bash": ".sh .bash .zsh .ksh",
+    "cpp": ".c .h .cc .cpp .cxx .hh .hpp .hxx .cu .ino",
+    "csharp": ".cs",
+    "css": ".css .scss .less",
+    "elixir": ".ex .exs",
+    "fortran": ".f .f90 .f95",
+    "golang": ".go",
+    "java": ".java .groovy .gradle",
+    "kotlin": ".kt .kts",
+    "objc": ".m .mm",
+    "perl": ".pl .pm",
+    "php": ".php .phtml",
+    "python": ".py .pyi .pyw .pyx",
+    "ruby": ".rb .rake .gemspec",
+    "rust": ".rs",
+    "default": ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .swift .scala .dart .lua .r .jl .hs .ml"
+    " .erl .clj .zig .nim .sol .tf .sql .proto .ps1 .psm1 .bat .cmd .vb .fs",
+}
+DIFF_DRIVERS = {suffix: driver for driver, suffixes in _DRIVERS.items() for suffix in suffixes.split()}
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_OTHER_TEXT = _words(
+    ".md .rst .txt .json .yaml .yml .toml .ini .cfg .conf .xml .html .htm .jsp .erb .j2 .mk .cmake .nix"
+    " .hcl .properties .pth .ipynb makefile dockerfile jenkinsfile gemfile rakefile .gitattributes"
+)
+_BINARY = _words(
+    ".png .jpg .jpeg .gif .webp .avif .ico .icns .bmp .tif .tiff .psd .heic .pdf .doc .docx .xls .xlsx .ppt"
+    " .pptx .odt .zip .gz .tgz .bz2 .xz .zst .7z .rar .tar .jar .war .whl .apk .deb .rpm .dmg .iso .woff"
+    " .woff2 .ttf .otf .eot .mp3 .mp4 .mov .avi .mkv .webm .wav .ogg .flac .exe .dll .so .dylib .a .o"
+    " .class .pyc .wasm .bin .db .sqlite .sqlite3 .parquet .npy .npz .pkl .pt .onnx .safetensors .mo"
+)
+_LOCKS = _words(
+    "package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock uv.lock"
+    " poetry.lock pdm.lock pipfile.lock pylock.toml pixi.lock conda-lock.yml cargo.lock go.sum go.work.sum"
+    " gemfile.lock composer.lock mix.lock pubspec.lock podfile.lock package.resolved packages.lock.json"
+    " gradle.lockfile flake.lock .terraform.lock.hcl chart.lock renv.lock module.bazel.lock"
+)
+_CREDENTIALS = re.compile(
+    r"""(?:^|/)(?:
+        \.env(?:[.-][^/]*)? | [^/]+\.env | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.htpasswd
+      | \.git-credentials | \.dockercfg | \.docker/config\.json | \.kube/config | kubeconfig | \.s3cfg
+      | \.vault-token | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | \.?credentials(?:\.(?:json|ya?ml|toml|ini|csv))?
+      | \.?secrets\.(?:json|toml) | (?:client_secret|service[-_]account)[^/]*\.json
+      | [^/]+\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfstate\.backup)
+    )\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|dist)(?:\.env)?\Z", re.IGNORECASE)
+
+
+def suffix(path: str) -> str:
+    return splitext(path)[1].lower()
+
+
+def is_credential_file(path: str) -> bool:
+    """A file that exists to hold secrets. A program or a template with such a name is not one."""
+    if not _CREDENTIALS.search(path):
+        return False
+    return suffix(path) not in DIFF_DRIVERS and not _TEMPLATE.search(basename(path))
+
+
+def is_lock_file(path: str) -> bool:
+    return basename(path).lower() in _LOCKS
+
+
+def has_binary_name(path: str) -> bool:
+    return suffix(path) in _BINARY
+
+
+def has_text_name(path: str) -> bool:
+    kind = suffix(path) or basename(path).lower()
+    return kind in DIFF_DRIVERS or kind in _OTHER_TEXT

@@ -1,0 +1,128 @@
+"""Opens each changed file and settles it: excluded by a rule, read, or unread with the reason."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from harnessctl.dossier.delta import Delta
+from harnessctl.dossier.exclusions import Exclusions, Side
+from harnessctl.dossier.patches import Differ, Patch, parse_patch
+from harnessctl.workspace.git import EXECUTABLE, SUBMODULE, SYMLINK, Entry, TreeFiles
+
+MIB = 1024 * 1024
+MAX_FILE_BYTES = 16 * MIB
+MAX_TOTAL_BYTES = 128 * MIB
+MAX_FILE_DIFF_BYTES = 4 * MIB
+MAX_TOTAL_DIFF_BYTES = 16 * MIB
+
+_EXCLUDE_IT = "list it under `exclude` in the policy"
+_MODES = {EXECUTABLE: "an executable file", SYMLINK: "a symbolic link", SUBMODULE: "a submodule"}
+
+
+@dataclass
+class Reading:
+    excluded: str | None = None
+    unread: str | None = None
+    patch: Patch = field(default_factory=Patch)
+    notes: list[str] = field(default_factory=list)
+
+    def give_up(self, reason: str) -> None:
+        self.unread = None if self.excluded else reason
+
+
+def read_files(
+    deltas: Sequence[Delta], base: TreeFiles, globs: Sequence[str], unsent: Collection[str]
+) -> list[Reading]:
+    """A reading for each delta. `unsent` are harnessctl's settings that git does not track."""
+    exclusions = Exclusions(base, globs, deltas)
+    readings = []
+    # Excluded files are compared too, for the checks, but never at the cost of one that must be read.
+    room = {True: MAX_TOTAL_BYTES, False: MAX_TOTAL_BYTES}
+    with TemporaryDirectory(prefix="harnessctl-") as folder:
+        differ = Differ(Path(folder))
+        for number, delta in enumerate(deltas):
+            old = _open(base, delta.old_path or delta.path, delta.old)
+            new = _open(base, delta.path, delta.new)
+            reading, texts = _settle(old, new, exclusions)
+            if delta.path in unsent:
+                reading.excluded, reading.unread = "harness-data", None
+            readings.append(reading)
+            if texts is None or texts[0] == texts[1]:
+                continue
+            if (size := sum(map(len, texts))) > room[not reading.excluded]:
+                reading.give_up(f"the changed files pass {_mib(MAX_TOTAL_BYTES)} in all; split the change")
+            else:
+                room[not reading.excluded] -= size
+                differ.add(number, delta.path, *texts)
+        _attach(readings, differ.compare())
+    return readings
+
+
+def _open(tree: TreeFiles, path: str, entry: Entry | None) -> Side | None:
+    if entry is None:
+        return None
+    fits = entry.mode != SUBMODULE and tree.repository.blob_size(entry.blob) <= MAX_FILE_BYTES
+    return Side(path, entry.mode, tree.repository.blob(entry.blob) if fits else None)
+
+
+def _settle(
+    old: Side | None, new: Side | None, exclusions: Exclusions
+) -> tuple[Reading, tuple[bytes, bytes] | None]:
+    """The file's standing, and the two texts to compare if there are any."""
+    sides = [side for side in (old, new) if side]
+    rules = [exclusions.rule(side, at_base=old) for side in sides]
+    # A rule must hold before and after, or a rename or a NUL byte would take source out of sight.
+    was_empty = old is not None and old.data == b"" and len(sides) == 2
+    reading = Reading(excluded=rules[-1] if all(rules) or was_empty else None, notes=_notes(old, new))
+    if "credentials" in rules and not reading.excluded:
+        reading.give_up("it became, or stopped being, a credential file, which is never sent; move it apart")
+        return reading, None
+    if old and new and not reading.excluded and (rules[0] or not old.is_text):
+        old, sides = None, [new]  # Nobody read the old content, so all of the new is shown.
+    sides = [side for side in sides if side.mode != SUBMODULE]
+    if any(side.data is None for side in sides):
+        reading.give_up(f"it is larger than {_mib(MAX_FILE_BYTES)}; {_EXCLUDE_IT}")
+    elif all(side.is_text for side in sides):
+        return reading, ((old and old.data) or b"", (new and new.data) or b"")
+    elif new is None:
+        reading.excluded = reading.excluded or "binary"
+    else:
+        reading.give_up(
+            f"it should be text but holds binary data or UTF-16; save it as UTF-8, or {_EXCLUDE_IT}"
+        )
+    return reading, None
+
+
+def _notes(old: Side | None, new: Side | None) -> list[str]:
+    """What changed that the lines do not show."""
+    notes = []
+    was, now = (_MODES.get(side.mode, "a plain file") if side else None for side in (old, new))
+    if was and now and was != now:
+        notes.append(f"Was {was}, is now {now}")
+    elif new and new.mode == SYMLINK:
+        notes.append("A symbolic link: the text is its target")
+    if old and new and old.data and new.data and (b"\r\n" in old.data) != (crlf := b"\r\n" in new.data):
+        notes.append(f"Line endings are now {'CRLF' if crlf else 'LF'}")
+    return notes
+
+
+def _attach(readings: list[Reading], diffs: dict[int, tuple[bytes, bytes | None]]) -> None:
+    room = MAX_TOTAL_DIFF_BYTES
+    for number in sorted(diffs, key=lambda number: (bool(readings[number].excluded), number)):
+        reading, (plain, with_functions) = readings[number], diffs.pop(number)
+        if len(plain) > MAX_FILE_DIFF_BYTES:
+            reading.give_up(f"its diff is larger than {_mib(MAX_FILE_DIFF_BYTES)}; {_EXCLUDE_IT}")
+        elif len(plain) > room:
+            reading.give_up(f"the diffs pass {_mib(MAX_TOTAL_DIFF_BYTES)} in all; split the change")
+        else:
+            room -= len(plain)
+            affordable = not reading.excluded and len(with_functions or b"") <= MAX_FILE_DIFF_BYTES
+            reading.patch = parse_patch(plain, with_functions if affordable else None)
+    for reading in readings:
+        notes = "".join(f"\\ {note}\n" for note in reading.notes)
+        reading.patch.text = "" if reading.excluded or reading.unread else notes + reading.patch.text
+
+
+def _mib(size: int) -> str:
+    return f"{size / MIB:g} MiB"

@@ -1,0 +1,348 @@
+"""The only module that runs git. Output is raw bytes, and the user's settings have no say in it."""
+
+import os
+import subprocess
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, NamedTuple
+
+from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.files import decode
+from harnessctl.workspace.git_names import name_for_git, name_from_git, records
+
+if TYPE_CHECKING:
+    from git import Git
+
+SUBMODULE, SYMLINK, EXECUTABLE = "160000", "120000", "100755"
+
+_NEUTRAL = {
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_DIFF_OPTS": "",
+    "GIT_ATTR_NOSYSTEM": "1",
+    **{f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")},
+}
+_NO_REPOSITORY_OR_SETTINGS = {
+    "GIT_DIR": os.devnull,
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_CONFIG_COUNT": "0",
+}
+_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+_FETCH_DEPTHS = (50, 500, 5_000, 50_000)
+_COMMAND_SECONDS = 600
+_SEARCH_SECONDS = 20
+
+
+class GitError(HarnessError):
+    """git refused a command; the cause holds its own words."""
+
+
+class Match(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+class _Git:
+    """Runs git in one folder."""
+
+    def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
+        self._folder = folder
+        self._environment = {**_NEUTRAL, **environment}
+
+    @cached_property
+    def client(self) -> "Git":
+        try:
+            from git import Git
+        except ImportError as error:  # GitPython looks for the program as it is imported.
+            raise HarnessError(
+                "git was not found", "Install git 2.32 or later and put it on PATH."
+            ) from error
+        client = Git(self._folder)
+        client.update_environment(**self._environment)
+        return client
+
+    @contextmanager
+    def started(
+        self, args: Sequence[str], env: Mapping[str, str] | None, seconds: float
+    ) -> Iterator["subprocess.Popen[bytes]"]:
+        """A running command, which is ended on leaving the block or after `seconds`."""
+        handle = self.client.execute(  # type: ignore[call-overload]
+            ["git", *args], as_process=True, istream=subprocess.PIPE, env=env
+        )
+        watchdog = threading.Timer(seconds, handle.proc.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        with handle.proc as process:
+            try:
+                yield process
+            finally:
+                watchdog.cancel()
+                process.kill()
+
+    def run(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, ok: Sequence[int] = (0,)
+    ) -> bytes:
+        """The command's output. An exit status outside `ok` is a GitError."""
+        with self.started(args, env, _COMMAND_SECONDS) as process:
+            output, complaint = process.communicate(stdin)
+        if process.returncode not in ok:
+            raise _failure(process.returncode, complaint)
+        return output
+
+
+def _failure(status: int, complaint: bytes) -> GitError:
+    reason = "it took too long" if status < 0 else " ".join(decode(complaint).split())[:600]
+    return GitError(f"git failed: {reason}", "Put that right and run the command again.")
+
+
+def diff_folders(parent: Path, *options: str) -> bytes:
+    """The patch from `parent/a` to `parent/b`, with the diff drivers named in `parent/attributes`."""
+    return _Git(parent, _NO_REPOSITORY_OR_SETTINGS).run(
+        *("-c", f"core.attributesFile={parent / 'attributes'}"),
+        *("diff", "--no-index", "--text", "--no-ext-diff", "--no-renames", *options, "a", "b"),
+        ok=(0, 1),
+    )
+
+
+class Repository(_Git):
+    def __init__(self, root: Path) -> None:
+        # A hook exports these for its own repository, which need not be the one at `root`.
+        places = {"GIT_DIR": str(root / ".git"), "GIT_WORK_TREE": str(root)}
+        super().__init__(root, places if places.keys() & os.environ.keys() else {})
+        self.root = root
+        self._objects_lock = threading.Lock()
+
+    def _line(self, *args: str, ok: Sequence[int] = (0, 1)) -> str | None:
+        return os.fsdecode(self.run(*args, ok=ok)).removesuffix("\n") or None
+
+    def _resolve(self, ref: str, kind: str) -> str | None:
+        # On stdin a name can never be taken for an option.
+        if not ref or not ref.isprintable():
+            return None
+        answer = self.run("cat-file", "--batch-check", stdin=f"{ref}^{{{kind}}}\n".encode(), ok=(0, 128))
+        fields = decode(answer).split()
+        if not fields:
+            self.run("rev-parse", "--git-dir")  # Raises if the repository is at fault, not the name.
+        return fields[0] if len(fields) == 3 and fields[1] == kind and fields[2].isdigit() else None
+
+    def commit(self, ref: str) -> str | None:
+        return self._resolve(ref, "commit")
+
+    @property
+    def head(self) -> str | None:
+        """None before the first commit."""
+        return self.commit("HEAD")
+
+    @property
+    def branch(self) -> str | None:
+        """None when HEAD is detached."""
+        ref = self.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).strip()
+        return name_from_git(ref).removeprefix("refs/heads/") or None
+
+    @cached_property
+    def git_dir(self) -> Path:
+        return Path(self._line("rev-parse", "--absolute-git-dir", ok=(0,)) or "")
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+
+    @property
+    def is_shallow(self) -> bool:
+        return bool(self._shallow_boundary())
+
+    def _shallow_boundary(self) -> set[str]:
+        path = self.root / (self._line("rev-parse", "--git-path", "shallow", ok=(0,)) or "")
+        return set(path.read_text().split()) if path.is_file() else set()
+
+    def config(self, key: str) -> str | None:
+        return self._line("config", "--get", key)
+
+    def default_branch(self) -> str | None:
+        """The full ref of the branch that work is merged into; the remote's copy if there is one."""
+        listing = self.run("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
+        refs = dict(name_from_git(line).split(" ") for line in listing.splitlines())
+        remotes = sorted({ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")})
+        homes = [f"refs/remotes/{remote}" for remote in (["origin"] if "origin" in remotes else remotes)]
+        candidates = [refs.get(f"{home}/HEAD") for home in homes]
+        candidates += [
+            f"{home}/{name}" for name in _USUAL_DEFAULT_BRANCHES for home in (*homes, "refs/heads")
+        ]
+        if found := next((ref for ref in candidates if ref in refs), None):
+            return found
+        if len(refs) == 1 and not remotes:
+            return next(iter(refs))
+        configured = f"refs/heads/{self.config('init.defaultBranch')}"
+        return configured if configured in refs else None
+
+    def merge_base(self, a: str, b: str, *merging: str) -> str | None:
+        """Where `b`, merged with `merging`, left `a`. None also if a shallow clone may hide a later one."""
+        found = self._line("merge-base", "--end-of-options", a, b, *merging, ok=(0, 1, 128))
+        if found and found not in (a, b) and (boundary := self._shallow_boundary()):
+            since = self.run("rev-list", "--end-of-options", a, b, f"^{found}").decode().split()
+            ends = {self.commit(a), self.commit(b)}
+            if found not in ends and boundary.intersection(since):
+                return None
+        return found
+
+    def deepen(self, *commits: str) -> None:
+        """Fetch from origin until the commits (ids or `origin/` branches) and their merge base are here.
+
+        It gives up quietly: whoever needs the commits next reports them as unreachable, with the remedy.
+        """
+        for depth in _FETCH_DEPTHS:
+            found = [self.commit(commit) for commit in commits]
+            present = [commit for commit in found if commit]
+            if found == present and all(self.merge_base(present[0], other) for other in present[1:]):
+                return
+            shallow = self.is_shallow
+            wanted = [_refspec(name, commit) for name, commit in zip(commits, found, strict=True)]
+            options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"]
+            if shallow:  # On a full clone, --depth would cut history off.
+                options.append(f"--depth={depth}")
+            self.run("fetch", *options, "--end-of-options", "origin", *wanted, ok=(0, 1, 128))
+            if not shallow:
+                return
+
+    def tree(self, ref: str) -> "TreeFiles":
+        tree = self._resolve(ref, "tree")
+        if tree is None:
+            raise HarnessError(f"git has no commit {ref!r} here", "Check the name, or fetch it first.")
+        return TreeFiles(self, tree)
+
+    def blob(self, blob_id: str) -> bytes:
+        with self._reading(blob_id):
+            return self.client.get_object_data(blob_id)[3]
+
+    def blob_size(self, blob_id: str) -> int:
+        with self._reading(blob_id):
+            return self.client.get_object_header(blob_id)[2]
+
+    @contextmanager
+    def _reading(self, blob_id: str) -> Iterator[None]:
+        # GitPython keeps one `cat-file` process open, so a read costs no new process.
+        with self._objects_lock:
+            try:
+                yield
+            except (ValueError, BrokenPipeError) as error:
+                raise GitError(
+                    f"git cannot read object {blob_id}", "Run `git fetch` or `git fsck`."
+                ) from error
+
+    @contextmanager
+    def scratch_index(self) -> Iterator["ScratchIndex"]:
+        with TemporaryDirectory(prefix="harnessctl-") as folder:
+            yield ScratchIndex(self, Path(folder, "index"))
+
+
+def _refspec(name: str, commit: str | None) -> str:
+    branch = name.removeprefix("refs/remotes/").removeprefix("origin/")
+    if branch != name:
+        return f"+refs/heads/{branch}:refs/remotes/origin/{branch}"
+    return commit or name.partition(":")[0]  # With a colon it would write to a ref.
+
+
+class ScratchIndex(NamedTuple):
+    """An index of our own, so that the user's is never written."""
+
+    repository: Repository
+    path: Path
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        off = ("splitIndex", "fsmonitor", "ignoreStat", "safecrlf", "sparseCheckout")
+        settings = [*(f"core.{name}=false" for name in off), f"core.hooksPath={os.devnull}"]
+        options = [word for setting in settings for word in ("-c", setting)]
+        return self.repository.run(*options, *args, stdin=stdin, env={"GIT_INDEX_FILE": str(self.path)})
+
+
+class TreeFiles:
+    """The files of one git tree. A symbolic link reads as its target's name and is never followed."""
+
+    def __init__(self, repository: Repository, tree_id: str) -> None:
+        self.repository = repository
+        self.id = tree_id
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """Every path, submodules included."""
+        entries = {}
+        for record in records(self.repository.run("ls-tree", "-r", "-z", "--full-tree", self.id)):
+            about, _, name = record.partition(b"\t")
+            mode, _, blob = about.decode().split()
+            entries[name_from_git(name)] = Entry(mode, blob)
+        return entries
+
+    def blob_id(self, path: str) -> str | None:
+        entry = self.entries.get(path)
+        return entry.blob if entry and entry.mode != SUBMODULE else None
+
+    def read(self, path: str) -> bytes | None:
+        blob = self.blob_id(path)
+        return self.repository.blob(blob) if blob else None
+
+    def size(self, path: str) -> int | None:
+        blob = self.blob_id(path)
+        return self.repository.blob_size(blob) if blob else None
+
+    def read_many(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """Paths that are not in the tree are left out."""
+        return {path: data for path in paths if (data := self.read(path)) is not None}
+
+    def under(self, folder: str) -> list[str]:
+        prefix = f"{folder.rstrip('/')}/" if folder else ""
+        return sorted(path for path in self.entries if path.startswith(prefix) and self.blob_id(path))
+
+    def search(
+        self,
+        patterns: Sequence[str],
+        *,
+        regex: bool = False,
+        word: bool = False,
+        paths: Sequence[str] = (),
+        limit: int = 200,
+    ) -> list[Match]:
+        """Lines that match any pattern, in path order. `paths` are files, folders or globs.
+
+        A bad regular expression or a search that takes too long is a GitError.
+        """
+        patterns = [pattern for pattern in patterns if pattern and "\0" not in pattern]
+        if not patterns:
+            return []
+        # --text, because with -I an attribute in the work tree could hide a file.
+        args = ["grep", "--text", "-z", "-n", "--no-color", "--no-column", "--no-textconv"]
+        args += ["--no-recurse-submodules", "-E" if regex else "-F", *(["-w"] if word else [])]
+        args += ["-f", "-", self.id, "--"]
+        args += [f":(top){os.fsdecode(name_for_git(path))}" for path in paths if "\0" not in path]
+        with self.repository.started(args, None, _SEARCH_SECONDS) as process:
+            assert process.stdin and process.stdout and process.stderr
+            process.stdin.write("\n".join(patterns).encode(errors="replace"))
+            process.stdin.close()
+            matches = list(islice(self._matches(process.stdout), limit))
+            if len(matches) < limit and process.wait() not in (0, 1):
+                raise _failure(process.returncode, process.stderr.read())
+        return matches
+
+    def _matches(self, output: Iterable[bytes]) -> Iterator[Match]:
+        pending = b""
+        for line in output:
+            pending += line
+            if pending.count(b"\0") < 2:  # The newline was part of the file's name.
+                continue
+            name, number, text = pending.split(b"\0", 2)
+            pending = b""
+            if b"\0" not in text:
+                yield Match(name_from_git(name[len(self.id) + 1 :]), int(number), decode(text).rstrip("\n"))
