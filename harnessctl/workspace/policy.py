@@ -1,9 +1,28 @@
 """`.harness/policy.toml`: the standard that a team holds its work to."""
 
-from pydantic import Field
+import os
+import tomllib
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any, Self, get_args
 
-from harnessctl.records.councils import CouncilType, RiskLevel
-from harnessctl.records.models import Effort, EngineName, Limits, Price, Setting
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic_core import ErrorDetails
+
+from harnessctl.records.councils import COUNCILS, CouncilType
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.models import Effort, EngineName, Limits, ModelChoice, Price, Setting
+from harnessctl.workspace.files import describe, read_text
+from harnessctl.workspace.names import AnyCaseRisk, InsidePath, lowered, safe_name
+from harnessctl.workspace.own_files import is_harness_data
+from harnessctl.workspace.root import Workspace
+
+POLICY_FILE = "policy.toml"
+ENGINES: tuple[EngineName, ...] = get_args(EngineName)
+SEAT_KINDS = ("brief", "command", "persona", "member", "deliberation")
+ROLES = frozenset(seat for council in COUNCILS.values() for seat in council.seats + council.high_risk_seats)
+
+SeatName = Annotated[str, AfterValidator(str.lower), AfterValidator(safe_name)]
 
 
 class ModelSettings(Setting):
@@ -16,40 +35,168 @@ class ModelSettings(Setting):
     api_key_env: str | None = Field(None, description="The variable with the `openai` engine's key.")
     engine_command: tuple[str, ...] | None = Field(None, description="The `command` engine's program.")
 
+    _any_case = field_validator("engine", "effort", mode="before")(lowered)
+
 
 class SeatSettings(ModelSettings):
     """A seat's model and, for a seat of the team's own, exactly one of the kinds."""
 
-    brief: str | None = Field(None, description="A Markdown brief, relative to `.harness/`.")
-    command: tuple[str, ...] | None = Field(None, description="A program that prints a vote or SARIF.")
+    brief: InsidePath | None = Field(None, description="A Markdown brief, relative to `.harness/`.")
+    command: tuple[str, ...] | None = Field(
+        None, min_length=1, description="A program that prints a vote or SARIF."
+    )
     persona: str | None = Field(None, description="An advisor's name.")
     member: str | None = Field(None, description="One deliberation member.")
     deliberation: tuple[str, ...] | None = Field(None, description="Members and advisors; [] is all nine.")
     paths: tuple[str, ...] = Field((), description="Seat it only when the change touches these globs.")
     timeout_seconds: float = Field(300, gt=0, description="For `command`.")
 
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind in SEAT_KINDS if getattr(self, kind) is not None]
+
+    @model_validator(mode="after")
+    def _is_one_reviewer(self) -> Self:
+        if len(self.kinds) > 1:
+            raise ValueError(f"a seat has one kind, but this has {' and '.join(self.kinds)}")
+        # Bookkeeping is left out of reviews, so a brief kept there could be rewritten unseen.
+        if self.brief and is_harness_data(f".harness/{self.brief}"):
+            raise ValueError("a brief cannot sit among the bookkeeping files; move it to briefs/")
+        return self
+
 
 class CouncilSettings(Setting):
-    add: tuple[str, ...] = Field((), description="Seats added at every risk level.")
-    high_risk: tuple[str, ...] | None = Field(None, description="Replaces the seats added at high risk.")
+    add: tuple[SeatName, ...] = Field((), description="Seats added at every risk level.")
+    high_risk: tuple[SeatName, ...] | None = Field(None, description="Replaces the seats added at high risk.")
 
 
 class RiskRule(Setting):
     """Raises the risk of a change that touches `paths` or has at least `lines` changed lines."""
 
-    level: RiskLevel = "high"
+    level: AnyCaseRisk = "high"
     paths: tuple[str, ...] = ()
     lines: int | None = Field(None, ge=1)
+
+    @model_validator(mode="after")
+    def _can_match(self) -> Self:
+        if not self.paths and self.lines is None:
+            raise ValueError("a risk rule needs `paths` or `lines`")
+        return self
 
 
 class Policy(ModelSettings):
     language: str | None = Field(None, description="For the prose of findings.")
     exclude: tuple[str, ...] = Field((), description="Globs that no model needs to read.")
     examiner: ModelSettings = Field(default_factory=ModelSettings)
-    seats: dict[str, SeatSettings] = Field(default_factory=dict)
+    seats: dict[SeatName, SeatSettings] = Field(default_factory=dict)
     councils: dict[CouncilType, CouncilSettings] = Field(default_factory=dict)
     risk: tuple[RiskRule, ...] = ()
     limits: Limits = Field(default_factory=Limits)
     prices: dict[str, Price] = Field(default_factory=dict)
     accept_rules_only_on_forks: bool = Field(False, description="Pass keyless fork runs on the checks alone.")
-    decisions_folder: str | None = Field(None, description="Default: `.harness/decisions`.")
+    decisions_folder: InsidePath | None = Field(None, description="Default: `.harness/decisions`.")
+
+    @field_validator("councils", mode="before")
+    @classmethod
+    def _use_full_council_names(cls, tables: object) -> object:
+        if not isinstance(tables, dict):
+            return tables
+        names = [name.lower().replace("-", "_").removesuffix("_council") + "_council" for name in tables]
+        _refuse_repeats(names)
+        return dict(zip(names, tables.values(), strict=True))
+
+    @field_validator("seats", mode="before")
+    @classmethod
+    def _name_each_seat_once(cls, tables: object) -> object:
+        if isinstance(tables, dict):
+            _refuse_repeats([name.lower() for name in tables])
+        return tables
+
+    @model_validator(mode="after")
+    def _know_every_seat(self) -> Self:
+        known = ROLES | {name for name, seat in self.seats.items() if seat.kinds}
+        seated = [name for table in self.councils.values() for name in table.add + (table.high_risk or ())]
+        for name in [*self.seats, *seated]:
+            if name not in known:
+                raise ValueError(
+                    f"the seat {name!r} is not a built-in role{_suggestion(name, known)}, "
+                    f"so [seats.{name}] needs one of: {', '.join(SEAT_KINDS)}"
+                )
+        return self
+
+    def choice(
+        self, settings: ModelSettings | None = None, *, engine: str | None = None, model: str | None = None
+    ) -> ModelChoice:
+        """The model for a seat: its own settings, then flags, then variables, then the policy's top."""
+        asked = ModelSettings(
+            engine=_asked_engine(engine), model=model or os.environ.get("HARNESS_MODEL") or None
+        )
+        values: dict[str, Any] = {}
+        for layer in (self, asked, settings or asked):
+            own = {key: getattr(layer, key) for key in ModelSettings.model_fields}
+            values |= {key: value for key, value in own.items() if value is not None}
+        if asked.engine == "rules":
+            values["engine"] = "rules"
+        return ModelChoice(**values)
+
+
+def load_policy(workspace: Workspace) -> Policy:
+    path = workspace.path(POLICY_FILE)
+    try:
+        return Policy.model_validate(tomllib.loads(read_text(workspace.files, path) or ""))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise HarnessError(f"The file is not valid TOML: {error}", "Correct that line.", path) from error
+    except ValidationError as error:
+        faults = "; ".join(_explain(fault) for fault in error.errors())
+        raise HarnessError(faults, "Correct the policy; docs/policy.md lists every key.", path) from error
+
+
+def _asked_engine(flag: str | None) -> EngineName | None:
+    name = (flag or os.environ.get("HARNESS_ENGINE", "")).strip().lower()
+    for engine in ENGINES:
+        if engine == name:
+            return engine
+    if name:
+        source = "--engine" if flag else "HARNESS_ENGINE"
+        raise HarnessError(
+            f"{source} names an unknown engine, {name!r}", f"Use one of: {', '.join(ENGINES)}."
+        )
+    return None
+
+
+def _refuse_repeats(names: list[str]) -> None:
+    if len(set(names)) < len(names):
+        raise ValueError(f"{max(names, key=names.count)} has two tables; merge them")
+
+
+def _explain(fault: ErrorDetails) -> str:
+    location = tuple(part for part in fault["loc"] if part != "[key]")
+    if fault["type"] == "tuple_type":
+        return describe({**fault, "msg": 'write a list, such as ["one", "two"]'})
+    if fault["type"] != "extra_forbidden":
+        return describe({**fault, "loc": location})
+    key = str(location[-1])
+    table = _TABLES[str(location[0])] if len(location) > 1 else Policy
+    if table is not Policy and key in Policy.model_fields:
+        # TOML puts a key that is typed at the end of the file into the last table.
+        hint = " (it belongs above the first [table])"
+    elif table is not Limits and key in Limits.model_fields:
+        hint = " (it belongs under [limits])"
+    else:
+        hint = _suggestion(key, table.model_fields)
+    return describe({**fault, "msg": f"unknown key{hint}"})
+
+
+def _suggestion(word: str, known: Iterable[str]) -> str:
+    nearest = get_close_matches(word.lower(), known, n=1)
+    return f" (did you mean `{nearest[0]}`?)" if nearest else ""
+
+
+_TABLES: dict[str, type[BaseModel]] = {
+    "examiner": ModelSettings,
+    "seats": SeatSettings,
+    "councils": CouncilSettings,
+    "risk": RiskRule,
+    "limits": Limits,
+    "prices": Price,
+}

@@ -1,0 +1,153 @@
+"""The entry point: the table of commands, and the one place where errors become exit codes."""
+
+import builtins
+import gc
+import io
+import os
+import sys
+from contextlib import chdir, suppress
+from importlib import import_module
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from harnessctl.cli.output import print_error
+from harnessctl.records.errors import ExitCode, HarnessError
+
+# The help is static so that `--help` imports no command.
+COMMANDS: dict[str, str] = {
+    "review": "Review the current change; needs no epic and no set-up.",
+    "council": "Run a council on an epic and record its verdict.",
+    "gate": "Check for a fresh, passing verdict; calls no model.",
+    "aggregate": "Roll up votes that were made elsewhere.",
+    "retry": "Give an escalated council a new set of rounds.",
+    "override": "Pass the current content on a person's authority.",
+    "waive": "Stop one finding from blocking.",
+    "init": "Create the .harness folder.",
+    "status": "Show every epic's stage and tasks.",
+    "epic": "Create, link, list and show epics.",
+    "state": "Read or change an epic's stage and risk.",
+    "task": "Create, list, start and finish tasks.",
+    "receipt": "Run a task's checks and record the result.",
+    "budget": "Check, spend or extend an epic's interrupt budget.",
+    "validate": "List every problem in the .harness folder.",
+    "doctor": "Check the policy, git, credentials and models.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        name = f"{cmd_name}_" if hasattr(builtins, cmd_name) else cmd_name
+        command: click.Command = getattr(import_module(f"harnessctl.cli.{name}"), name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="harnessctl")
+@click.option(
+    "-C",
+    "directory",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Run as if started in DIR.",
+)
+@click.pass_context
+def cli(ctx: click.Context, directory: Path | None) -> None:
+    """A stage gate for CI: a council of checks and language models that fails closed.
+
+    Exit codes: 0 passed, 1 blocked, 2 bad input, 3 revise, 4 could not judge, 5 a person must act.
+    """
+    if directory:
+        ctx.with_resource(chdir(directory))
+
+
+def run(argv: list[str]) -> int:
+    """Runs one command and returns its exit code."""
+    try:
+        code = cli.main(argv, prog_name="harnessctl", standalone_mode=False)
+        sys.stdout.flush()
+        return int(code or ExitCode.PASSED)
+    except (Exception, KeyboardInterrupt) as error:
+        failure = _as_failure(error)
+    # Read from the arguments, because a usage error comes before any option is parsed.
+    options = {word.partition("=")[0] for word in takewhile(lambda word: word != "--", argv)}
+    with suppress(OSError):
+        print_error(failure, as_json=bool(options & {"--json", "--jq"}))
+    return int(failure.exit_code)
+
+
+def _as_failure(error: BaseException) -> HarnessError:
+    if isinstance(error, HarnessError):
+        return error
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        click.echo(error.format_message(), err=True)
+        return HarnessError("A command is missing", "Choose one of those above.")
+    if isinstance(error, click.ClickException):
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "harnessctl"
+        return HarnessError(error.format_message(), f"See `{command} --help`.")
+    if isinstance(error, OSError) and error.strerror:
+        path = None if error.filename is None else str(error.filename)
+        return HarnessError(error.strerror, "Check the path, its permissions and the free space.", path)
+    if isinstance(error, click.Abort | KeyboardInterrupt):
+        failure = HarnessError("Interrupted")
+        failure.exit_code = ExitCode.INTERRUPTED
+    else:
+        failure = HarnessError(f"harnessctl has a bug ({type(error).__name__})", _log_bug(error))
+        failure.exit_code = ExitCode.BUG
+    return failure
+
+
+def _log_bug(error: BaseException) -> str:
+    """Keeps the traceback out of CI logs, where the values in it would be public."""
+    import tempfile
+    import traceback
+    from importlib.metadata import version
+
+    try:
+        with tempfile.NamedTemporaryFile(
+            "w", errors="backslashreplace", prefix="harnessctl-", suffix=".log", delete=False
+        ) as log:
+            print(f"harnessctl {version('harnessctl')}, Python {sys.version}, {sys.platform}", file=log)
+            traceback.print_exception(error, file=log)
+    except OSError as unwritable:
+        return f"Its traceback could not be saved: {unwritable.strerror}."
+    return f"Please report it with the traceback in {log.name}"
+
+
+class _ForgivingPipe(io.FileIO):
+    """Drops output once its reader has gone, so that `| head` cannot change the exit code."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _stream(descriptor: int) -> io.TextIOWrapper:
+    pipe = io.BufferedWriter(_ForgivingPipe(descriptor, "w", closefd=False))
+    return io.TextIOWrapper(pipe, encoding="utf-8", errors="backslashreplace", line_buffering=True)
+
+
+def main() -> NoReturn:
+    # Collecting during imports frees nothing and slows them; only a long run reaches this threshold.
+    gc.set_threshold(2_000_000)
+    sys.stdout, sys.stderr = _stream(1), _stream(2)
+    code = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    # Skips the interpreter's tear-down, and waits for no request that is still in flight.
+    os._exit(code)

@@ -1,0 +1,160 @@
+"""Epics: `epics/<epic>.json`, and the names that users call them by."""
+
+import re
+from typing import Any, Literal
+
+from pydantic import Field
+
+from harnessctl.records.base import Record, utc_now
+from harnessctl.records.councils import RiskLevel
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.text import slugify
+from harnessctl.workspace.files import read_record
+from harnessctl.workspace.names import AnyCaseRisk, Id, InsidePath, natural_key
+from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.writing import write_atomic, write_record
+
+_NUMBER = re.compile(r"sh-([0-9]{1,9})(?![0-9])")
+_SPEC_TEMPLATE = """\
+# {title}
+
+## Goal
+
+<!-- Who needs this, and what can they do once it is built? -->
+
+## Acceptance Criteria
+
+<!-- Write one list item for each thing that a test can show, starting with an id. -->
+"""
+
+
+class Epic(Record):
+    schema_version: Literal[1] = 1
+    id: Id
+    title: str
+    description: str | None = ""
+    state: str = Field("CLARIFY", description="A copy of the stage in `state.json`.")
+    risk_level: AnyCaseRisk = "medium"
+    profile_type: str | None = "unknown"
+    created_at: str = ""
+    interrupt_budget: dict[str, Any] = Field(default_factory=dict, description="As it was at creation.")
+    tasks: list[Id] = Field(default_factory=list)
+    linked: InsidePath | None = Field(None, description="A spec folder or file that is read in place.")
+
+
+def epic_path(workspace: Workspace, epic_id: str) -> str:
+    return workspace.path("epics", f"{epic_id}.json")
+
+
+def spec_path(workspace: Workspace, epic_id: str) -> str:
+    return workspace.path("specs", f"{epic_id}.md")
+
+
+def epic_number(name: str) -> int | None:
+    """The number in an epic's id, a task's id, or the name of one of their files."""
+    match = _NUMBER.match(name)
+    return int(match[1]) if match else None
+
+
+def json_files(workspace: Workspace, *folder: str) -> dict[str, str]:
+    """The JSON files directly in a harness folder, in natural order: name without `.json`, and path."""
+    prefix = workspace.path(*folder) + "/"
+    names = (path.removeprefix(prefix) for path in workspace.files.under(prefix[:-1]))
+    stems = [name[:-5] for name in names if name.endswith(".json") and "/" not in name and name[0] != "."]
+    return {stem: f"{prefix}{stem}.json" for stem in sorted(stems, key=natural_key)}
+
+
+def epic_ids(workspace: Workspace) -> list[str]:
+    return list(json_files(workspace, "epics"))
+
+
+def resolve_epic(workspace: Workspace, name: str) -> str:
+    """The id of the one epic that starts with `name`. `sh-1` means number 1, never number 10."""
+    ids = epic_ids(workspace)
+    if name in ids:
+        return name
+    wanted = name.lower()
+    number = epic_number(wanted)
+    matches = [
+        epic_id
+        for epic_id in ids
+        if wanted and epic_id.lower().startswith(wanted) and number in (None, epic_number(epic_id))
+    ]
+    if len(matches) > 1:
+        some = ", ".join(matches[:5]) + (", ..." if len(matches) > 5 else "")
+        cause = f"{name!r} could be any of {len(matches)} epics: {some}"
+        raise HarnessError(cause, "Give more of the id.", workspace.path("epics"))
+    if not matches:
+        raise _unknown_epic(workspace, name)
+    return matches[0]
+
+
+def load_epic(workspace: Workspace, epic_id: str) -> Epic:
+    path = epic_path(workspace, epic_id)
+    epic = read_record(workspace.files, path, Epic)
+    if epic is None:
+        raise _unknown_epic(workspace, epic_id)
+    require_owner(epic.id, epic_id, path)
+    return epic
+
+
+def require_owner(stated: str | None, epic_id: str, path: str) -> None:
+    """A file that names another epic was copied or edited by mistake, and must not steer a write."""
+    if stated not in (None, epic_id):
+        cause = f"The file says that it belongs to {stated!r}, but it is stored under {epic_id!r}"
+        raise HarnessError(cause, "Correct the id in the file, or move the file.", path)
+
+
+def save_epic(workspace: Workspace, epic: Epic) -> None:
+    """The caller holds `editing_state` or the epic's lock."""
+    write_record(workspace.disk(epic_path(workspace, epic.id)), epic)
+
+
+def create_epic(
+    workspace: Workspace, title: str, risk_level: RiskLevel = "medium", *, linked: str | None = None
+) -> Epic:
+    # The state module keeps each epic's copy of its stage in step, so it imports this one.
+    from harnessctl.workspace.state import new_state, state_path
+
+    title = clean_title(title)
+    with workspace.lock("epics"):
+        epic_id = f"sh-{_next_number(workspace)}-{slugify(title) or 'epic'}"
+        state = new_state(epic_id, risk_level)
+        epic = Epic(
+            id=epic_id,
+            title=title,
+            risk_level=risk_level,
+            created_at=utc_now(),
+            interrupt_budget={"total": state.interrupt_budget.total, "consumed": 0},
+            linked=linked,
+        )
+        state_file, spec_file, epic_file = (
+            workspace.disk(path(workspace, epic_id)) for path in (state_path, spec_path, epic_path)
+        )
+        write_record(state_file, state)
+        if linked is None and not spec_file.exists():
+            write_atomic(spec_file, _SPEC_TEMPLATE.format(title=title))
+        # Last, because this file is what makes the epic visible to other commands.
+        write_record(epic_file, epic)
+    return epic
+
+
+def clean_title(title: str) -> str:
+    if not title.strip():
+        raise HarnessError("The title is empty", "Say in a few words what the work is.")
+    return " ".join(title.split())
+
+
+def _next_number(workspace: Workspace) -> int:
+    """Past the files that a deleted epic left behind, so a new epic inherits no tasks or verdicts."""
+    names = [
+        path.removeprefix(f"{folder}/")
+        for folder in map(workspace.path, ("epics", "features", "tasks"))
+        for path in workspace.files.under(folder)
+    ]
+    return max((epic_number(name) or 0 for name in names), default=0) + 1
+
+
+def _unknown_epic(workspace: Workspace, name: str) -> HarnessError:
+    remedy = "Run `harnessctl epic list` to see the ids."
+    return HarnessError(f"There is no epic {name!r}", remedy, workspace.path("epics"))

@@ -1,0 +1,101 @@
+"""Finding the repository and its `.harness/` folder, without running git."""
+
+import os
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from harnessctl.records.base import fingerprint
+from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.files import DiskFiles, Files
+from harnessctl.workspace.names import is_inside
+from harnessctl.workspace.writing import locked
+
+HARNESS_FOLDER = ".harness"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    harness: str
+    files: Files
+    in_git: bool
+    state_dir: Path
+
+    def path(self, *parts: str) -> str:
+        """A path below the harness folder, relative to the repository."""
+        for part in parts:
+            _require_inside(part)
+        return str(PurePosixPath(self.harness, *parts))
+
+    def disk(self, path: str) -> Path:
+        """Where to write a path of the repository. A link could redirect the write, so none is followed."""
+        _require_inside(path)
+        target = self.root
+        for part in PurePosixPath(path).parts:
+            target /= part
+            if target.is_symlink():
+                link = target.relative_to(self.root).as_posix()
+                cause = "This is a symbolic link, and harnessctl does not write through links"
+                raise HarnessError(cause, "Replace it with a real file or folder.", link)
+        return target
+
+    def viewing(self, files: Files) -> "Workspace":
+        return replace(self, files=files)
+
+    def lock(self, name: str) -> AbstractContextManager[None]:
+        return locked(self.state_dir / "locks" / fingerprint(str(self.root), self.harness, name)[:32])
+
+
+def find_workspace(start: Path, *, required: bool = True) -> Workspace:
+    """The nearest `.harness/` at or above `start`, looking no higher than the top of the repository."""
+    start = start.resolve()
+    top = _git_top(start)
+    for folder in (start, *start.parents):
+        if (folder / HARNESS_FOLDER).is_dir():
+            return workspace_at(folder)
+        if folder == top:
+            break
+    if required:
+        raise HarnessError("There is no .harness folder here or above", "Run `harnessctl init`.", str(start))
+    return workspace_at(top or start)
+
+
+def workspace_at(project: Path) -> Workspace:
+    """The workspace whose harness folder is, or will be, directly in `project`."""
+    project = project.resolve()
+    top = _git_top(project)
+    root = top or project
+    harness = (project / HARNESS_FOLDER).relative_to(root).as_posix()
+    return Workspace(root, harness, DiskFiles(root), top is not None, _state_dir(root, top is not None))
+
+
+def _require_inside(path: str) -> None:
+    if not is_inside(path):
+        raise HarnessError("This path leads out of its folder", "Use a relative path without `..`.", path)
+
+
+def _git_top(start: Path) -> Path | None:
+    for folder in (start, *start.parents):
+        if (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists():
+            return folder
+    return None
+
+
+def _state_dir(root: Path, in_git: bool) -> Path:
+    if chosen := os.environ.get("HARNESS_STATE_DIR"):
+        return Path(chosen).resolve()
+    if in_git:
+        return _git_common_dir(root) / "harnessctl"
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "harnessctl" / fingerprint(str(root))[:16]
+
+
+def _git_common_dir(root: Path) -> Path:
+    git_dir = root / ".git"
+    # In a submodule or a linked work tree, `.git` is a file that points to the real folder.
+    if git_dir.is_file():
+        git_dir = root / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
+    if (git_dir / "commondir").is_file():
+        git_dir /= os.fsdecode((git_dir / "commondir").read_bytes()).strip()
+    return git_dir.resolve()

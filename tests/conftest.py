@@ -1,0 +1,39 @@
+"""Fixtures for every test."""
+
+import os
+
+import pytest
+
+from tests.support.project import Project
+
+_PREFIXES = ("GITHUB_", "GITLAB_", "CI_", "HARNESS_", "ANTHROPIC_", "OPENAI_", "GIT_")
+_NAMES = ("CI", "FORCE_COLOR", "NO_COLOR", "COLUMNS")
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path_factory):
+    """No test sees the keys, CI variables or git settings of whoever runs it."""
+    for name in list(os.environ):
+        if name in _NAMES or name.startswith(_PREFIXES):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.getbasetemp() / "user"
+    for name in ("ANTHROPIC_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
+        (home / name).mkdir(parents=True, exist_ok=True)
+        monkeypatch.setenv(name, str(home / name))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture
+def project(tmp_path, clean_environment):
+    return Project.create(tmp_path / "project")
+
+
+@pytest.fixture
+def model(monkeypatch, clean_environment):
+    from tests.support.model_server import ModelServer
+
+    with ModelServer() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
