@@ -48,5 +48,8 @@ def _print_styled(lines: Iterable[Line]) -> None:
         width = max(20, min(console.width, 120) - item.indent)
         folded = item.wrap and text.cell_len > width
         for row in text.wrap(console, width) if folded else text.split(allow_blank=True):
-            segments += [Segment(" " * item.indent), *row.render(console), Segment.line()]
+            # Wrapping can bring `::` to the start of a row, and some CI jobs run in a terminal.
+            safe = inert(row.plain)
+            content = row.render(console) if safe == row.plain else [Segment(safe)]
+            segments += [Segment(" " * item.indent), *content, Segment.line()]
     console.print(Segments(segments), crop=False)
