@@ -23,16 +23,22 @@ def fence(kind: str, text: str, **attributes: str) -> str:
     """The closing tag holds a hash of the text, so the text cannot contain it and needs no escaping."""
     tag = f"data-{fingerprint(kind, text, attributes)[:16]}"
     header = " ".join(f"{name}={quoted(value)}" for name, value in {"kind": kind, **attributes}.items())
-    body = encodable(text).removesuffix("\n")
+    body = _encodable(text).removesuffix("\n")
     return _TEMPLATE_TOKEN.sub(rf"\g<0>{JOINER}", f"<{tag} {header}>\n{body}\n</{tag}>")
 
 
 def quoted(name: str) -> str:
     """A file name as a JSON string: on one line, and with nothing that could end a tag."""
-    literal = encodable(json.dumps(name, ensure_ascii=False))
+    literal = _encodable(json.dumps(name, ensure_ascii=False))
     return re.sub("[<>\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", literal)
 
 
-def encodable(text: str) -> str:
-    """Git allows names that are not UTF-8; a request body does not."""
+def listed(name: str) -> str:
+    """A file name for one row of a list: quoted only if it needs to be."""
+    literal = quoted(name)
+    return name if literal[1:-1] == name else literal
+
+
+def _encodable(text: str) -> str:
+    """JSON documents can hold lone surrogates; a request body cannot."""
     return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,114 @@
+"""Which files a reviewer may see, and their masked text. Parts, tools and anchors all read through here."""
+
+from collections.abc import Callable, Collection
+from functools import cache, cached_property
+from typing import Literal
+
+from harnessctl.dossier import exclusions
+from harnessctl.dossier.change import ChangedFile
+from harnessctl.dossier.delta import Delta
+from harnessctl.dossier.fencing import quoted
+from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.reading import MAX_FILE_BYTES
+from harnessctl.workspace.files import decode
+from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.own_files import is_harness_data
+
+Side = Literal["head", "base"]
+
+
+class VisibleFiles:
+    def __init__(self, dossier: Dossier) -> None:
+        self._dossier = dossier
+        self.tree = dossier.change.tree if dossier.change else dossier.tree
+        self._texts: dict[tuple[str, Side], str | None] = {}
+        self._lines: dict[tuple[str, Side], list[str]] = {}
+        self.changed: dict[str, ChangedFile] = (
+            {file.path: file for file in dossier.change.files} if dossier.change else {}
+        )
+
+    def is_credential(self, path: str) -> bool:
+        file = self.changed.get(path)
+        # A credential file is still one under a new name.
+        return any(map(exclusions.is_credential_file, (path, (file and file.old_path) or path)))
+
+    def allows(self, path: str) -> bool:
+        is_unsent = self._dossier.change is not None and path in self._dossier.change.own_untracked
+        return not (self.is_credential(path) or is_harness_data(path) or is_unsent)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return [path for path in self.tree.under("") if self.allows(path)] if self.tree else []
+
+    def text(self, path: str, side: Side = "head") -> str | None:
+        """None for a file that is hidden, missing or binary.
+
+        The file is masked whole, because a few lines from the middle of a key do not look like one.
+        """
+        if (path, side) not in self._texts:
+            raw = self.unmasked(path, side)
+            self._texts[path, side] = None if raw is None else self._dossier.masker.mask(raw)
+        return self._texts[path, side]
+
+    def lines(self, path: str, side: Side = "head") -> list[str]:
+        if (path, side) not in self._lines:
+            text = self.text(path, side)
+            self._lines[path, side] = [] if text is None else text.removesuffix("\n").split("\n")
+        return self._lines[path, side]
+
+    def masked_lines(self, path: str, side: Side) -> dict[str, str]:
+        """Each line that holds a secret, and what it is shown as."""
+        raw = self.unmasked(path, side) or ""
+        pairs = zip(raw.split("\n"), self.lines(path, side), strict=False)
+        return {line: shown for line, shown in pairs if line != shown and line.strip()}
+
+    def real_name(self, name: str) -> str:
+        """The changed path that is shown as this name: odd characters are escaped, and files are renamed."""
+        return self._real_names.get(name, name)
+
+    @cached_property
+    def _real_names(self) -> dict[str, str]:
+        names = {quoted(path)[1:-1]: path for path in self.changed}
+        moves = {file.old_path: file.path for file in self.changed.values() if file.old_path}
+        return moves | names | {path: path for path in self.changed}
+
+    def unmasked(self, path: str, side: Side = "head") -> str | None:
+        tree, source = self.tree, path
+        file = self.changed.get(path)
+        if side == "base":
+            tree = self._dossier.change.base_tree if self._dossier.change else None
+            source = (file and file.old_path) or path
+        if tree is None or not (self.allows(path) and self.allows(source)):
+            return None
+        size = tree.size(source)
+        if size is None or size > MAX_FILE_BYTES:
+            return None
+        content = _content(tree, source)
+        return decode(content.data or b"") if content.is_text else None
+
+    def excluded_among(self, paths: Collection[str]) -> Callable[[str], bool]:
+        """A test for whether a rule would exclude one of these files, changed or not."""
+        change = self._dossier.change
+        if change is None:
+            return lambda _: False
+        deltas = [Delta(path, None, None, change.tree.entries[path]) for path in paths]
+        rules = exclusions.Exclusions(change.base_tree, self._dossier.policy.exclude, deltas)
+
+        @cache
+        def is_excluded(path: str) -> bool:
+            if file := self.changed.get(path):
+                return bool(file.excluded or file.unread)
+            if (change.tree.size(path) or 0) > MAX_FILE_BYTES:
+                return True
+            content = _content(change.tree, path)
+            return rules.rule(content, at_base=content) is not None
+
+        return is_excluded
+
+
+def _content(tree: TreeFiles, path: str) -> exclusions.Side:
+    return exclusions.Side(path, tree.entries[path].mode, tree.read(path))
+
+
+def clipped(line: str, limit: int) -> str:
+    return line if len(line) <= limit else f"{line[:limit]}…"
