@@ -1,8 +1,8 @@
 """What callers ask of a model, and what they get back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -44,6 +44,29 @@ class Answer(Generic[ReplyT]):
     model: str
     usage: Usage
     replayed: bool = False
+
+
+class Message(NamedTuple):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """`text` is the fetched document, else the passages that the model cited."""
+
+    url: str
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Research:
+    """`errors` names the searches and fetches that failed along the way."""
+
+    text: str
+    sources: list[Source]
+    errors: list[str] = field(default_factory=list)
 
 
 class Unanswered(IncompleteError):

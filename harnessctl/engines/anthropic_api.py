@@ -1,0 +1,155 @@
+"""The `anthropic` engine: the Messages API, streamed through the official SDK."""
+
+import gc
+import sys
+import threading
+from typing import TYPE_CHECKING, Any
+
+from harnessctl.engines.endpoints import api_key, key_variable, no_credentials, server
+from harnessctl.engines.failures import Failure, bad_response, from_network, from_status
+from harnessctl.engines.interface import Message
+from harnessctl.engines.transport import Exchange, Json, Prompt, ToolCall, ToolResults, Turn
+from harnessctl.records.models import ModelChoice
+from harnessctl.records.usage import Usage
+
+if TYPE_CHECKING:
+    import anthropic
+
+IDLE_SECONDS = 300.0
+_CONNECT_SECONDS = 5.0
+_CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+# An error event arrives inside a 200, so its type stands in for the status.
+_EVENT_STATUS = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "timeout_error": 504,
+    "overloaded_error": 529,
+}
+# The SDK does not validate a stream: a body that is not the Messages protocol surfaces as one of these.
+_MALFORMED = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+_importing = threading.Lock()
+
+
+def import_sdk() -> None:
+    """The import makes much that lives for ever, so collecting garbage during it only wastes time."""
+    with _importing:
+        if "anthropic" in sys.modules:
+            return
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            import anthropic  # noqa: F401
+
+            gc.freeze()
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class AnthropicTransport:
+    def __init__(self, choice: ModelChoice) -> None:
+        import_sdk()
+        import anthropic
+        import httpx2
+
+        try:
+            self._client = anthropic.Anthropic(
+                api_key=api_key(choice) or None, base_url=server(choice) or None, max_retries=0
+            )
+        except anthropic.AnthropicError as error:
+            raise no_credentials(choice, str(error)) from error
+        except httpx2.InvalidURL as error:
+            raise Failure("configuration", "has a bad URL", "Check ANTHROPIC_BASE_URL.") from error
+        if not (self._client.api_key or self._client.auth_token or self._client.credentials):
+            raise no_credentials(choice)
+
+    def send(self, prompt: Prompt, exchange: Exchange) -> Turn:
+        import anthropic
+        import httpx2
+
+        body = _body(prompt)
+        timeout = httpx2.Timeout(min(exchange.timeout, IDLE_SECONDS), connect=_CONNECT_SECONDS)
+        try:
+            with self._client.messages.stream(**body, timeout=timeout) as stream:
+                for event in stream:
+                    if event.type != "message_start":
+                        exchange.heard(event.text if event.type == "text" else "")
+                    if event.type in ("message_start", "message_delta"):
+                        _note_usage(stream.current_message_snapshot, exchange)
+                return _turn(stream.get_final_message())
+        except anthropic.APIStatusError as error:
+            status = _EVENT_STATUS.get(error.type or "", 500) if error.status_code == 200 else None
+            raise from_status(
+                status or error.status_code,
+                error.api_message or error.message,
+                error.response.headers,
+                key_variable(prompt.choice),
+            ) from error
+        except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
+            cause = error.__cause__ if isinstance(error, anthropic.APIError) else None
+            raise from_network(cause or error) from error
+        except (anthropic.APIError, *_MALFORMED) as error:
+            raise bad_response(str(error)) from error
+        except anthropic.AnthropicError as error:
+            raise no_credentials(prompt.choice, str(error)) from error
+
+
+def _body(prompt: Prompt) -> dict[str, Any]:
+    """No sampling, thinking or tool_choice settings: current models reject them."""
+    messages = [_message(entry) for entry in prompt.history]
+    system = [_text(prompt.system)] if prompt.system.strip() else []
+    if prompt.shared.strip():
+        messages[0]["content"].insert(0, _text(prompt.shared) | _CACHE_MARK)
+    elif system:
+        system[0] |= _CACHE_MARK
+    output: dict[str, Any] = {}
+    if prompt.choice.effort:
+        output["effort"] = prompt.choice.effort
+    if prompt.schema:
+        output["format"] = {"type": "json_schema", "schema": prompt.schema}
+    optional = {"system": system, "tools": prompt.tools, "output_config": output}
+    required = {"model": prompt.choice.model, "max_tokens": prompt.max_tokens, "messages": messages}
+    return required | {name: value for name, value in optional.items() if value}
+
+
+def _message(entry: Message | Turn | ToolResults) -> dict[str, Any]:
+    if isinstance(entry, Message):
+        return {"role": entry.role, "content": [_text(entry.text)]}
+    if isinstance(entry, Turn):
+        return {"role": "assistant", "content": entry.content}
+    results = [{"type": "tool_result", "tool_use_id": id_, "content": text} for id_, text in entry.results]
+    return {"role": "user", "content": results + ([_text(entry.note)] if entry.note else [])}
+
+
+def _text(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}
+
+
+def _note_usage(message: "anthropic.types.Message", exchange: Exchange) -> None:
+    usage = message.usage
+    exchange.model = str(message.model or "")
+    exchange.searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
+    exchange.usage = Usage(
+        input_tokens=usage.input_tokens or 0,
+        cache_write_tokens=usage.cache_creation_input_tokens or 0,
+        cache_read_tokens=usage.cache_read_input_tokens or 0,
+        output_tokens=usage.output_tokens or 0,
+    )
+
+
+def _turn(message: "anthropic.types.Message") -> Turn:
+    blocks: list[Json] = [
+        block.model_dump(mode="json", exclude_unset=True, exclude={"parsed_output"}, warnings=False)
+        for block in message.content
+    ]
+    return Turn(
+        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        stop=message.stop_reason,
+        stop_detail=getattr(message.stop_details, "category", None) or "",
+        calls=[ToolCall(b["id"], b["name"], dict(b["input"])) for b in blocks if b["type"] == "tool_use"],
+        content=blocks,
+    )

@@ -1,0 +1,55 @@
+"""The tool loop: from a prompt to a valid reply, on any engine."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from harnessctl.engines.dispatch import Dispatcher, Errand
+from harnessctl.engines.failures import Failure, from_stop
+from harnessctl.engines.interface import ReplyT, Request
+from harnessctl.engines.replay import Entry
+from harnessctl.engines.replies import mask_strings, parse_reply
+from harnessctl.engines.transport import Prompt, ToolResults, Turn, encodable
+from harnessctl.records.base import fingerprint
+
+# Said in a message, because changing the tools or tool_choice would lose the cached prefix.
+ANSWER_NOW = "No tool calls are left. Give your final reply now, from what you have seen."
+_REMINDERS = 1
+
+
+def finished(turn: Turn, *also: str) -> Turn:
+    if turn.stop != "end_turn" and turn.stop not in also:
+        raise from_stop(turn.stop, turn.stop_detail)
+    return turn
+
+
+def converse(
+    dispatcher: Dispatcher,
+    errand: Errand,
+    prompt: Prompt,
+    request: Request[ReplyT],
+    tool_turns: int,
+    mask: Callable[[str], str],
+) -> tuple[ReplyT, Entry]:
+    readings: list[tuple[str, object, str]] = []
+
+    def accept(turn: Turn) -> Turn | tuple[ReplyT, Entry]:
+        if turn.stop == "tool_use" and turn.calls and prompt.tools:
+            return turn
+        reply, value = parse_reply(finished(turn).text, request.reply, mask)
+        return reply, Entry(turn.model, value, readings)
+
+    for turns_left in range(tool_turns, -_REMINDERS - 1, -1):
+        outcome = dispatcher.turn(errand, prompt, accept)
+        if not isinstance(outcome, Turn):
+            return outcome
+        results = []
+        for call in outcome.calls:
+            text = ANSWER_NOW
+            if request.tools and turns_left > 0:
+                text = request.tools.call(call.name, call.arguments)
+                readings.append((call.name, mask_strings(call.arguments, mask), fingerprint(text)))
+            results.append((call.id, encodable(text)))
+        answered = ToolResults(results, ANSWER_NOW if turns_left <= 1 else "")
+        prompt = replace(prompt, history=[*prompt.history, outcome, answered])
+    remedy = "Run it again, or raise limits.tool_turns in the policy."
+    raise Failure("tool-limit", "kept calling tools after it was told to answer", remedy)

@@ -1,0 +1,45 @@
+"""Jobs that wait on the network, run side by side. Daemon threads, so Ctrl-C never waits for them."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from typing import TypeVar
+
+T = TypeVar("T")
+MAX_THREADS = 64
+
+
+def in_background(job: Callable[[], T]) -> Future[T]:
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:  # Raised again for whoever asks for the result.
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def in_parallel(jobs: Sequence[Callable[[], T]]) -> list[T]:
+    """Results in the order of `jobs`. The first exception is raised at once, and no new job starts."""
+    waiting = deque(enumerate(jobs))
+    results: dict[int, T] = {}
+
+    def work() -> None:
+        while True:
+            try:
+                index, job = waiting.popleft()
+            except IndexError:
+                return
+            results[index] = job()
+
+    try:
+        workers = [in_background(work) for _ in range(min(len(jobs), MAX_THREADS))]
+        for worker in wait(workers, return_when=FIRST_EXCEPTION).done:
+            worker.result()
+    finally:
+        waiting.clear()
+    return [results[index] for index in range(len(jobs))]

@@ -1,0 +1,99 @@
+"""A reply model as a schema that providers accept, and a model's text as a reply."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from threading import Lock
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from harnessctl.engines.failures import invalid_reply
+from harnessctl.engines.interface import ReplyT
+from harnessctl.engines.transport import Json
+
+_FENCED = re.compile(r"(`{3,})[ \t]*\w*[ \t]*\r?\n(.*)\1", re.S)
+_KEPT = ("type", "enum", "const", "description")
+_BOUNDS = re.compile(r"(min|max|exclusive).*|pattern|format|multipleOf")
+_building = Lock()
+
+
+def reply_schema(model: type[BaseModel]) -> Json:
+    """Closed objects with every field required. Bounds become hints; the model class enforces them."""
+    # A deferred pydantic model is not safe to build from two threads at once.
+    with _building:
+        return _schema_of(model)
+
+
+@cache
+def _schema_of(model: type[BaseModel]) -> Json:
+    model.model_rebuild()
+    schema = model.model_json_schema()
+    return _narrow(schema, schema.get("$defs", {}))
+
+
+def _narrow(node: Json, definitions: Json) -> dict[str, Any]:
+    if "$ref" in node:
+        node = {**definitions[node["$ref"].rpartition("/")[2]], **node}
+    schema = {key: node[key] for key in _KEPT if key in node}
+    if hints := ", ".join(f"{key}: {value}" for key, value in node.items() if _BOUNDS.fullmatch(key)):
+        schema["description"] = f"{schema.get('description', '')} ({hints})".strip()
+    if variants := node.get("anyOf") or node.get("oneOf"):
+        schema["anyOf"] = [_narrow(variant, definitions) for variant in variants]
+    if "items" in node:
+        schema["items"] = _narrow(node["items"], definitions)
+    if node.get("type") == "object":
+        fields = {name: _narrow(field, definitions) for name, field in node.get("properties", {}).items()}
+        schema |= {"properties": fields, "required": list(fields), "additionalProperties": False}
+    return schema
+
+
+def schema_instruction(schema: Json) -> str:
+    """For engines that cannot be trusted to show the schema to the model."""
+    return f"Reply with one JSON object and nothing else. It must fit this schema:\n{json.dumps(schema)}"
+
+
+def parse_reply(text: str, model: type[ReplyT], mask: Callable[[str], str]) -> tuple[ReplyT, Any]:
+    """The reply and the JSON value that it came from, both masked."""
+    text = text.removeprefix("\ufeff").strip()
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[2]
+    try:
+        value = json.loads(text, object_pairs_hook=_without_repeats)
+        value = mask_strings(_match_case(value, reply_schema(model)), mask)
+        return model.model_validate_json(json.dumps(value)), value
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise invalid_reply(f"{'.'.join(map(str, first['loc'])) or 'reply'}: {first['msg']}") from error
+    except (ValueError, RecursionError) as error:
+        raise invalid_reply(f"not one JSON value: {error}") from error
+
+
+def mask_strings(value: Any, mask: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: mask_strings(item, mask) for key, item in value.items()}
+    if isinstance(value, list):
+        return [mask_strings(item, mask) for item in value]
+    return mask(value) if value and isinstance(value, str) else value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    # Otherwise a second, empty "findings" would silently replace the first.
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return members
+
+
+def _match_case(value: Any, schema: Json) -> Any:
+    """Some models write "High" for the enum value "high"."""
+    for variant in schema.get("anyOf", ()):
+        value = _match_case(value, variant)
+    if isinstance(value, dict):
+        fields = schema.get("properties", {})
+        return {key: _match_case(item, fields.get(key, {})) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_match_case(item, schema.get("items", {})) for item in value]
+    if isinstance(value, str) and value not in (words := schema.get("enum", ())):
+        return next((word for word in words if str(word).casefold() == value.casefold()), value)
+    return value
