@@ -1,0 +1,125 @@
+"""An epic's spec and plan in one shape, whatever format they are written in."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from harnessctl.workspace.epics import load_epic
+from harnessctl.workspace.root import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """Where something is written. `quote` is the file's own text there."""
+
+    path: str
+    line: int | None = None
+    quote: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link(Place):
+    """A mention of a task or requirement, by the id that its target has in the plan."""
+
+    id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Requirement(Place):
+    id: str
+    text: str
+    parent: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criterion(Place):
+    """`id` is the spec's own where it gives one, and is unique in the plan."""
+
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Marker(Place):
+    """A note such as TBD. It is not `certain` where the word may be the spec's subject."""
+
+    word: str
+    certain: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanTask(Place):
+    id: str
+    title: str
+    # pending, in_progress, done, failed, blocked or cancelled.
+    status: str = "pending"
+    dependencies: tuple[Link, ...] = ()
+    requirements: tuple[Link, ...] = ()
+    # None in a format that gives tasks no criteria of their own.
+    criteria: tuple[str, ...] | None = None
+    parent: str | None = None
+    optional: bool = False
+    files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanReceipt(Place):
+    """The latest record of one task's test run. `passed` is None when it states no result."""
+
+    task_id: str
+    passed: bool | None
+    content_digest: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Risk(Place):
+    """An open question or risk, and what the plan does about it."""
+
+    id: str
+    text: str = ""
+    severe: bool = False
+    handling: Literal["mapped", "settled", "mitigated", "none"] = "none"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The files, folders and globs that the plan says it will and will not touch."""
+
+    included: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    epic_id: str
+    title: str
+    format: str
+    spec_paths: tuple[str, ...]
+    # Every file that the plan was read from.
+    paths: frozenset[str]
+    # An id that is defined twice is here twice.
+    requirements: tuple[Requirement, ...] = ()
+    # Ids from drafts and notes: a task may cite them, but no task has to.
+    other_ids: frozenset[str] = frozenset()
+    criteria: tuple[Criterion, ...] = ()
+    # Set when no criteria were found, yet they may be under this heading, which was not understood.
+    possible_criteria: Place | None = None
+    markers: tuple[Marker, ...] = ()
+    tasks: tuple[PlanTask, ...] = ()
+    # The file that lists the tasks; None in a format that need not have any.
+    task_list: str | None = None
+    # Tasks named elsewhere than in a dependency, such as in the coverage matrix.
+    task_links: tuple[Link, ...] = ()
+    receipts: tuple[PlanReceipt, ...] = ()
+    keeps_receipts: bool = False
+    coverage: tuple[Risk, ...] = ()
+    scope: Scope = Scope()
+    # The files that the impact notes expect to change, each at the place that names it.
+    impact: tuple[Link, ...] = ()
+
+
+def load_plan(workspace: Workspace, epic_id: str) -> Plan:
+    # The readers import the model above.
+    from harnessctl.dossier.specs.formats import format_of
+
+    epic = load_epic(workspace, epic_id)
+    return format_of(workspace, epic).read(workspace, epic)

@@ -1,0 +1,1 @@
+"""Readers that turn each spec format into a Plan."""

@@ -1,0 +1,48 @@
+"""The words that tell what a section of a spec is for."""
+
+import re
+import unicodedata
+
+# Matched anywhere in a heading, after `folded`.
+_CRITERIA = re.compile(
+    r"acceptance[ _-]?(?:criteri|scenario|test|condition|check)|success criteri|definition of done|done when"
+    r"|^[\W\d]*(?:acceptance|criteria|acs?)\W*$"
+    r"|[验驗]收|受け?入れ?(?:基準|条件|テスト)|完了条件|(?:인수|수용|수락|승인|완료) ?(?:기준|조건)"
+    r"|(?:akzeptanz|abnahme)kriteri|acceptatiecriteri|acceptanskriteri|kryteria akceptacji|kabul kriter"
+    r"|criteres? d.acceptation|criterios? de ace(?:ptacion|itacao|ite)|criteri di accettazione"
+    r"|критери[иі] при[её]мки"
+)
+_NOT_CRITERIA = re.compile(
+    r"\b(?:goals?|objectives?|purpose|overview|summary|background|context|motivation|introduction|problem"
+    r"|why|scope|notes?|questions?|risks?|assumptions?|constraints?|dependencies|design|architecture"
+    r"|approach|implementation|plan|tasks?|references?|glossary|appendix|history|description|details?"
+    r"|requirements?|stories|story|ideas?|features?|rollout|alternatives?|thoughts|misc|other)\b"
+    r"|^[\W\d]*(?:目[标標的]|背景|概[述要]|范围|範[圍囲]|备注|목표|목적|배경|개요|범위)\W*$"
+)
+_ENGLISH = re.compile(
+    r"\b(?:the|and|of|to|is|are|be|as|it|we|can|with|that|this|for|from|must|should|shall|will|when|not)\b"
+)
+_SCENARIO = re.compile(r"(?:given|when|if|while)\b.{1,500}?\b(?:then|shall)\b", re.IGNORECASE | re.DOTALL)
+
+
+def folded(text: str) -> str:
+    """Lower case, with full-width forms made plain and accents taken off Latin letters."""
+    bare = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text.casefold()))
+    return unicodedata.normalize("NFC", " ".join(bare.split()))
+
+
+def names_criteria(heading: str) -> bool:
+    return bool(_CRITERIA.search(folded(heading)))
+
+
+def names_something_else(heading: str) -> bool:
+    return bool(_NOT_CRITERIA.search(folded(heading)))
+
+
+def is_english(text: str) -> bool:
+    """About a quarter of English is these small words; other languages share a few at most."""
+    return len(_ENGLISH.findall(text.lower())) * 8 >= max(len(text.split()), len(text) / 8)
+
+
+def is_scenario(text: str) -> bool:
+    return bool(_SCENARIO.match(text))

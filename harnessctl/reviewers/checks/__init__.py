@@ -1,0 +1,88 @@
+"""The deterministic checks. Only a provable defect is above low; docs/checks.md describes each one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from harnessctl.dossier.model import Dossier
+from harnessctl.records.councils import CouncilType
+from harnessctl.records.findings import Finding, rank
+from harnessctl.reviewers.checks import (
+    conflicts,
+    coverage,
+    dependencies,
+    progress,
+    scope,
+    secrets,
+    spec,
+    syntax,
+    weakened_tests,
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    # In order of preference.
+    seats: tuple[str, ...]
+    councils: tuple[CouncilType, ...]
+    function: Callable[[Dossier], Iterable[Finding]]
+
+
+LIGHT: tuple[CouncilType, ...] = ("light_council",)
+PLAN: tuple[CouncilType, ...] = ("plan_council",)
+ACCEPTANCE: tuple[CouncilType, ...] = ("acceptance_council",)
+RELEASE: tuple[CouncilType, ...] = ("release_council",)
+SPEC = LIGHT + PLAN
+CHANGE = ACCEPTANCE + RELEASE
+
+CHECKS = (
+    Check("no-acceptance-criteria", ("requirement-analyst", "test-reviewer"), SPEC, spec.no_criteria),
+    Check("unresolved-marker", ("challenger", "logic-reviewer"), SPEC, spec.unresolved_markers),
+    Check(
+        "duplicate-id", ("code-reviewer", "logic-reviewer", "requirement-analyst"), SPEC, spec.duplicate_ids
+    ),
+    Check("understated-risk", ("impact-analyst",), LIGHT, scope.understated_risk),
+    Check("no-tasks", ("plan-reviewer",), PLAN + CHANGE, dependencies.no_tasks),
+    Check("dependency-cycle", ("logic-reviewer",), PLAN, dependencies.cycles),
+    Check("unknown-dependency", ("logic-reviewer",), PLAN, dependencies.unknown_dependencies),
+    Check("unknown-task", ("plan-reviewer", "runtime-auditor"), PLAN + CHANGE, dependencies.unknown_tasks),
+    Check("unknown-requirement", ("code-reviewer",), PLAN, coverage.unknown_requirements),
+    Check("uncovered-requirement", ("plan-reviewer",), PLAN, coverage.uncovered_requirements),
+    Check("unmapped-risk", ("runtime-auditor", "plan-reviewer"), PLAN, coverage.unmapped_risks),
+    Check("task-without-criteria", ("test-reviewer",), PLAN, coverage.tasks_without_criteria),
+    Check("unfinished-task", ("plan-reviewer", "runtime-auditor"), CHANGE, progress.unfinished_tasks),
+    Check("missing-receipt", ("runtime-auditor",), CHANGE, progress.missing_receipts),
+    Check("failed-receipt", ("runtime-auditor",), CHANGE, progress.failed_receipts),
+    Check("outdated-receipt", ("runtime-auditor",), CHANGE, progress.outdated_receipts),
+    Check("release-needs-acceptance", ("runtime-auditor",), RELEASE, progress.not_accepted),
+    Check("secret", ("security-reviewer", "challenger"), SPEC + CHANGE, secrets.secrets),
+    Check("credential-file", ("security-reviewer",), CHANGE, secrets.credential_files),
+    Check("conflict-marker", ("code-reviewer", "logic-reviewer"), SPEC + CHANGE, conflicts.conflict_markers),
+    Check("syntax-error", ("logic-reviewer",), CHANGE, syntax.syntax_errors),
+    Check("test-deleted", ("test-reviewer",), ACCEPTANCE, weakened_tests.deleted_tests),
+    Check("test-skipped", ("test-reviewer",), ACCEPTANCE, weakened_tests.skipped_tests),
+    Check("outside-scope", ("project-reviewer", "code-reviewer"), PLAN + ACCEPTANCE, scope.outside_scope),
+)
+
+
+def run_checks(dossier: Dossier, seats: Sequence[str]) -> dict[str, list[Finding]]:
+    """Runs each of the council's checks once. Every seat is in the result, with or without findings."""
+    found: dict[str, list[Finding]] = {seat: [] for seat in seats}
+    for check in CHECKS:
+        if dossier.council.type in check.councils:
+            seat = next((seat for seat in check.seats if seat in found), seats[0])
+            found[seat] += [
+                finding.model_copy(update={"check": check.id})
+                for finding in _distinct(check.function(dossier))
+            ]
+    return found
+
+
+def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """A path and a quote make a finding's id, so the same words twice in a file are one finding."""
+    kept: dict[tuple[str, str], Finding] = {}
+    for finding in findings:
+        key = (finding.path, finding.quote)
+        if key not in kept or rank(finding.severity) > rank(kept[key].severity):
+            kept[key] = finding
+    return list(kept.values())

@@ -1,0 +1,96 @@
+"""Checks that the plan answers the spec."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.plan import Plan
+from harnessctl.dossier.specs.identifiers import family, id_key, unlabelled
+from harnessctl.records.findings import Finding, Severity
+from harnessctl.reviewers.checks.reporting import finding, on_plan
+
+
+@on_plan
+def unknown_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    defined = [*(requirement.id for requirement in plan.requirements), *plan.other_ids]
+    known = {id_key(identifier) for identifier in (*defined, *(item.id for item in plan.criteria))}
+    families = {family(identifier) for identifier in defined}
+    for task in plan.tasks:
+        for link in task.requirements:
+            if id_key(link.id) not in known:
+                yield finding(
+                    # An id unlike any in the spec may belong to a tracker or to another document.
+                    "high" if family(link.id) in families else "low",
+                    f"Task {task.id} cites {link.id}, which is not in the spec",
+                    link,
+                    "The task is tied to a requirement that nobody can read.",
+                    "Correct the id, or add the requirement to the spec.",
+                )
+
+
+@on_plan
+def uncovered_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    """A missing link proves a gap only where linking is the plan's habit."""
+    cited = _with_relatives(plan, {id_key(link.id) for task in plan.tasks for link in task.requirements})
+    wordings = {_wording(requirement.text): id_key(requirement.id) for requirement in plan.requirements}
+    copies = [[wordings.get(_wording(text)) for text in task.criteria or ()] for task in plan.tasks]
+    copied = {key for keys in copies for key in keys if key}
+    only_copies = all(keys and all(keys) for keys in copies)
+    parents = {id_key(requirement.parent) for requirement in plan.requirements if requirement.parent}
+    leaves = [requirement for requirement in plan.requirements if id_key(requirement.id) not in parents]
+    total = Counter(family(leaf.id) for leaf in leaves)
+    by_id = Counter(family(leaf.id) for leaf in leaves if id_key(leaf.id) in cited)
+    by_text = Counter(family(leaf.id) for leaf in leaves if id_key(leaf.id) in copied)
+    for leaf in leaves:
+        key, kind = id_key(leaf.id), family(leaf.id)
+        copied_throughout = only_copies and by_text[kind] > 0
+        if key not in cited and key not in copied and (by_id[kind] or copied_throughout):
+            yield finding(
+                "medium" if by_id[kind] * 2 >= total[kind] or copied_throughout else "low",
+                f"No task covers {leaf.id}",
+                leaf,
+                "The plan ties other requirements to tasks, but not this one.",
+                f"Cite {leaf.id} in the task that meets it, or add such a task.",
+            )
+
+
+def _with_relatives(plan: Plan, cited: set[str]) -> set[str]:
+    """Citing a requirement cites its parts. A parent comes before its parts in the spec."""
+    for requirement in plan.requirements:
+        if requirement.parent and id_key(requirement.parent) in cited:
+            cited.add(id_key(requirement.id))
+    return cited
+
+
+def _wording(text: str) -> str:
+    return unlabelled(text).replace("`", "").casefold().rstrip(".。")
+
+
+@on_plan
+def unmapped_risks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    for risk in plan.coverage:
+        if risk.handling in ("none", "mitigated"):
+            severity: Severity = (
+                "low" if risk.handling == "mitigated" else "high" if risk.severe else "medium"
+            )
+            yield finding(
+                severity,
+                f"No task deals with risk {risk.id}",
+                risk,
+                risk.text or "The risk is open, and nothing in the plan would settle it.",
+                "Map it to a task in the coverage matrix, give it a mitigation, or resolve it.",
+            )
+
+
+@on_plan
+def tasks_without_criteria(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    parents = {task.parent for task in plan.tasks}
+    for task in plan.tasks:
+        if task.criteria == () and task.id not in parents:
+            yield finding(
+                "low" if task.requirements else "medium",
+                f"Task {task.id} has no acceptance criteria",
+                task,
+                "Nothing says when this task is done.",
+                "Add at least one checkable statement to its `acceptance_criteria`.",
+            )

@@ -1,0 +1,42 @@
+"""What a file is for, going by the naming habits of many languages."""
+
+import re
+
+_TEST_FOLDER = re.compile(
+    r"(?:^|/)(?:[\w.-]*[_.-])?(?:tests?|testing|testsuite|specs?|__tests__|e2e|t)(?:[_-][\w-]*)?/",
+    re.IGNORECASE,
+)
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:(?:test_[^/]*|tests?|conftest)|[^/]*(?:[_.-](?:tests?|spec|unittest)|[a-z0-9](?:Tests?|Spec|IT)))"
+    r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|scala|cs|php|swift|dart|exs?|c|cc|cpp|lua|sh)$"
+)
+_FIXTURE_FOLDER = re.compile(
+    r"(?:^|/)_*(?:[\w.-]*[_-])?(?:fixtures?|test[_-]?(?:data|cases|files)|snapshots?|goldens?|corpus|mocks?"
+    r"|cassettes|baselines)_*/",
+    re.IGNORECASE,
+)
+_TEST_DATA_FOLDER = re.compile(r"/(?:data|cases|resources|files|inputs?|samples?|assets)/", re.IGNORECASE)
+_DOCS = re.compile(
+    r"(?:^|/)(?:docs?|documentation|examples?|samples?|demos?|tutorials?)/"
+    r"|\.(?:mdx?|markdown|rst|adoc|example|sample)$|(?:^|/)readme[^/]*$",
+    re.IGNORECASE,
+)
+
+
+def is_test_file(path: str) -> bool:
+    """Source code that is named as a test."""
+    return bool(_TEST_FILE.search(path)) and not is_fixture(path)
+
+
+def is_fixture(path: str) -> bool:
+    """Data for tests, which may be wrong on purpose."""
+    folder = _TEST_FOLDER.search(path)
+    return bool(_FIXTURE_FOLDER.search(path) or (folder and _TEST_DATA_FOLDER.search(path, folder.end() - 1)))
+
+
+def belongs_to_tests(path: str) -> bool:
+    return bool(_TEST_FOLDER.search(path) or _TEST_FILE.search(path)) or is_fixture(path)
+
+
+def is_documentation(path: str) -> bool:
+    return bool(_DOCS.search(path))

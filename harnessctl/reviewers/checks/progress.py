@@ -1,0 +1,104 @@
+"""Checks that the planned work was finished and tested."""
+
+from collections.abc import Iterator
+
+from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.plan import Place, Plan, PlanReceipt
+from harnessctl.records.findings import Finding
+from harnessctl.reviewers.checks.reporting import finding, on_plan
+from harnessctl.workspace.snapshot import content_id
+
+
+@on_plan
+def unfinished_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    """A task with sub-tasks is as finished as they are."""
+    parents = {task.parent for task in plan.tasks}
+    excused: set[str] = set()
+    for task in plan.tasks:
+        if task.optional or task.status == "cancelled" or task.parent in excused:
+            excused.add(task.id)
+        elif task.status != "done" and task.id not in parents:
+            yield finding(
+                "high",
+                f"Task {task.id} is not done",
+                task,
+                f"Its status is {task.status}, so the plan says that work is still missing.",
+                "Finish it and mark it done, or take it out of the plan.",
+            )
+
+
+@on_plan
+def missing_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    if not plan.keeps_receipts:
+        return
+    receipts = {receipt.task_id: receipt for receipt in plan.receipts}
+    for task in plan.tasks:
+        if task.status != "done":
+            continue
+        if task.id not in receipts:
+            yield finding(
+                "high",
+                f"Task {task.id} is done but has no receipt",
+                task,
+                "Nothing shows that its tests were ever run.",
+                _record_again(task.id),
+            )
+        elif receipts[task.id].passed is None:
+            yield finding(
+                "low",
+                f"The receipt of task {task.id} states no result",
+                receipts[task.id],
+                "It records neither a test run nor a build.",
+                _record_again(task.id),
+            )
+
+
+@on_plan
+def failed_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    for receipt in _in_force(plan):
+        if receipt.passed is False:
+            yield finding(
+                "high",
+                f"The receipt of task {receipt.task_id} records a failure",
+                receipt,
+                "The last recorded run for this task did not pass.",
+                f"Fix the failure. {_record_again(receipt.task_id)}",
+            )
+
+
+@on_plan
+def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    """Later tasks outdate earlier receipts as a matter of course, so one current receipt is enough."""
+    dated = [receipt for receipt in _in_force(plan) if receipt.passed and receipt.content_digest]
+    if dated and dossier.tree and content_id(dossier.tree) not in {item.content_digest for item in dated}:
+        yield finding(
+            "high",
+            "No passing receipt is for the content under review",
+            dated[-1],
+            "Files changed after every recorded run, so this content has never been tested.",
+            _record_again(dated[-1].task_id),
+        )
+
+
+@on_plan
+def not_accepted(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    acceptance = dossier.earlier_verdicts.get("acceptance_council")
+    if acceptance is None or not acceptance.passed:
+        yield finding(
+            "high",
+            "The epic has no passing acceptance verdict",
+            Place(path=plan.spec_paths[0]),
+            f"The acceptance council said {acceptance.verdict}."
+            if acceptance
+            else "No acceptance verdict that can be trusted was found.",
+            f"Run `harnessctl council acceptance {plan.epic_id}` until it passes.",
+        )
+
+
+def _in_force(plan: Plan) -> list[PlanReceipt]:
+    cancelled = {task.id for task in plan.tasks if task.status == "cancelled"}
+    return [receipt for receipt in plan.receipts if receipt.task_id not in cancelled]
+
+
+def _record_again(task_id: str) -> str:
+    return f"Run `harnessctl receipt record {task_id} -- <your test command>`."

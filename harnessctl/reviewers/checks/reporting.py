@@ -1,0 +1,31 @@
+"""What the checks share: making a finding, and running only when there is something to check."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.plan import Place, Plan
+from harnessctl.records.findings import Finding, Severity
+
+_NAMES_SHOWN = 8
+
+
+def finding(severity: Severity, title: str, at: Place, explanation: str, recommendation: str) -> Finding:
+    return Finding(
+        severity=severity,
+        title=title,
+        path=at.path,
+        line=at.line,
+        quote=at.quote,
+        explanation=explanation,
+        recommendation=recommendation,
+    )
+
+
+def on_plan(check: Callable[[Plan, Dossier], Iterable[Finding]]) -> Callable[[Dossier], Iterable[Finding]]:
+    """`review` has no plan."""
+    return lambda dossier: check(dossier.plan, dossier) if dossier.plan else ()
+
+
+def listed(names: Sequence[str], separator: str = ", ") -> str:
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return separator.join(names[:_NAMES_SHOWN]) + more

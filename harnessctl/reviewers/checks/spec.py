@@ -1,0 +1,67 @@
+"""Checks on the spec's own text."""
+
+from collections.abc import Iterator, Sequence
+
+from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.plan import Place, Plan, PlanTask, Requirement
+from harnessctl.dossier.specs.identifiers import id_key
+from harnessctl.records.findings import Finding
+from harnessctl.reviewers.checks.reporting import finding, on_plan
+
+
+@on_plan
+def no_criteria(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    if plan.criteria:
+        return
+    remedy = "List what must be true when the work is done under a heading `Acceptance Criteria`."
+    if plan.possible_criteria:
+        yield finding(
+            "low",
+            "No acceptance criteria were recognised",
+            plan.possible_criteria,
+            "They may be in this section, but its heading is not one that harnessctl knows.",
+            remedy,
+        )
+    else:
+        yield finding(
+            "high",
+            "The spec has no acceptance criteria",
+            Place(path=plan.spec_paths[0], line=1),
+            "Without them nobody can tell whether the work is done.",
+            remedy,
+        )
+
+
+@on_plan
+def unresolved_markers(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    shown = {document.path for document in dossier.documents}
+    for marker in plan.markers:
+        if marker.path in shown:
+            yield finding(
+                "medium" if marker.certain else "low",
+                f"Unresolved {marker.word} marker",
+                marker,
+                "The text says that this point is not decided yet.",
+                "Decide it and remove the marker. If the word is meant literally, put it in backticks.",
+            )
+
+
+@on_plan
+def duplicate_ids(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    yield from _repeats("Requirement", plan.requirements)
+    if dossier.council.type != "light_council":
+        yield from _repeats("Task", plan.tasks)
+
+
+def _repeats(noun: str, items: Sequence[Requirement | PlanTask]) -> Iterator[Finding]:
+    firsts: dict[str, Place] = {}
+    for item in items:
+        first = firsts.setdefault(id_key(item.id), item)
+        if first is not item:
+            yield finding(
+                "high",
+                f"{noun} id {item.id} is used twice",
+                item,
+                f"{first.path} already gives this id to “{first.quote}”, so a reference to it is ambiguous.",
+                "Give one of them a new id, and update what refers to it.",
+            )
