@@ -1,10 +1,15 @@
 # shellcheck shell=sh disable=SC2154
 # Sourced by the scripts beside it, which set $root to the checkout.
 
-# An environment is ready once it holds a copy of the lock file that it was built from.
+# What an environment is built from. It is ready once it holds a copy of this.
+recipe() {
+    grep '^version = ' "$root/pyproject.toml"
+    cat "$root/requirements/$1.txt"
+}
+
 is_ready() {
     [ -x "$root/.envs/$1/bin/python" ] && [ -f "$root/.envs/$1/installed.txt" ] &&
-        [ "$(cat "$root/requirements/$1.txt")" = "$(cat "$root/.envs/$1/installed.txt")" ]
+        [ "$(recipe "$1")" = "$(cat "$root/.envs/$1/installed.txt")" ]
 }
 
 # Runs in the checkout, so that the caller's folder has no say in which Python is chosen.
@@ -12,7 +17,7 @@ build() (
     cd "$root" || exit 2
     for candidate in python3 python3.14 python3.13 python3.12 python3.11 python; do
         if "$candidate" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-            exec "$candidate" -I scripts/build_environment.py "$1"
+            exec "$candidate" -I scripts/build_environment.py "$1" "$(recipe "$1")"
         fi
     done
     echo "harnessctl needs Python 3.11 or newer. Install it and put it on PATH." >&2

@@ -11,9 +11,10 @@ import pytest
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 PROGRAM = """
 import os, sys, click
+from importlib.metadata import version
 
 def main():
-    print(click.origin, os.getcwd(), sys.argv[1:], sys.stdin.read())
+    print(version("harnessctl"), click.origin, os.getcwd(), sys.argv[1:], sys.stdin.read())
     return 3
 """
 
@@ -33,6 +34,7 @@ def checkout(tmp_path, monkeypatch):
     shutil.copytree(SCRIPTS, root / "scripts")
     (root / "harnessctl/cli").mkdir(parents=True)
     (root / "harnessctl/cli/main.py").write_text(PROGRAM)
+    (root / "pyproject.toml").write_text('[project]\nversion = "7.0"\n')
     (root / "requirements").mkdir()
     (root / "requirements/runtime.txt").write_text("click==1\npydantic==1\n")
     for name in ("click", "pydantic"):
@@ -61,7 +63,7 @@ def test_the_life_of_an_environment(checkout, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(caller))
     link = caller / "hctl"
     link.symlink_to("../a checkout/scripts/harnessctl")
-    expected = (3, f"installed {caller.resolve()} ['two words'] piped\n")
+    expected = (3, f"7.0 installed {caller.resolve()} ['two words'] piped\n")
     left_by_an_interrupted_install = checkout / ".envs/runtime/half-written"
     left_by_an_interrupted_install.parent.mkdir(parents=True)
     left_by_an_interrupted_install.touch()
