@@ -1,6 +1,7 @@
 """Epics: `epics/<epic>.json`, and the names that users call them by."""
 
 import re
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
@@ -137,6 +138,22 @@ def create_epic(
         # Last, because this file is what makes the epic visible to other commands.
         write_record(epic_file, epic)
     return epic
+
+
+def link_epic(workspace: Workspace, source: Path, risk_level: RiskLevel) -> Epic:
+    """The epic that reads a spec folder or file in place; linking it again finds the same epic."""
+    source = source.resolve()
+    if workspace.root not in source.parents:
+        remedy = "Give the folder or file of one spec, inside the repository."
+        raise HarnessError("This is not below the top of the repository", remedy, str(source))
+    linked = source.relative_to(workspace.root).as_posix()
+    if not any(path.lower().endswith(".md") for path in (linked, *workspace.files.under(linked))):
+        raise HarnessError("There is no Markdown spec here", "Give the folder or file of one spec.", linked)
+    with workspace.lock("epics"):
+        for epic_id in epic_ids(workspace):
+            if (epic := load_epic(workspace, epic_id)).linked == linked:
+                return epic
+        return create_epic(workspace, source.name.removesuffix(".md"), risk_level, linked=linked)
 
 
 def clean_title(title: str) -> str:

@@ -1,0 +1,81 @@
+"""`harnessctl epic`."""
+
+from pathlib import Path
+
+import click
+
+from harnessctl.cli.arguments import RISK, epic_argument, open_epic
+from harnessctl.cli.output import Output, reporting, table
+from harnessctl.records.councils import RiskLevel
+from harnessctl.records.text import one_line
+from harnessctl.workspace.epics import create_epic, epic_ids, link_epic, load_epic, spec_path
+from harnessctl.workspace.root import find_workspace
+from harnessctl.workspace.setup import default_risk
+
+_risk_option = click.option(
+    "--risk-level", type=RISK, help="Sets the seats and the interrupt budget. Default: medium."
+)
+
+
+@click.group()
+def epic() -> None:
+    """Create, link, list and show epics."""
+
+
+@epic.command()
+@click.argument("title")
+@_risk_option
+@reporting
+def create(output: Output, title: str, risk_level: RiskLevel | None) -> None:
+    """Create an epic at CLARIFY, with a spec to fill in."""
+    workspace = find_workspace(Path.cwd())
+    created = create_epic(workspace, title, risk_level or default_risk(workspace))
+    spec = spec_path(workspace, created.id)
+    output.emit(
+        created, f"Created {created.id} at {created.risk_level} risk.\nNext: write the spec in {spec}"
+    )
+
+
+@epic.command()
+@click.argument("source", metavar="DIR", type=click.Path(exists=True, path_type=Path))
+@_risk_option
+@reporting
+def link(output: Output, source: Path, risk_level: RiskLevel | None) -> None:
+    """Create an epic that reads a spec folder or file in place."""
+    workspace = find_workspace(Path.cwd(), required=False)
+    linked = link_epic(workspace, source, risk_level or default_risk(workspace))
+    if risk_level and risk_level != linked.risk_level:
+        next_step = (
+            f"It was linked before. To change its risk: harnessctl state set-risk {linked.id} {risk_level}"
+        )
+    else:
+        next_step = f"Next: harnessctl council plan_council {linked.id}"
+    output.emit(linked, f"{linked.id} reads {linked.linked} at {linked.risk_level} risk.\n{next_step}")
+
+
+@epic.command("list")
+@reporting
+def list_epics(output: Output) -> None:
+    """List the epics."""
+    workspace = find_workspace(Path.cwd())
+    epics = [load_epic(workspace, epic_id) for epic_id in epic_ids(workspace)]
+    rows = [(each.id, each.state, each.risk_level, each.title) for each in epics]
+    output.emit(epics, table(("EPIC", "STAGE", "RISK", "TITLE"), rows) if epics else "No epics.")
+
+
+@epic.command()
+@epic_argument
+@reporting
+def show(output: Output, name: str) -> None:
+    """Show one epic."""
+    workspace, epic_id = open_epic(name)
+    shown = load_epic(workspace, epic_id)
+    lines = [
+        f"{shown.id}: {one_line(shown.title)}",
+        f"Stage: {shown.state}",
+        f"Risk:  {shown.risk_level}",
+        f"Spec:  {shown.linked or spec_path(workspace, epic_id)}",
+    ]
+    if shown.tasks:
+        lines.append(f"Tasks: {', '.join(shown.tasks)}")
+    output.emit(shown, "\n".join(lines))

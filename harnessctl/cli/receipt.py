@@ -1,0 +1,45 @@
+"""`harnessctl receipt`."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+import click
+
+from harnessctl.cli.output import Output, reporting
+from harnessctl.dossier.masking import Masker
+from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.workspace.receipts import receipt_for, record_receipt
+from harnessctl.workspace.root import find_workspace
+from harnessctl.workspace.tasks import find_task
+
+_STDERR = 2
+
+
+@click.group()
+def receipt() -> None:
+    """Run a task's checks and record the result."""
+
+
+@receipt.command()
+@click.argument("name", metavar="TASK")
+@click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
+@reporting
+def record(output: Output, name: str, command: tuple[str, ...]) -> ExitCode:
+    """Run COMMAND, with no shell, and record whether it passed. Exits 1 if it failed."""
+    workspace = find_workspace(Path.cwd())
+    _, task = find_task(workspace, name)
+    # A receipt that could not be saved is refused before the command, which may be slow.
+    path, _ = receipt_for(workspace, task)
+    workspace.disk(path)
+    masker = Masker(workspace.state_dir)
+    masker.warm_up()
+    try:
+        code = subprocess.run(command, stdout=_STDERR if output.is_json else None, check=False).returncode
+    except OSError as error:
+        cause = f"Cannot run {masker.mask(command[0])!r}: {error.strerror}"
+        raise HarnessError(cause, "Give a program and its arguments as separate words after --.") from error
+    recorded = record_receipt(workspace, task, masker.mask(shlex.join(command)), code)
+    result = "passed" if code == 0 else f"failed with exit code {code}"
+    output.emit(recorded, f"{task.id}: the command {result}. Recorded in {path}")
+    return ExitCode.PASSED if code == 0 else ExitCode.BLOCKED
