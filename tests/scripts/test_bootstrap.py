@@ -15,7 +15,7 @@ from importlib.metadata import version
 
 def main():
     print(version("harnessctl"), click.origin, os.getcwd(), sys.argv[1:], sys.stdin.read())
-    return 3
+    sys.exit(3)
 """
 
 

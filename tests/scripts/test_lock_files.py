@@ -34,13 +34,13 @@ def test_users_get_the_versions_that_were_tested():
     assert set(locked("runtime")) <= set(locked("dev"))
 
 
-def test_every_library_that_the_source_imports_is_declared():
+def test_every_library_that_the_source_imports_is_installed_for_users():
     source = "\n".join(path.read_text() for path in (ROOT / "harnessctl").rglob("*.py"))
     imported = set(re.findall(r"^ *(?:from|import) (\w+)", source, re.MULTILINE)) - {"harnessctl"}
-    declared = {canonicalize_name(Requirement(text).name) for text in RUNTIME + EXTRAS}
-    undeclared = {
+    installed = {canonicalize_name(Requirement(text).name) for text in locked("runtime") + EXTRAS}
+    missing = {
         module
         for module, distributions in packages_distributions().items()
-        if module in imported and not declared & set(map(canonicalize_name, distributions))
+        if module in imported and not installed & set(map(canonicalize_name, distributions))
     }
-    assert undeclared == set()
+    assert missing == set()
