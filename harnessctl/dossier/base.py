@@ -17,7 +17,8 @@ class Base(NamedTuple):
     name: str
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.commit[:12]})"
+        short = self.commit[:12]
+        return self.name if short in self.name else f"{self.name} ({short})"
 
 
 class BaseFinder:
@@ -59,7 +60,7 @@ class BaseFinder:
         elif default and not (recorded and self._is_on(default)):
             yield self.named(default, default.split("/", 2)[2])
         if recorded and self._tip:
-            yield self.named(recorded, f"{recorded[:12]}, which the epic recorded,")
+            yield self.named(recorded, f"{recorded[:12]} (recorded for the epic)")
 
     def _is_on(self, default: str) -> bool:
         branch = default.split("/", 3 if default.startswith("refs/remotes/") else 2)[-1]

@@ -46,7 +46,7 @@ class ChangedFile(Delta):
 
     @property
     def patch(self) -> str:
-        r"""Hunks with their enclosing functions, each after a bare `@@`. A `\` line notes a mode or the like."""
+        r"""Hunks with enclosing functions, each after a bare `@@`. A `\` line notes a mode or the like."""
         return self._reading.patch.text
 
     @property

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from harnessctl.dossier.delta import Delta
 from harnessctl.dossier.file_kinds import has_binary_name, has_text_name, is_credential_file, is_lock_file
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git import EXECUTABLE, SUBMODULE, SYMLINK, TreeFiles
+from harnessctl.workspace.git import SUBMODULE, SYMLINK, TreeFiles
 from harnessctl.workspace.git_names import name_for_git, name_from_git, records
 from harnessctl.workspace.own_files import is_harness_data
 
@@ -20,6 +20,7 @@ _GENERATED_HEADER = re.compile(
 )
 _GENERATOR_OUTPUT = re.compile(r"(?:_pb2(?:_grpc)?\.pyi?|\.pb(?:\.gw)?\.(?:go|cc|h)|\.(?:g|freezed)\.dart)\Z")
 _MINIFIED = re.compile(r"\.(?:min\.(?:js|css)|(?:js|css)\.map)\Z")
+_PADDED_TEXT = re.compile(rb"[\t\r -~]*\n[\0\t-\r -~]*")
 _HEADER_LINES = 5
 _MINIFIED_LINE_LENGTH = 110
 # As far as git itself looks for a NUL byte.
@@ -45,6 +46,13 @@ class Side(NamedTuple):
         return not odd or 10 * (odd + start.decode(errors="replace").count("\ufffd")) < len(start)
 
     @property
+    def should_be_text(self) -> bool:
+        """By its name, its `#!` line, or lines of text that are only padded with NUL bytes."""
+        start = (self.data or b"")[:_SNIFFED_BYTES]
+        padded = not has_binary_name(self.path) and bool(_PADDED_TEXT.fullmatch(start))
+        return has_text_name(self.path) or start.startswith(b"#!") or padded
+
+    @property
     def has_generated_header(self) -> bool:
         header = (self.data or b"")[:2000].split(b"\n")[:_HEADER_LINES]
         return any(map(_GENERATED_HEADER.match, header))
@@ -68,12 +76,11 @@ class Exclusions:
             return "policy"
         if side.mode == SYMLINK:
             return None
-        is_script = (side.data or b"").startswith(b"#!")
-        if is_lock_file(side.path) and not (is_script and side.mode == EXECUTABLE):
+        if is_lock_file(side.path) and not (side.data or b"").startswith(b"#!"):
             return "lock"
         if side.path in self._by_attribute or _is_generated(side, at_base):
             return "generated"
-        if not (side.is_text or has_text_name(side.path) or is_script):
+        if not (side.is_text or side.should_be_text):
             return "binary"
         return None
 

@@ -50,7 +50,8 @@ _CREDENTIALS = re.compile(
     r"""(?:^|/)(?:
         \.env(?:[.-][^/]*)? | [^/]+\.env | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.htpasswd
       | \.git-credentials | \.dockercfg | \.docker/config\.json | \.kube/config | kubeconfig | \.s3cfg
-      | \.vault-token | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | \.?credentials(?:\.(?:json|ya?ml|toml|ini|csv))?
+      | \.vault-token | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?
+      | \.?credentials(?:\.(?:json|ya?ml|toml|ini|csv))?
       | \.?secrets\.(?:json|toml) | (?:client_secret|service[-_]account)[^/]*\.json
       | [^/]+\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfstate\.backup)
     )\Z""",

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from harnessctl.dossier.secret_rules import Span, is_distinctive, is_placeholder, own_spans
+from harnessctl.dossier.secret_rules import Span, is_distinctive, is_placeholder, one_byte_each, own_spans
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -149,8 +149,7 @@ def _scanner(state_dir: Path) -> "Scanner":
 def _scanner_spans(scanner: "Scanner", text: str, path: str) -> Iterator[Span]:
     from kingfisher_sdk import ScanInput
 
-    # One byte for each character, so that the scanner's offsets are ours. NUL would pass for UTF-16.
-    data = text.encode("ascii", errors="replace").replace(b"\0", b" ")
+    data = one_byte_each(text)
     findings = scanner.scan(data)
     if path:  # A path can also switch rules off, so it only ever adds to the plain scan.
         findings += scanner.scan_input(ScanInput(path=path, data=data))

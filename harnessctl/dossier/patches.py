@@ -59,14 +59,13 @@ class Differ:
     def compare(self) -> dict[int, tuple[bytes, bytes | None]]:
         """For each pair that differs: its plain diff and, for code, the one with whole functions."""
         plain = self._diffs("-U3")
-        wide = self._diffs("-U3", "-W", "--", only_code=True) if self._with_functions else {}
+        for file in self._folder.glob("[ab]/*"):
+            if int(file.stem) not in self._with_functions:
+                file.unlink()
+        wide = self._diffs("-U3", "-W") if self._with_functions else {}
         return {number: (diff, wide.get(number)) for number, diff in plain.items()}
 
-    def _diffs(self, *options: str, only_code: bool = False) -> dict[int, bytes]:
-        if only_code:
-            for file in self._folder.glob("[ab]/*"):
-                if int(file.stem) not in self._with_functions:
-                    file.unlink()
+    def _diffs(self, *options: str) -> dict[int, bytes]:
         output = diff_folders(self._folder, *options)
         headers = list(_FILE_HEADER.finditer(output))
         ends = [header.start() for header in headers[1:]] + [len(output)]

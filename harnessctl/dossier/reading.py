@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from harnessctl.dossier.delta import Delta
 from harnessctl.dossier.exclusions import Exclusions, Side
+from harnessctl.dossier.file_kinds import has_binary_name
 from harnessctl.dossier.patches import Differ, Patch, parse_patch
 from harnessctl.workspace.git import EXECUTABLE, SUBMODULE, SYMLINK, Entry, TreeFiles
 
@@ -73,8 +74,8 @@ def _settle(
     sides = [side for side in (old, new) if side]
     rules = [exclusions.rule(side, at_base=old) for side in sides]
     # A rule must hold before and after, or a rename or a NUL byte would take source out of sight.
-    was_empty = old is not None and old.data == b"" and len(sides) == 2
-    reading = Reading(excluded=rules[-1] if all(rules) or was_empty else None, notes=_notes(old, new))
+    held_no_source = old is not None and (old.data == b"" or has_binary_name(old.path))
+    reading = Reading(excluded=rules[-1] if all(rules) or held_no_source else None, notes=_notes(old, new))
     if "credentials" in rules and not reading.excluded:
         reading.give_up("it became, or stopped being, a credential file, which is never sent; move it apart")
         return reading, None
