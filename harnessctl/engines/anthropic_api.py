@@ -57,15 +57,16 @@ class AnthropicTransport:
         import httpx2
 
         try:
-            self._client = anthropic.Anthropic(
+            client = anthropic.Anthropic(
                 api_key=api_key(choice) or None, base_url=server(choice) or None, max_retries=0
             )
         except anthropic.AnthropicError as error:
             raise no_credentials(choice, str(error)) from error
         except httpx2.InvalidURL as error:
             raise Failure("configuration", "has a bad URL", "Check ANTHROPIC_BASE_URL.") from error
-        if not (self._client.api_key or self._client.auth_token or self._client.credentials):
+        if not (client.api_key or client.auth_token or client.credentials):
             raise no_credentials(choice)
+        self._messages = client.messages
 
     def send(self, prompt: Prompt, exchange: Exchange) -> Turn:
         import anthropic
@@ -74,7 +75,7 @@ class AnthropicTransport:
         body = _body(prompt)
         timeout = httpx2.Timeout(min(exchange.timeout, IDLE_SECONDS), connect=_CONNECT_SECONDS)
         try:
-            with self._client.messages.stream(**body, timeout=timeout) as stream:
+            with self._messages.stream(**body, timeout=timeout) as stream:
                 for event in stream:
                     if event.type != "message_start":
                         exchange.heard(event.text if event.type == "text" else "")

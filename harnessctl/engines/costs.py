@@ -27,7 +27,8 @@ _EXPECTED_OUTPUT_TOKENS = 2_000
 
 
 def rough_tokens(text: str) -> int:
-    return len(text.encode(errors="replace")) // 4
+    """On the high side, as a cap needs."""
+    return len(text.encode(errors="replace")) // 3
 
 
 class Ledger:

@@ -58,7 +58,7 @@ class Dispatcher:
         with self._ledger.paying(errand.label, prompt, exchange, errand.bill, cached=cached):
             try:
                 turn = self._traffic.within_deadline(
-                    lambda: self._transport(prompt.choice).send(prompt, exchange)
+                    lambda: self.transport(prompt.choice).send(prompt, exchange)
                 )
             finally:
                 exchange.abandon()
@@ -77,7 +77,7 @@ class Dispatcher:
             self._traffic.close(choice, failure)
         raise failure
 
-    def _transport(self, choice: ModelChoice) -> Transport:
+    def transport(self, choice: ModelChoice) -> Transport:
         with self._lock:
             if choice not in self._transports:
                 self._transports[choice] = _connect(choice)

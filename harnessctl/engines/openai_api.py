@@ -50,7 +50,7 @@ class OpenAITransport:
                 if response.status_code != 200:
                     response.read()
                     variable = key_variable(prompt.choice)
-                    raise from_status(response.status_code, response.text, response.headers, variable)
+                    raise from_status(response.status_code, _complaint(response), response.headers, variable)
                 turn = _read(_chunks(response), exchange)
         except httpx2.InvalidURL as error:
             raise Failure("configuration", "has a bad URL", "Check base_url or OPENAI_BASE_URL.") from error
@@ -109,6 +109,13 @@ def _messages(prompt: Prompt) -> list[dict[str, Any]]:
         texts = (prompt.shared, messages[1]["content"])
         messages[1]["content"] = [{"type": "text", "text": text} for text in texts]
     return messages
+
+
+def _complaint(response: httpx2.Response) -> str:
+    with suppress(AttributeError, LookupError, TypeError, ValueError):
+        error = response.json()["error"]
+        return f"{error['message']} ({error.get('type') or error['code']})"
+    return response.text
 
 
 def _chunks(response: httpx2.Response) -> Iterator[Json]:

@@ -67,7 +67,7 @@ class Session:
                 _dated(prompt, request.task),
                 request,
                 self._limits.tool_turns,
-                self._masker(request.choice),
+                self._mask,
             )
         self._store.save(key, entry)
         return Answer(reply, entry.model, sum(errand.bill, Usage()))
@@ -76,16 +76,16 @@ class Session:
         self,
         choice: ModelChoice,
         system: str,
-        messages: Sequence[tuple[Any, str]],
+        messages: Sequence[Message],
         on_text: Callable[[str], None] | None = None,
     ) -> str:
-        """The next turn after `messages`, each a `Message(role, text)`. Never replayed."""
+        """The next turn after `messages`, streamed to `on_text`. Never replayed."""
         history = [Message(role, encodable(text)) for role, text in messages]
         prompt = Prompt(choice, encodable(system), history, self._limits.max_output_tokens)
         # The time that a person takes to type is not the model's.
         self._traffic.restart_clock()
         with self._explaining(choice):
-            return self._masker(choice)(self._dispatcher.turn(Errand("chat", on_text), prompt, finished).text)
+            return self._mask(self._dispatcher.turn(Errand("chat", on_text), prompt, finished).text)
 
     def research(
         self,
@@ -104,7 +104,7 @@ class Session:
         if not (entry := self._store.load(key)):
             with self._explaining(choice):
                 found = search_web(self._dispatcher, Errand(label), _dated(prompt, task))
-            entry = Entry(choice.model, mask_strings(asdict(found), self._masker(choice)))
+            entry = Entry(choice.model, mask_strings(asdict(found), self._mask))
             self._store.save(key, entry)
         sources = [Source(**source) for source in entry.reply["sources"]]
         return Research(entry.reply["text"], sources, entry.reply["errors"])
@@ -130,11 +130,9 @@ class Session:
     def warm_up(self, choices: Iterable[ModelChoice]) -> None:
         """Starts the slow SDK import early. Leave it out when everything may replay."""
         if choice := next((choice for choice in choices if choice.engine == "anthropic"), None):
-            from harnessctl.engines.anthropic_api import import_sdk
-
             with suppress(Failure):
                 require_access(choice)
-                in_background(import_sdk)
+                in_background(lambda: self._dispatcher.transport(choice))
 
     def cancel(self) -> None:
         self._traffic.cancel()
@@ -171,17 +169,14 @@ class Session:
                 estimates.append((request.choice, self._ledger.estimate(prompt, cached=cached)))
         return estimates
 
-    def _masker(self, choice: ModelChoice) -> Callable[[str], str]:
-        return lambda text: self._mask(hide_keys(text, choice))
-
     @contextmanager
     def _explaining(self, choice: ModelChoice) -> Iterator[None]:
         try:
             yield
         except Failure as failure:
             # Masked before it is shortened, so that no part of a key is left at the cut.
-            detail = f": {one_line(self._masker(choice)(failure.detail), 300)}" if failure.detail else ""
-            cause = f"{model_name(choice)} {failure.cause}{detail}"
+            detail = failure.detail and one_line(self._mask(hide_keys(failure.detail, choice)), 300)
+            cause = f"{model_name(choice)} {failure.cause}" + (f": {detail}" if detail else "")
             raise Unanswered(failure.kind, cause, failure.remedy) from None
 
 

@@ -1,0 +1,112 @@
+"""`doctor`: would a council be able to run here?"""
+
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+import click
+
+from harnessctl.cli.output import Output, reporting
+from harnessctl.engines.endpoints import model_name
+from harnessctl.engines.interface import Unanswered
+from harnessctl.engines.parallel import in_parallel
+from harnessctl.engines.session import Session
+from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.records.models import Limits, ModelChoice
+from harnessctl.records.text import one_line
+from harnessctl.workspace.git import Repository
+from harnessctl.workspace.policy import POLICY_FILE, Policy, load_policy
+from harnessctl.workspace.root import Workspace, find_workspace
+
+_PROBE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    detail: str
+    remedy: str = ""
+    exit_code: ExitCode = ExitCode.PASSED
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code is ExitCode.PASSED
+
+    def __str__(self) -> str:
+        sentences = one_line(f"{self.detail.rstrip('.')}. {self.remedy}", 1000)
+        return f"{'ok' if self.ok else 'FAIL':<5} {self.name:<12} {sentences}"
+
+
+@click.command()
+@click.option("--engine", help="Check this engine in place of the policy's.")
+@click.option("--model", help="Check this model in place of the policy's.")
+@reporting
+def doctor(engine: str | None, model: str | None, output: Output) -> ExitCode:
+    """Check the policy, git, the credentials and each model.
+
+    Each model gets one real request of a few tokens.
+    """
+    workspace = find_workspace(Path.cwd(), required=False)
+    path = workspace.path(POLICY_FILE)
+    try:
+        policy = load_policy(workspace)
+        tables = [None, policy.examiner, *(seat for seat in policy.seats.values() if not seat.command)]
+        choices = dict.fromkeys(policy.choice(table, engine=engine, model=model) for table in tables)
+    except HarnessError as error:
+        checks = [_failed("policy", error), _git(workspace)]
+    else:
+        found = workspace.files.read(path) is not None
+        checks = [
+            Check("policy", f"{path} is valid" if found else f"There is no {path}, so the defaults apply"),
+            _git(workspace),
+            *_models(workspace, policy, [choice for choice in choices if choice.engine != "rules"]),
+        ]
+    output.emit(
+        {"ok": all(check.ok for check in checks), "checks": [{"ok": c.ok, **asdict(c)} for c in checks]},
+        "\n".join(map(str, checks)),
+    )
+    return next((check.exit_code for check in checks if not check.ok), ExitCode.PASSED)
+
+
+def _failed(name: str, error: HarnessError) -> Check:
+    return Check(
+        name, f"{error.path}: {error.cause}" if error.path else error.cause, error.remedy, error.exit_code
+    )
+
+
+def _git(workspace: Workspace) -> Check:
+    if not workspace.in_git:
+        return _failed(
+            "git", HarnessError("This is not a git repository", "Run `git init` to review changes.")
+        )
+    repository = Repository(workspace.root)
+    try:
+        version = repository.run("version").decode(errors="replace").strip()
+        base = repository.default_branch()
+        shallow = "; the clone is shallow, so history will be fetched" if repository.is_shallow else ""
+    except HarnessError as error:
+        return _failed("git", error)
+    against = f"changes are compared with {base}" if base else "no default branch yet, so pass --base"
+    return Check("git", f"{version}; {against}{shallow}")
+
+
+def _models(workspace: Workspace, policy: Policy, choices: list[ModelChoice]) -> list[Check]:
+    if not choices:
+        return [Check("credentials", "None are needed: under the rules engine no model reviews")]
+    deadline = min(policy.limits.deadline_seconds, _PROBE_SECONDS)
+    # The cost cap stays, so that a model with no price shows up here and not in a pipeline.
+    limits = Limits(deadline_seconds=deadline, max_cost_usd=policy.limits.max_cost_usd)
+    session = Session(limits, policy.prices, state_dir=workspace.state_dir)
+    checks = in_parallel([partial(_probe, session, choice) for choice in choices])
+    if all(check.ok for check in checks):
+        checks.insert(0, Check("credentials", "Accepted by every model"))
+    return checks
+
+
+def _probe(session: Session, choice: ModelChoice) -> Check:
+    try:
+        answered = session.probe(choice)
+    except Unanswered as error:
+        return _failed("credentials" if error.problem.kind == "credentials" else "model", error)
+    alias = "" if answered == model_name(choice) else f" as {answered}"
+    return Check("model", f"{model_name(choice)} answered{alias} through the {choice.engine} engine")

@@ -1,0 +1,27 @@
+import pytest
+
+from harnessctl.engines import dispatch
+from harnessctl.engines.anthropic_api import import_sdk
+from harnessctl.engines.session import Session
+from harnessctl.records.models import Limits
+
+
+@pytest.fixture
+def session(model, tmp_path, monkeypatch):
+    """Makes sessions that share one state folder and talk to the loopback model."""
+    # Imported first, so that it never eats into a test's short deadline.
+    import_sdk()
+    monkeypatch.setattr(dispatch, "BACKOFF_SECONDS", 0.001)
+    # Loading the system's certificates would be most of each test's time.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+
+    def make(*, prices=None, mask=str, fresh=False, **limits):
+        return Session(Limits(**limits), prices, state_dir=tmp_path / "state", mask=mask, fresh=fresh)
+
+    return make
+
+
+@pytest.fixture(params=["anthropic", "openai"])
+def engine(request):
+    return request.param
