@@ -30,6 +30,9 @@ _IMPORT = re.compile(
 )
 _COMPOUND = re.compile(r"[a-z0-9][_A-Z]|[A-Z]_[A-Z]")
 
+# A changed file and as much of its patch as one part shows.
+Patch = tuple[ChangedFile, str]
+
 
 @dataclass(frozen=True)
 class _Want:
@@ -55,19 +58,19 @@ class Context:
         self._is_excluded = files.excluded_among(())
         self._words: dict[str, frozenset[str]] = {}
 
-    def blocks(self, patches: Sequence[tuple[ChangedFile, str]], budget: int) -> list[str]:
+    def blocks(self, patches: Sequence[Patch], budget: int) -> list[str]:
         """The most useful snippets that fit the budget, a block for each file. Depends on no other part."""
         shown = {
             file.path: {row[1:] for row in patch.split("\n") if row[:1] in "+ "} for file, patch in patches
         }
         by_family = defaultdict(list)
-        for file, _ in patches:
+        for file, patch in patches:
             if suffixes := source_code.family(file.path):
-                by_family[suffixes].append(file)
+                by_family[suffixes].append((file, patch))
         snippets = [
             snippet
-            for suffixes, files in by_family.items()
-            for snippet in self._snippets(files, suffixes, shown)
+            for suffixes, group in by_family.items()
+            for snippet in self._snippets(group, suffixes, shown)
         ]
         chosen: dict[str, set[int]] = defaultdict(set)
         labels: dict[str, set[str]] = defaultdict(set)
@@ -90,13 +93,13 @@ class Context:
         ]
 
     def _snippets(
-        self, files: list[ChangedFile], suffixes: tuple[str, ...], shown: dict[str, set[str]]
+        self, patches: list[Patch], suffixes: tuple[str, ...], shown: dict[str, set[str]]
     ) -> Iterator[_Snippet]:
         used: list[_Want] = []
         altered: list[_Want] = []
-        for file in files:
+        for file, patch in patches:
             lines = self._files.lines(file.path)
-            symbols = symbols_of(file, self._files.lines(file.path, "base"), lines)
+            symbols = symbols_of(file, patch, self._files.lines(file.path, "base"), lines)
             altered += (_Want(name, need, file.path) for name, need in symbols.alters.items())
             own = defaultdict(list)
             for number, line in enumerate(lines, 1):
@@ -110,7 +113,7 @@ class Context:
                     used.append(want)
 
         used, altered = _foremost(used, _MAX_DEFINITION_NAMES), _foremost(altered, _MAX_CALLER_NAMES)
-        search = NameSearch(self._tree, suffixes, [file.path for file in files])
+        search = NameSearch(self._tree, suffixes, [file.path for file, _ in patches])
         definitions = search.definitions({want.name for want in used})
         mentions = search.mentions({want.name for want in altered})
         paths = {match.path for matches in (*definitions.values(), *mentions.values()) for match in matches}

@@ -70,7 +70,7 @@ def cut_patch(patch: str, budget: int) -> list[str]:
     """Pieces within the budget that add up to the patch: cut between hunks, else lines, else anywhere."""
     pieces: list[list[str]] = []
     room = 0
-    for unit in _units(patch, budget):
+    for unit in filter(None, _units(patch, budget)):
         size = len(unit.encode(errors="replace"))
         if size > room:
             pieces.append([])

@@ -1,4 +1,4 @@
-"""The list of every changed path. All parts share it, so it holds no count or size that an edit would alter."""
+"""The list of every changed path. All parts share it, so it holds no count or size."""
 
 from collections.abc import Sequence
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from harnessctl.dossier.change import Change, ChangedFile
-from harnessctl.dossier.context import Context
+from harnessctl.dossier.context import Context, Patch
 from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.grouping import cut_patch, estimate_tokens, group_files
 from harnessctl.dossier.model import Dossier
@@ -19,13 +19,14 @@ _FENCE_TOKENS = 40
 
 _OUTLINE = "Every path that the change touches:"
 _PATCHES = "The patches. `+` marks an added line, `-` a deleted one, and `@@` starts a hunk."
-_SOME_PATCHES = f"{_PATCHES} The change is reviewed in parts; patches that are not here are in another part."
+_SOME_PATCHES = (
+    f"{_PATCHES} The change is reviewed in parts, and what is not here is in another part. "
+    "A very long patch is itself divided, so it may start or stop in the middle of a function or a line."
+)
 _CONTEXT = (
     "Related code as it stands after the change: what the patches use, and what uses them. "
     "It was found by name, so it may be incomplete or include a namesake. `...` marks lines left out."
 )
-
-Patch = tuple[ChangedFile, str]
 
 
 @dataclass(frozen=True)

@@ -107,8 +107,10 @@ def definition_patterns(names: Iterable[str], suffixes: Sequence[str]) -> list[s
         f"({_INTRODUCERS}|define|macro_rules!|const|let|var|val|static|self)[ *.]+{name}([^A-Za-z0-9_]|$)",
         f"^(}} |[ \t]*){name}( +=|:.* = |: (async|function|[(])|;)",
     ]
-    if suffixes[0] not in _KEYWORD_ONLY:
-        patterns.append(f'^[^=.("]*(func [(][^)]*[)] )?(^|[ \t*&:]){name} ?([(][^;]*($|[{{])|=)')
+    if suffixes[0] == "go":
+        patterns.append(f"^func [(][^)]*[)] {name}[(]|^\t{name} [^:]*= ")
+    elif suffixes[0] not in _KEYWORD_ONLY:
+        patterns.append(f'^([^=("]*[ \t*&:#])?{name} ?([(][^;]*($|[{{])|=)')
     return patterns
 
 

@@ -30,31 +30,36 @@ class Symbols:
     alters: dict[str, Need] = field(default_factory=dict)
 
 
-def symbols_of(file: ChangedFile, old: Sequence[str], new: Sequence[str]) -> Symbols:
+def symbols_of(file: ChangedFile, patch: str, old: Sequence[str], new: Sequence[str]) -> Symbols:
+    """`patch` is the piece of the file's patch that one part shows."""
     symbols = Symbols()
-    for _, line in (*file.added, *file.removed):
-        for name, called in used_names(line):
-            _note(symbols.uses, name, Need.CALLED if called else Need.MENTIONED)
-    for row in file.patch.split("\n"):
-        for name, called in used_names(row[1:]) if row.startswith(" ") else ():
-            if called:
+    rows = patch.split("\n")
+    for row in rows:
+        for name, called in used_names(row[1:]):
+            if row.startswith(("+", "-")):
+                _note(symbols.uses, name, Need.CALLED if called else Need.MENTIONED)
+            elif called:
                 _note(symbols.uses, name, Need.CALLED_NEARBY)
     if file.kind != "added":
-        for name, need in _altered(file, old, new):
+        for name, need in _altered(file, set(rows), old, new):
             if len(name) > 2 and not name.startswith("__") and name != "main":
                 _note(symbols.alters, name, need)
     return symbols
 
 
-def _altered(file: ChangedFile, old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, Need]]:
+def _altered(
+    file: ChangedFile, rows: set[str], old: Sequence[str], new: Sequence[str]
+) -> Iterator[tuple[str, Need]]:
     suffixes = family(file.path)
-    declared = {defined_name(line, suffixes) for _, line in file.added}
-    for _, line in file.removed:
+    added = [(number, line) for number, line in file.added if f"+{line}" in rows]
+    removed = [(number, line) for number, line in file.removed if f"-{line}" in rows]
+    declared = {defined_name(line, suffixes) for _, line in added}
+    for _, line in removed:
         if (name := defined_name(line, suffixes)) and name not in _CONSTRUCTORS:
             yield name, Need.REDECLARED if name in declared else Need.REMOVED
     if is_test(file.path):
         return
-    for lines, changed in ((new, file.added), (old, file.removed)):
+    for lines, changed in ((new, added), (old, removed)):
         code = {number for number, line in changed if line.strip() and not is_comment(line)}
         for number in sorted(code):
             if number - 1 not in code and number <= len(lines):
