@@ -15,7 +15,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git import diff_folders
 
 if TYPE_CHECKING:
-    from unidiff import Hunk
+    from unidiff.patch import Hunk
 
 # An enclosing function is shown up to this many lines from a changed one.
 FUNCTION_REACH = 80
@@ -91,7 +91,7 @@ def parse_patch(plain: bytes, with_functions: bytes | None) -> Patch:
 
 
 def _hunks(diff: bytes) -> Sequence["Hunk"]:
-    from unidiff import PatchSet
+    from unidiff.patch import PatchSet
 
     # Only LF ends a line for git; str.splitlines would also split at a lone CR or a form feed.
     lines = diff.decode(errors="replace").split("\n")[:-1]

@@ -16,6 +16,8 @@ MAX_FILE_BYTES = 16 * MIB
 MAX_TOTAL_BYTES = 128 * MIB
 MAX_FILE_DIFF_BYTES = 4 * MIB
 MAX_TOTAL_DIFF_BYTES = 16 * MIB
+MAX_FILE_DIFF_LINES = 150_000
+MAX_TOTAL_DIFF_LINES = 500_000
 
 _EXCLUDE_IT = "list it under `exclude` in the policy"
 _MODES = {EXECUTABLE: "an executable file", SYMLINK: "a symbolic link", SUBMODULE: "a submodule"}
@@ -109,20 +111,27 @@ def _notes(old: Side | None, new: Side | None) -> list[str]:
 
 
 def _attach(readings: list[Reading], diffs: dict[int, tuple[bytes, bytes | None]]) -> None:
-    room = MAX_TOTAL_DIFF_BYTES
+    size = lines = 0
     for number in sorted(diffs, key=lambda number: (bool(readings[number].excluded), number)):
         reading, (plain, with_functions) = readings[number], diffs.pop(number)
-        if len(plain) > MAX_FILE_DIFF_BYTES:
-            reading.give_up(f"its diff is larger than {_mib(MAX_FILE_DIFF_BYTES)}; {_EXCLUDE_IT}")
-        elif len(plain) > room:
-            reading.give_up(f"the diffs pass {_mib(MAX_TOTAL_DIFF_BYTES)} in all; split the change")
+        totals = size + len(plain), lines + plain.count(b"\n")
+        if not _fits(plain):
+            limit = f"{_mib(MAX_FILE_DIFF_BYTES)} or {MAX_FILE_DIFF_LINES:,} lines"
+            reading.give_up(f"its diff passes {limit}; {_EXCLUDE_IT}")
+        elif totals[0] > MAX_TOTAL_DIFF_BYTES or totals[1] > MAX_TOTAL_DIFF_LINES:
+            limit = f"{_mib(MAX_TOTAL_DIFF_BYTES)} or {MAX_TOTAL_DIFF_LINES:,} lines"
+            reading.give_up(f"the diffs pass {limit} in all; split the change")
         else:
-            room -= len(plain)
-            affordable = not reading.excluded and len(with_functions or b"") <= MAX_FILE_DIFF_BYTES
-            reading.patch = parse_patch(plain, with_functions if affordable else None)
+            size, lines = totals
+            widen = with_functions and not reading.excluded and _fits(with_functions)
+            reading.patch = parse_patch(plain, with_functions if widen else None)
     for reading in readings:
         notes = "".join(f"\\ {note}\n" for note in reading.notes)
         reading.patch.text = "" if reading.excluded or reading.unread else notes + reading.patch.text
+
+
+def _fits(diff: bytes) -> bool:
+    return len(diff) <= MAX_FILE_DIFF_BYTES and diff.count(b"\n") <= MAX_FILE_DIFF_LINES
 
 
 def _mib(size: int) -> str:

@@ -4,12 +4,12 @@ import os
 import subprocess
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import decode
@@ -80,9 +80,8 @@ class _Git:
         self, args: Sequence[str], env: Mapping[str, str] | None, seconds: float
     ) -> Iterator["subprocess.Popen[bytes]"]:
         """A running command, which is ended on leaving the block or after `seconds`."""
-        handle = self.client.execute(  # type: ignore[call-overload]
-            ["git", *args], as_process=True, istream=subprocess.PIPE, env=env
-        )
+        handle = self.client.execute(["git", *args], as_process=True, istream=subprocess.PIPE, env=env)
+        assert handle.proc
         watchdog = threading.Timer(seconds, handle.proc.kill)
         watchdog.daemon = True
         watchdog.start()
@@ -125,6 +124,7 @@ class Repository(_Git):
         super().__init__(root, places if places.keys() & os.environ.keys() else {})
         self.root = root
         self._objects_lock = threading.Lock()
+        self._readers: dict[str, Git.AutoInterrupt] = {}
 
     def _line(self, *args: str, ok: Sequence[int] = (0, 1)) -> str | None:
         return os.fsdecode(self.run(*args, ok=ok)).removesuffix("\n") or None
@@ -225,28 +225,39 @@ class Repository(_Git):
         return TreeFiles(self, tree)
 
     def blob(self, blob_id: str) -> bytes:
-        with self._reading(blob_id):
-            return self.client.get_object_data(blob_id)[3]
+        with self._objects_lock:
+            size, stream = self._ask_for("--batch", blob_id)
+            data = stream.read(size)
+            if stream.read(1) != b"\n":
+                raise _unreadable(blob_id)
+            return data
 
     def blob_size(self, blob_id: str) -> int:
-        with self._reading(blob_id):
-            return self.client.get_object_header(blob_id)[2]
-
-    @contextmanager
-    def _reading(self, blob_id: str) -> Iterator[None]:
-        # GitPython keeps one `cat-file` process open, so a read costs no new process.
         with self._objects_lock:
-            try:
-                yield
-            except (ValueError, BrokenPipeError) as error:
-                raise GitError(
-                    f"git cannot read object {blob_id}", "Run `git fetch` or `git fsck`."
-                ) from error
+            return self._ask_for("--batch-check", blob_id)[0]
+
+    def _ask_for(self, mode: str, blob_id: str) -> tuple[int, IO[bytes]]:
+        # `cat-file` stays open, so a read costs no new process. GitPython's own reader rejects SHA-256 ids.
+        if mode not in self._readers:
+            command = ["git", "cat-file", mode]
+            self._readers[mode] = self.client.execute(command, as_process=True, istream=subprocess.PIPE)
+        process = self._readers[mode].proc
+        assert process and process.stdin and process.stdout
+        with suppress(BrokenPipeError):  # A reader that has died gives no header below.
+            os.write(process.stdin.fileno(), f"{blob_id}\n".encode())
+        header = process.stdout.readline().split()
+        if len(header) != 3:
+            raise _unreadable(blob_id)
+        return int(header[2]), process.stdout
 
     @contextmanager
     def scratch_index(self) -> Iterator["ScratchIndex"]:
         with TemporaryDirectory(prefix="harnessctl-") as folder:
             yield ScratchIndex(self, Path(folder, "index"))
+
+
+def _unreadable(blob_id: str) -> GitError:
+    return GitError(f"git cannot read object {blob_id}", "Run `git fetch`, then `git fsck`.")
 
 
 def _refspec(name: str, commit: str | None) -> str:

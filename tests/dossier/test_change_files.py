@@ -167,9 +167,9 @@ def test_a_credential_file_is_not_sent_under_a_new_name(project):
     assert ("credential" in file.unread, file.patch) == (True, "")
 
 
-@pytest.mark.parametrize("limit", ["FILE", "TOTAL", "FILE_DIFF", "TOTAL_DIFF"])
+@pytest.mark.parametrize("limit", [name for name in vars(reading) if name.startswith("MAX_")])
 def test_past_a_limit_a_file_is_unread(project, monkeypatch, limit):
-    monkeypatch.setattr(reading, f"MAX_{limit}_BYTES", 1000)
+    monkeypatch.setattr(reading, limit, 1000 if limit.endswith("BYTES") else 100)
     files = changing(
         project, {}, {"a.py": "x\n", "big.py": SOURCE * 9, "uv.lock": SOURCE * 9, "v.mp4": PNG * 99}
     )

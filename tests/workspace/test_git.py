@@ -70,3 +70,12 @@ def test_a_broken_repository_is_reported_in_gits_words(project):
     (project.root / ".git/config").write_text("[broken")
     with pytest.raises(HarnessError, match="bad config"):
         Repository(project.root).commit("HEAD")
+
+
+def test_a_sha256_repository_is_read_and_a_lost_object_is_reported(tmp_path):
+    repository = Repository(tmp_path)
+    repository.run("init", "-q", "--object-format=sha256")
+    blob = repository.run("hash-object", "-w", "--stdin", stdin=b"text\n").decode().strip()
+    with pytest.raises(HarnessError, match="cannot read object"):
+        repository.blob("f" * 64)
+    assert (repository.blob(blob), repository.blob_size(blob)) == (b"text\n", 5)
