@@ -115,6 +115,6 @@ def _recognised(outline: Outline) -> list[Block]:
         and (
             is_scenario(unlabelled(block.text))
             or family(label(block) or "") in ("ac", "sc")
-            or (block.section not in other_sections and label(block))
+            or (block.section not in other_sections and label(block) and unlabelled(block.text))
         )
     ]

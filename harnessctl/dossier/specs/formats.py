@@ -7,7 +7,7 @@ from harnessctl.dossier.plan import Plan
 from harnessctl.dossier.specs import native, native_sources
 from harnessctl.dossier.specs.sources import Source
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.epics import Epic
+from harnessctl.workspace.epics import Epic, epic_path
 from harnessctl.workspace.root import Workspace
 
 
@@ -30,6 +30,6 @@ def format_of(workspace: Workspace, epic: Epic) -> SpecFormat:
             return spec_format
     raise HarnessError(
         "The linked spec is missing or in no known format",
-        f"Restore it, or correct `linked` in {workspace.path('epics', f'{epic.id}.json')}.",
+        f"Restore it, or correct `linked` in {epic_path(workspace, epic.id)}.",
         epic.linked,
     )

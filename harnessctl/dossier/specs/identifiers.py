@@ -7,13 +7,15 @@ from harnessctl.dossier.plan import Requirement
 from harnessctl.dossier.specs.markdown import Block, Outline
 
 # A closed list of prefixes: SHA-256 and ISO-8601 have the same shape.
-_PREFIX = r"(?:(?:N?FR|REQ|AC|SC|US|BR|TR|SR|UC)(?:[-_][A-Z]{2,12}[-_]|[-_‑]?)|R-?)"
-_NUMBER = r"\d{1,6}(?:\.\d{1,3}){0,3}[a-z]?"
+_PREFIX = r"(?:(?:N?FR|REQ|AC|SC|BR|TR|SR|UC)(?:[-_][A-Z]{1,12}[-_]|[-_‑]?)|US[-_‑]?|R-?)"
+_NUMBER = r"\d{1,6}(?:[.-]\d{1,3}){0,3}[a-z]?"
 _END = r"(?![A-Za-z0-9_])"
+_THROUGH = r"(?:\.{2,3}|[–~～…])"
 _LABEL = re.compile(rf"[\[(【]?({_PREFIX}{_NUMBER}){_END}(\s*[:：|.)\]】(（–—-]|\s*$)?", re.IGNORECASE)
 _MENTION = re.compile(
     rf"(?<![A-Za-z0-9_/.-])({_PREFIX})({_NUMBER}){_END}"
-    rf"(?:(?: ?(?:\.{{2,3}}|[–~～…]|to|through) ?\1?|-\1?)(\d{{1,6}}){_END}|((?:/\1?{_NUMBER}{_END})+))?",
+    rf"(?:(?:{_THROUGH}\1?| (?:{_THROUGH}|to|through) \1|-\1)(\d{{1,6}}){_END}"
+    rf"|((?:/\1?{_NUMBER}{_END})+))?",
     re.IGNORECASE,
 )
 _LONGEST_RANGE = 200
@@ -28,6 +30,12 @@ def id_key(identifier: str) -> str:
 def family(identifier: str) -> str:
     """What ids of one kind share: `fr` for FR-01, and "" for 1.2."""
     return re.split(r"\d", id_key(identifier), maxsplit=1)[0].rstrip(".")
+
+
+def whole_of(identifier: str) -> str | None:
+    """The id that this one names a part of: FR-1 for FR-1.2 and FR-1a."""
+    match = re.fullmatch(r"(.*\d)(?:[.-]\d+|[A-Za-z])", identifier)
+    return match[1] if match else None
 
 
 def label(block: Block) -> str | None:
@@ -53,10 +61,12 @@ def requirements_in(outline: Outline) -> list[Requirement]:
         home, key = (block.section, block.parent, block.kind), id_key(identifier)
         if key not in homes or (homes[key] == home and _is_set_apart(block)):
             homes[key] = home
+            whole = whole_of(identifier)
             found.append(
                 Requirement(
                     id=identifier.upper(),
                     text=unlabelled(block.text),
+                    parent=whole.upper() if whole and id_key(whole) in homes else None,
                     path=outline.path,
                     line=block.line,
                     quote=outline.quote(block.line),

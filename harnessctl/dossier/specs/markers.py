@@ -9,7 +9,8 @@ _MARKER = re.compile(
     r"""
       \[\s?(?P<question>needs[ _-]clarification)(?!\]\s(?:marker|tag))
     | (?<![\w"'“‘/-])(?P<blank>TBD)(?![\w"'”’/-])
-    | (?:^|(?<=[:：|\[(（【.]))\s?(?P<note>TODO|FIXME|待补充|待確認|待确认|待定)(?=\s?(?:[:：|\])）】]|\(\w+\):|\s-\s|\.?$))
+    | (?:^|(?<=[:：|\[(（【.]))\s?(?P<note>TODO|FIXME|待补充|待確認|待确认|待定)
+      (?=\s?(?:[:：|\])）】]|\(\w+\):|\s-\s|\.?$))
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )

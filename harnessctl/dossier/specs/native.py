@@ -63,7 +63,7 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
 
 def _task(task: Task, places: JsonPlaces) -> PlanTask:
     fields = task.model_dump()
-    criteria = _strings(fields["acceptance_criteria"])
+    criteria = _strings(task.acceptance_criteria)
     prose = [task.title, *criteria, *_strings([fields.get(name) for name in _PROSE_FIELDS])]
     return PlanTask(
         id=task.id,
@@ -108,6 +108,6 @@ def _latest(workspace: Workspace, receipts: list[tuple[str, Receipt]]) -> tuple[
             content_digest=receipt.content_digest,
             **JsonPlaces(workspace.files, path).at(receipt.task_id),
         )
-        for path, receipt in sorted(receipts, key=lambda pair: pair[1].timestamp or "")
+        for path, receipt in sorted(receipts[::-1], key=lambda pair: pair[1].timestamp)
     }
     return tuple(sorted(latest.values(), key=lambda receipt: receipt.path))

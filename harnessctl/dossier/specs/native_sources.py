@@ -1,10 +1,10 @@
 """The files of an epic kept in `.harness/`, and the fields of each that councils see."""
 
 from harnessctl.dossier.specs.sources import Fields, Source
-from harnessctl.workspace.epics import Epic
-from harnessctl.workspace.receipts import load_receipts
+from harnessctl.workspace.epics import Epic, epic_path, spec_path
+from harnessctl.workspace.receipts import receipt_paths
 from harnessctl.workspace.root import Workspace
-from harnessctl.workspace.tasks import load_tasks
+from harnessctl.workspace.tasks import TaskFiles
 
 _TASK_PROGRESS = frozenset({"status", "evidence", "receipts", "assignee", "started_by", "completed_by"})
 _UNKNOWN_PROGRESS = frozenset({"status", "resolution", "verification", "evidence_path"})
@@ -13,8 +13,8 @@ _UNKNOWN_PROGRESS = frozenset({"status", "resolution", "verification", "evidence
 class Layout:
     def __init__(self, workspace: Workspace, epic_id: str) -> None:
         folder = workspace.path("features", epic_id)
-        self.epic = workspace.path("epics", f"{epic_id}.json")
-        self.spec = workspace.path("specs", f"{epic_id}.md")
+        self.epic = epic_path(workspace, epic_id)
+        self.spec = spec_path(workspace, epic_id)
         self.draft = f"{folder}/requirements-draft.md"
         self.impact = f"{folder}/impact-scan.md"
         self.bridge = f"{folder}/bridge-spec.md"
@@ -29,18 +29,17 @@ def claims(workspace: Workspace, epic: Epic) -> bool:
 
 def sources(workspace: Workspace, epic: Epic) -> list[Source]:
     layout = Layout(workspace, epic.id)
-    tasks, receipts = load_tasks(workspace, epic.id), load_receipts(workspace, epic.id)
     return [
         Source(layout.spec, "spec", "light_council", required=True),
         Source(layout.draft, "spec", "light_council"),
         Source(layout.impact, "spec", "light_council"),
         Source(layout.bridge, "plan", "plan_council"),
         Source(layout.epic, "plan", "plan_council", select=_epic),
-        *(Source(path, "task", "plan_council", select=_task) for path, _ in tasks),
+        *(Source(path, "task", "plan_council", select=_task) for path in TaskFiles(workspace).of(epic.id)),
         Source(layout.matrix, "coverage", "plan_council"),
         Source(layout.unknowns, "coverage", "plan_council", select=_unknowns),
         Source(layout.routing, "plan", "plan_council", select=_routing),
-        *(Source(path, "receipt", "acceptance_council") for path, _ in receipts),
+        *(Source(path, "receipt", "acceptance_council") for path in receipt_paths(workspace, epic.id)),
     ]
 
 

@@ -42,7 +42,7 @@ CHECKS = (
         "duplicate-id", ("code-reviewer", "logic-reviewer", "requirement-analyst"), SPEC, spec.duplicate_ids
     ),
     Check("understated-risk", ("impact-analyst",), LIGHT, scope.understated_risk),
-    Check("no-tasks", ("plan-reviewer",), PLAN + CHANGE, dependencies.no_tasks),
+    Check("no-tasks", ("plan-reviewer", "runtime-auditor"), PLAN + CHANGE, dependencies.no_tasks),
     Check("dependency-cycle", ("logic-reviewer",), PLAN, dependencies.cycles),
     Check("unknown-dependency", ("logic-reviewer",), PLAN, dependencies.unknown_dependencies),
     Check("unknown-task", ("plan-reviewer", "runtime-auditor"), PLAN + CHANGE, dependencies.unknown_tasks),
@@ -57,7 +57,12 @@ CHECKS = (
     Check("release-needs-acceptance", ("runtime-auditor",), RELEASE, progress.not_accepted),
     Check("secret", ("security-reviewer", "challenger"), SPEC + CHANGE, secrets.secrets),
     Check("credential-file", ("security-reviewer",), CHANGE, secrets.credential_files),
-    Check("conflict-marker", ("code-reviewer", "logic-reviewer"), SPEC + CHANGE, conflicts.conflict_markers),
+    Check(
+        "conflict-marker",
+        ("code-reviewer", "logic-reviewer", "challenger"),
+        SPEC + CHANGE,
+        conflicts.conflict_markers,
+    ),
     Check("syntax-error", ("logic-reviewer",), CHANGE, syntax.syntax_errors),
     Check("test-deleted", ("test-reviewer",), ACCEPTANCE, weakened_tests.deleted_tests),
     Check("test-skipped", ("test-reviewer",), ACCEPTANCE, weakened_tests.skipped_tests),

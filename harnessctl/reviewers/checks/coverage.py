@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Plan
-from harnessctl.dossier.specs.identifiers import family, id_key, unlabelled
+from harnessctl.dossier.specs.identifiers import family, id_key, unlabelled, whole_of
 from harnessctl.records.findings import Finding, Severity
 from harnessctl.reviewers.checks.reporting import finding, on_plan
 
@@ -15,9 +15,10 @@ def unknown_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     defined = [*(requirement.id for requirement in plan.requirements), *plan.other_ids]
     known = {id_key(identifier) for identifier in (*defined, *(item.id for item in plan.criteria))}
     families = {family(identifier) for identifier in defined}
+    undivided = _undivided(plan)
     for task in plan.tasks:
         for link in task.requirements:
-            if id_key(link.id) not in known:
+            if id_key(link.id) not in known and id_key(whole_of(link.id) or "") not in undivided:
                 yield finding(
                     # An id unlike any in the spec may belong to a tracker or to another document.
                     "high" if family(link.id) in families else "low",
@@ -31,13 +32,13 @@ def unknown_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 @on_plan
 def uncovered_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     """A missing link proves a gap only where linking is the plan's habit."""
-    cited = _with_relatives(plan, {id_key(link.id) for task in plan.tasks for link in task.requirements})
+    cited = _cited(plan)
     wordings = {_wording(requirement.text): id_key(requirement.id) for requirement in plan.requirements}
     copies = [[wordings.get(_wording(text)) for text in task.criteria or ()] for task in plan.tasks]
     copied = {key for keys in copies for key in keys if key}
     only_copies = all(keys and all(keys) for keys in copies)
-    parents = {id_key(requirement.parent) for requirement in plan.requirements if requirement.parent}
-    leaves = [requirement for requirement in plan.requirements if id_key(requirement.id) not in parents]
+    undivided = _undivided(plan)
+    leaves = [requirement for requirement in plan.requirements if id_key(requirement.id) in undivided]
     total = Counter(family(leaf.id) for leaf in leaves)
     by_id = Counter(family(leaf.id) for leaf in leaves if id_key(leaf.id) in cited)
     by_text = Counter(family(leaf.id) for leaf in leaves if id_key(leaf.id) in copied)
@@ -54,8 +55,16 @@ def uncovered_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
             )
 
 
-def _with_relatives(plan: Plan, cited: set[str]) -> set[str]:
+def _undivided(plan: Plan) -> set[str]:
+    """Requirements whose parts have no ids, so that FR-1.2 can only mean FR-1."""
+    parents = {id_key(requirement.parent) for requirement in plan.requirements if requirement.parent}
+    return {id_key(requirement.id) for requirement in plan.requirements} - parents
+
+
+def _cited(plan: Plan) -> set[str]:
     """Citing a requirement cites its parts. A parent comes before its parts in the spec."""
+    ids = [link.id for task in plan.tasks for link in task.requirements]
+    cited = set(map(id_key, ids)) | ({id_key(whole_of(name) or "") for name in ids} & _undivided(plan))
     for requirement in plan.requirements:
         if requirement.parent and id_key(requirement.parent) in cited:
             cited.add(id_key(requirement.id))

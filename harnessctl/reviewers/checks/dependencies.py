@@ -66,11 +66,12 @@ def cycles(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
                 graph[edge[0]].append(edge[1])
     for group in _strong_groups(graph):
         if loop := _shortest_loop(graph, min(group), group):
+            chain = listed([names[key] for key in loop], " → ")
             yield finding(
                 "high",
                 f"Task {names[loop[0]]} is in a dependency cycle",
                 links[loop[0], loop[1]],
-                f"Each task waits for the next, so none can start: {listed([names[key] for key in loop], ' → ')}.",
+                f"Each task waits for the next, so none can start: {chain}.",
                 "Remove one of these dependencies, or merge the tasks.",
             )
 

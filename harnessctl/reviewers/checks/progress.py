@@ -80,18 +80,17 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
         )
 
 
-@on_plan
-def not_accepted(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+def not_accepted(dossier: Dossier) -> Iterator[Finding]:
     acceptance = dossier.earlier_verdicts.get("acceptance_council")
     if acceptance is None or not acceptance.passed:
         yield finding(
             "high",
             "The epic has no passing acceptance verdict",
-            Place(path=plan.spec_paths[0]),
+            Place(path=dossier.plan.spec_paths[0] if dossier.plan else ""),
             f"The acceptance council said {acceptance.verdict}."
             if acceptance
             else "No acceptance verdict that can be trusted was found.",
-            f"Run `harnessctl council acceptance {plan.epic_id}` until it passes.",
+            "Run the acceptance council on this epic until it passes.",
         )
 
 

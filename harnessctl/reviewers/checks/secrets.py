@@ -18,7 +18,8 @@ _REMEDY = "Revoke it, take it out of the file and of the history, and read it fr
 _QUOTE_WIDTH = 300
 _PRIVATE_KEY_NAMES = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
 _SECRET_SETTING = re.compile(
-    r"""(?:password|passwd|secret|token|(?:api|secret|access|private)_?key)["']?[ \t]*[=:][ \t]*["']?([^\s"']{8,})""",
+    r"""(?:password|passwd|secret|token|(?:api|secret|access|private)_?key)"""
+    r"""["']?[ \t]*[=:][ \t]*["']?([^\s"']{8,})""",
     re.IGNORECASE,
 )
 _STAND_IN = re.compile(

@@ -1,0 +1,166 @@
+import random
+import string
+import sys
+
+from tests.support.checked import SoundEpic, reviewed, severities
+
+
+def noise(seed, length=36):
+    return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=length))
+
+
+def token(seed):
+    return "sk-" + "ant-" + "api03-" + noise(seed, 93) + "AA"
+
+
+def conflict(ours):
+    return f"{'<' * 7} HEAD\n{ours}\n{'=' * 7}\ntheirs\n{'>' * 7} topic\n"
+
+
+def test_an_ordinary_change_is_quiet(project):
+    files = {"shop/a.py": "x = 1\n", "a.json": "{}", "a.toml": "a = 1", "a.yml": "a: !Ref b\n---\nc: 1\n"}
+    assert reviewed(project, None, {}, files) == []
+
+
+def test_secrets_block_outside_tests_and_docs_and_are_never_quoted(project):
+    before = {"old.py": f'KEY = "{token(0)}"\n', "moved.py": f'a = 1\nKEY = "{token(5)}"\n'}
+    after = {
+        "old.py": before["old.py"] + "x = 1\n",
+        "moved.py": f'a = 1\nAPI_KEY = "{token(5)}"\n',
+        "shop/keys.py": f'x = 1\nKEY = "{token(1)}"\nKEY = "{token(2)}"\n',
+        "tests/test_keys.py": f'KEY = "{token(3)}"\n',
+        "docs/keys.md": f"Use {token(4)}\n",
+    }
+    found = reviewed(project, "secret", before, after)
+    assert [(finding.location, finding.severity) for finding in found] == [
+        ("docs/keys.md:1", "medium"),
+        ("moved.py:2", "medium"),
+        ("shop/keys.py:2", "critical"),
+        ("shop/keys.py:3", "critical"),
+        ("tests/test_keys.py:1", "medium"),
+    ]
+    assert not any(noise(seed) in finding.model_dump_json() for finding in found for seed in range(6))
+
+
+def test_secrets_in_the_spec_and_tasks(project):
+    epic = SoundEpic(project)
+    epic.append(f"\nCall it with {token(1)}\n")
+    epic.task(1, description=f"Use {token(2)}")
+    found = epic.findings("plan")
+    assert severities(found) == {epic.spec: "critical", epic.task_path(1): "critical"}
+    for finding in found:
+        assert "api03" in (project.root / finding.path).read_text().split("\n")[finding.line - 1]
+        assert "api03" not in finding.model_dump_json()
+
+
+def test_credential_files(project):
+    secret = f"DB_PASSWORD={noise(1, 14)}\n"
+    after = {
+        ".env": secret,
+        "web/.env": "PORT=80\nDB_PASSWORD=changeme\n",
+        "tests/.env": secret + "A=1\n",
+        ".env.example": "DB_PASSWORD=\n",
+    }
+    found = reviewed(project, None, {}, after)
+    assert severities(found) == {".env": "critical", "web/.env": "low", "tests/.env": "medium"}
+    assert {(finding.check, finding.quote) for finding in found} == {("credential-file", "")}
+
+
+def test_conflict_markers(project):
+    after = {
+        "main.go": conflict("one") + conflict("two"),
+        "stray.c": f"int a;\n{'>' * 7} topic\n",
+        "README.md": conflict("three"),
+        "tests/cart.test.js": conflict("four"),
+        "docs/git.md": f"```\n{conflict('five')}```\n",
+        "tests/fixtures/a.txt": conflict("six"),
+        "shop/sample.py": f'TEXT = """\n{conflict("seven")}"""\n',
+        "notes.rst": f"Heading\n{'=' * 7}\n",
+    }
+    found = reviewed(project, "conflict-marker", {}, after)
+    blocking = [finding.location for finding in found if finding.severity != "low"]
+    assert blocking == ["README.md:1", "main.go:1", "main.go:6", "stray.c:2", "tests/cart.test.js:1"]
+    assert "notes.rst" not in severities(found)
+
+
+def test_files_that_no_longer_parse(project):
+    before = {"a.py": "x = 1\n", "package.json": "{}", "a.toml": "a = 1\n", "ci.yml": "a: 1\n"}
+    after = {
+        "a.py": 'x = 1\nprint(f"{x}"\n',
+        "package.json": '{"a": 1,\n}',
+        "a.toml": "a = 1\na = 2\n",
+        "ci.yml": "a: ${{ b }}\nc: d: e\n",
+        "shop/broken.py": "x = 1\ndef f(:\n",
+        "tests/test_new.py": "x = 1\ndef f(:\n  pass\n",
+    }
+    found = reviewed(project, "syntax-error", before, after)
+    assert {(finding.path, finding.line, finding.severity) for finding in found} == {
+        (path, 2, "high") for path in after
+    }
+
+
+def test_what_was_never_meant_to_parse_here_does_not_block(project):
+    before = {"old.py": "def f(:\n", "config.json": "{}"}
+    after = {
+        "old.py": "def g(:\n",
+        "config.json": '{\n  // why\n  "a": 1\n}',
+        "tsconfig.base.json": '{"a": 1,}',
+        "events.json": '{"a": 1}\n{"a": 2}\n',
+        "empty.json": "",
+        "deep.json": "[" * 5000,
+        "chart/templates/pod.yaml": "a: b: c\n",
+        "pod.yaml": "{{- if .Values.on }}\na: b\n{{- end }}\n",
+        "tests/data/bad.py": "def h(:\n",
+        "tests/bad.toml": "a =\n",
+        "inline.toml": "a = {\n  b = 1,\n}\n",
+        "generic.py": "def first[T](items: list[T]) -> T: ...\n",
+        "alias.py": "type Cents = int\n",
+        "nested.py": 'print(f"{row["name"]}")\n',
+        "template_string.py": 'greeting = t"hello {name}"\n',
+        "legacy.py": 'print "hello"\n',
+        "latin.py": b"# coding: latin-1\nname = '\xe9'\n",
+    }
+    found = severities(reviewed(project, "syntax-error", before, after))
+    assert set(found.values()) == {"low"}
+    assert ("generic.py" in found) == (sys.version_info < (3, 12))
+
+
+def test_deleted_tests_but_not_renamed_or_moved_ones(project):
+    def tests(*names):
+        return "".join(f"def test_{name}():\n    assert {name}\n\n" for name in names)
+
+    before = {
+        "tests/test_a.py": tests("kept", "dropped"),
+        "tests/test_b.py": tests("old_name"),
+        "tests/test_c.py": tests("stays", "moves"),
+        "cart_test.go": "func TestCart(t *testing.T) {}\n",
+    }
+    after = {
+        "tests/test_a.py": tests("kept"),
+        "tests/test_b.py": tests("new_name"),
+        "tests/test_c.py": tests("stays"),
+        "tests/test_d.py": tests("moves"),
+        "cart_test.go": None,
+    }
+    found = reviewed(project, "test-deleted", before, after)
+    assert [(finding.location, finding.severity, finding.side) for finding in found] == [
+        ("cart_test.go:1", "medium", "base"),
+        ("tests/test_a.py:4", "medium", "base"),
+    ]
+
+
+def test_newly_skipped_tests_but_not_conditional_ones(project):
+    after = {
+        "tests/test_a.py": "@pytest.mark.skip\ndef test_a(): ...\n@pytest.mark.skip\ndef test_b(): ...\n",
+        "tests/test_b.py": "@pytest.mark.skipif(CI)\ndef test_c():\n    if slow:\n        pytest.skip()\n",
+        "cart.test.js": "it.skip('adds', () => {})\n",
+        "cart_test.go": 'func TestCart(t *testing.T) {\n\tt.Skip("later")\n}\n',
+    }
+    found = reviewed(project, "test-skipped", {}, after)
+    assert {finding.severity for finding in found} == {"medium"}
+    assert [finding.location for finding in found] == [
+        "cart.test.js:1",
+        "cart_test.go:1",
+        "tests/test_a.py:1",
+        "tests/test_a.py:3",
+    ]
