@@ -86,7 +86,7 @@ def _git(workspace: Workspace) -> Check:
         shallow = "; the clone is shallow, so history will be fetched" if repository.is_shallow else ""
     except HarnessError as error:
         return _failed("git", error)
-    against = f"changes are compared with {base}" if base else "no default branch yet, so pass --base"
+    against = f"the default branch is {base}" if base else "no default branch yet, so pass --base"
     return Check("git", f"{version}; {against}{shallow}")
 
 
