@@ -10,6 +10,7 @@ from harnessctl.dossier.specs.identifiers import family, label, unlabelled
 from harnessctl.dossier.specs.language import is_english, is_scenario, names_criteria, names_something_else
 from harnessctl.dossier.specs.markdown import BOLD_LEVEL, Block, Outline
 
+_BLANK = re.compile(r"\W*+(?:tbd|todo|fixme|none|none yet|n/a|待定|待补充|无|暂无)?\W*+", re.IGNORECASE)
 _LEAD_IN = re.compile(r"([^:：\n]{1,40})(?:[:：]\s*(.*))?", re.DOTALL)
 
 
@@ -40,7 +41,7 @@ def possible_criteria(outline: Outline) -> Place | None:
         if block.kind != "heading":
             bodies[block.section].append(block)
     for heading, body in bodies.items():
-        if heading and names_something_else(heading.text):
+        if heading and (names_something_else(heading.text) or names_criteria(heading.text)):
             continue
         listed = any(block.kind in ("item", "row") for block in body)
         foreign = not is_english(" ".join(block.text for block in body))
@@ -54,6 +55,10 @@ def possible_criteria(outline: Outline) -> Place | None:
 def _declared(outline: Outline) -> list[Block]:
     """What stands under a criteria heading: its lists and tables, or failing those its sentences."""
     openers = {block for block in outline.blocks if _opens_criteria(block)}
+    headings = [block for block in outline.blocks if block.kind == "heading"]
+    # A title such as "Acceptance test runner" names the feature, not a section.
+    if any(names_something_else(heading.text) or heading in openers for heading in headings[1:]):
+        openers -= {title for title in headings[:1] if title.level == 1 and headings[1].level > 1}
     sections: dict[Block, list[Block]] = defaultdict(list)
     running: Block | None = None
     for block in outline.blocks:
@@ -87,7 +92,7 @@ def _lead_in(block: Block) -> tuple[str, str]:
 
 
 def _statements(owner: Block, body: list[Block]) -> list[Block]:
-    body = [block for block in body if re.search(r"\w", unlabelled(block.text))]
+    body = [block for block in body if _says_something(block)]
     if listed := [
         block
         for block in body
@@ -103,6 +108,10 @@ def _statements(owner: Block, body: list[Block]) -> list[Block]:
     ]
 
 
+def _says_something(block: Block) -> bool:
+    return not _BLANK.fullmatch(unlabelled(block.text))
+
+
 def _recognised(outline: Outline) -> list[Block]:
     """Criteria that no known heading announces, told by their form."""
     other_sections = {
@@ -115,6 +124,6 @@ def _recognised(outline: Outline) -> list[Block]:
         and (
             is_scenario(unlabelled(block.text))
             or family(label(block) or "") in ("ac", "sc")
-            or (block.section not in other_sections and label(block) and unlabelled(block.text))
+            or (block.section not in other_sections and label(block) and _says_something(block))
         )
     ]

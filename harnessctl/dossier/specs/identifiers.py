@@ -15,7 +15,7 @@ _LABEL = re.compile(rf"[\[(【]?({_PREFIX}{_NUMBER}){_END}(\s*[:：|.)\]】(（�
 _MENTION = re.compile(
     rf"(?<![A-Za-z0-9_/.-])({_PREFIX})({_NUMBER}){_END}"
     rf"(?:(?:{_THROUGH}\1?| (?:{_THROUGH}|to|through) \1|-\1)(\d{{1,6}}){_END}"
-    rf"|((?:/\1?{_NUMBER}{_END})+))?",
+    rf"|((?:/\1?{_NUMBER}{_END}){{1,50}}))?",
     re.IGNORECASE,
 )
 _LONGEST_RANGE = 200

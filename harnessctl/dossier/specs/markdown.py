@@ -156,7 +156,7 @@ class Outline:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"maxNesting": 60}).enable("table")
+    return MarkdownIt("commonmark", {"maxNesting": 30}).enable("table")
 
 
 def _regular(text: str) -> str:

@@ -7,7 +7,7 @@ from harnessctl.dossier.specs.markdown import Outline
 
 _MARKER = re.compile(
     r"""
-      \[\s?(?P<question>needs[ _-]clarification)(?!\]\s(?:marker|tag))
+      \[\s?(?P<question>needs[ _-]clarification)(?!\]\s(?:marker|tag)|:\sspecific\squestion\])
     | (?<![\w"'“‘/-])(?P<blank>TBD)(?![\w"'”’/-])
     | (?:^|(?<=[:：|\[(（【.]))\s?(?P<note>TODO|FIXME|待补充|待確認|待确认|待定)
       (?=\s?(?:[:：|\])）】]|\(\w+\):|\s-\s|\.?$))

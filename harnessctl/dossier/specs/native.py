@@ -108,6 +108,6 @@ def _latest(workspace: Workspace, receipts: list[tuple[str, Receipt]]) -> tuple[
             content_digest=receipt.content_digest,
             **JsonPlaces(workspace.files, path).at(receipt.task_id),
         )
-        for path, receipt in sorted(receipts[::-1], key=lambda pair: pair[1].timestamp)
+        for path, receipt in sorted(receipts, key=lambda pair: (pair[1].timestamp, "/receipts/" in pair[0]))
     }
     return tuple(sorted(latest.values(), key=lambda receipt: receipt.path))

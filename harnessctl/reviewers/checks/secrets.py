@@ -28,17 +28,18 @@ _STAND_IN = re.compile(
 
 
 def secrets(dossier: Dossier) -> Iterator[Finding]:
-    reviewed = {
-        document.path: document.text
+    # A JSON document is a rendering, so the few that hold a secret are scanned again as files.
+    reviewed = [
+        document.path
         for document in dossier.documents
-        if dossier.plan and document.path in dossier.plan.paths
-    }
-    for path, text in reviewed.items():
-        # A JSON document is a rendering, so lines are counted in the file. Most hold no secret.
-        if dossier.masker.secrets(text, path):
-            lines = list(enumerate(source_text(dossier.workspace.files, path).split("\n"), 1))
-            for secret, place in _located(dossier.masker, path, lines):
-                yield _finding("critical" if secret.certain else "low", secret, place)
+        if dossier.plan
+        and document.path in dossier.plan.paths
+        and dossier.masker.secrets(document.text, document.path)
+    ]
+    for path in reviewed:
+        lines = list(enumerate(source_text(dossier.workspace.files, path).split("\n"), 1))
+        for secret, place in _located(dossier.masker, path, lines):
+            yield _finding("critical" if secret.certain else "low", secret, place)
     if dossier.change is None:
         return
     removed = "\n".join(text for file in dossier.change.files for _, text in file.removed)

@@ -25,7 +25,7 @@ from harnessctl.workspace.files import decode
 
 _LINE_WIDTH = 500
 _TEMPLATE_PATH = re.compile(
-    r"\{\{|(?:^|[/._-])(?:templates?|tmpl|tpl|skeleton|scaffold|snippets?)[/._-]", re.I
+    r"\{\{|(?:^|[/._-])(?:templates?|tmpl|tpl|skeleton|scaffold|snippets?)(?:[\w-]*/|\.(?!py$))", re.I
 )
 _TEMPLATE_TAG = re.compile(
     r"(?<!\$)\{\{[ .\w-]|\{%|<%|(?<![\w@])@\w+@|[:=] *\$\{?\w+\}?,?$|^#(?:if|include)\b"
@@ -36,6 +36,9 @@ _JSON_WITH_COMMENTS = re.compile(
     r"|pyrightconfig|wrangler|global))\.json$",
     re.IGNORECASE,
 )
+_JSON_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_JSON_COMMENT = re.compile(rf"{_JSON_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_JSON_STRING}|,(?=\s*[\]}}])")
 _STRICT_JSON = ("package.json", "package-lock.json", "composer.json")
 # What each Python added, as far as one line shows it.
 _NEWER_PYTHON = {
@@ -68,6 +71,9 @@ def python_error(data: bytes) -> ParseError | None:
             ast.parse(data)
     except SyntaxError as error:
         return ParseError(error.lineno or 1, error.msg)
+    except (RecursionError, MemoryError, ValueError):
+        # Past the parser's limits, which proves nothing about the file.
+        return None
     return None
 
 
@@ -77,6 +83,13 @@ def _json_error(data: bytes) -> ParseError | None:
     except json.JSONDecodeError as error:
         return ParseError(error.lineno, error.msg)
     return None
+
+
+def _commented_json_error(data: bytes) -> ParseError | None:
+    text = decode(data)
+    for extra in (_JSON_COMMENT, _TRAILING_COMMA):
+        text = extra.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+    return _json_error(text.encode()) if text.strip() else None
 
 
 def _toml_error(data: bytes) -> ParseError | None:
@@ -113,6 +126,7 @@ class _Language:
 
 
 _YAML = _Language("YAML", _yaml_error, re.compile(r"^%(?:YAML|TAG)|^--- !u!|^ +\t"))
+_COMMENTED_JSON = _Language("JSON", _commented_json_error, re.compile(r"^\s*(?:'|\w+ *:)"))
 _LANGUAGES = {
     ".py": _Language("Python", python_error, _OTHER_PYTHON),
     ".json": _Language("JSON", _json_error, re.compile(r"(?:^|[\s,{\[])(?://|/\*)(?![^\"]*\",?$)")),
@@ -128,14 +142,15 @@ def syntax_errors(dossier: Dossier) -> Iterator[Finding]:
         return
     files = [file for file in change.files if _is_meant_to_parse(file)]
     for file in files:
-        language = _LANGUAGES[PurePosixPath(file.path).suffix]
+        commented = _JSON_WITH_COMMENTS.search(file.path)
+        language = _COMMENTED_JSON if commented else _LANGUAGES[PurePosixPath(file.path).suffix]
         data = change.tree.read(file.path) or b""
         try:
             error = language.error(data)
             if error is None or not _is_new_damage(change, file, language, error):
                 continue
-        except (RecursionError, MemoryError, ValueError):
-            # Past the parser's limits, which proves nothing about the file.
+        except (RecursionError, ValueError):
+            # Nested too deeply, or a number too long, for the parsers here.
             continue
         lines = decode(data).rstrip().split("\n")
         line = min(max(error.line, 1), len(lines))
@@ -153,12 +168,7 @@ def _is_meant_to_parse(file: ChangedFile) -> bool:
     path = file.path
     if PurePosixPath(path).suffix not in _LANGUAGES or not (file.added or file.removed):
         return False
-    if (
-        file.kind == "deleted"
-        or is_fixture(path)
-        or _TEMPLATE_PATH.search(path)
-        or _JSON_WITH_COMMENTS.search(path)
-    ):
+    if file.kind == "deleted" or is_fixture(path) or _TEMPLATE_PATH.search(path):
         return False
     return (
         file.kind != "added" or is_test_file(path) or not (belongs_to_tests(path) or is_documentation(path))

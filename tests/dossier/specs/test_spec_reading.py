@@ -98,6 +98,7 @@ def test_criteria_come_in_many_forms(body):
         "## Goal\n\nWe will write the acceptance criteria later.",
         "## Acceptance Criteria\n\n<!-- - It adds up. -->\n\n- [ ]\n- [ ] FR-01:",
         "## Goal\n\n```\n## Acceptance Criteria\n- It adds up.\n```",
+        "## Acceptance Criteria\n\nTBD.",
         "## 目标\n\n顾客能看到总价。",
     ],
 )
@@ -112,6 +113,10 @@ def test_the_absence_of_criteria_is_proven(body):
 )
 def test_an_unknown_heading_may_hold_criteria(body):
     assert possible_criteria(outline(f"# Totals\n\n{body}\n")).line == 3
+
+
+def test_a_title_is_not_a_criteria_heading():
+    assert criteria("# Acceptance test runner\n\n## Goal\n\n- Run the tests.\n") == []
 
 
 def test_an_id_cited_in_another_section_is_not_defined_twice():

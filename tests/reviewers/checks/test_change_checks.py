@@ -90,7 +90,8 @@ def test_files_that_no_longer_parse(project):
         "package.json": '{"a": 1,\n}',
         "a.toml": "a = 1\na = 2\n",
         "ci.yml": "a: ${{ b }}\nc: d: e\n",
-        "shop/broken.py": "x = 1\ndef f(:\n",
+        "tsconfig.json": '{"a": "//", // why\n"b": }',
+        "shop/templates.py": "x = 1\ndef f(:\n",
         "tests/test_new.py": "x = 1\ndef f(:\n  pass\n",
     }
     found = reviewed(project, "syntax-error", before, after)
@@ -104,7 +105,7 @@ def test_what_was_never_meant_to_parse_here_does_not_block(project):
     after = {
         "old.py": "def g(:\n",
         "config.json": '{\n  // why\n  "a": 1\n}',
-        "tsconfig.base.json": '{"a": 1,}',
+        "tsconfig.base.json": '{"a": 1, /* why */}',
         "events.json": '{"a": 1}\n{"a": 2}\n',
         "empty.json": "",
         "deep.json": "[" * 5000,
