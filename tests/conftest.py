@@ -11,7 +11,7 @@ _NAMES = ("CI", "FORCE_COLOR", "NO_COLOR", "COLUMNS")
 
 
 @pytest.fixture(autouse=True)
-def clean_environment(monkeypatch, tmp_path_factory):
+def clean_environment(monkeypatch, tmp_path_factory, pytestconfig):
     """No test sees the keys, CI variables or git settings of whoever runs it."""
     for name in list(os.environ):
         if name in _NAMES or name.startswith(_PREFIXES):
@@ -20,6 +20,8 @@ def clean_environment(monkeypatch, tmp_path_factory):
     for name in ("ANTHROPIC_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
         (home / name).mkdir(parents=True, exist_ok=True)
         monkeypatch.setenv(name, str(home / name))
+    # The secret scanner's rules take seconds to compile, so they are kept from one run to the next.
+    monkeypatch.setenv("KF_RULE_CACHE_DIR", str(pytestconfig.rootpath / ".pytest_cache" / "secret-rules"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
 

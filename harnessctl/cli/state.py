@@ -55,7 +55,7 @@ def change_risk(output: Output, name: str, risk: RiskLevel) -> None:
 
 
 def _summary(current: State) -> str:
-    following = " or ".join(NEXT_STAGES[current.current_stage])
+    following = ", ".join(NEXT_STAGES[current.current_stage])
     return "\n".join(
         [
             current.epic_id,

@@ -172,7 +172,8 @@ def _refuse_repeats(names: list[str]) -> None:
 def _explain(fault: ErrorDetails) -> str:
     location = tuple(part for part in fault["loc"] if part != "[key]")
     if fault["type"] == "tuple_type":
-        return describe({**fault, "msg": 'write a list, such as ["one", "two"]'})
+        form = "each rule under [[risk]]" if location == ("risk",) else 'a list, such as ["one", "two"]'
+        return describe({**fault, "msg": f"write {form}"})
     if fault["type"] != "extra_forbidden":
         return describe({**fault, "loc": location})
     key = str(location[-1])

@@ -11,8 +11,8 @@ from harnessctl.workspace.state import STAGE_HARNESS_VERSION
 from harnessctl.workspace.writing import write_atomic
 
 _POLICY_TEMPLATE = """\
-# The standard that work in this repository is held to. Every key is optional, and an unknown
-# key is an error. To use a line, remove its "# ". All keys are in harnessctl's docs/policy.md.
+## The standard that work in this repository is held to. Every key is optional, and an unknown
+## key is an error. To use a line, remove its "# ". All keys are in harnessctl's docs/policy.md.
 
 ## Who reviews: "anthropic", "openai", "command", or "rules" for the checks alone, with no key.
 # engine = "anthropic"

@@ -145,7 +145,7 @@ def check_transition(current: str, target: str) -> str:
         raise HarnessError(f"There is no stage {target!r}", f"Use one of: {', '.join(NEXT_STAGES)}.")
     allowed = NEXT_STAGES[current]
     if stage not in allowed:
-        remedy = f"It can move to {' or '.join(allowed)}." if allowed else "Create an epic for further work."
+        remedy = f"It can move to {', '.join(allowed)}." if allowed else "Create an epic for further work."
         raise HarnessError(f"An epic cannot move from {current} to {stage}", remedy)
     return stage
 

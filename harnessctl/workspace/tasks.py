@@ -53,7 +53,10 @@ class TaskFiles:
     def __init__(self, workspace: Workspace) -> None:
         self._by_prefix: dict[str, list[str]] = {}
         for name, path in json_files(workspace, "tasks").items():
-            self._by_prefix.setdefault(name.partition(".")[0], []).append(path)
+            # Either the epic's id or the task's number may hold dots of its own.
+            parts = name.split(".")
+            for count in range(1, len(parts) + 1):
+                self._by_prefix.setdefault(".".join(parts[:count]), []).append(path)
 
     def of(self, epic_id: str) -> list[str]:
         # A file made by hand is often named after its task, as in `sh-1.2.json`.
@@ -75,13 +78,13 @@ def load_tasks(workspace: Workspace, epic_id: str) -> list[tuple[str, Task]]:
 
 def find_task(workspace: Workspace, name: str) -> tuple[str, Task]:
     """The task called `sh-1.2`, or `sh-1-refunds.2` when two epics share a number."""
-    prefix, _, number = name.lower().partition(".")
+    wanted = name.lower()
     matches = [
         (path, task)
         for epic_id in epic_ids(workspace)
-        if prefix in (epic_id.lower(), _id_prefix(epic_id))
+        if wanted.startswith((f"{epic_id.lower()}.", f"{_id_prefix(epic_id)}."))
         for path, task in load_tasks(workspace, epic_id)
-        if task.id.lower() in (name.lower(), f"{_id_prefix(epic_id)}.{number}")
+        if task.id.lower() in (wanted, wanted.replace(epic_id.lower(), _id_prefix(epic_id), 1))
     ]
     if not matches:
         remedy = "Run `harnessctl task list EPIC` to see the ids."
@@ -103,6 +106,8 @@ def create_task(
         raise HarnessError("A criterion is empty", "Say what must be true when the task is done.")
     with workspace.lock(epic_id):
         epic = load_epic(workspace, epic_id)
+        if epic.linked:
+            raise HarnessError(f"{epic_id} reads its tasks in place", "Add the task there.", epic.linked)
         tasks = load_tasks(workspace, epic_id)
         known = {task.id for _, task in tasks}
         taken = [*epic.tasks, *known, *(path.removesuffix(".json") for path, _ in tasks)]
