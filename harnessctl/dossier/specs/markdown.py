@@ -17,10 +17,11 @@ Kind = Literal["heading", "item", "row", "paragraph", "code"]
 # A bold line or a short line that ends in a colon ranks below every real heading.
 BOLD_LEVEL, LABEL_LEVEL = 7, 8
 
+_ODD_SPACES = str.maketrans("\xa0\u202f\u3000", "   ", "\u200b\ufeff")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
-_BULLET = re.compile(rf"^([ \t]*)(?:[{BULLETS}][ \t\u3000]*|[-*+](?=\[.\])|[-*+][\u3000\xa0])", re.MULTILINE)
+_BULLET = re.compile(rf"^([ \t]*)(?:[{BULLETS}][ \t]*|[-*+](?=\[.\]))", re.MULTILINE)
 _NUMBER = re.compile(r"^([ \t]*)[(（]?(\d{1,3})(?:[、．）]|\)[ \t])[ \t]*", re.MULTILINE)
-_TIGHT_HEADING = re.compile(r"^(#{2,6}(?=[^#\s])|#{1,6}[\u3000\xa0])", re.MULTILINE)
+_TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^#\s])", re.MULTILINE)
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n]+)\1[ \t]*[:：]?")
 _BOX = re.compile(r"\[([ xX~/✓✔-]?)\](\*?)\s*")
 _HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(pre|code)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
@@ -161,9 +162,9 @@ def _parser() -> "MarkdownIt":
 
 def _regular(text: str) -> str:
     """Rewrites what people type for bullets and headings as CommonMark, keeping the line count."""
-    text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
+    text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text.translate(_ODD_SPACES))
     text = _NUMBER.sub(r"\1\2. ", _BULLET.sub(r"\1- ", text))
-    return _TIGHT_HEADING.sub(lambda match: match[0].rstrip() + " ", text)
+    return _TIGHT_HEADING.sub(r"\1 ", text)
 
 
 def _opens_bold(source: str) -> bool:

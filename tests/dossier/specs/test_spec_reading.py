@@ -60,6 +60,7 @@ def criteria(text):
         ("# Totals", "Shop specs\n\n# Totals"),
         ("# Totals", "---\ntitle: Totals\n---\n# Totals"),
         ("FR-0", "fr-0"),
+        (" ", "\xa0"),
         ("FR-01:", "**FR-01**"),
         ("Criteria\n\n", "Criteria\n"),
         ("are summed", "are\n  summed"),
