@@ -9,7 +9,7 @@ from contextlib import chdir, suppress
 from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -136,7 +136,9 @@ class _ForgivingPipe(io.FileIO):
             return len(data)
 
 
-def _stream(descriptor: int) -> io.TextIOWrapper:
+def _stream(original: TextIO | None) -> io.TextIOWrapper:
+    """`original` is None when the caller has closed it, as with `>&-`."""
+    descriptor = original.fileno() if original else os.open(os.devnull, os.O_WRONLY)
     pipe = io.BufferedWriter(_ForgivingPipe(descriptor, "w", closefd=False))
     return io.TextIOWrapper(pipe, encoding="utf-8", errors="backslashreplace", line_buffering=True)
 
@@ -144,7 +146,7 @@ def _stream(descriptor: int) -> io.TextIOWrapper:
 def main() -> NoReturn:
     # Collecting during imports frees nothing and slows them; only a long run reaches this threshold.
     gc.set_threshold(2_000_000)
-    sys.stdout, sys.stderr = _stream(1), _stream(2)
+    sys.stdout, sys.stderr = _stream(sys.stdout), _stream(sys.stderr)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
