@@ -37,11 +37,10 @@ def get(output: Output, name: str, field: str | None) -> None:
 @reporting
 def transition(output: Output, name: str, stage: str) -> None:
     """Move an epic to STAGE. Going on from SPEC, PLAN or VERIFY needs a fresh, passing verdict."""
-    workspace, epic_id = open_epic(name)
-    from harnessctl.councils.transitions import advance
+    from harnessctl import api
 
-    move = advance(workspace, epic_id, stage)
-    output.emit(move, f"{epic_id} moved from {move['from']} to {move['to']}.")
+    move = api.transition(name, stage)
+    output.emit(move, f"{move['epic_id']} moved from {move['from']} to {move['to']}.")
 
 
 @state.command("set-risk")

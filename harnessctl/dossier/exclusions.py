@@ -12,7 +12,7 @@ from harnessctl.workspace.git import SUBMODULE, SYMLINK, TreeFiles
 from harnessctl.workspace.git_names import name_for_git, name_from_git, records
 from harnessctl.workspace.own_files import is_harness_data
 
-__all__ = ["Exclusions", "Side", "is_credential_file"]
+__all__ = ["Exclusions", "Side", "is_credential_file", "matching"]
 
 _GENERATED_HEADER = re.compile(
     rb"^\s*(?://|#|/?\*|--|<!--)[ \t*!]*(?:@generated\b|.{0,60}generated\b.{0,200}\bdo not edit)",
@@ -61,7 +61,7 @@ class Side(NamedTuple):
 class Exclusions:
     def __init__(self, base: TreeFiles, globs: Sequence[str], deltas: Sequence[Delta]) -> None:
         paths = [half.path for delta in deltas for half in delta.halves()]
-        self._by_policy = _matching(globs, paths)
+        self._by_policy = matching(globs, paths)
         self._by_attribute = _marked_generated(base, paths)
 
     def rule(self, side: Side, *, at_base: Side | None) -> str | None:
@@ -93,7 +93,7 @@ def _is_generated(side: Side, at_base: Side | None) -> bool:
     return borne_out and side.has_generated_header
 
 
-def _matching(globs: Sequence[str], paths: Sequence[str]) -> set[str]:
+def matching(globs: Sequence[str], paths: Sequence[str]) -> set[str]:
     if not globs:
         return set()
     from pathspec import GitIgnoreSpec
@@ -101,7 +101,7 @@ def _matching(globs: Sequence[str], paths: Sequence[str]) -> set[str]:
     try:
         spec = GitIgnoreSpec.from_lines(globs)
     except ValueError as error:
-        raise HarnessError(f"The policy's `exclude` is not valid: {error}", "Correct the glob.") from error
+        raise HarnessError(f"A glob in the policy is not valid: {error}", "Correct the glob.") from error
     return {path for path in paths if spec.match_file(path)}
 
 

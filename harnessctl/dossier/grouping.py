@@ -6,11 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from harnessctl.dossier.source_code import family, is_test, subject
-
-
-def estimate_tokens(text: str) -> int:
-    """On the high side for code; a Chinese character, three bytes long, is about one token."""
-    return (len(text.encode(errors="replace")) + 2) // 3
+from harnessctl.records.usage import estimate_tokens
 
 
 def group_files(sizes: Mapping[str, int], budget: int) -> list[list[str]]:

@@ -10,13 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
-from harnessctl.engines.costs import rough_tokens
 from harnessctl.engines.failures import Failure, invalid_reply
 from harnessctl.engines.interface import Message
 from harnessctl.engines.replies import schema_instruction
 from harnessctl.engines.transport import Exchange, Prompt, Turn
 from harnessctl.records.models import ModelChoice
-from harnessctl.records.usage import Usage
+from harnessctl.records.usage import Usage, estimate_tokens
 
 MAX_OUTPUT_BYTES = 4_000_000
 # Model keys stay, since the program needs its own. Everything that a forge hands to a job goes.
@@ -44,7 +43,7 @@ class CommandTransport:
             code = self._run(exchange, folder, stdin, stdout, stderr)
             text, complaint = _text(stdout), _text(stderr)
             too_long = os.fstat(stdout.fileno()).st_size > MAX_OUTPUT_BYTES
-        exchange.usage = Usage(input_tokens=rough_tokens(request), output_tokens=rough_tokens(text))
+        exchange.usage = Usage(input_tokens=estimate_tokens(request), output_tokens=estimate_tokens(text))
         if code != 0:
             remedy = "Run engine_command by hand to see why."
             last_lines = "\n".join((complaint or text).strip().splitlines()[-3:])

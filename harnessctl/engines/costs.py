@@ -9,7 +9,7 @@ from harnessctl.engines.endpoints import model_name
 from harnessctl.engines.failures import Failure
 from harnessctl.engines.transport import Exchange, Prompt
 from harnessctl.records.models import ModelChoice, Price
-from harnessctl.records.usage import CACHE_READ_RATE, CACHE_WRITE_RATE, Usage
+from harnessctl.records.usage import CACHE_READ_RATE, CACHE_WRITE_RATE, Usage, estimate_tokens
 
 # Input, output and cache read, in US dollars per million tokens.
 _LIST_PRICES: dict[str, tuple[float, float, float | None]] = {
@@ -26,11 +26,6 @@ _SEARCH_USD = 0.01
 _EXPECTED_OUTPUT_TOKENS = 2_000
 
 
-def rough_tokens(text: str) -> int:
-    """On the high side, as a cap needs."""
-    return len(text.encode(errors="replace")) // 3
-
-
 class Ledger:
     def __init__(self, prices: Mapping[str, Price], cap: float | None) -> None:
         self._prices = prices
@@ -44,10 +39,10 @@ class Ledger:
         return self._by_label.get(label) or Usage()
 
     def estimate(self, prompt: Prompt, *, cached: bool) -> Usage:
-        prefix = rough_tokens(json.dumps([prompt.schema, prompt.tools]) + prompt.system + prompt.shared)
+        prefix = estimate_tokens(json.dumps([prompt.schema, prompt.tools]) + prompt.system + prompt.shared)
         usage = Usage(
             requests=1,
-            input_tokens=rough_tokens(str(prompt.history)),
+            input_tokens=estimate_tokens(str(prompt.history)),
             output_tokens=min(_EXPECTED_OUTPUT_TOKENS, prompt.max_tokens),
         )
         if prompt.choice.engine != "anthropic":

@@ -9,14 +9,13 @@ from typing import Any
 
 import httpx2
 
-from harnessctl.engines.costs import rough_tokens
 from harnessctl.engines.endpoints import api_key, key_variable, server
 from harnessctl.engines.failures import Failure, bad_response, from_network, from_status, from_stop
 from harnessctl.engines.interface import Message
 from harnessctl.engines.replies import schema_instruction
 from harnessctl.engines.transport import Exchange, Json, Prompt, ToolCall, Turn
 from harnessctl.records.models import ModelChoice
-from harnessctl.records.usage import Usage
+from harnessctl.records.usage import Usage, estimate_tokens
 
 _CONNECT_SECONDS = 5.0
 _STOPS = {"stop": "end_turn", "length": "max_tokens", "tool_calls": "tool_use", "content_filter": "refusal"}
@@ -63,8 +62,8 @@ class OpenAITransport:
         if _SMALLEST_CONTEXT <= read < len(prompt.shared.split()) / 2:
             raise from_stop("model_context_window_exceeded", f"the server read only {read} tokens")
         if not read:
-            sent = rough_tokens(str(body["messages"]))
-            exchange.usage = Usage(input_tokens=sent, output_tokens=rough_tokens(turn.text))
+            sent = estimate_tokens(str(body["messages"]))
+            exchange.usage = Usage(input_tokens=sent, output_tokens=estimate_tokens(turn.text))
         return turn
 
 

@@ -1,11 +1,13 @@
 """The one finding type that checks, models and commands all report."""
 
 from collections.abc import Iterable
+from datetime import date
 from typing import Literal
 
 from pydantic import Field
 
 from harnessctl.records.base import Record
+from harnessctl.records.councils import CouncilType
 
 Severity = Literal["none", "low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("none", "low", "medium", "high", "critical")
@@ -30,6 +32,7 @@ class Finding(Record):
     recommendation: str = ""
     roles: list[str] = Field(default_factory=list, description="Every seat that reported it.")
     check: str | None = Field(None, description="The check or tool rule behind it; null for a model.")
+    criterion: str | None = Field(None, description="The acceptance criterion that it says is unmet.")
     side: Literal["head", "base"] = Field("head", description="`base` when the quote was deleted.")
     excerpt: str = Field("", description="The lines around the quote.")
     excerpt_line: int | None = Field(None, description="The number of the excerpt's first line.")
@@ -41,6 +44,11 @@ class Finding(Record):
     @property
     def location(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
+
+    @property
+    def lines(self) -> range:
+        """The lines that the quote covers."""
+        return range(self.line, self.line + self.quote.strip("\n").count("\n") + 1) if self.line else range(0)
 
     @property
     def stands(self) -> bool:
@@ -64,5 +72,8 @@ class Waiver(Record):
     by: str
     reason: str
     at: str
-    until: str | None = Field(None, description="The last day on which it holds, as YYYY-MM-DD.")
-    epic_id: str | None = None
+    until: date | None = Field(None, description="The last day on which it holds.")
+    epic_id: str | None = Field(None, description="Null for a finding of `review`.")
+    council_type: CouncilType = Field(
+        "acceptance_council", description="It holds here and in later councils."
+    )

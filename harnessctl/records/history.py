@@ -22,6 +22,7 @@ class Remembered(Record):
     finding: Finding
     open: bool = Field(description="It blocks until it is fixed or waived.")
     raised_on: str = Field(description="The content that it was raised on; a key of `snapshots`.")
+    ruled_on: str | None = Field(None, description="The content that an examiner last judged it on.")
 
 
 class Retry(Record):
@@ -41,6 +42,7 @@ class Snapshot(Record):
 
     lines: dict[str, str] = Field(default_factory=dict, description="Per path, a short hash per line.")
     reviewed_by: dict[str, str] = Field(default_factory=dict, description="Per seat, its model.")
+    base: str | None = Field(None, description="The commit that the change was measured from.")
 
 
 class History(Record):
@@ -48,7 +50,9 @@ class History(Record):
     rounds: list[Round] = Field(default_factory=list)
     findings: list[Remembered] = Field(default_factory=list)
     snapshots: dict[str, Snapshot] = Field(default_factory=dict)
-    last_content: str | None = Field(None, description="What the latest run judged.")
+    last_content: str | None = Field(
+        None, description="What models last reviewed in full; a key of `snapshots`."
+    )
     escalated: bool = False
     escalations: list[Escalation] = Field(default_factory=list)
     retries: list[Retry] = Field(default_factory=list)

@@ -8,6 +8,11 @@ CACHE_WRITE_RATE = 1.25
 CACHE_READ_RATE = 0.1
 
 
+def estimate_tokens(text: str) -> int:
+    """On the high side for code; a Chinese character, three bytes long, is about one token."""
+    return (len(text.encode(errors="replace")) + 2) // 3
+
+
 class Usage(Record):
     requests: int = 0
     input_tokens: int = Field(0, description="Uncached input.")

@@ -37,6 +37,7 @@ class Vote(Record):
     engine: str | None = None
     model: str | None = Field(None, description="The model that really answered.")
     problem: Problem | None = Field(None, description="Why the seat did not answer in full.")
+    unexamined: Problem | None = Field(None, description="Why a finding stands without cross-examination.")
     record: str | None = Field(None, description="The decision record behind a deliberation's vote.")
     digest: str | None = None
     files: list[FileCoverage] = Field(default_factory=list)

@@ -69,7 +69,9 @@ def built_in_roles() -> list[str]:
 
 def system_prompt(council: Council, language: str | None) -> str:
     opening, stage, _ = _for_stage(prompt("system"), council)
-    prose = f"Write prose in {language}. Keys, severities, ids and quotes stay as they are." if language else ""
+    prose = (
+        f"Write prose in {language}. Keys, severities, ids and quotes stay as they are." if language else ""
+    )
     return f"{opening}\n\n# The material\n\n{FENCE_RULE}\n\n{stage}\n\n{prose}".strip()
 
 

@@ -17,6 +17,7 @@ from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.setup import default_risk
 from harnessctl.workspace.state import load_state
 from harnessctl.workspace.tasks import Task, TaskFiles, load_task
+from harnessctl.workspace.waivers import WAIVERS_FILE, Waivers
 
 _PLAN_RECORDS = ("coverage-matrix", "unknowns-ledger", "surface-routing")
 
@@ -58,7 +59,7 @@ class _Audit:
         with self.noting():
             default_risk(workspace)
         with self.noting():
-            read_record(workspace.files, workspace.path("waivers.json"), Record)
+            read_record(workspace.files, workspace.path(WAIVERS_FILE), Waivers)
         with self.noting():
             for name, seat in load_policy(workspace).seats.items():
                 if seat.brief and read_text(workspace.files, workspace.path(seat.brief)) is None:

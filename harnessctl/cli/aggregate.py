@@ -1,0 +1,23 @@
+"""`harnessctl aggregate`"""
+
+from pathlib import Path
+
+import click
+
+from harnessctl import api
+from harnessctl.cli.judging import show_verdict, strict_flag, with_options
+from harnessctl.cli.output import Output
+from harnessctl.records.errors import ExitCode
+
+
+@click.command()
+@click.argument("council_type", metavar="TYPE")
+@click.argument("epic")
+@click.option("--votes", type=Path, metavar="DIR", help="Default: the epic's votes folder, except in CI.")
+@strict_flag
+@with_options
+def aggregate(
+    council_type: str, epic: str, votes: Path | None, strict: bool, options: api.Options, output: Output
+) -> ExitCode:
+    """Roll up vote files that were made elsewhere into EPIC's verdict. Calls no model and runs no checks."""
+    return show_verdict(output, api.aggregate(council_type, epic, options, votes=votes), strict)

@@ -1,0 +1,180 @@
+"""The case before a council: what is judged, by whom and by what standard, and the digest of all that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from harnessctl.councils.earlier import earlier_verdicts, history_document
+from harnessctl.councils.interrupts import trusted_state
+from harnessctl.councils.ledger import Ledger
+from harnessctl.councils.seating import risk_of, seat_council
+from harnessctl.councils.venue import Venue
+from harnessctl.dossier.change import Change, NoChange, load_change
+from harnessctl.dossier.documents import plan_documents
+from harnessctl.dossier.masking import Masker
+from harnessctl.dossier.model import Document, Dossier
+from harnessctl.dossier.rules import rule_documents
+from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import RiskLevel, highest_risk
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.findings import Waiver
+from harnessctl.records.models import ModelChoice
+from harnessctl.records.verdicts import Verdict
+from harnessctl.records.votes import FileCoverage
+from harnessctl.reviewers.interface import Reviewer
+from harnessctl.reviewers.prompting import prompt, system_prompt
+from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.pipeline import pipeline_id
+from harnessctl.workspace.policy import load_policy
+from harnessctl.workspace.snapshot import content_id, snapshot
+from harnessctl.workspace.state import load_state
+
+
+@dataclass(frozen=True)
+class Case:
+    venue: Venue
+    # Without the parsed plan, which `gate` and a replay do not need; see `full_dossier`.
+    dossier: Dossier
+    seats: tuple[Reviewer, ...]
+    waivers: Sequence[Waiver]
+    # A fingerprint of what is judged. The digest adds the standard that it is judged by.
+    content: str
+    digest: str
+
+    @property
+    def roles(self) -> list[str]:
+        return [seat.role for seat in self.seats]
+
+    @property
+    def engine(self) -> str:
+        return _engine(self.seats)
+
+    @property
+    def examiner(self) -> ModelChoice | None:
+        policy, options = self.venue.policy, self.venue.options
+        own = policy.choice(policy.examiner, engine=options.engine, model=options.model)
+        return (
+            own if own.engine != "rules" else next((seat.choice for seat in self.seats if seat.choice), None)
+        )
+
+    def coverage(self) -> list[FileCoverage]:
+        return self.dossier.change.coverage() if self.dossier.change else []
+
+    def tree(self) -> TreeFiles | None:
+        return self.dossier.change.tree if self.dossier.change else _tree(self.venue)
+
+    def full_dossier(self) -> Dossier:
+        from harnessctl.dossier.plan import load_plan
+
+        plan = load_plan(self.venue.content, self.venue.epic_id) if self.venue.epic_id else None
+        return replace(self.dossier, plan=plan, tree=self.tree())
+
+    def identifying_fields(self) -> dict[str, Any]:
+        """The fields of a verdict that say what it is about."""
+        council, change = self.venue.council, self.dossier.change
+        return {
+            "council_type": council.type,
+            "epic_id": self.venue.epic_id,
+            "stage": council.stage,
+            "risk_level": self.dossier.risk,
+            "digest": self.digest,
+            "base": change.base if change else None,
+            "head": change.head if change else None,
+            "pipeline": pipeline_id(),
+        }
+
+
+def open_case(venue: Venue, *, judged_from: str | None = None, needs_change: bool = True) -> Case:
+    """`judged_from` is a verdict's own base. Votes made elsewhere, and overrides, can do without a change."""
+    council, policy, options = venue.council, venue.policy, venue.options
+    change = _change(venue, judged_from, needs_change) if council.judges_change else None
+    risk = risk_of(_stated_risk(venue), policy, change)
+    seats = seat_council(
+        council, risk, policy, venue.trusted, change, engine=options.engine, model=options.model
+    )
+    waivers = Ledger(venue).waivers()
+    documents: list[Document] = plan_documents(venue.content, venue.epic_id, council) if venue.epic_id else []
+    earlier: dict[str, Verdict] = {}
+    if council.type == "release_council":
+        earlier = earlier_verdicts(venue, _engine(seats))
+        documents.append(history_document(venue, earlier, waivers, change))
+    rules = rule_documents(venue.trusted, [file.path for file in change.files] if change else ())
+
+    covers_tree = council.type == "release_council" or (council.judges_change and not change)
+    tree = (change.tree if change else _tree(venue)) if covers_tree else None
+    content = fingerprint(_texts(documents), change and change.identity(), tree and content_id(tree))
+    standard = (
+        [(seat.role, seat.standard) for seat in seats],
+        [system_prompt(council, policy.language), prompt("examiner"), prompt("criteria")],
+        policy.model_dump(mode="json", exclude_defaults=True),
+        change and change.exclude,
+        _texts(rules),
+        [(waiver.finding.id, waiver.finding.severity, waiver.finding.quote) for waiver in waivers],
+    )
+    dossier = Dossier(
+        council=council,
+        risk=risk,
+        policy=policy,
+        workspace=venue.content,
+        trusted=venue.trusted,
+        masker=Masker(venue.local.state_dir),
+        documents=(*documents, *rules),
+        change=change,
+        earlier_verdicts=earlier,
+    )
+    digest = fingerprint(council.type, venue.epic_id, content, risk, standard)
+    return Case(venue, dossier, seats, waivers, content, digest)
+
+
+def _engine(seats: Sequence[Reviewer]) -> str:
+    return next((seat.choice.engine for seat in seats if seat.choice), "rules")
+
+
+def _texts(documents: Sequence[Document]) -> list[tuple[str, str]]:
+    return [(document.path, document.text) for document in documents]
+
+
+def _stated_risk(venue: Venue) -> RiskLevel:
+    if not venue.epic_id:
+        return venue.options.risk_level or "medium"
+    return highest_risk(load_state(venue.content, venue.epic_id).risk_level, trusted_state(venue).risk_level)
+
+
+def _tree(venue: Venue) -> TreeFiles | None:
+    if isinstance(venue.content.files, TreeFiles):
+        return venue.content.files
+    return snapshot(venue.local) if venue.local.in_git else None
+
+
+def _change(venue: Venue, judged_from: str | None, needed: bool) -> Change | None:
+    options, root = venue.options, venue.local.root
+    if not needed and not venue.local.in_git:
+        return None
+    named = (Path(path).resolve() for path in options.exempt)
+    try:
+        change = load_change(
+            venue.local,
+            venue.policy,
+            base=judged_from or options.base,
+            exact_base=judged_from is not None,
+            head=options.head,
+            staged=options.staged,
+            recorded_base=load_state(venue.content, venue.epic_id).base_commit if venue.epic_id else None,
+            exempt=[path.relative_to(root).as_posix() for path in named if root in path.parents],
+        )
+    except NoChange:
+        if needed:
+            raise
+        return None
+    if not venue.guarded:
+        change.exclude = _exclusions_at(venue, change.base_tree)
+    return change
+
+
+def _exclusions_at(venue: Venue, base: TreeFiles) -> tuple[str, ...]:
+    """A change cannot exclude its own files. A broken policy at the base must not stop its repair."""
+    try:
+        return load_policy(venue.local.viewing(base)).exclude
+    except HarnessError:
+        return ()

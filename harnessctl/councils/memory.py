@@ -1,0 +1,91 @@
+"""What a council remembers of its findings from one round to the next."""
+
+from collections.abc import Iterable, Sequence
+
+from harnessctl.councils.case import Case
+from harnessctl.councils.loop import is_round
+from harnessctl.councils.rollup import holds_up
+from harnessctl.records.findings import Finding
+from harnessctl.records.history import History, Remembered, Snapshot
+from harnessctl.records.verdicts import Verdict
+
+# Closed findings are kept only so that they get their ids back, and can be waived.
+_CLOSED_KEPT = 500
+
+
+class Memory:
+    def __init__(self, case: Case, history: History) -> None:
+        self._case = case
+        self._history = history
+        self.known = {entry.finding.id: entry for entry in history.findings}
+
+    def blockers(self) -> list[Finding]:
+        """The open ones, as this content inherits them."""
+        return [
+            self._inherited(entry) for entry in self._history.findings if entry.open and self._concerns(entry)
+        ]
+
+    def just_fixed(self) -> list[Finding]:
+        """Those that an earlier run found fixed by this very content."""
+        entries = self._history.findings
+        return [
+            e.finding for e in entries if e.finding.status == "fixed" and e.ruled_on == self._case.content
+        ]
+
+    def is_settled(self, name: str) -> bool:
+        """Whether it has already survived examination on this content. Asking again would be a reroll."""
+        entry = self.known.get(name)
+        if entry is None or not (entry.open and entry.finding.examined):
+            return False
+        return self._case.content in (entry.raised_on, entry.ruled_on)
+
+    def raised_on(self, name: str) -> Snapshot | None:
+        return self._history.snapshots.get(self.known[name].raised_on) if name in self.known else None
+
+    def last_reviewed(self) -> Snapshot | None:
+        return self._history.snapshots.get(self._history.last_content or "")
+
+    def with_status(self, finding: Finding) -> Finding:
+        entry = self.known.get(finding.id)
+        if entry and entry.finding.stands and finding.status == "new":
+            return finding.model_copy(update={"status": self._inherited(entry).status})
+        return finding
+
+    def remember(self, findings: Sequence[Finding], *, passed: bool, unruled: Iterable[str] = ()) -> None:
+        """`unruled` are those that stand only because no examiner could be asked."""
+        unruled, content = set(unruled), self._case.content
+        entries = dict(self.known)
+        for finding in findings:
+            before = entries.pop(finding.id, None)
+            continues = before is not None and (before.finding.stands or finding.status != "new")
+            entries[finding.id] = Remembered(
+                finding=finding,
+                open=not passed and finding.stands and holds_up(self._case.venue.council, finding),
+                raised_on=before.raised_on if before and continues else content,
+                ruled_on=(before and before.ruled_on) if finding.id in unruled else content,
+            )
+        closed = [name for name, entry in entries.items() if not entry.open and entry.ruled_on != content]
+        forgotten = set(closed[:-_CLOSED_KEPT])
+        self._history.findings = [entry for name, entry in entries.items() if name not in forgotten]
+
+    def keep_snapshot(self, snapshot: Snapshot, verdict: Verdict) -> None:
+        history, content = self._history, self._case.content
+        if earlier := history.snapshots.get(content):
+            snapshot.reviewed_by = earlier.reviewed_by | snapshot.reviewed_by
+        if is_round(verdict) and snapshot.reviewed_by:
+            history.last_content = content
+        live = (entry for entry in history.findings if entry.open or entry.ruled_on == content)
+        wanted = {history.last_content, *(entry.raised_on for entry in live if not entry.finding.check)}
+        snapshots = history.snapshots | {content: snapshot}
+        history.snapshots = {key: kept for key, kept in snapshots.items() if key in wanted}
+
+    def _inherited(self, entry: Remembered) -> Finding:
+        status = entry.finding.status if entry.raised_on == self._case.content else "open"
+        return entry.finding.model_copy(update={"status": status})
+
+    def _concerns(self, entry: Remembered) -> bool:
+        """One branch can carry unrelated changes in turn; `review` holds each to its own blockers."""
+        then, change = self._history.snapshots.get(entry.raised_on), self._case.dossier.change
+        if self._case.venue.epic_id or not then or not change or then.base == change.base:
+            return True
+        return any(path in then.lines for file in change.files for path in (file.path, file.old_path))

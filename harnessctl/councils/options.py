@@ -1,0 +1,24 @@
+"""What a caller can say about a run. Each field but the last has a command-line flag of the same name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harnessctl.records.councils import RiskLevel
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    directory: Path | str = "."
+    base: str | None = None
+    head: str | None = None
+    staged: bool = False
+    policy_ref: str | None = None
+    # For `review`; an epic's risk is in its state.
+    risk_level: RiskLevel | None = None
+    engine: str | None = None
+    model: str | None = None
+    fresh: bool = False
+    # Files and folders named in flags, which may be untracked without counting as unread.
+    exempt: tuple[Path, ...] = ()
+    # Whose findings and rounds these are, such as a pull request's. The default is the branch.
+    memory: str | None = None

@@ -1,0 +1,68 @@
+"""How risky the work is, and who therefore sits."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from harnessctl.records.councils import COUNCILS, Council, RiskLevel, highest_risk
+from harnessctl.records.errors import HarnessError
+from harnessctl.reviewers.interface import Reviewer
+from harnessctl.reviewers.kinds import Seat, reviewer_for
+from harnessctl.workspace.policy import CouncilSettings, Policy, RiskRule, SeatSettings
+from harnessctl.workspace.root import Workspace
+
+if TYPE_CHECKING:
+    from harnessctl.dossier.change import Change
+
+
+def risk_of(stated: RiskLevel, policy: Policy, change: "Change | None") -> RiskLevel:
+    return highest_risk(stated, *(rule.level for rule in policy.risk if change and _applies(rule, change)))
+
+
+def seat_council(
+    council: Council,
+    risk: RiskLevel,
+    policy: Policy,
+    trusted: Workspace,
+    change: "Change | None",
+    *,
+    engine: str | None = None,
+    model: str | None = None,
+) -> tuple[Reviewer, ...]:
+    _require_seats_are_used(policy, trusted)
+    reviewers = []
+    for role in _roles(council, risk, policy):
+        settings = policy.seats.get(role, SeatSettings())
+        # Globs can spare a team's extra seats, never the council's own.
+        if role in council.seats or not (settings.paths and change) or _touches(change, settings.paths):
+            choice = policy.choice(settings, engine=engine, model=model)
+            reviewers.append(reviewer_for(Seat(role, council, settings, choice, trusted)))
+    return tuple(reviewers)
+
+
+def _roles(council: Council, risk: RiskLevel, policy: Policy) -> list[str]:
+    settings = policy.councils.get(council.type, CouncilSettings())
+    extras = council.high_risk_seats if settings.high_risk is None else settings.high_risk
+    return list(dict.fromkeys([*council.seats, *(extras if risk == "high" else ()), *settings.add]))
+
+
+def _require_seats_are_used(policy: Policy, trusted: Workspace) -> None:
+    """A seat that is defined and never sits would leave a team trusting a review that does not happen."""
+    used = {role for council in COUNCILS.values() for role in _roles(council, "high", policy)}
+    for role in policy.seats.keys() - used:
+        raise HarnessError(
+            f"The seat {role!r} sits on no council",
+            f'Check its name, or seat it: add = ["{role}"] under [councils.acceptance_council] or another.',
+            trusted.path("policy.toml"),
+        )
+
+
+def _applies(rule: RiskRule, change: "Change") -> bool:
+    return _touches(change, rule.paths) or (rule.lines is not None and change.changed_lines >= rule.lines)
+
+
+def _touches(change: "Change", globs: Sequence[str]) -> bool:
+    from harnessctl.dossier.exclusions import matching
+
+    return bool(
+        matching(globs, [path for file in change.files for path in (file.path, file.old_path) if path])
+    )

@@ -1,0 +1,38 @@
+"""What the reviewers and examiners of one run share, so that their requests share a cached prefix."""
+
+from functools import partial
+
+from harnessctl.dossier.anchoring import Quotes
+from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.parts import Part, split
+from harnessctl.dossier.tools import RepositoryTools
+from harnessctl.engines.interface import Answer, Request, Unanswered
+from harnessctl.engines.parallel import in_parallel
+from harnessctl.engines.session import Session
+from harnessctl.records.models import ModelChoice
+from harnessctl.reviewers.prompting import Reply, system_prompt
+
+
+class Hearing:
+    def __init__(self, dossier: Dossier, session: Session, *, with_models: bool = True) -> None:
+        self.dossier = dossier
+        self.session = session
+        self.quotes = Quotes(dossier)
+        self.parts = split(dossier) if with_models else []
+        self.tools = RepositoryTools(dossier) if dossier.tree else None
+        # Set by a seat that runs a program, which may read any file.
+        self.ran_programs = False
+        self._system = system_prompt(dossier.council, dossier.policy.language)
+
+    def request(self, label: str, choice: ModelChoice, part: Part | None, task: str) -> Request[Reply]:
+        shared = part.text if part else "The change now holds nothing that a reviewer needs to read."
+        return Request(label, choice, self._system, shared, task, Reply, self.tools)
+
+    def ask_all(self, requests: list[Request[Reply]]) -> list[Answer[Reply] | Unanswered]:
+        def ask(request: Request[Reply]) -> Answer[Reply] | Unanswered:
+            try:
+                return self.session.ask(request)
+            except Unanswered as failure:
+                return failure
+
+        return in_parallel([partial(ask, request) for request in requests])
