@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 from harnessctl.dossier.change import Change, ChangedFile
-from harnessctl.dossier.context import Context, Patch
+from harnessctl.dossier.context import Context
 from harnessctl.dossier.fencing import fence
-from harnessctl.dossier.grouping import cut_patch, estimate_tokens, group_files
+from harnessctl.dossier.grouping import cut_patch, group_files
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.outline import outline
+from harnessctl.dossier.references import Patch
 from harnessctl.dossier.visible import VisibleFiles
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.usage import estimate_tokens
 
 __all__ = ["Part", "estimate_tokens", "split"]
 

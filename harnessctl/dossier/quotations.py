@@ -15,25 +15,24 @@ _CODE_TOKEN = re.compile(rf"{_MASKED}|[A-Za-z0-9_]+|[^\s{JOINER}]")
 _PROSE_TOKEN = re.compile(rf"{_MASKED}|[A-Za-z0-9_]+|[^\s{JOINER}*`]")
 _PLAIN_QUOTES = str.maketrans("“”‘’", "\"\"''")
 
-_WRAPPED = re.compile(r"```[\w+#-]*\n(.*?)\n?\s*```|`+(.*?)`+|[\"“](.*)[\"”]", re.DOTALL)
+_WRAPPED = re.compile(r"```[\w+#-]*\n(.*?)\n?\s*```|`++(.*?)`++|[\"“](.*)[\"”]", re.DOTALL)
 _LINE_NUMBER = re.compile(r"^(?:\S+?:(?=\d+:)| *L?)\d+(?:\t| ?[:|│→] ?| *$)", re.MULTILINE)
 _GAP = r"(?:\.{3,}|…)"
 _ELISION = re.compile(
     rf"^[ \t]*(?:#|//|/\*|--)[ \t]*{_GAP}[ \t]*(?:\*/)?$|^@@.*$|\[{_GAP}\]|{_GAP}", re.MULTILINE
 )
-_MAX_ELIDED_LINES = 100
+_MAX_ELIDED_LINES = 1_000
 # Shorter fragments than this, in letters and digits, occur by chance.
 _DISTINCTIVE = 8
 
 
 @dataclass(frozen=True)
 class Span:
-    """Lines count from 1; `start` and `end` are offsets in the passage's token string."""
+    """Lines count from 1; `pieces` are start and end offsets in the passage's token string."""
 
     line: int
     end_line: int
-    start: int
-    end: int
+    pieces: tuple[tuple[int, int], ...]
     whole_lines: bool
 
 
@@ -52,31 +51,37 @@ class Passage:
         needles = [f"{spaced} " for spaced in map(self._spaced, pieces) if spaced]
         start = self._flat.find(needles[0]) if needles else -1
         while start >= 0:
-            end = self._end_of(needles, start)
-            if end is not None:
+            if found := self._following(needles, start):
+                end = found[-1][1]
                 line, end_line = self._line_at(start), self._line_at(end - 1)
                 whole = start == self._starts[line - 1] and end == self._starts[end_line]
-                yield Span(line, end_line, start, end, whole)
+                yield Span(line, end_line, found, whole)
             start = self._flat.find(needles[0], start + 1)
 
     def text_of(self, span: Span) -> str:
-        rows = self.lines[span.line - 1 : span.end_line]
-        if not span.whole_lines:
-            kept = self._flat.count(" ", self._starts[span.end_line - 1], span.end)
-            skipped = self._flat.count(" ", self._starts[span.line - 1], span.start)
+        """The passage's own spelling, elided where the quote was."""
+        return "\n...\n".join(self._between(start, end) for start, end in span.pieces)
+
+    def _between(self, start: int, end: int) -> str:
+        first, last = self._line_at(start) - 1, self._line_at(end - 1) - 1
+        rows = self.lines[first : last + 1]
+        if end < self._starts[last + 1]:
+            kept = self._flat.count(" ", self._starts[last], end)
             rows[-1] = rows[-1][: list(self._token.finditer(rows[-1]))[kept - 1].end()]
+        if skipped := self._flat.count(" ", self._starts[first], start):
             rows[0] = rows[0][list(self._token.finditer(rows[0]))[skipped].start() :]
         return "\n".join(rows).strip()
 
-    def _end_of(self, needles: list[str], start: int) -> int | None:
-        end = start + len(needles[0]) - 1
+    def _following(self, needles: list[str], start: int) -> tuple[tuple[int, int], ...]:
+        found = [(start, start + len(needles[0]) - 1)]
         for needle in needles[1:]:
+            end = found[-1][1]
             horizon = self._starts[min(self._line_at(end) + _MAX_ELIDED_LINES, len(self.lines))]
-            found = self._flat.find(needle, end, horizon + len(needle))
-            if found < 0:
-                return None
-            end = found + len(needle) - 1
-        return end
+            start = self._flat.find(needle, end, horizon + len(needle))
+            if start < 0:
+                return ()
+            found.append((start, start + len(needle) - 1))
+        return tuple(found)
 
     def _line_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset)

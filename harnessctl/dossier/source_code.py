@@ -5,7 +5,8 @@ A wrong guess only costs a reviewer some context, so one set of patterns serves 
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 # Languages that call one another share a family.
 _FAMILIES = (
@@ -26,7 +27,7 @@ _FAMILIES = (
     "zig",
 )
 _FAMILY_OF = {suffix: tuple(family.split()) for family in _FAMILIES for suffix in family.split()}
-# Every function in these is introduced by a keyword, so nothing else need be searched for.
+# Every function in these is introduced by a keyword, so nothing else is taken for one.
 _KEYWORD_ONLY = ("py", "rs", "rb", "php", "swift", "ex", "lua", "zig")
 
 _KEYWORDS = frozenset(
@@ -35,7 +36,7 @@ _KEYWORDS = frozenset(
     goto if impl implements import in instanceof int interface is lambda let long loop match mut new nil not
     null or package pass private protected pub public raise return self sizeof static struct super switch this
     throw throws true try type typeof unsigned use using var void when while with yield
-    None True False Self Some Ok Err String""".split()  # noqa: SIM905
+    string undefined None True False Self Some Ok Err String""".split()  # noqa: SIM905
 )
 _INTRODUCERS = "def|defp|func|fn|fun|function|class|struct|enum|union|trait|interface|type|record|module"
 _NAME = r"[A-Za-z_]\w*"
@@ -55,12 +56,15 @@ _SHAPED = (
     rf"\s*{_NOT_A_TYPE}(?:[\w<@][\w:<>,.?\[\]]*[ *&]+)+(?:\w+::)*({_NAME}) ?\((?:[^;]*$|.*\{{)",
     # A method with neither, or a C function whose type is on the line above.
     rf"\s*#?({_NAME})(?:<[^()]*>)? ?\([^()'\"]*\)(?::[^=;]+)? ?\{{",
-    rf"(?:\w+::)*({_NAME}) ?\([^;'\"]*$",
+    rf"(?:\w+::)*({_NAME}) ?\([^;'\"`=]*$",
     rf"\}} ({_NAME});",
 )
 _BY_KEYWORD = [re.compile(pattern) for pattern in _INTRODUCED]
 _BY_SHAPE = [re.compile(pattern) for pattern in _SHAPED]
 _LITERAL_OR_COMMENT = re.compile(r"""(?<!f)"(?:[^"\\]|\\.)*"|(?<![f&<])'(?:[^'\\]|\\.)*'|(?://|# |/\*).*""")
+_STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_DOCSTRING = re.compile(rf"(\"\"\"[\s\S]*?\"\"\"|\'\'\'[\s\S]*?\'\'\')|#.*|{_STRING}")
+_BLOCK_COMMENT = re.compile(r"^[ \t]*(/\*[\s\S]*?(?:\*/|\Z))", re.MULTILINE)
 _USE = re.compile(rf"\b({_NAME})(!?\()?", re.ASCII)
 _COMMENT_STARTS = ("//", "# ", "/*", "* ", "*/", "-- ")
 _PREAMBLE_STARTS = (*_COMMENT_STARTS, "@", "#[", "template")
@@ -77,6 +81,7 @@ def family(path: str) -> tuple[str, ...]:
     return _FAMILY_OF.get(path.rpartition(".")[2].lower(), ())
 
 
+@cache
 def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
 
@@ -86,8 +91,28 @@ def subject(path: str) -> str:
     return _TEST_AFFIX.sub("", posixpath.basename(path).lstrip(".").partition(".")[0])
 
 
+@cache
+def module_words(path: str) -> tuple[str, ...]:
+    """The words by which another file would import this one."""
+    module = subject(path)
+    if module in ("__init__", "index", "mod", "lib") or path.endswith(".go"):
+        module = posixpath.basename(posixpath.dirname(path)) or module
+    return tuple(re.findall(r"\w+", module)) or (path,)
+
+
 def is_comment(line: str) -> bool:
     return line.lstrip().startswith(_COMMENT_STARTS)
+
+
+def code_lines(text: str, suffixes: Sequence[str]) -> list[str]:
+    """The text's lines, blank where they are data, or comments and docstrings that could pass for code."""
+
+    def blanked(match: re.Match[str]) -> str:
+        return "\n" * match[0].count("\n") if match[1] and "\n" in match[0] else match[0]
+
+    pattern = _DOCSTRING if suffixes[0] == "py" else _BLOCK_COMMENT
+    short = "\n".join(line if len(line) <= MAX_LINE else "" for line in text.removesuffix("\n").split("\n"))
+    return pattern.sub(blanked, short).split("\n")
 
 
 def defined_name(line: str, suffixes: Sequence[str]) -> str | None:
@@ -98,20 +123,6 @@ def defined_name(line: str, suffixes: Sequence[str]) -> str | None:
         if match and (match[1] not in _KEYWORDS or pattern is _BY_KEYWORD[0]):
             return match[1]
     return None
-
-
-def definition_patterns(names: Iterable[str], suffixes: Sequence[str]) -> list[str]:
-    """Regular expressions, in a syntax that every git accepts, for lines that may define the names."""
-    name = f"({'|'.join(names)})"
-    patterns = [
-        f"({_INTRODUCERS}|define|macro_rules!|const|let|var|val|static|self)[ *.]+{name}([^A-Za-z0-9_]|$)",
-        f"^(}} |[ \t]*){name}( +=|:.* = |: (async|function|[(])|;)",
-    ]
-    if suffixes[0] == "go":
-        patterns.append(f"^func [(][^)]*[)] {name}[(]|^\t{name} [^:]*= ")
-    elif suffixes[0] not in _KEYWORD_ONLY:
-        patterns.append(f'^([^=("]*[ \t*&:#])?{name} ?([(][^;]*($|[{{])|=)')
-    return patterns
 
 
 def used_names(line: str) -> Iterator[tuple[str, bool]]:

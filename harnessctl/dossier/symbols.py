@@ -31,9 +31,10 @@ class Symbols:
 
 
 def symbols_of(file: ChangedFile, patch: str, old: Sequence[str], new: Sequence[str]) -> Symbols:
-    """`patch` is the piece of the file's patch that one part shows."""
+    """`patch` is the piece of the file's patch that one part shows; `old` and `new` are its lines of code."""
     symbols = Symbols()
-    rows = patch.split("\n")
+    code = {*old, *new}
+    rows = [row for row in patch.split("\n") if row[1:] in code]
     for row in rows:
         for name, called in used_names(row[1:]):
             if row.startswith(("+", "-")):

@@ -1,5 +1,6 @@
 import pytest
 
+from harnessctl.dossier import name_search
 from harnessctl.dossier.parts import estimate_tokens, split
 from harnessctl.dossier.source_code import defined_name, family
 from tests.support.dossiers import PASSWORD, blocks, changed
@@ -117,11 +118,22 @@ def test_a_plain_name_is_taken_only_from_a_module_that_the_file_names(project):
     }
 
 
-def test_a_flood_of_one_name_hides_neither_a_rare_name_nor_a_nearby_caller(project):
-    source = "def log_line():\n    return 1\n\n\ndef rare_call():\n    return 1\n"
-    before = {"m/core.py": source, "m/near.py": "log_line()\n", "a/noise.py": "log_line()\n" * 6000}
-    shown = context(project, before | {"z/far.py": "rare_call()\n"}, {"m/core.py": source.replace("1", "2")})
-    assert {"m/near.py", "z/far.py"} <= set(shown)
+def test_beyond_the_nearest_files_imports_and_rare_names_are_still_followed(project, monkeypatch):
+    monkeypatch.setattr(name_search, "NEAREST_FILES", 3)
+    source = "import rates\n\n\ndef order_total():\n    return BODY\n"
+    before = {f"shop/m{n}.py": "x = 1\n" for n in range(5)} | {"shop/a.py": source.replace("BODY", "1")}
+    before |= {"far/rates.py": "def vat():\n    return 20\n", "far/till.py": "order_total()\n"}
+    shown = context(project, before, {"shop/a.py": source.replace("BODY", "rates.vat()")})
+    assert set(shown) == {"far/rates.py", "far/till.py"}
+
+
+def test_a_definition_keeps_its_comment_and_examples_in_comments_are_not_code(project):
+    before = {
+        "rates.ts": "/**\n * Returns cents.\n */\nexport function netPrice() {\n  return 1;\n}\n",
+        "help.ts": "/**\nfunction netPrice() {\n}\n*/\n",
+    }
+    shown = context(project, before, {"cart.ts": "netPrice();\n"})
+    assert shown == {"rates.ts": before["rates.ts"].rstrip()}
 
 
 def test_context_is_masked_and_never_from_excluded_files(project):
