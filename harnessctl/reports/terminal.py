@@ -49,7 +49,7 @@ def print_votes(votes: Sequence[Vote], paths: Sequence[str]) -> None:
         [
             line((f"Votes only, no verdict: {wording.answered_line(seats)}{rules_only}", "bold")),
             *_seats(seats),
-            *_section("Could not be judged", _problems(seats, [])),
+            *_section("Could not be judged", _problems(seats, [v.unexamined for v in votes if v.unexamined])),
             *_section("Findings", _in_full(finding for finding in findings if finding.stands)),
             *_section("Advisory", _in_brief(f for f in findings if f.demoted and f.status != "fixed")),
             *_section("Fixed", _fixed(finding for finding in findings if finding.status == "fixed")),
