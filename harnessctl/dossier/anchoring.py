@@ -97,6 +97,7 @@ class Quotes:
             places = (
                 (source, span)
                 for source in sources
+                if reading.words <= source.passage.words
                 for span in source.passage.spans(reading.pieces)
                 if (named or span.whole_lines or reading.is_distinctive) and self._fits(source, span, reading)
             )

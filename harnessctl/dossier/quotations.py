@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 from harnessctl.dossier.fencing import JOINER
@@ -45,6 +46,7 @@ class Passage:
         rows = [self._spaced(line) for line in self.lines]
         self._starts = list(accumulate(map(len, rows), initial=0))
         self._flat = "".join(rows) + " "
+        self.words = frozenset(self._flat.split())
 
     def spans(self, pieces: tuple[str, ...]) -> Iterator[Span]:
         """Every place where the pieces follow one another."""
@@ -101,7 +103,12 @@ class Reading:
     # The other half of a quoted diff, which must be in the old version.
     replaces: tuple[str, ...] = ()
 
-    @property
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """A passage without all of these need not be searched."""
+        return frozenset(re.findall(r"[A-Za-z0-9_]+", re.sub(_MASKED, " ", " ".join(self.pieces))))
+
+    @cached_property
     def is_distinctive(self) -> bool:
         return _letters("".join(self.pieces)) >= _DISTINCTIVE
 

@@ -6,7 +6,7 @@ A wrong guess only costs a reviewer some context, so one set of patterns serves 
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 # Languages that call one another share a family.
 _FAMILIES = (
@@ -116,9 +116,12 @@ def code_lines(text: str, suffixes: Sequence[str]) -> list[str]:
 
 
 def defined_name(line: str, suffixes: Sequence[str]) -> str | None:
-    if len(line) > MAX_LINE:
-        return None
-    for pattern in _BY_KEYWORD if suffixes[0] in _KEYWORD_ONLY else (*_BY_KEYWORD, *_BY_SHAPE):
+    return _defined_name(line, suffixes[0] in _KEYWORD_ONLY) if len(line) <= MAX_LINE else None
+
+
+@lru_cache(maxsize=20_000)
+def _defined_name(line: str, keyword_only: bool) -> str | None:
+    for pattern in _BY_KEYWORD if keyword_only else (*_BY_KEYWORD, *_BY_SHAPE):
         match = pattern.match(line)
         if match and (match[1] not in _KEYWORDS or pattern is _BY_KEYWORD[0]):
             return match[1]

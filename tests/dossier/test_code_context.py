@@ -9,13 +9,17 @@ from tests.support.dossiers import PASSWORD, blocks, changed
 LANGUAGES = {
     "py": (
         "def order_total(order):\n    return BODY\n",
-        "def apply_discount(amount):\n    if amount:\n        return amount - 7\n\n\ndef unrelated():\n    pass\n",
-        "class Till:\n    def charge(self, order):\n        due = order_total(order)\n        return due / 9\n",
+        "def apply_discount(amount):\n    if amount:\n        return amount - 7\n\n\n"
+        "def unrelated():\n    pass\n",
+        "class Till:\n    def charge(self, order):\n        due = order_total(order)\n"
+        "        return due / 9\n",
     ),
     "ts": (
         "export function order_total(order: Order): number {\n  return BODY;\n}\n",
-        "export const apply_discount = (amount: number) => {\n  return amount - 7;\n};\nfunction unrelated() {}\n",
-        "class Till {\n  async charge(order) {\n    const due = order_total(order);\n    return due / 9;\n  }\n}\n",
+        "export const apply_discount = (amount: number) => {\n  return amount - 7;\n};\n"
+        "function unrelated() {}\n",
+        "class Till {\n  async charge(order) {\n    const due = order_total(order);\n"
+        "    return due / 9;\n  }\n}\n",
     ),
     "go": (
         "func order_total(order Order) int {\n\treturn BODY\n}\n",
@@ -24,19 +28,23 @@ LANGUAGES = {
     ),
     "rs": (
         "pub fn order_total(order: &Order) -> u32 {\n    BODY\n}\n",
-        "pub(crate) fn apply_discount<T>(\n    amount: T,\n) -> T {\n    amount - 7\n}\n\nfn unrelated() {}\n",
+        "pub(crate) fn apply_discount<T>(\n    amount: T,\n) -> T {\n    amount - 7\n}\n\n"
+        "fn unrelated() {}\n",
         "fn charge(order: &Order) -> u32 {\n    let due = order_total(order);\n    due / 9\n}\n",
     ),
     "c": (
         "int order_total(struct order *order)\n{\n\treturn BODY;\n}\n",
-        "static int\napply_discount(int amount)\n{\n\tgoto out;\nout:\n\treturn amount - 7;\n}\n\nint unrelated;\n",
+        "static int\napply_discount(int amount)\n{\n\tgoto out;\nout:\n"
+        "\treturn amount - 7;\n}\n\nint unrelated;\n",
         "struct bill *charge(struct order *o)\n{\n\tint due = order_total(o);\n\treturn due / 9;\n}\n",
     ),
     "java": (
         "class Orders {\n  public static int order_total(Order order) {\n    return BODY;\n  }\n}\n",
-        "class Rates {\n  List<Integer> apply_discount(int amount)\n      throws Bad {\n    return amount - 7;\n  }\n"
+        "class Rates {\n  List<Integer> apply_discount(int amount)\n      throws Bad {\n"
+        "    return amount - 7;\n  }\n"
         "  void unrelated() {}\n}\n",
-        "class Till {\n  int charge(Order o) {\n    int due = Orders.order_total(o);\n    return due / 9;\n  }\n}\n",
+        "class Till {\n  int charge(Order o) {\n    int due = Orders.order_total(o);\n"
+        "    return due / 9;\n  }\n}\n",
     ),
     "rb": (
         "def order_total(order)\n  BODY\nend\n",
