@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import click
@@ -20,6 +21,7 @@ _CONTENT_FLAGS = (
     click.option("--base", metavar="REF", help="Measure the change from here; default: the default branch."),
     click.option("--head", metavar="REF", help="Judge this commit instead of the work tree."),
     click.option("--policy-ref", metavar="REF", help="Take policy, rules and waivers from this commit."),
+    click.option("--junit", multiple=True, type=Path, metavar="FILE", help="JUnit XML to take as evidence."),
 )
 _MODEL_FLAGS = (
     click.option(
@@ -34,7 +36,7 @@ reason_flag = click.option("--reason", required=True, metavar="TEXT", help="Why;
 
 
 def with_options(command: Command) -> Command:
-    """Adds the flags that say what is judged, and passes every flag that `Options` has a field for in `options`."""
+    """Adds the flags that say what is judged, and gathers those that `Options` has into `options`."""
 
     @functools.wraps(command)
     def gathering(**flags: Any) -> ExitCode | None:

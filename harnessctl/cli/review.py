@@ -17,7 +17,7 @@ from harnessctl.reports.progress import LiveProgress
 @strict_flag
 @with_options
 def review(dry_run: bool, strict: bool, options: api.Options, output: Output) -> ExitCode | None:
-    """Run the acceptance council on the current change. Needs no epic, and writes nothing in the work tree."""
+    """Run the acceptance council on the current change. Needs no epic; leaves the work tree alone."""
     if dry_run:
         show_preview(output, api.preview("acceptance", None, options))
         return None

@@ -11,6 +11,7 @@ from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.seating import risk_of, seat_council
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.change import Change, NoChange, load_change
+from harnessctl.dossier.decisions import decision_documents
 from harnessctl.dossier.documents import plan_documents
 from harnessctl.dossier.masking import Masker
 from harnessctl.dossier.model import Document, Dossier
@@ -95,6 +96,7 @@ def open_case(venue: Venue, *, judged_from: str | None = None, needs_change: boo
     )
     waivers = Ledger(venue).waivers()
     documents: list[Document] = plan_documents(venue.content, venue.epic_id, council) if venue.epic_id else []
+    documents += decision_documents(venue.content, policy, venue.epic_id) if venue.epic_id else []
     earlier: dict[str, Verdict] = {}
     if council.type == "release_council":
         earlier = earlier_verdicts(venue, _engine(seats))

@@ -1,4 +1,4 @@
-"""Cross-examination: a fresh request tries to refute each finding, and code decides what its ruling proves."""
+"""Cross-examination: a fresh request tries to refute each finding, and code weighs its ruling."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence

@@ -74,7 +74,7 @@ class Ledger:
         return None
 
     def withdraw_verdict(self) -> None:
-        """So that an older pass cannot outlive a crash between the history and the verdict that replaces it."""
+        """So that an older pass cannot outlive a crash between saving the history and the new verdict."""
         if self._venue.epic_id:
             self._venue.local.disk(self._venue.path(VERDICT)).unlink(missing_ok=True)
 

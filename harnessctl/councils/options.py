@@ -1,4 +1,4 @@
-"""What a caller can say about a run. Each field but the last has a command-line flag of the same name."""
+"""What a caller can say about a run. Most fields have a command-line flag of the same name."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ class Options:
     engine: str | None = None
     model: str | None = None
     fresh: bool = False
+    junit: tuple[Path, ...] = ()
     # Files and folders named in flags, which may be untracked without counting as unread.
     exempt: tuple[Path, ...] = ()
     # Whose findings and rounds these are, such as a pull request's. The default is the branch.

@@ -103,7 +103,7 @@ class Proof:
         return stance_for(self._council, first.severity) is stance_for(self._council, second.severity)
 
     def _relocated(self, old: Finding) -> Finding:
-        """Where an earlier finding's quote is now. A namesake in another file is not it, unless the file moved."""
+        """Where an earlier finding's quote is now. It is in another file only if its own has gone."""
         now = anchored(old, self._hearing.quotes, old.path, old.quote)
         if now and now.side == old.side and (now.path == old.path or not self._hearing.quotes.text(old.path)):
             return now
