@@ -21,5 +21,7 @@ class Options:
     junit: tuple[Path, ...] = ()
     # Files and folders named in flags, which may be untracked without counting as unread.
     exempt: tuple[Path, ...] = ()
+    # Whether command seats may run. Off for commits from a fork; such a seat is then unanswered.
+    run_programs: bool = True
     # Whose findings and rounds these are, such as a pull request's. The default is the branch.
     memory: str | None = None

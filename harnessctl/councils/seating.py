@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from harnessctl.records.councils import COUNCILS, Council, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.reviewers.interface import Reviewer
-from harnessctl.reviewers.kinds import Seat, reviewer_for
+from harnessctl.reviewers.kinds import reviewer_for
+from harnessctl.reviewers.seat import Seat
 from harnessctl.workspace.policy import CouncilSettings, Policy, RiskRule, SeatSettings
 from harnessctl.workspace.root import Workspace
 

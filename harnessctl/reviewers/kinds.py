@@ -1,35 +1,27 @@
 """From a seat's name and its settings in policy to a reviewer of the right kind."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from pkgutil import resolve_name
 
-from harnessctl.records.councils import Council
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.models import ModelChoice
-from harnessctl.reviewers.briefed import BriefedReviewer
-from harnessctl.reviewers.interface import ChecksOnly, Reviewer
+from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.prompting import built_in_roles, role_brief
-from harnessctl.workspace.policy import SeatSettings
-from harnessctl.workspace.root import Workspace
+from harnessctl.reviewers.seat import Seat
 
-# The seat that reports on each acceptance criterion, whoever fills it.
-CRITERIA_SEAT = "runtime-auditor"
+# The key of `[seats.NAME]` that selects each kind. A kind is imported only if policy uses it.
+KINDS = {
+    "brief": "harnessctl.reviewers.team_brief:brief_reviewer",
+    "command": "harnessctl.reviewers.program:program_reviewer",
+    "persona": "harnessctl.reviewers.persona:persona_reviewer",
+    "member": "harnessctl.reviewers.deliberating:member_reviewer",
+    "deliberation": "harnessctl.reviewers.deliberating:deliberation_reviewer",
+}
 
 
-@dataclass(frozen=True)
-class Seat:
-    role: str
-    council: Council
-    settings: SeatSettings
-    choice: ModelChoice
-    # Briefs and personas are part of the standard, so they are read from here.
-    trusted: Workspace
-
-    def briefed(self, brief: str) -> Reviewer:
-        if self.choice.engine == "rules":
-            return ChecksOnly(self.role, brief)
-        reports_criteria = self.role == CRITERIA_SEAT and self.council.judges_change
-        return BriefedReviewer(self.role, self.choice, brief, reports_criteria)
+def reviewer_for(seat: Seat) -> Reviewer:
+    kinds = seat.settings.kinds
+    build: Callable[[Seat], Reviewer] = resolve_name(KINDS[kinds[0]]) if kinds else _built_in
+    return build(seat)
 
 
 def _built_in(seat: Seat) -> Reviewer:
@@ -40,12 +32,3 @@ def _built_in(seat: Seat) -> Reviewer:
             seat.trusted.path("policy.toml"),
         )
     return seat.briefed(role_brief(seat.role, seat.council))
-
-
-# The key of `[seats.NAME]` that selects each kind.
-KINDS: dict[str, Callable[[Seat], Reviewer]] = {}
-
-
-def reviewer_for(seat: Seat) -> Reviewer:
-    chosen = (build for key, build in KINDS.items() if getattr(seat.settings, key) is not None)
-    return next(chosen, _built_in)(seat)

@@ -1,0 +1,17 @@
+"""Test results that a pipeline gave to a council."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from harnessctl.records.base import Record
+
+
+class TestResult(Record):
+    # Or pytest would collect it wherever it is imported.
+    __test__: ClassVar[bool] = False
+
+    name: str = Field(description="With its class or suite, as `class.name`.")
+    path: str = Field("", description="The test's file, where the report names it.")
+    status: Literal["passed", "failed", "skipped"] = Field(description="An error counts as failed.")
+    message: str = Field("", description="Why it failed or was skipped; masked and shortened.")

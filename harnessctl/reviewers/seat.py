@@ -1,0 +1,29 @@
+"""A place on a council, with what is needed to fill it."""
+
+from dataclasses import dataclass
+
+from harnessctl.records.councils import Council
+from harnessctl.records.models import ModelChoice
+from harnessctl.reviewers.briefed import BriefedReviewer
+from harnessctl.reviewers.interface import ChecksOnly, Reviewer
+from harnessctl.workspace.policy import SeatSettings
+from harnessctl.workspace.root import Workspace
+
+# The seat that reports on each acceptance criterion, whoever fills it.
+CRITERIA_SEAT = "runtime-auditor"
+
+
+@dataclass(frozen=True)
+class Seat:
+    role: str
+    council: Council
+    settings: SeatSettings
+    choice: ModelChoice
+    # Briefs, personas and scripts are part of the standard, so they are read from here.
+    trusted: Workspace
+
+    def briefed(self, brief: str) -> Reviewer:
+        if self.choice.engine == "rules":
+            return ChecksOnly(self.role, brief)
+        reports_criteria = self.role == CRITERIA_SEAT and self.council.judges_change
+        return BriefedReviewer(self.role, self.choice, brief, reports_criteria)
