@@ -2,15 +2,56 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
 from harnessctl.records.councils import COUNCILS, STANCES, Stance
 from harnessctl.records.errors import ExitCode
+from harnessctl.records.findings import Finding, rank
 from harnessctl.records.usage import Usage
-from harnessctl.records.verdicts import SeatResult, Verdict
+from harnessctl.records.verdicts import SeatResult, Verdict, exit_code_for
+from harnessctl.records.votes import Problem
 
 NO_MODEL = "no model reviewed"
+DELETED = " (deleted; the line is in the base)"
 _STAGE_AFTER = {"light_council": "PLAN", "plan_council": "EXECUTE", "acceptance_council": "DONE"}
+
+Outcome = Literal[
+    "passed", "conditions", "checks-only", "overridden", "revise", "blocked", "incomplete", "escalated"
+]
+_FAILURES: dict[ExitCode, Outcome] = {
+    ExitCode.BLOCKED: "blocked",
+    ExitCode.REVISE: "revise",
+    ExitCode.INCOMPLETE: "incomplete",
+    ExitCode.ESCALATED: "escalated",
+}
+
+
+class Obstacle(NamedTuple):
+    """One reason why something was not judged, and the seats that it silenced."""
+
+    cause: str
+    remedy: str
+    roles: list[str]
+
+
+def outcome(verdict: Verdict) -> Outcome:
+    """Only `passed` may be shown as green: the other ways to exit 0 are each less than a clean review."""
+    if not verdict.passed:
+        return _FAILURES[verdict.exit_code()]
+    if verdict.override:
+        return "overridden"
+    if verdict.engine == "rules":
+        return "checks-only"
+    return "conditions" if STANCES[verdict.verdict] is Stance.CONDITIONS else "passed"
+
+
+def subject(verdict: Verdict) -> str:
+    return f"{verdict.council_type} on {verdict.epic_id}" if verdict.epic_id else "review"
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -rank(finding.severity))
 
 
 def counted(number: int, noun: str) -> str:
@@ -19,7 +60,6 @@ def counted(number: int, noun: str) -> str:
 
 def headline(verdict: Verdict) -> str:
     """The verdict word, what it is about, and anything that changes how far to trust it."""
-    subject = f"{verdict.council_type} on {verdict.epic_id}" if verdict.epic_id else "review"
     remarks = []
     if override := verdict.override:
         said = f"the council said {override.replaces}" if override.replaces else "the council had not judged"
@@ -30,7 +70,7 @@ def headline(verdict: Verdict) -> str:
         remarks.append(f"checks only, {NO_MODEL}")
     if verdict.replayed:
         remarks.append("replayed")
-    return f"{verdict.verdict}: {subject}" + (f" ({'; '.join(remarks)})" if remarks else "")
+    return f"{verdict.verdict}: {subject(verdict)}" + (f" ({'; '.join(remarks)})" if remarks else "")
 
 
 def answered_line(seats: Sequence[SeatResult]) -> str:
@@ -57,7 +97,7 @@ def files_line(verdict: Verdict) -> str:
     if not verdict.files:
         return ""
     files = Counter(file.status for file in verdict.files)
-    verb = "checked" if verdict.engine == "rules" else "reviewed"
+    verb = file_status(verdict, "reviewed")
     others = [f"{files[status]:,} {status}" for status in ("excluded", "unread") if files[status]]
     return ", ".join([f"{files['reviewed']:,} of {counted(len(verdict.files), 'file')} {verb}", *others])
 
@@ -72,6 +112,95 @@ def cost_line(usage: Usage) -> str:
     cached = f" ({usage.cache_read_tokens:,} from cache)" if usage.cache_read_tokens else ""
     tokens = f"{counted(usage.total_input, 'token')} in{cached}, {usage.output_tokens:,} out"
     return f"{counted(usage.requests, 'request')}, {tokens}, {cost}"
+
+
+def seat_source(seat: SeatResult) -> str:
+    return "checks only" if seat.engine == "rules" else seat.model or ""
+
+
+def objects(seat: SeatResult) -> bool:
+    """A vote made elsewhere may object without a finding, and then its summary is its only reason."""
+    return seat.problem is None and exit_code_for(seat.verdict) is not ExitCode.PASSED
+
+
+def place(finding: Finding) -> str:
+    """Empty for a finding about no file."""
+    return finding.location + (DELETED if finding.side == "base" else "") if finding.path else ""
+
+
+def origin(finding: Finding) -> str:
+    return ", ".join([*finding.roles, *([f"check {finding.check}"] if finding.check else [])])
+
+
+def override_line(verdict: Verdict) -> str:
+    override = verdict.override
+    return f"Overridden by {override.by} at {override.at}: {override.reason}" if override else ""
+
+
+def obstacles(seats: Sequence[SeatResult], others: Sequence[Problem]) -> list[Obstacle]:
+    affected: dict[tuple[str, str], list[str]] = {}
+    for seat in seats:
+        if seat.problem:
+            affected.setdefault((seat.problem.cause, seat.problem.remedy), []).append(seat.role)
+    for problem in others:
+        affected.setdefault((problem.cause, problem.remedy), [])
+    return [Obstacle(cause, remedy, roles) for (cause, remedy), roles in affected.items()]
+
+
+def facts(verdict: Verdict) -> list[str]:
+    """What every report states: who answered, what was read, and at which commit."""
+    stated = [
+        seats_line(verdict),
+        files_line(verdict),
+        f"{verdict.risk_level} risk" if verdict.digest else "",
+        f"round {verdict.round}" if verdict.round else "",
+        f"head {verdict.head[:12]}" if verdict.head else "no head commit recorded",
+        f"base {verdict.base[:12]}" if verdict.base else "",
+    ]
+    return [fact for fact in stated if fact]
+
+
+def account(verdict: Verdict) -> list[str]:
+    """The verdict less its findings, as lines, for formats that have no layout of their own."""
+    lines = [headline(verdict), ", ".join(facts(verdict)), override_line(verdict)]
+    lines += [
+        f"Could not be judged: {obstacle.cause.rstrip('.')}. {obstacle.remedy}".strip()
+        for obstacle in obstacles(verdict.reviewers, verdict.problems)
+    ]
+    lines += [f"Condition: {condition}" for condition in verdict.conditions]
+    lines += [f"Notice: {notice}" for notice in verdict.notices]
+    for seat in verdict.reviewers:
+        source = seat_source(seat)
+        lines.append(f"Seat {seat.role}: {seat.verdict}" + (f" ({source})" if source else ""))
+    return [line for line in (*lines, cost_line(verdict.usage)) if line]
+
+
+def file_lines(verdict: Verdict) -> list[str]:
+    """Unread files first."""
+    return [
+        f"{file_status(verdict, file.status).capitalize()}: {file.path}"
+        + (f" ({file.rule})" if file.rule else "")
+        for file in sorted(verdict.files, key=lambda file: file.status != "unread")
+    ]
+
+
+def file_status(verdict: Verdict, status: str) -> str:
+    return "checked" if status == "reviewed" and verdict.engine == "rules" else status
+
+
+def finding_lines(finding: Finding) -> list[str]:
+    """A finding in full, for formats that have no layout of their own."""
+    labelled = [
+        ("At", place(finding)),
+        ("Does not count", finding.demoted),
+        ("Quote", finding.quote),
+        ("Why", finding.explanation),
+        *(("Also", claim) for claim in finding.other_claims),
+        ("Fix", finding.recommendation),
+        ("From", origin(finding)),
+    ]
+    details = [f"{label}: {text.strip()}" for label, text in labelled if text and text.strip()]
+    return [f"{finding.id} {finding.severity}: {finding.title}".strip(), *details]
 
 
 def next_step(verdict: Verdict, strict: bool = False) -> str:

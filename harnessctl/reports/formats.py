@@ -1,0 +1,51 @@
+"""The report formats. Each is a module with a `render` function, loaded when it is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.verdicts import Verdict
+from harnessctl.workspace.writing import write_atomic
+
+if TYPE_CHECKING:
+    from harnessctl.reports.epic_view import EpicView
+
+FORMATS = ("markdown", "sarif", "junit", "codequality", "html")
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a format is given."""
+
+    verdicts: Sequence[Verdict]
+    epics: Sequence["EpicView"]
+    strict: bool
+
+
+def format_named(name: str) -> str:
+    wanted = name.strip().lower()
+    if wanted not in FORMATS:
+        raise HarnessError(f"There is no report format {name!r}", f"Use one of: {', '.join(FORMATS)}.")
+    return wanted
+
+
+def render(
+    format: str, verdicts: Sequence[Verdict], epics: Sequence["EpicView"] = (), *, strict: bool = False
+) -> str:
+    """Only the HTML page shows `epics`."""
+    module = import_module(f"harnessctl.reports.{format_named(format)}")
+    return str(module.render(Report(verdicts, epics, strict)))
+
+
+def write_report(
+    format: str,
+    path: Path,
+    verdicts: Sequence[Verdict],
+    epics: Sequence["EpicView"] = (),
+    *,
+    strict: bool = False,
+) -> None:
+    write_atomic(path, render(format, verdicts, epics, strict=strict))
