@@ -1,0 +1,119 @@
+"""`harnessctl advisor`: the group, and the commands that keep the collection."""
+
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harnessctl.cli.output import Output, reporting, table
+from harnessctl.personas.importing import import_persona
+from harnessctl.personas.model import Persona
+from harnessctl.personas.store import Store
+from harnessctl.records.text import inert, one_line
+from harnessctl.workspace.root import find_workspace
+
+# Each command's module and static help, so that `list` and `--help` import no engine.
+_ELSEWHERE = {
+    "ask": ("advisor_ask", "Ask an advisor one question, or hold a conversation."),
+    "suggest": ("advisor_distill", "Suggest advisors for a need."),
+    "distill": ("advisor_distill", "Distil a person or a topic into an advisor."),
+    "update": ("advisor_distill", "Refresh an advisor from newer material."),
+    "download-subtitles": ("advisor_tools", "Download a video's captions."),
+    "clean-transcript": ("advisor_tools", "Turn SRT or WebVTT captions into a transcript."),
+    "merge-research": ("advisor_tools", "Summarise what an advisor's research covers."),
+    "quality-check": ("advisor_tools", "Check a persona; exits 1 if it falls short."),
+}
+
+
+class _Advisors(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.commands, *_ELSEWHERE]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _ELSEWHERE:
+            return self.commands.get(cmd_name)
+        module = import_module(f"harnessctl.cli.{_ELSEWHERE[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = [(name, command.get_short_help_str(70)) for name, command in self.commands.items()]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows + [(name, text) for name, (_, text) in _ELSEWHERE.items()])
+
+
+@click.group(cls=_Advisors)
+def advisor() -> None:
+    """Distil, import and consult persona advisors."""
+
+
+def open_store() -> Store:
+    return Store(find_workspace(Path.cwd(), required=False))
+
+
+@advisor.command("list")
+@reporting
+def list_advisors(output: Output) -> None:
+    """List the project's advisors and your own."""
+    personas, problems = open_store().refresh()
+    for problem in problems:
+        click.echo(inert(f"Warning: {problem}"), err=True)
+    rows = [(p.slug, _place(p), len(p.mental_models), p.name, one_line(p.summary, 60)) for p in personas]
+    output.emit(
+        [_described(persona) for persona in personas],
+        table(["Advisor", "Kept", "Models", "Name", "Summary"], rows)
+        if rows
+        else "No advisors yet. Add one with `harnessctl advisor import` or `harnessctl advisor distill`.",
+    )
+
+
+@advisor.command()
+@click.argument("name")
+@reporting
+def show(output: Output, name: str) -> None:
+    """Show an advisor, by name or alias."""
+    persona = open_store().find(name)
+    output.emit(
+        asdict(persona), f"{persona.name} ({persona.path}): {_contents(persona)}\n\n{persona.voice()}"
+    )
+
+
+@advisor.command("import")
+@click.argument("source", metavar="PATH", type=click.Path(exists=True, path_type=Path))
+@click.option("--as", "slug", metavar="NAME", help="Keep it under this name.")
+@click.option("--user", is_flag=True, help="Keep it in your own folder, for use anywhere.")
+@click.option("--replace", is_flag=True, help="Overwrite the advisor of the same name.")
+@reporting
+def import_advisor(output: Output, source: Path, slug: str | None, user: bool, replace: bool) -> None:
+    """Import a persona file, or a folder with its research."""
+    persona = import_persona(open_store(), source, slug, user=user, replace=replace)
+    output.emit(_described(persona), f"Imported {persona.name} as {persona.path}: {_contents(persona)}.")
+
+
+@advisor.command()
+@click.argument("name")
+@click.option("--user", is_flag=True, help="Remove it from your own folder.")
+@reporting
+def remove(output: Output, name: str, user: bool) -> None:
+    """Delete an advisor with its research."""
+    folder = open_store().remove(name, user=user)
+    output.emit({"removed": folder.name, "path": str(folder)}, f"Removed {folder}.")
+
+
+def _described(persona: Persona) -> dict[str, Any]:
+    keys = ("slug", "name", "aliases", "domains", "summary", "topics", "updated", "path", "per_user")
+    lenses = [model.name for model in persona.mental_models]
+    return {**{key: getattr(persona, key) for key in keys}, "lenses": lenses}
+
+
+def _place(persona: Persona) -> str:
+    return "user" if persona.per_user else "project"
+
+
+def _contents(persona: Persona) -> str:
+    return (
+        f"mental models {len(persona.mental_models)}, heuristics {len(persona.heuristics)}, "
+        f"boundaries {len(persona.boundaries)}"
+    )

@@ -1,0 +1,1 @@
+"""Persona advisors: their files, the registry and distilling."""

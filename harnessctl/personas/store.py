@@ -1,0 +1,190 @@
+"""Where personas are kept: the project's `.harness/`, and a folder of the user's own."""
+
+import os
+import shutil
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace as changed
+from difflib import get_close_matches
+from pathlib import Path
+from shlex import quote
+
+from harnessctl.personas.header import with_version
+from harnessctl.personas.model import Persona
+from harnessctl.personas.parsing import parse_persona
+from harnessctl.personas.registry import REGISTRY_FILE, render_registry
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.text import slugify
+from harnessctl.workspace.files import DiskFiles, read_text
+from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.writing import write_atomic
+
+PERSONA_FILE = "persona.md"
+_FOLDER = "personas"
+
+
+class UnknownAdvisor(HarnessError):
+    def __init__(self, name: str, known: list[str] | None = None) -> None:
+        nearest = get_close_matches(_key(name), known or [], n=1)
+        hint = f" (did you mean {nearest[0]}?)" if nearest else ""
+        remedy = (
+            f"Distil one with `harnessctl advisor distill {quote(name)}`, or see `harnessctl advisor list`."
+        )
+        super().__init__(f"There is no advisor {name!r}{hint}", remedy)
+
+
+class Shelf:
+    """One folder of personas, with its registry beside it."""
+
+    def __init__(self, workspace: Workspace, *, per_user: bool = False) -> None:
+        self.workspace = workspace
+        self._per_user = per_user
+
+    def slugs(self) -> list[str]:
+        top = self.workspace.path(_FOLDER)
+        below = (path.removeprefix(f"{top}/").partition("/") for path in self.workspace.files.under(top))
+        return sorted(slug for slug, _, name in below if name == PERSONA_FILE)
+
+    def read(self, slug: str) -> Persona:
+        path = self.workspace.path(_FOLDER, slug, PERSONA_FILE)
+        shown = str(self.workspace.root / path) if self._per_user else path
+        persona = parse_persona(read_text(self.workspace.files, path) or "", slug, shown)
+        return changed(persona, per_user=self._per_user)
+
+    def survey(self) -> tuple[list[Persona], list[HarnessError]]:
+        """The personas, and the files that cannot be read: one of those must not hide the rest."""
+        personas, problems = [], []
+        for slug in self.slugs():
+            try:
+                personas.append(self.read(slug))
+            except HarnessError as error:
+                problems.append(error)
+        return personas, problems
+
+    def slug_for(self, name: str) -> str | None:
+        """By folder, else by name, else by alias."""
+        key = _key(name)
+        slugs = self.slugs()
+        if name in slugs or not key:
+            return name if key else None
+        matches = [slug for slug in slugs if _key(slug) == key]
+        if not matches:
+            personas, _ = self.survey()
+            matches = [persona.slug for persona in personas if _key(persona.name) == key] or [
+                persona.slug for persona in personas if key in map(_key, persona.aliases)
+            ]
+        if len(matches) > 1:
+            raise HarnessError(f"{name!r} names several advisors", f"Use one of: {', '.join(matches)}.")
+        return matches[0] if matches else None
+
+    def folder(self, slug: str) -> Path:
+        if not slug or slug.startswith(".") or "/" in slug or "\\" in slug:
+            raise HarnessError(
+                f"{slug!r} cannot name an advisor's folder", "Use letters, digits and hyphens."
+            )
+        return self.workspace.disk(self.workspace.path(_FOLDER, slug))
+
+    def refresh(self) -> tuple[list[Persona], list[HarnessError]]:
+        """Surveys the shelf, and rewrites its registry if that says anything else."""
+        personas, problems = self.survey()
+        path = self.workspace.path(REGISTRY_FILE)
+        table = render_registry(personas).encode()
+        stored = self.workspace.files.read(path)
+        if stored.replace(b"\r\n", b"\n") != table if stored is not None else personas:
+            write_atomic(self.workspace.disk(path), table)
+        return personas, problems
+
+
+class Store:
+    def __init__(self, workspace: Workspace) -> None:
+        root = user_folder()
+        own = Workspace(root, "", DiskFiles(root), in_git=False, state_dir=root)
+        self._shelves = (Shelf(workspace), Shelf(own, per_user=True))
+
+    def all(self) -> list[Persona]:
+        """The project's personas, then those of the user's that have another slug."""
+        found: dict[str, Persona] = {}
+        for shelf in self._shelves:
+            for persona in shelf.survey()[0]:
+                found.setdefault(persona.slug, persona)
+        return list(found.values())
+
+    def refresh(self) -> tuple[list[Persona], list[HarnessError]]:
+        """Rebuilds each stale registry. Returns every persona, and the files that cannot be read."""
+        personas, problems = [], []
+        for shelf in self._shelves:
+            try:
+                found, unreadable = shelf.refresh()
+            except HarnessError as unwritable:
+                # A read-only checkout can still be listed.
+                found, unreadable = shelf.survey()
+                unreadable.append(unwritable)
+            personas += found
+            problems += unreadable
+        return personas, problems
+
+    def find(self, name: str) -> Persona:
+        shelf, slug = self._locate(name, self._shelves)
+        return shelf.read(slug)
+
+    def folder(self, slug: str, *, user: bool = False) -> Path:
+        return self._shelves[user].folder(slug)
+
+    def save(
+        self, slug: str, text: str, research: Mapping[str, str], *, user: bool = False, replace: bool = False
+    ) -> Persona:
+        """`research` maps paths below `research/` to their text. Other files in the folder stay."""
+        shelf = self._shelves[user]
+        workspace, folder = shelf.workspace, shelf.folder(slug)
+        text = with_version(parse_persona(text, slug).text)
+        parse_persona(text, slug)
+        files = {workspace.path(_FOLDER, slug, "research", name): notes for name, notes in research.items()}
+        # Written last, so that a persona is never listed without its research.
+        files[workspace.path(_FOLDER, slug, PERSONA_FILE)] = text
+        targets = {workspace.disk(path): content for path, content in files.items()}
+        with workspace.lock(_FOLDER):
+            if not replace and (folder / PERSONA_FILE).exists():
+                remedy = "Pass --replace to overwrite it, or choose another name."
+                raise HarnessError(f"There is already an advisor {slug!r}", remedy, str(folder))
+            for target, content in targets.items():
+                write_atomic(target, content)
+            shelf.refresh()
+        return shelf.read(slug)
+
+    def locate(self, name: str, *, user: bool = False) -> Path:
+        """The advisor's folder, even if its file cannot be read."""
+        shelf, slug = self._locate(name, self._shelves[user:])
+        return shelf.folder(slug)
+
+    def remove(self, name: str, *, user: bool = False) -> Path:
+        shelf, slug = self._locate(name, self._shelves[user:])
+        folder = shelf.folder(slug)
+        with shelf.workspace.lock(_FOLDER):
+            shutil.rmtree(folder)
+            shelf.refresh()
+        with suppress(OSError):
+            folder.parent.rmdir()
+        return folder
+
+    def _locate(self, name: str, shelves: tuple[Shelf, ...]) -> tuple[Shelf, str]:
+        for shelf in shelves:
+            if slug := shelf.slug_for(name):
+                return shelf, slug
+        raise UnknownAdvisor(name, [slug for shelf in shelves for slug in shelf.slugs()])
+
+
+def project_persona(workspace: Workspace, name: str) -> Persona:
+    """Reads `workspace.files` alone, so that a gate does not depend on whose machine runs it."""
+    shelf = Shelf(workspace)
+    if slug := shelf.slug_for(name):
+        return shelf.read(slug)
+    raise UnknownAdvisor(name, shelf.slugs())
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share").resolve() / "harnessctl"
+
+
+def _key(name: str) -> str:
+    return slugify(unicodedata.normalize("NFKC", name), 200)
