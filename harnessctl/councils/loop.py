@@ -18,7 +18,7 @@ def is_round(verdict: Verdict) -> bool:
     """An outage that only repeats the open blockers says nothing about the revision."""
     if verdict.verdict == INCOMPLETE:
         return False
-    outage = any(seat.problem for seat in verdict.reviewers)
+    outage = bool(verdict.problems) or any(seat.problem for seat in verdict.reviewers)
     nothing_new = {finding.status for finding in verdict.blocking_findings} == {"open"}
     return not (outage and nothing_new)
 

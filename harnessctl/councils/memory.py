@@ -20,10 +20,9 @@ class Memory:
         self.known = {entry.finding.id: entry for entry in history.findings}
 
     def blockers(self) -> list[Finding]:
-        """The open ones, as this content inherits them."""
-        return [
-            self._inherited(entry) for entry in self._history.findings if entry.open and self._concerns(entry)
-        ]
+        """The open ones, and the waived ones in case their waiver has lapsed."""
+        live = filter(self._is_live, self._history.findings)
+        return [self._inherited(entry) for entry in live if self._concerns(entry)]
 
     def just_fixed(self) -> list[Finding]:
         """Those that an earlier run found fixed by this very content."""
@@ -57,14 +56,16 @@ class Memory:
         entries = dict(self.known)
         for finding in findings:
             before = entries.pop(finding.id, None)
-            continues = before is not None and (before.finding.stands or finding.status != "new")
+            continues = before is not None and (
+                before.finding.stands or before.finding.waived or finding.status != "new"
+            )
             entries[finding.id] = Remembered(
                 finding=finding,
                 open=not passed and finding.stands and holds_up(self._case.venue.council, finding),
                 raised_on=before.raised_on if before and continues else content,
                 ruled_on=(before and before.ruled_on) if finding.id in unruled else content,
             )
-        closed = [name for name, entry in entries.items() if not entry.open and entry.ruled_on != content]
+        closed = [name for name, entry in entries.items() if not self._is_wanted(entry)]
         forgotten = set(closed[:-_CLOSED_KEPT])
         self._history.findings = [entry for name, entry in entries.items() if name not in forgotten]
 
@@ -74,14 +75,22 @@ class Memory:
             snapshot.reviewed_by = earlier.reviewed_by | snapshot.reviewed_by
         if is_round(verdict) and snapshot.reviewed_by:
             history.last_content = content
-        live = (entry for entry in history.findings if entry.open or entry.ruled_on == content)
+        live = filter(self._is_wanted, history.findings)
         wanted = {history.last_content, *(entry.raised_on for entry in live if not entry.finding.check)}
         snapshots = history.snapshots | {content: snapshot}
         history.snapshots = {key: kept for key, kept in snapshots.items() if key in wanted}
 
+    def _is_live(self, entry: Remembered) -> bool:
+        finding = entry.finding
+        still_there = finding.line is not None and not finding.check
+        return entry.open or (finding.waived and still_there and holds_up(self._case.venue.council, finding))
+
+    def _is_wanted(self, entry: Remembered) -> bool:
+        return self._is_live(entry) or entry.ruled_on == self._case.content
+
     def _inherited(self, entry: Remembered) -> Finding:
         status = entry.finding.status if entry.raised_on == self._case.content else "open"
-        return entry.finding.model_copy(update={"status": status})
+        return entry.finding.model_copy(update={"status": status, "demoted": None, "waived": False})
 
     def _concerns(self, entry: Remembered) -> bool:
         """One branch can carry unrelated changes in turn; `review` holds each to its own blockers."""

@@ -89,7 +89,8 @@ def waived(
         )
         if (then.id == finding.id or reworded) and rank(finding.severity) <= rank(then.severity):
             until = f" until {waiver.until}" if waiver.until else ""
-            return finding.model_copy(update={"demoted": f"Waived by {waiver.by}{until}: {waiver.reason}"})
+            reason = f"Waived by {waiver.by}{until}: {waiver.reason}"
+            return finding.model_copy(update={"demoted": reason, "waived": True})
     return finding
 
 

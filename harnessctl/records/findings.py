@@ -40,6 +40,7 @@ class Finding(Record):
     status: Literal["new", "open", "fixed"] = "new"
     examined: bool = Field(False, description="A cross-examiner has ruled on it.")
     demoted: str | None = Field(None, description="Why it does not count towards the verdict.")
+    waived: bool = Field(False, description="It was demoted by a waiver.")
 
     @property
     def location(self) -> str:

@@ -1,0 +1,128 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from harnessctl.records.councils import COUNCILS, STANCES
+from harnessctl.reviewers.vote_files import read_vote
+from tests.support.reviewing import finding, revise_spec, ruling, script
+
+SEATS = COUNCILS["plan_council"].seats
+SPEC_LINE = "Customers see what an order costs before they pay."
+
+
+@pytest.fixture
+def epic(project):
+    return project.sound_epic()
+
+
+def cast(project, epic, council="plan_council", word="ready", **files):
+    votes = {seat: {"verdict": word} for seat in COUNCILS[council].seats}
+    for name, vote in (votes | {name.replace("_", "-"): vote for name, vote in files.items()}).items():
+        if vote is not None:
+            text = vote if isinstance(vote, str) else json.dumps(vote)
+            project.write(f".harness/features/{epic}/councils/votes-{council}/{name}.json", text)
+    return project.run("aggregate", council, epic, "--json")
+
+
+@pytest.mark.parametrize(
+    ("files", "word", "code"),
+    [
+        ({}, "READY", 0),
+        ({"code_reviewer": '\ufeff{"Verdict": " Pass "}\r\n'}, "READY", 0),
+        ({"code_reviewer": {"verdict": "READY_WITH_CONDITIONS"}}, "READY", 0),
+        ({"code_reviewer": {"verdict": "revise"}}, "REVISE", 3),
+        ({"code_reviewer": {"verdict": "FAIL"}}, "BLOCK", 1),
+        ({"code_reviewer": {"verdict": "READY", "findings": [{"severity": "Critical"}]}}, "BLOCK", 1),
+        ({"code_reviewer": None}, "INCOMPLETE", 4),
+        ({"code_reviewer": '{"verdict": "REA'}, "INCOMPLETE", 4),
+        ({"code_reviewer": {"verdict": "LGTM"}}, "INCOMPLETE", 4),
+        ({"code_reviewer": '{"verdict": "BLOCK", "verdict": "READY"}'}, "INCOMPLETE", 4),
+        ({"code_reviewer": {"verdict": "READY", "digest": "another"}}, "INCOMPLETE", 4),
+        ({"code_reviewer": None, "guest": {"verdict": "READY"}}, "INCOMPLETE", 4),
+        ({"code_reviewer": None, "other": {"role": "Code Reviewer", "verdict": "READY"}}, "READY", 0),
+        ({"second": {"role": "code-reviewer", "verdict": "BLOCK"}}, "BLOCK", 1),
+        ({"guest": {"verdict": "REVISE"}}, "REVISE", 3),
+    ],
+)
+def test_votes_made_elsewhere(project, epic, files, word, code):
+    result = cast(project, epic, **files)
+    assert (result.json["verdict"], result.code) == (word, code)
+    assert project.run("gate", "plan", epic).code == code
+
+
+@pytest.mark.parametrize(
+    ("word", "verdict"),
+    [("REVISE", "NOT_READY"), ("FAIL", "NOT_READY"), ("CONDITIONAL_PASS", "RELEASE_WITH_CONDITIONS")],
+)
+def test_another_councils_word_maps_by_column(project, epic, word, verdict):
+    assert cast(project, epic, "release_council", word).json["verdict"] == verdict
+
+
+def test_votes_on_no_change_still_go_stale_when_the_code_moves(project, epic):
+    project.commit()
+    assert cast(project, epic, "acceptance_council").code == 0
+    project.write("shop.py", "print('unreviewed')\n")
+    project.commit()
+    assert project.run("gate", "acceptance", epic).code == 4
+
+
+def test_in_ci_votes_count_only_from_a_named_folder(project, epic):
+    cast(project, epic)
+    assert project.run("aggregate", "plan", epic, env={"CI": "true"}).code == 4
+    folder = f".harness/features/{epic}/councils/votes-plan_council"
+    assert project.run("aggregate", "plan", epic, "--votes", folder, env={"CI": "true"}).code == 0
+
+
+def test_foreign_votes_never_clear_an_open_blocker(project, model, epic):
+    model.respond = script(logic_reviewer=[finding(quote=SPEC_LINE)])
+    assert project.run("council", "plan", epic).code == 1
+    revise_spec(project, epic, "Nothing that matters.")
+    result = cast(project, epic)
+    assert (result.code, result.json["blocking_findings"][0]["status"]) == (1, "open")
+
+
+def test_a_job_per_seat_reaches_the_verdict_of_one_process(project, model, epic):
+    def by_matrix():
+        for seat in SEATS:
+            project.run("council", "plan", epic, "--only", seat)
+        return project.run("aggregate", "plan", epic, "--json").json
+
+    model.respond = script(
+        logic_reviewer=[finding(quote=SPEC_LINE)], code_reviewer=[finding(quote="Customers see what")]
+    )
+    project.run("council", "plan", epic, "--only", "logic-reviewer")
+    assert project.run("gate", "plan", epic).code == 4
+    verdict = by_matrix()
+    (blocker,) = verdict["blocking_findings"]
+    assert (verdict["verdict"], verdict["round"], len(blocker["roles"])) == ("BLOCK", 1, 2)
+
+    spec = project.root / f".harness/specs/{epic}.md"
+    spec.write_text(spec.read_text().replace(SPEC_LINE, "The total is shown before payment."))
+    assert project.run("aggregate", "plan", epic).code != 0
+    model.respond = script(ruling("fixed"))
+    verdict = by_matrix()
+    assert (verdict["verdict"], verdict["round"], verdict["engine"]) == ("READY", 2, "anthropic")
+
+
+def test_rules_only_votes_make_a_rules_only_verdict(project, epic):
+    project.run("council", "plan", epic, "--engine", "rules")
+    assert project.run("aggregate", "plan", epic, "--json").json["engine"] == "rules"
+    assert project.run("gate", "plan", epic).code == 4
+
+
+KEYS = st.sampled_from(
+    ["verdict", "severity", "role", "findings", "line", "schema_version", "digest", "warnings"]
+)
+WORDS = st.sampled_from(["PASS", "block", "high", "none", 1, None, True]) | st.text(max_size=5)
+VALUES = st.recursive(
+    WORDS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner), max_leaves=12
+)
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(st.binary(max_size=20) | st.dictionaries(KEYS, VALUES).map(lambda value: json.dumps(value).encode()))
+def test_any_file_is_a_vote_with_a_known_word_or_an_unanswered_seat(data):
+    vote = read_vote(data, COUNCILS["plan_council"], name="seat", source="seat.json")
+    assert vote.problem or vote.verdict in STANCES

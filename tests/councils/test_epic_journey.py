@@ -1,0 +1,145 @@
+"""An epic from SPEC to release, through the real SDK."""
+
+import pytest
+
+from tests.support.model_server import FAULTS, SLOW_FAULTS
+from tests.support.reviewing import FIXED, finding, finish_tasks, script, seat_of, start_change
+from tests.support.schemas import assert_valid_files
+
+
+def pass_through(project, epic, council, stage):
+    assert project.run("state", "transition", epic, stage).code == 4
+    assert project.run("council", council, epic).code == 0
+    assert project.run("state", "transition", epic, stage).code == 0
+
+
+@pytest.fixture
+def built(project, model):
+    """An epic at VERIFY whose work is on a branch."""
+    epic = project.sound_epic()
+    assert project.run("state", "transition", epic, "SPEC").code == 0
+    pass_through(project, epic, "light", "PLAN")
+    project.commit()
+    pass_through(project, epic, "plan", "EXECUTE")
+    start_change(project, FIXED)
+    finish_tasks(project, epic)
+    assert project.run("state", "transition", epic, "VERIFY").code == 0
+    return epic
+
+
+def test_an_epic_goes_from_spec_to_a_passing_release_gate(project, model, built):
+    pass_through(project, built, "acceptance", "DONE")
+    project.commit()
+    project.git("switch", "main")
+    project.git("merge", "--squash", "totals")
+    project.commit()
+
+    assert project.run("gate", "release", built).code == 4
+    assert project.run("council", "release", built, "--json").json["verdict"] == "RELEASE_READY"
+    assert "Changed since acceptance: nothing" in model.requests[-1].shared
+    project.commit()
+    assert [project.run("gate", name, built).code for name in ("light", "plan", "acceptance", "release")] == [
+        0
+    ] * 4
+    assert len(model.requests) == 3 + 5 + 5 + 3
+    assert not any(seen.rejected for seen in model.requests)
+    assert {"verdict", "vote", "history", "state", "receipt"} <= assert_valid_files(project.root)
+
+    project.write("README.md", "# Shop, edited\n")
+    assert project.run("gate", "release", built).code == 4
+    assert project.run("gate", "plan", built).code == 0
+
+
+def test_release_needs_an_acceptance_that_a_model_passed(project, model, built):
+    assert project.run("council", "release", built, "--json").json["verdict"] == "NOT_READY"
+    assert project.run("council", "acceptance", built, "--engine", "rules").code == 0
+    assert project.run("council", "release", built).code == 1
+    assert project.run("council", "acceptance", built).code == 0
+    assert project.run("council", "release", built).code == 0
+
+
+def test_release_conditions_pass_unless_strict(project, model, built):
+    project.run("override", "acceptance", built, "--reason", "Reviewed in person")
+    model.respond = script(runtime_auditor=[finding("medium", "return sum(prices)", title="No rollback")])
+    verdict = project.run("council", "release", built, "--json").json
+    assert "Overridden by maintainer: Reviewed in person" in model.requests[-1].shared
+    assert (verdict["verdict"], verdict["conditions"]) == (
+        "RELEASE_WITH_CONDITIONS",
+        ["No rollback: Add up every line."],
+    )
+    assert project.run("gate", "release", built).code == 0
+    assert project.run("gate", "release", built, "--strict").code == 3
+    assert project.run("council", "release", built, "--strict", "--fresh").code == 3
+
+
+def test_each_criterion_is_reported_and_an_unmet_one_blocks(project, model, built):
+    project.write("tests/test_shop.py", "def test_total():\n    assert total([100, 250]) == 350\n")
+    project.commit()
+    finish_tasks(project, built)
+    criteria = [
+        {"id": "FR-01", "status": "met", "path": "shop.py", "quote": "return sum(prices)"},
+        {"id": "FR-01", "status": "met", "path": "tests/test_shop.py", "quote": "total([100, 250]) == 350"},
+        {"id": "FR-02", "status": "met", "path": "shop.py", "quote": "if not prices: return 0"},
+    ]
+    model.respond = script(runtime_auditor={"summary": "", "findings": [], "criteria": criteria})
+    first, second = project.run("council", "acceptance", built, "--json").json["criteria"]
+    assert (first["status"], first["code"], first["tests"]) == (
+        "met",
+        ["shop.py:3"],
+        ["tests/test_shop.py:2"],
+    )
+    assert second["status"] == "unverifiable"
+
+    criteria[2]["status"] = "unmet"
+    verdict = project.run("council", "acceptance", built, "--fresh", "--json").json
+    assert (verdict["verdict"], verdict["criteria"][1]["status"]) == ("FAIL", "unmet")
+    assert verdict["blocking_findings"][0]["path"].endswith(f"{built}.md")
+    assert project.run("state", "transition", built, "DONE").code == 1
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_every_provider_failure_is_incomplete(project, model, fault):
+    epic = project.sound_epic()
+    if fault in SLOW_FAULTS:
+        project.write(".harness/policy.toml", "[limits]\ndeadline_seconds = 0.5\n")
+    model.respond = script(challenger=FAULTS[fault])
+    result = project.run("council", "light", epic, "--json")
+    assert (result.code, result.json["verdict"], result.json["round"]) == (4, "INCOMPLETE", 0)
+    problem = result.json["reviewers"][0]["problem"]
+    assert problem["cause"] and problem["remedy"]
+
+
+def test_a_rerun_pays_only_for_the_missing_seat(project, model):
+    epic = project.sound_epic()
+    model.respond = script(test_reviewer=FAULTS["refusal"])
+    assert "4 of 5 seats answered" in project.run("council", "plan", epic).out
+    model.reset()
+    model.respond = script()
+    assert project.run("council", "plan", epic).code == 0
+    assert list(map(seat_of, model.requests)) == ["test-reviewer"]
+
+
+def test_missing_credentials_are_incomplete_and_replace_an_older_pass(project, model, monkeypatch):
+    epic = project.sound_epic()
+    assert project.run("council", "plan", epic).code == 0
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    result = project.run("council", "plan", epic, "--fresh")
+    assert result.code == 4
+    assert "ANTHROPIC_API_KEY" in result.out
+    assert project.run("gate", "plan", epic).code == 4
+
+
+@pytest.mark.parametrize(("risk", "seats"), [("low", 5), ("high", 7)])
+def test_seats_follow_the_risk_and_share_one_prefix(project, model, risk, seats):
+    verdict = project.run("council", "plan", project.sound_epic(risk), "--json").json
+    assert len(verdict["reviewers"]) == len({seen.task for seen in model.requests}) == seats
+    assert [bool(seen.cache_write) for seen in model.requests] == [True] + [False] * (seats - 1)
+    assert verdict["usage"]["requests"] == seats
+
+
+@pytest.mark.parametrize("arguments", [("plan", "sh-9"), ("plan", "../x"), ("planning", "sh-1")])
+def test_bad_names_are_exit_2_and_write_nothing(project, arguments):
+    project.sound_epic()
+    project.commit()
+    assert project.run("council", *arguments, "--engine", "rules").code == 2
+    assert project.git("status", "--porcelain") == ""

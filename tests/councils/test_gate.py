@@ -1,0 +1,113 @@
+import pytest
+
+from tests.support.reviewing import FIXED, finding, finish_tasks, revise_spec, script, start_change
+
+SPEC_LINE = "Customers see what an order costs before they pay."
+
+
+@pytest.fixture
+def epic(project):
+    epic = project.sound_epic()
+    project.write(".harness/policy.toml", 'engine = "rules"\n')
+    project.commit()
+    assert project.run("council", "plan", epic).code == 0
+    return epic
+
+
+def verdict_path(epic):
+    return f".harness/features/{epic}/councils/verdict-plan_council.json"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda project, epic: revise_spec(project, epic, "Tax is included."),
+        lambda project, epic: project.run("task", "create", epic, "More", "--criterion", "FR-01: Tested."),
+        lambda project, epic: project.run("state", "set-risk", epic, "low"),
+        lambda project, epic: project.write(
+            ".harness/policy.toml", 'engine = "rules"\nlanguage = "French"\n'
+        ),
+        lambda project, epic: project.write("AGENTS.md", "Never use floats for money.\n"),
+    ],
+    ids=["spec", "task", "risk", "policy", "rules"],
+)
+def test_changing_the_content_or_the_standard_stales_a_verdict(project, epic, edit):
+    edit(project, epic)
+    result = project.run("gate", "plan", epic)
+    assert result.code == 4
+    assert "stale" in result.err
+
+
+def test_building_the_plan_does_not_stale_it(project, epic):
+    spec = project.root / f".harness/specs/{epic}.md"
+    spec.write_bytes(b"\xef\xbb\xbf" + spec.read_bytes().replace(b"[ ]", b"[x]").replace(b"\n", b"\r\n"))
+    project.run("state", "transition", epic, "SPEC")
+    start_change(project, FIXED)
+    finish_tasks(project, epic)
+    assert project.run("gate", "plan", epic).code == 0
+
+
+def test_an_acceptance_survives_a_commit_and_a_rebase_but_not_an_edit(project, epic):
+    start_change(project)
+    project.write("shop.py", FIXED)
+    finish_tasks(project, epic)
+    assert project.run("council", "acceptance", epic).code == 0
+    project.commit()
+    assert project.run("gate", "acceptance", epic).code == 0
+    project.write("notes.py", "print('unreviewed')\n")
+    assert project.run("gate", "acceptance", epic).code == 4
+    (project.root / "notes.py").unlink()
+    project.write("shop.py", FIXED + "\n# more\n")
+    assert project.run("gate", "acceptance", epic).code == 4
+
+
+def test_a_rules_only_verdict_needs_policy_to_accept_it(project, epic):
+    project.write(".harness/policy.toml", "")
+    assert project.run("council", "plan", epic, "--engine", "rules").code == 0
+    result = project.run("gate", "plan", epic, env={"HARNESS_ENGINE": "rules"})
+    assert result.code == 4
+    assert "No model reviewed" in result.err
+
+
+@pytest.mark.parametrize(("text", "code"), [('{"verdict": "READY"}', 4), ('{"verdict": "REA', 2)])
+def test_a_foreign_or_corrupt_verdict_does_not_pass(project, epic, text, code):
+    project.write(verdict_path(epic), text)
+    result = project.run("gate", "plan", epic)
+    assert result.code == code
+    assert verdict_path(epic) in result.err
+
+
+def test_a_block_edited_into_a_pass_is_refused(project, model, epic):
+    model.respond = script(logic_reviewer=[finding(quote=SPEC_LINE)])
+    assert project.run("council", "plan", epic, "--engine", "anthropic").code == 1
+    assert project.run("gate", "plan", epic).code == 1
+    project.edit_json(verdict_path(epic), verdict="READY")
+    assert project.run("gate", "plan", epic).code == 4
+
+
+def test_in_ci_a_committed_verdict_counts_only_at_the_policy_ref(project, epic, tmp_path):
+    before = project.git("rev-parse", "HEAD")
+    project.commit()
+    runner = {"CI": "true", "HARNESS_STATE_DIR": str(tmp_path / "runner")}
+    assert project.run("gate", "plan", epic, env=runner).code == 4
+    assert project.run("gate", "plan", epic, "--policy-ref", before, env=runner).code == 4
+    assert project.run("gate", "plan", epic, "--policy-ref", "HEAD", env=runner).code == 0
+    assert project.run("council", "plan", epic, env=runner).code == 0
+    assert project.run("gate", "plan", epic, env=runner).code == 0
+
+
+def test_a_replay_and_the_gate_load_no_sdk_and_send_nothing(project, model, epic):
+    assert project.run("council", "plan", epic, "--engine", "anthropic").code == 0
+    model.reset()
+    for command in (["council", "plan", epic, "--engine", "anthropic"], ["gate", "plan", epic]):
+        result = project.spawn(*command, env={"PYTHONPROFILEIMPORTTIME": "1"})
+        assert result.code == 0
+        assert not {"anthropic", "rich", "kingfisher_sdk"} & set(result.err.split())
+    assert not model.requests
+
+
+def test_another_model_or_fresh_asks_again(project, model, epic):
+    for flags, requests in (([], 5), ([], 0), (["--model", "claude-opus-5-6"], 5), ([], 0), (["--fresh"], 5)):
+        model.reset()
+        verdict = project.run("council", "plan", epic, "--engine", "anthropic", "--json", *flags).json
+        assert (len(model.requests), verdict["round"]) == (requests, 1)

@@ -1,0 +1,70 @@
+"""Scripted reviewers and examiners, and a small change for them to review."""
+
+import re
+
+from tests.support.model_server import EMPTY_REVIEW
+
+BUG = "    return sum(prices[1:])"
+BUGGY = f'''def total(prices):
+    """The order's total, in cents."""
+{BUG}
+
+
+def is_free(prices):
+    return total(prices) == 0
+'''
+FIX = "    return sum(prices)"
+FIXED = BUGGY.replace(BUG, FIX)
+
+
+def finding(severity="high", quote=BUG, path="shop.py", title="The first line is left out"):
+    return {
+        "severity": severity,
+        "title": title,
+        "path": path,
+        "quote": quote,
+        "explanation": "An order of 100 and 250 totals 250.",
+        "recommendation": "Add up every line.",
+    }
+
+
+def ruling(word, quote="", path="shop.py"):
+    return {"ruling": word, "path": path, "quote": quote, "explanation": "As the quote shows."}
+
+
+def seat_of(seen):
+    named = re.match(r"Your seat: (\S+)", seen.task)
+    return named[1] if named else "examiner"
+
+
+def script(examiner=None, **seats):
+    """Each seat's findings, or a whole reply or a fault. The examiner gives every finding one ruling."""
+    examiner = examiner or ruling("stands")
+
+    def respond(seen):
+        if seat_of(seen) != "examiner":
+            said = seats.get(seat_of(seen).replace("-", "_"), EMPTY_REVIEW)
+            return {"summary": "See the findings.", "findings": said} if isinstance(said, list) else said
+        if not isinstance(examiner, dict):
+            return examiner
+        names = re.findall(r"^Finding (F-\w{8})", seen.task, re.MULTILINE)
+        return EMPTY_REVIEW | {"rulings": [examiner | {"finding_id": name} for name in names]}
+
+    return respond
+
+
+def start_change(project, text=BUGGY):
+    project.git("switch", "--quiet", "--create", "totals")
+    project.write("shop.py", text)
+    project.commit()
+
+
+def finish_tasks(project, epic):
+    for task in project.run("task", "list", epic, "--json").json:
+        assert project.run("receipt", "record", task["id"], "--", "true").code == 0
+        assert project.run("task", "done", task["id"]).code == 0
+
+
+def revise_spec(project, epic, remark):
+    path = project.root / f".harness/specs/{epic}.md"
+    path.write_text(path.read_text().replace("## Goal\n", f"## Goal\n\n{remark}\n"))
