@@ -7,8 +7,9 @@ import click
 from harnessctl.cli.arguments import RISK, epic_argument, open_epic
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.records.councils import RiskLevel
+from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
-from harnessctl.workspace.epics import create_epic, epic_ids, link_epic, load_epic, spec_path
+from harnessctl.workspace.epics import create_epic, epic_ids, load_epic, spec_path
 from harnessctl.workspace.root import find_workspace
 from harnessctl.workspace.setup import default_risk
 
@@ -42,8 +43,14 @@ def create(output: Output, title: str, risk_level: RiskLevel | None) -> None:
 @reporting
 def link(output: Output, source: Path, risk_level: RiskLevel | None) -> None:
     """Create an epic that reads a spec folder or file in place."""
-    workspace = find_workspace(Path.cwd(), required=False)
-    linked = link_epic(workspace, source, risk_level or default_risk(workspace))
+    from harnessctl.dossier.specs.discovery import link_epic
+
+    workspace, source = find_workspace(Path.cwd(), required=False), source.resolve()
+    if workspace.root not in source.parents:
+        remedy = "Give the folder or file of one spec, inside the repository."
+        raise HarnessError("This is not below the top of the repository", remedy, str(source))
+    path = source.relative_to(workspace.root).as_posix()
+    linked = link_epic(workspace, path, risk_level or default_risk(workspace))
     if risk_level and risk_level != linked.risk_level:
         next_step = (
             f"It was linked before. To change its risk: harnessctl state set-risk {linked.id} {risk_level}"

@@ -36,6 +36,8 @@ class Criterion(Place):
 
     id: str
     text: str
+    # The requirement that it tests, where that has another id.
+    requirement: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,8 +111,12 @@ class Plan:
     task_list: str | None = None
     # Tasks named elsewhere than in a dependency, such as in the coverage matrix.
     task_links: tuple[Link, ...] = ()
+    # Groups of tasks, each of which starts once the one before it has finished.
+    waves: tuple[tuple[Link, ...], ...] = ()
     receipts: tuple[PlanReceipt, ...] = ()
     keeps_receipts: bool = False
+    # Read in place from another tool's files, where citing a requirement is a courtesy and not a rule.
+    linked: bool = False
     coverage: tuple[Risk, ...] = ()
     scope: Scope = Scope()
     # The files that the impact notes expect to change, each at the place that names it.

@@ -1,7 +1,6 @@
 """Epics: `epics/<epic>.json`, and the names that users call them by."""
 
 import re
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
@@ -70,7 +69,7 @@ def epic_ids(workspace: Workspace) -> list[str]:
 
 
 def resolve_epic(workspace: Workspace, name: str) -> str:
-    """The id of the one epic that starts with `name`. `sh-1` means number 1, never number 10."""
+    """The id of the one epic that starts with `name`, or is linked to it. `sh-1` never means number 10."""
     ids = epic_ids(workspace)
     if name in ids:
         return name
@@ -81,6 +80,7 @@ def resolve_epic(workspace: Workspace, name: str) -> str:
         for epic_id in ids
         if wanted and epic_id.lower().startswith(wanted) and number in (None, epic_number(epic_id))
     ]
+    matches = matches or [epic_id for epic_id in ids if _reads(load_epic(workspace, epic_id), name)]
     if len(matches) > 1:
         some = ", ".join(matches[:5]) + (", ..." if len(matches) > 5 else "")
         cause = f"{name!r} could be any of {len(matches)} epics: {some}"
@@ -112,7 +112,12 @@ def save_epic(workspace: Workspace, epic: Epic) -> None:
 
 
 def create_epic(
-    workspace: Workspace, title: str, risk_level: RiskLevel = "medium", *, linked: str | None = None
+    workspace: Workspace,
+    title: str,
+    risk_level: RiskLevel = "medium",
+    *,
+    linked: str | None = None,
+    stage: str = "CLARIFY",
 ) -> Epic:
     # The state module keeps each epic's copy of its stage in step, so it imports this one.
     from harnessctl.workspace.state import new_state, state_path
@@ -120,10 +125,11 @@ def create_epic(
     title = clean_title(title)
     with workspace.lock("epics"):
         epic_id = f"sh-{_next_number(workspace)}-{slugify(title) or 'epic'}"
-        state = new_state(epic_id, risk_level)
+        state = new_state(epic_id, risk_level, stage)
         epic = Epic(
             id=epic_id,
             title=title,
+            state=stage,
             risk_level=risk_level,
             created_at=utc_now(),
             interrupt_budget={"total": state.interrupt_budget.total, "consumed": 0},
@@ -140,26 +146,14 @@ def create_epic(
     return epic
 
 
-def link_epic(workspace: Workspace, source: Path, risk_level: RiskLevel) -> Epic:
-    """The epic that reads a spec folder or file in place; linking it again finds the same epic."""
-    source = source.resolve()
-    if workspace.root not in source.parents:
-        remedy = "Give the folder or file of one spec, inside the repository."
-        raise HarnessError("This is not below the top of the repository", remedy, str(source))
-    linked = source.relative_to(workspace.root).as_posix()
-    if not any(path.lower().endswith(".md") for path in (linked, *workspace.files.under(linked))):
-        raise HarnessError("There is no Markdown spec here", "Give the folder or file of one spec.", linked)
-    with workspace.lock("epics"):
-        for epic_id in epic_ids(workspace):
-            if (epic := load_epic(workspace, epic_id)).linked == linked:
-                return epic
-        return create_epic(workspace, source.name.removesuffix(".md"), risk_level, linked=linked)
-
-
 def clean_title(title: str) -> str:
     if not title.strip():
         raise HarnessError("The title is empty", "Say in a few words what the work is.")
     return " ".join(title.split())
+
+
+def _reads(epic: Epic, name: str) -> bool:
+    return epic.linked is not None and f"/{epic.linked}".endswith(f"/{name.removeprefix('./').rstrip('/')}")
 
 
 def _next_number(workspace: Workspace) -> int:

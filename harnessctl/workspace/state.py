@@ -95,14 +95,14 @@ def state_path(workspace: Workspace, epic_id: str) -> str:
     return workspace.path("features", epic_id, "state.json")
 
 
-def new_state(epic_id: str, risk_level: RiskLevel) -> State:
+def new_state(epic_id: str, risk_level: RiskLevel, stage: str = "CLARIFY") -> State:
     return State.model_validate(
         {
-            "current_stage": "CLARIFY",
+            "current_stage": stage,
             "epic_id": epic_id,
             "risk_level": risk_level,
             "interrupt_budget": {"total": INTERRUPTS_BY_RISK[risk_level]},
-            "stage_history": [_move(None, "CLARIFY")],
+            "stage_history": [_move(None, stage)],
             "updated_at": utc_now(),
             # Only stage-harness reads these.
             "project_profile": "unknown",

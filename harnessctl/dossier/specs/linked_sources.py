@@ -1,0 +1,117 @@
+"""The files of a spec that is read in place, and the tool that wrote them. Nothing here parses Markdown."""
+
+import posixpath
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from harnessctl.dossier.exclusions import is_credential_file
+from harnessctl.dossier.specs.sources import Source
+from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.epics import Epic
+from harnessctl.workspace.files import Files
+from harnessctl.workspace.root import Workspace
+
+Tool = Literal["spec-kit", "openspec", "kiro", "markdown"]
+
+MARKDOWN = (".md", ".markdown")
+_DATA = (".yaml", ".yml", ".json", ".graphql", ".proto", ".kiro")
+_TASK_LISTS = ("tasks.md", "todo.md")
+_DESIGNS = ("plan.md", "design.md")
+_DESIGN_NOTES = ("data-model.md", "research.md", "quickstart.md", "contracts/")
+_SPECS: dict[Tool, re.Pattern[str]] = {
+    "spec-kit": re.compile(r"spec\.md"),
+    "openspec": re.compile(r"proposal\.md|specs/.*\.md"),
+    "kiro": re.compile(r"(?:requirements|bugfix)\.md"),
+}
+_MAX_FILES = 200
+
+
+@dataclass(frozen=True)
+class Layout:
+    tool: Tool
+    specs: tuple[str, ...]
+    designs: tuple[str, ...] = ()
+    design_notes: tuple[str, ...] = ()
+    task_list: str | None = None
+    # Checklists, logs and the tool's bookkeeping. Building the plan changes these.
+    others: tuple[str, ...] = ()
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        tasks = (self.task_list,) if self.task_list else ()
+        return (*self.specs, *self.designs, *self.design_notes, *tasks, *self.others)
+
+
+def layout_of(files: Files, linked: str) -> Layout:
+    if linked.lower().endswith(MARKDOWN) and files.read(linked) is not None:
+        return Layout("markdown", (linked,))
+    names = {path: path[len(linked) + 1 :].lower() for path in files.under(linked)}
+    tool = _tool(linked, set(names.values()))
+    readable = MARKDOWN if tool == "markdown" else MARKDOWN + _DATA
+    rest = {
+        path: name for path, name in names.items() if name.endswith(readable) and not is_credential_file(path)
+    }
+    if len(rest) > _MAX_FILES:
+        cause = f"The folder has {len(rest):,} documents, over the limit of {_MAX_FILES}"
+        raise HarnessError(cause, "Link the folder or file of one spec.", linked)
+    if not rest:
+        raise _absent(files, linked, exists=bool(names) or files.read(linked) is not None)
+
+    def take(paths: list[str]) -> tuple[str, ...]:
+        for path in paths:
+            del rest[path]
+        return tuple(paths)
+
+    tasks = take([path for wanted in _TASK_LISTS for path, name in rest.items() if name == wanted][:1])
+    designs = take([path for path, name in rest.items() if name in _DESIGNS])
+    notes = take([path for path, name in rest.items() if name.startswith(_DESIGN_NOTES)])
+    specs = take([path for path, name in rest.items() if tool == "markdown" or _SPECS[tool].fullmatch(name)])
+    if not specs:
+        # A design or a task list that stands alone is all the spec there is.
+        return Layout(tool, (*designs, *notes, *tasks), others=tuple(rest))
+    return Layout(tool, specs, designs, notes, tasks[0] if tasks else None, tuple(rest))
+
+
+def sources(workspace: Workspace, epic: Epic) -> list[Source]:
+    layout = layout_of(workspace.files, epic.linked or "")
+    return [
+        *(Source(path, "spec", "light_council", required=path == layout.specs[0]) for path in layout.specs),
+        *(Source(path, "plan", "plan_council") for path in (*layout.designs, *layout.design_notes)),
+        *([Source(layout.task_list, "task", "plan_council")] if layout.task_list else []),
+        *(Source(path, "plan", "acceptance_council") for path in layout.others),
+    ]
+
+
+def archived_copy(files: Files, linked: str) -> str | None:
+    """Where `openspec archive` moved a change: `archive/<date>-<name>` beside it."""
+    parent, name = posixpath.split(linked)
+    archive = posixpath.join(parent, "archive")
+    moved = re.compile(rf"({re.escape(archive)}/(?:\d{{4}}-\d\d-\d\d-)?{re.escape(name)})/")
+    return max((match[1] for path in files.under(archive) if (match := moved.match(path))), default=None)
+
+
+def _tool(linked: str, names: Collection[str]) -> Tool:
+    place = f"/{linked.lower()}/"
+    has_requirements = "requirements.md" in names or "bugfix.md" in names
+    if "/.kiro/" in place and has_requirements:
+        return "kiro"
+    has_deltas = any(name.startswith("specs/") and name.endswith("/spec.md") for name in names)
+    if "proposal.md" in names and "spec.md" not in names and (has_deltas or "/changes/" in place):
+        return "openspec"
+    if has_deltas and "/openspec/changes/" in place:
+        return "openspec"
+    if "spec.md" in names and not has_requirements and "proposal.md" not in names:
+        return "spec-kit"
+    return "kiro" if has_requirements and "spec.md" not in names else "markdown"
+
+
+def _absent(files: Files, linked: str, *, exists: bool) -> HarnessError:
+    if exists:
+        return HarnessError("There is no Markdown spec here", "Give the folder or file of one spec.", linked)
+    if archived := archived_copy(files, linked):
+        remedy = f"To follow it, run `harnessctl epic link {archived}`."
+        return HarnessError(f"The linked change was archived to {archived}", remedy, linked)
+    remedy = "Restore it, or link the folder that it moved to. Under --head it must be committed."
+    return HarnessError("The linked spec is missing", remedy, linked)
