@@ -17,7 +17,7 @@ def clean_environment(monkeypatch, tmp_path_factory, pytestconfig):
         if name in _NAMES or name.startswith(_PREFIXES):
             monkeypatch.delenv(name)
     home = tmp_path_factory.getbasetemp() / "user"
-    for name in ("ANTHROPIC_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
+    for name in ("ANTHROPIC_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"):
         (home / name).mkdir(parents=True, exist_ok=True)
         monkeypatch.setenv(name, str(home / name))
     # The secret scanner's rules take seconds to compile, so they are kept from one run to the next.
