@@ -8,16 +8,20 @@ import html
 import re
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from harnessctl.records.errors import HarnessError
+
+MAX_CAPTION_BYTES = 20_000_000
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d{1,3}))?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]{1,200})>")
 # Only the tags that the formats define: any other `<` is speech.
 _TAG = re.compile(
-    r"</?(?:[cibuv]|ruby|rt)(?:\.[\w.-]*)?>|</?(?:font|lang)(?: [^<>]{0,200})?>|<[\d:]+[.,]\d+>|\{\\[^{}]{1,80}\}",
+    r"</?(?:[cibuv]|ruby|rt)(?:\.[\w.-]*)?>|</?(?:font|lang)(?: [^<>]{0,200})?>"
+    r"|<[\d:]+[.,]\d+>|\{\\[^{}]{1,80}\}",
     re.IGNORECASE,
 )
 _NOT_SPEECH = re.compile(r"(?:NOTE|STYLE|REGION|WEBVTT)(?:\s|$)")
@@ -46,6 +50,15 @@ class _Cue:
     @property
     def words(self) -> list[tuple[str, str]]:
         return [(line.speaker, word.casefold()) for line in self.lines for word in _WORD.findall(line.text)]
+
+
+def read_captions(path: Path) -> str:
+    if path.stat().st_size > MAX_CAPTION_BYTES:
+        raise HarnessError(f"The file is over {MAX_CAPTION_BYTES:,} bytes", "Split it.", str(path))
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise HarnessError("The file is not UTF-8 text", "Save it as UTF-8.", str(path)) from error
 
 
 def clean_captions(text: str, path: str = "") -> str:

@@ -26,9 +26,7 @@ def split_header(text: str, path: str = "") -> tuple[dict[str, Any], str]:
     header = _load(text[opening.end() : closing.start()], opening[0].count("\n"), path)
     version = str(header.get("schema_version", SCHEMA_VERSION))
     if version != str(SCHEMA_VERSION):
-        cause = (
-            f"The file has schema_version {one_line(version, 20)}, and this harnessctl reads {SCHEMA_VERSION}"
-        )
+        cause = f"The file has schema_version {one_line(version)}; this harnessctl reads {SCHEMA_VERSION}"
         raise HarnessError(cause, "Upgrade harnessctl.", path)
     return header, opening[0].rpartition("---")[0] + text[closing.end() :]
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from harnessctl.personas.outline import model_field
+
 
 @dataclass(frozen=True)
 class MentalModel:
@@ -44,10 +46,10 @@ class Persona:
         return "\n\n".join(section.body for section in self.sections if section.kind == kind)
 
     def lens(self) -> str:
-        """How the advisor judges. A model's evidence is left out, because it is biography."""
+        """How the advisor judges. Evidence and cases are left out, because they are biography."""
         parts = {
             "Mental models": "\n\n".join(map(_as_lens, self.mental_models)),
-            "Heuristics": _bullets(self.heuristics),
+            "Heuristics": _bullets([_without_cases(item) for item in self.heuristics]),
             "Boundaries": _bullets(self.boundaries),
         }
         return "\n\n".join(f"## {title}\n\n{text}" for title, text in parts.items() if text)
@@ -64,6 +66,12 @@ class Persona:
 def _as_lens(model: MentalModel) -> str:
     fields = {"": model.summary, "Application: ": model.application, "Limits: ": model.limits}
     return "\n".join([f"### {model.name}", *(label + text for label, text in fields.items() if text)])
+
+
+def _without_cases(heuristic: str) -> str:
+    rule, *notes = heuristic.split("\n")
+    kept = (note for note in notes if not (field := model_field(note)) or field.title != "evidence")
+    return "\n".join([rule, *kept])
 
 
 def _bullets(items: list[str]) -> str:

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from harnessctl.personas.vocabulary import field_of
+
 _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+|(?<=##)(?=[^#]))(\S.*)")
 _RULE = re.compile(r"\s*(?:-{3,}|\*{3,}|_{3,}|={3,})\s*$")
@@ -61,6 +63,12 @@ def label(line: str) -> Block | None:
     line = unmarked(line).lstrip("> ")
     words = re.match(r"([^:：*。.]{1,30})[:：](.*)", line)
     return bold_start(line) or (Block(words[1].strip(), words[2].strip()) if words else None)
+
+
+def model_field(line: str) -> Block | None:
+    """A label such as `**Limits**:`, with the field that it names as its title."""
+    start = label(line)
+    return Block(name, start.body) if start and (name := field_of(start.title)) else None
 
 
 def list_items(text: str) -> list[str]:

@@ -1,14 +1,14 @@
 """Reading the personas that people write, whatever their language and layout."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 from harnessctl.personas import outline
 from harnessctl.personas.header import split_header
 from harnessctl.personas.model import MentalModel, Persona, Section
 from harnessctl.personas.outline import Block
-from harnessctl.personas.vocabulary import SECTIONS, field_of, kind_of
+from harnessctl.personas.vocabulary import RESEARCH_DATE, SECTIONS, STRENGTHS, field_of, kind_of
 from harnessctl.records.text import one_line
 
 _NUMERAL = r"(?:\d+|[一二三四五六七八九十]+|[①-⑳])"
@@ -17,9 +17,6 @@ _MODEL_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(rf"^{_NUMERAL}[.、)）:：]\s*(?!\d)|^[①-⑳]\s*")
-_RESEARCH_DATE = re.compile(
-    r"\W*(?:调研(?:时间|日期|截止|来源)|research(?:ed)? (?:date|time|cut.?off|on))", re.IGNORECASE
-)
 _DATE = re.compile(r"(\d{4})[-年/](\d{1,2})(?:[-月/](\d{1,2}))?")
 _SLUG = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 
@@ -43,7 +40,7 @@ def parse_persona(text: str, slug: str, path: str = "") -> Persona:
         updated=_string(header, "last_updated", "调研时间", "updated", "created") or _research_date(body),
         mental_models=models,
         heuristics=[item for part in _parts(sections, "heuristics") for item in _entries(part)],
-        boundaries=[item for item in limits if not _RESEARCH_DATE.match(item)],
+        boundaries=[item for item in limits if not RESEARCH_DATE.match(item)],
         tensions=_tensions(sections),
         sections=sections,
         text=text,
@@ -52,18 +49,16 @@ def parse_persona(text: str, slug: str, path: str = "") -> Persona:
 
 
 def _sections(body: str, levels: list[tuple[int, str]]) -> list[Section]:
-    """Sections are H2s, unless the file has none."""
-    deepest = 2 if any(level == 2 for level, _ in levels) else 3 if _all_h3(levels) else 1
+    """Sections are H2s, unless the file uses H1s or H3s for them."""
+    count = Counter(level for level, _ in levels)
+    deepest = 1 if count[1] > 3 and any(kind_of(t) == "models" for n, t in levels if n == 1) else 2
+    deepest += not count[2] and count[1] < 2
     title = next((title for level, title in levels if level == 1), "")
     return [
         Section(name, "" if name == title and _before_dot(name) != name else kind_of(name), text)
         for name, text in outline.under_headings(body, deepest)
         if name or text
     ]
-
-
-def _all_h3(levels: list[tuple[int, str]]) -> bool:
-    return sum(level == 1 for level, _ in levels) < 2
 
 
 def _parts(sections: list[Section], kind: str) -> list[str]:
@@ -102,16 +97,11 @@ def _titled(item: str) -> Block:
 
 def _model(block: Block) -> MentalModel:
     def field_start(line: str) -> Block | None:
-        start = outline.label(line)
-        if start and field_of(start.title) and not line[:2].isspace():
-            is_bullet = outline.is_item(line)
-            # A bullet such as "Use case: ..." under a label of its own is not a new field.
-            if not (is_bullet and has_own_labels):
-                return Block(field_of(start.title), start.body)
-        return None
+        # A bullet such as "Use case: ..." under a label of its own is not a new field.
+        return None if has_own_labels and outline.is_item(line) else outline.model_field(line)
 
     unbulleted = (line for line in block.body.split("\n") if not outline.is_item(line))
-    has_own_labels = sum(bool((s := outline.label(line)) and field_of(s.title)) for line in unbulleted) > 1
+    has_own_labels = sum(bool(outline.model_field(line)) for line in unbulleted) > 1
     fields: dict[str, str] = defaultdict(str)
     for name, text in outline.blocks(block.body, field_start):
         fields[name or "summary"] += f"{text}\n"
@@ -135,8 +125,9 @@ def _entries(text: str) -> list[str]:
 
 def _grouped(block: Block) -> list[str]:
     items = outline.list_items(block.body)
-    labelled = any((start := outline.label(item)) and field_of(start.title) for item in items)
-    is_group = len(items) > 1 and outline.is_item(block.body) and not labelled
+    labelled = any(map(outline.model_field, items))
+    is_list = outline.is_item(block.body) or block.body.startswith("|")
+    is_group = len(items) > 1 and is_list and not labelled
     return items if is_group and not re.search(r"\d", block.title[:12]) else [_joined(block)]
 
 
@@ -145,9 +136,11 @@ def _joined(block: Block) -> str:
 
 
 def _boundaries(text: str) -> list[str]:
-    if outline.list_items(text) or outline.subsections(text):
-        return _entries(text)
-    return _prose(text)
+    above, *groups = outline.under_headings(text)
+    limits = [entry for group in groups if not STRENGTHS.search(group.title) for entry in _grouped(group)]
+    if outline.list_items(above.body):
+        return _entries(above.body) + limits
+    return limits or _prose(above.body)
 
 
 def _prose(text: str) -> list[str]:
@@ -192,7 +185,7 @@ def _summary(header: dict[str, Any], models: list[MentalModel]) -> str:
 
 
 def _research_date(body: str) -> str:
-    dates = (_DATE.search(line) for line in body.split("\n") if _RESEARCH_DATE.match(line))
+    dates = (_DATE.search(line) for line in body.split("\n") if RESEARCH_DATE.match(line))
     return next(("-".join(part.zfill(2) for part in date.groups() if part) for date in dates if date), "")
 
 

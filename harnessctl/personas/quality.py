@@ -7,12 +7,13 @@ from typing import Literal
 
 from harnessctl.personas import outline
 from harnessctl.personas.model import MentalModel, Persona
-from harnessctl.personas.vocabulary import PRIMARY, SECONDARY
+from harnessctl.personas.vocabulary import PRIMARY, RESEARCH_DATE, SECONDARY
 
 Status = Literal["pass", "fail", "unknown"]
 Outcome = tuple[Status, str]
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_SEVERAL_WORKS = re.compile(r"[、；;]|》《|\d\+| / |历年|\betc\b")
 _STEP = re.compile(r"(?:step|步骤)\s*([123])|第([一二三])步", re.IGNORECASE)
 
 
@@ -67,6 +68,8 @@ def _expression(persona: Persona) -> Outcome:
 def _boundaries(persona: Persona) -> Outcome:
     count = len({item for item in persona.boundaries if _says(item, 3)})
     text = persona.section("boundaries")
+    # The date after which the advisor knows nothing is a boundary too.
+    count += any(map(RESEARCH_DATE.match, text.split("\n")))
     if count < 3 and not outline.list_items(text) and _says(text, 30):
         return "unknown", "The boundaries are prose, which cannot be counted"
     return _status(count >= 3), f"{count} specific ones found; at least 3 are needed"
@@ -80,16 +83,19 @@ def _tensions(persona: Persona) -> Outcome:
 
 
 def _sources(persona: Persona) -> Outcome:
-    text = persona.section("sources")
-    primary = secondary = 0
-    for title, body in outline.blocks(text, _source_group):
-        for item in outline.list_items(body) or (re.findall(r"[^、;；\n]+", body) if title else []):
-            primary += bool(PRIMARY.search(title or item))
-            secondary += bool(SECONDARY.search(title or item))
-    if not primary + secondary:
+    entries = [
+        (title or item, item)
+        for title, body in outline.blocks(persona.section("sources"), _source_group)
+        for item in outline.list_items(body) or (outline.paragraphs(body) if title else [])
+    ]
+    primary = [item for mark, item in entries if PRIMARY.search(mark)]
+    secondary = [item for mark, item in entries if SECONDARY.search(mark)]
+    if not primary and not secondary:
         return "unknown", "No source is marked as primary or secondary"
-    detail = f"{primary} of {primary + secondary} marked sources are primary; more than half are needed"
-    return _status(primary > secondary), detail
+    detail = f"{len(primary)} of {len(primary + secondary)} marked entries are primary"
+    if len(primary) <= len(secondary) and any(map(_SEVERAL_WORKS.search, primary)):
+        return "unknown", f"{detail}, but some of those stand for several works"
+    return _status(len(primary) > len(secondary)), f"{detail}; more than half are needed"
 
 
 def _source_group(line: str) -> outline.Block | None:

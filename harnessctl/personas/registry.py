@@ -10,7 +10,7 @@ from harnessctl.records.text import one_line
 REGISTRY_FILE = "advisors.md"
 
 _TOP = f"""\
-<!-- schema_version: {SCHEMA_VERSION}. Derived from personas/*/persona.md; edits made here are overwritten. -->
+<!-- schema_version: {SCHEMA_VERSION}. Derived from personas/*/persona.md; edits here are overwritten. -->
 
 # Advisors
 

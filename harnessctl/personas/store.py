@@ -4,7 +4,6 @@ import os
 import shutil
 import unicodedata
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace as changed
 from difflib import get_close_matches
 from pathlib import Path
@@ -28,9 +27,7 @@ class UnknownAdvisor(HarnessError):
     def __init__(self, name: str, known: list[str] | None = None) -> None:
         nearest = get_close_matches(_key(name), known or [], n=1)
         hint = f" (did you mean {nearest[0]}?)" if nearest else ""
-        remedy = (
-            f"Distil one with `harnessctl advisor distill {quote(name)}`, or see `harnessctl advisor list`."
-        )
+        remedy = f"Distil one with `harnessctl advisor distill {quote(name)}`, or import one."
         super().__init__(f"There is no advisor {name!r}{hint}", remedy)
 
 
@@ -152,19 +149,12 @@ class Store:
             shelf.refresh()
         return shelf.read(slug)
 
-    def locate(self, name: str, *, user: bool = False) -> Path:
-        """The advisor's folder, even if its file cannot be read."""
-        shelf, slug = self._locate(name, self._shelves[user:])
-        return shelf.folder(slug)
-
     def remove(self, name: str, *, user: bool = False) -> Path:
         shelf, slug = self._locate(name, self._shelves[user:])
         folder = shelf.folder(slug)
         with shelf.workspace.lock(_FOLDER):
             shutil.rmtree(folder)
             shelf.refresh()
-        with suppress(OSError):
-            folder.parent.rmdir()
         return folder
 
     def _locate(self, name: str, shelves: tuple[Shelf, ...]) -> tuple[Shelf, str]:

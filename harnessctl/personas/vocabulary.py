@@ -1,7 +1,6 @@
 """The words by which Chinese and English personas name their parts."""
 
 import re
-from collections.abc import Mapping
 
 
 def _patterns(**words: str) -> dict[str, re.Pattern[str]]:
@@ -15,9 +14,12 @@ SECTIONS = _patterns(
     changelog=r"更新日志|版本(记录|历史)|change ?log|version (log|history)",
     heuristics=r"启发[式法]|啟發|决策(原则|规则|法则)|heuristic|rules of thumb|decision (rules|principles)",
     models=r"(?<!其他)(心智|思[维維])(模型|框架)|核心(模型|框架)|mental model|thinking (framework|model)",
-    boundaries=r"[诚誠][实實].?[边邊]界|^(能力|知识)?边界|^局限|boundar(y|ies)|^(known |honest )?limit(ation)?s",
-    tensions=r"[张張]力|内在矛盾|核心矛盾|没想清楚|\btensions?\b|contradictions|(n't|not) (yet )?figured",
-    expression=r"表[达達] ?(DNA|风格)|(语言|说话|写作)风格|expressi\w+ (DNA|style)|^voice|(writing|speaking) style",
+    boundaries=r"[诚誠][实實].?[边邊]界|^(能力|知识)?边界|^局限"
+    r"|boundar(y|ies)|^(known |honest )?limit(ation)?s",
+    tensions=r"[张張]力|(内在|核心)矛盾|[没未]想[清明]|\btensions?\b|contradictions|unresolved"
+    r"|(n't|not) (yet |fully )?(figured|worked out|thought through)|still (unclear|unsure|uncertain|figuring)",
+    expression=r"表[达達] ?(DNA|风格)|(语言|说话|写作)风格"
+    r"|expressi\w+ (DNA|style)|^voice|(writing|speaking) style",
     identity=r"身份|identity",
     timeline=r"时间线|timeline",
     values=r"价值观|反模式|values|anti.? ?pattern",
@@ -26,13 +28,19 @@ SECTIONS = _patterns(
 )
 
 # Matched against the start of a label inside a mental model.
-MODEL_FIELDS = _patterns(
+_MODEL_FIELDS = _patterns(
     summary=r"一句话|核心(观点|思想|理念|论点)|定义|描述|one.?(sentence|line)|in (one|a) |summary|definition",
-    evidence=r"(来源|跨域|关键)?(证据|案例)|来源|出处|.{0,2}说过|原话|(source )?evidence|source|example|case|quote",
+    evidence=r"(来源|跨域|关键)?(证据|案例)|来源|出处|.{0,2}说过|.{0,2}原话"
+    r"|(source )?evidence|source|example|case|quote",
     application=r"(如何|怎么)?(应用|运用|使用)|适用|怎么用|appl(y|ication)|(how|when) to (apply|use)|use\b",
     limits=r"局限|失效|盲区|不适用|边界|limit|(where|when) it (fails|breaks)|fails when|caveat",
 )
 
+# A list of what the advisor is good at often stands among its boundaries.
+STRENGTHS = re.compile(r"(?<!不)(能做|擅长)|excels|good at|strengths|\bcan do", re.IGNORECASE)
+RESEARCH_DATE = re.compile(
+    r"\W*(?:调研(?:时间|日期|截止)|research(?:ed)? (?:date|time|cut.?off|on))", re.IGNORECASE
+)
 PRIMARY = re.compile(r"(?<!非)一手|\bprimary\b|first.?hand", re.IGNORECASE)
 SECONDARY = re.compile(r"二手|\bsecondary\b|second.?hand", re.IGNORECASE)
 
@@ -46,5 +54,5 @@ def kind_of(title: str) -> str:
     return ""
 
 
-def field_of(label: str, fields: Mapping[str, re.Pattern[str]] = MODEL_FIELDS) -> str:
-    return next((name for name, pattern in fields.items() if pattern.match(label)), "")
+def field_of(label: str) -> str:
+    return next((name for name, pattern in _MODEL_FIELDS.items() if pattern.match(label)), "")
