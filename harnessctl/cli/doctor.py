@@ -11,9 +11,13 @@ from harnessctl.engines.endpoints import model_name
 from harnessctl.engines.interface import Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.engines.session import Session
+from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.models import Limits, ModelChoice
 from harnessctl.records.text import one_line
+from harnessctl.reviewers.kinds import reviewer_for
+from harnessctl.reviewers.program import ProgramReviewer
+from harnessctl.reviewers.seat import Seat
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.policy import POLICY_FILE, Policy, load_policy
 from harnessctl.workspace.root import Workspace, find_workspace
@@ -59,6 +63,7 @@ def doctor(engine: str | None, model: str | None, output: Output) -> ExitCode:
         checks = [
             Check("policy", f"{path} is valid" if found else f"There is no {path}, so the defaults apply"),
             _git(workspace),
+            *_seats(workspace, policy),
             *_models(workspace, policy, [choice for choice in choices if choice.engine != "rules"]),
         ]
     output.emit(
@@ -88,6 +93,24 @@ def _git(workspace: Workspace) -> Check:
         return _failed("git", error)
     against = f"the default branch is {base}" if base else "no default branch yet, so pass --base"
     return Check("git", f"{version}; {against}{shallow}")
+
+
+def _seats(workspace: Workspace, policy: Policy) -> list[Check]:
+    """Whether each of the team's own seats has its brief, advisor or program. No program is run."""
+    checks = []
+    for role, settings in policy.seats.items():
+        if not settings.kinds:
+            continue
+        seat = Seat(role, COUNCILS["acceptance_council"], settings, policy.choice(settings), workspace)
+        try:
+            reviewer = reviewer_for(seat)
+            if isinstance(reviewer, ProgramReviewer):
+                reviewer.require_files()
+        except HarnessError as error:
+            checks.append(_failed("seat", error))
+        else:
+            checks.append(Check("seat", f"{role} has its {settings.kinds[0]}"))
+    return checks
 
 
 def _models(workspace: Workspace, policy: Policy, choices: list[ModelChoice]) -> list[Check]:

@@ -30,13 +30,15 @@ def aggregate(venue: Venue, folder: Path | None) -> Verdict:
     ledger = Ledger(venue)
     with ledger.lock():
         case, history = open_case(venue, needs_change=False), ledger.history()
+        given = [] if foregone(case, history) else _votes_in(venue, folder)
+        case = _with_tests_of(given, case)
         if not (verdict := foregone(case, history)):
             memory = Memory(case, history)
-            votes = [_as_evidence(case, vote) for vote in _votes_in(venue, folder)]
+            votes = [_as_evidence(case, vote) for vote in given]
             # Only our own votes have been through the proof, so only they can raise or clear a blocker.
             proven = findings_of(vote for vote in votes if vote.digest and vote.engine)
             ruled = {finding.id for finding in proven}
-            left = [waived(blocker, case.waivers) for blocker in memory.blockers() if blocker.id not in ruled]
+            left = [waived(found, case.waivers) for found in _blockers(case, memory) if found.id not in ruled]
             votes = [_holding(case, vote, left) for vote in one_per_seat(_named(votes), case.roles)]
             verdict = verdict_of(case, votes, _engine(case, votes))
             verdict.usage = sum((vote.usage for vote in votes), Usage())
@@ -47,6 +49,32 @@ def aggregate(venue: Venue, folder: Path | None) -> Verdict:
             _keep_snapshot(case, memory, votes, verdict)
         enter_round(case, history, verdict)
         return put_on_record(case, history, LastRun(verdict=verdict, votes=[]))
+
+
+def _with_tests_of(votes: Sequence[Vote], case: Case) -> Case:
+    """Without `--junit`, the case rests on the test results that the votes were made with."""
+    carriers = {vote.digest: vote for vote in votes if vote.evidence_origin and not case.venue.options.junit}
+    for digest, vote in carriers.items():
+        if (theirs := open_case(case.venue, needs_change=False, recorded=vote)).digest == digest:
+            return theirs
+    return case
+
+
+def _blockers(case: Case, memory: Memory) -> list[Finding]:
+    """The open ones, and failing tests: whoever made the votes may not have seen the report."""
+    if not case.dossier.evidence:
+        return memory.blockers()
+    from harnessctl.reviewers.checks import FAILING_TEST, run_checks
+
+    by_seat = run_checks(case.dossier, case.roles, [FAILING_TEST])
+    failing = identified(f.model_copy(update={"roles": [role]}) for role in by_seat for f in by_seat[role])
+    earlier = [
+        old.model_copy(update={"status": "fixed"})
+        if old.check == FAILING_TEST.id and case.venue.options.junit
+        else old
+        for old in memory.blockers()
+    ]
+    return list({found.id: found for found in (*earlier, *map(memory.with_status, failing))}.values())
 
 
 def _votes_in(venue: Venue, folder: Path | None) -> list[Vote]:
@@ -115,7 +143,9 @@ def _engine(case: Case, votes: Sequence[Vote]) -> str:
     engines = [
         vote.engine or "external"
         for vote in votes
-        if vote.role in case.roles and not (vote.role in seats and seats[vote.role].engine == "rules")
+        if vote.role in case.roles
+        and vote.engine != "program"
+        and not (vote.role in seats and seats[vote.role].engine == "rules")
     ]
     return "rules" if "rules" in engines or not engines else engines[0]
 

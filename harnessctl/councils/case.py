@@ -2,30 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from harnessctl.councils.earlier import earlier_verdicts, history_document
+from harnessctl.councils.evidence import gather_evidence, in_repository
 from harnessctl.councils.interrupts import trusted_state
 from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.seating import risk_of, seat_council
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.change import Change, NoChange, load_change
 from harnessctl.dossier.decisions import decision_documents
+from harnessctl.dossier.delta import deltas_between
 from harnessctl.dossier.documents import plan_documents
+from harnessctl.dossier.evidence import evidence_documents
 from harnessctl.dossier.masking import Masker
 from harnessctl.dossier.model import Document, Dossier
 from harnessctl.dossier.rules import rule_documents
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.evidence import EvidenceOrigin
 from harnessctl.records.findings import Waiver
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.verdicts import Verdict
-from harnessctl.records.votes import FileCoverage
+from harnessctl.records.votes import FileCoverage, Vote
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.prompting import prompt, system_prompt
 from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git_names import name_for_git
 from harnessctl.workspace.pipeline import pipeline_id
 from harnessctl.workspace.policy import load_policy
 from harnessctl.workspace.snapshot import content_id, snapshot
@@ -42,6 +46,9 @@ class Case:
     # A fingerprint of what is judged. The digest adds the standard that it is judged by.
     content: str
     digest: str
+    evidence_origin: EvidenceOrigin | None
+    # The change's tree without the epic's untracked documents, as receipts and tools know it.
+    tracked: TreeFiles | None
 
     @property
     def roles(self) -> list[str]:
@@ -63,7 +70,7 @@ class Case:
         return self.dossier.change.coverage() if self.dossier.change else []
 
     def tree(self) -> TreeFiles | None:
-        return self.dossier.change.tree if self.dossier.change else _tree(self.venue)
+        return self.tracked or _tree(self.venue)
 
     def full_dossier(self) -> Dossier:
         from harnessctl.dossier.plan import load_plan
@@ -83,20 +90,34 @@ class Case:
             "base": change.base if change else None,
             "head": change.head if change else None,
             "pipeline": pipeline_id(),
+            **self.evidence_fields(),
         }
 
+    def evidence_fields(self) -> dict[str, Any]:
+        return {"evidence": list(self.dossier.evidence), "evidence_origin": self.evidence_origin}
 
-def open_case(venue: Venue, *, judged_from: str | None = None, needs_change: bool = True) -> Case:
-    """`judged_from` is a verdict's own base. Votes made elsewhere, and overrides, can do without a change."""
-    council, policy, options = venue.council, venue.policy, venue.options
-    change = _change(venue, judged_from, needs_change) if council.judges_change else None
-    risk = risk_of(_stated_risk(venue), policy, change)
-    seats = seat_council(
-        council, risk, policy, venue.trusted, change, engine=options.engine, model=options.model
-    )
-    waivers = Ledger(venue).waivers()
+
+def open_case(
+    venue: Venue,
+    *,
+    judged_from: str | None = None,
+    needs_change: bool = True,
+    recorded: Verdict | Vote | None = None,
+) -> Case:
+    """`judged_from` is a verdict's own base, and `recorded` has the evidence to use if none is given.
+
+    Votes made elsewhere, and overrides, can do without a change.
+    """
+    council, policy, masker = venue.council, venue.policy, Masker(venue.local.state_dir)
+    evidence = gather_evidence(venue, masker, recorded)
+    change = _change(venue, judged_from, needs_change, evidence.files) if council.judges_change else None
+    tracked = change.tree if change else None
     documents: list[Document] = plan_documents(venue.content, venue.epic_id, council) if venue.epic_id else []
     documents += decision_documents(venue.content, policy, venue.epic_id) if venue.epic_id else []
+    change = change and _with_untracked(change, documents)
+    risk = risk_of(_stated_risk(venue), policy, change)
+    seats = seat_council(venue, risk, change)
+    waivers = Ledger(venue).waivers()
     earlier: dict[str, Verdict] = {}
     if council.type == "release_council":
         earlier = earlier_verdicts(venue, _engine(seats))
@@ -105,7 +126,10 @@ def open_case(venue: Venue, *, judged_from: str | None = None, needs_change: boo
 
     covers_tree = council.type == "release_council" or (council.judges_change and not change)
     tree = (change.tree if change else _tree(venue)) if covers_tree else None
-    content = fingerprint(_texts(documents), change and change.identity(), tree and content_id(tree))
+    work = fingerprint(_texts(documents), change and change.identity(), tree and content_id(tree))
+    tests = evidence.bearing_on(work, change)
+    results = evidence_documents(tests)
+    content = fingerprint(work, _texts(results)) if results else work
     standard = (
         [(seat.role, seat.standard) for seat in seats],
         [system_prompt(council, policy.language), prompt("examiner"), prompt("criteria")],
@@ -120,13 +144,14 @@ def open_case(venue: Venue, *, judged_from: str | None = None, needs_change: boo
         policy=policy,
         workspace=venue.content,
         trusted=venue.trusted,
-        masker=Masker(venue.local.state_dir),
-        documents=(*documents, *rules),
+        masker=masker,
+        documents=(*documents, *results, *rules),
+        evidence=tuple(tests),
         change=change,
         earlier_verdicts=earlier,
     )
     digest = fingerprint(council.type, venue.epic_id, content, risk, standard)
-    return Case(venue, dossier, seats, waivers, content, digest)
+    return Case(venue, dossier, seats, waivers, content, digest, evidence.origin(work), tracked)
 
 
 def _engine(seats: Sequence[Reviewer]) -> str:
@@ -149,11 +174,10 @@ def _tree(venue: Venue) -> TreeFiles | None:
     return snapshot(venue.local) if venue.local.in_git else None
 
 
-def _change(venue: Venue, judged_from: str | None, needed: bool) -> Change | None:
+def _change(venue: Venue, judged_from: str | None, needed: bool, reports: Sequence[str]) -> Change | None:
     options, root = venue.options, venue.local.root
     if not needed and not venue.local.in_git:
         return None
-    named = (Path(path).resolve() for path in options.exempt)
     try:
         change = load_change(
             venue.local,
@@ -163,7 +187,7 @@ def _change(venue: Venue, judged_from: str | None, needed: bool) -> Change | Non
             head=options.head,
             staged=options.staged,
             recorded_base=load_state(venue.content, venue.epic_id).base_commit if venue.epic_id else None,
-            exempt=[path.relative_to(root).as_posix() for path in named if root in path.parents],
+            exempt=[*in_repository(options.exempt, root), *reports],
         )
     except NoChange:
         if needed:
@@ -172,6 +196,22 @@ def _change(venue: Venue, judged_from: str | None, needed: bool) -> Change | Non
     if not venue.guarded:
         change.exclude = _exclusions_at(venue, change.base_tree)
     return change
+
+
+def _with_untracked(change: Change, documents: Sequence[Document]) -> Change:
+    """The change as it will be once the epic's own documents are committed. They are read either way."""
+    paths = {document.path for document in documents}.intersection(change.untracked)
+    if not paths:
+        return change
+    repository = change.tree.repository
+    with repository.scratch_index() as index:
+        index.run("read-tree", change.tree.id)
+        index.run(
+            "update-index", "--add", "-z", "--stdin", stdin=b"\0".join(map(name_for_git, paths)) + b"\0"
+        )
+        tree = TreeFiles(repository, index.run("write-tree").decode().strip())
+    unread = [path for path in change.untracked if path not in paths]
+    return replace(change, tree=tree, deltas=deltas_between(change.base, tree), untracked=unread)
 
 
 def _exclusions_at(venue: Venue, base: TreeFiles) -> tuple[str, ...]:

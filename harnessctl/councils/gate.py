@@ -53,5 +53,5 @@ def _present_digests(venue: Venue, verdict: Verdict) -> Iterator[str]:
         repository = Repository(venue.local.root)
         if verdict.base == repository.empty_tree or repository.commit(verdict.base):
             with suppress(NoChange):
-                yield open_case(venue, judged_from=verdict.base).digest
-    yield open_case(venue, needs_change=False).digest
+                yield open_case(venue, judged_from=verdict.base, recorded=verdict).digest
+    yield open_case(venue, needs_change=False, recorded=verdict).digest

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from harnessctl.councils.venue import Venue
 from harnessctl.records.councils import COUNCILS, Council, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.reviewers.interface import Reviewer
@@ -19,24 +20,17 @@ def risk_of(stated: RiskLevel, policy: Policy, change: "Change | None") -> RiskL
     return highest_risk(stated, *(rule.level for rule in policy.risk if change and _applies(rule, change)))
 
 
-def seat_council(
-    council: Council,
-    risk: RiskLevel,
-    policy: Policy,
-    trusted: Workspace,
-    change: "Change | None",
-    *,
-    engine: str | None = None,
-    model: str | None = None,
-) -> tuple[Reviewer, ...]:
+def seat_council(venue: Venue, risk: RiskLevel, change: "Change | None") -> tuple[Reviewer, ...]:
+    council, policy, trusted, options = venue.council, venue.policy, venue.trusted, venue.options
     _require_seats_are_used(policy, trusted)
     reviewers = []
     for role in _roles(council, risk, policy):
         settings = policy.seats.get(role, SeatSettings())
         # Globs can spare a team's extra seats, never the council's own.
         if role in council.seats or not (settings.paths and change) or _touches(change, settings.paths):
-            choice = policy.choice(settings, engine=engine, model=model)
-            reviewers.append(reviewer_for(Seat(role, council, settings, choice, trusted)))
+            choice = policy.choice(settings, engine=options.engine, model=options.model)
+            seat = Seat(role, council, settings, choice, trusted, options.run_programs, options.staged)
+            reviewers.append(reviewer_for(seat))
     return tuple(reviewers)
 
 

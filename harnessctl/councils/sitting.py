@@ -55,7 +55,9 @@ class Sitting:
         finally:
             self.session.cancel()
         stamp = {"digest": case.digest, "files": case.coverage()}
-        return [case.dossier.masker.mask_record(vote).model_copy(update=stamp) for vote in votes], proof
+        votes = [case.dossier.masker.mask_record(vote).model_copy(update=stamp) for vote in votes]
+        # One copy serves `aggregate`, and a large suite's results are long.
+        return [votes[0].model_copy(update=case.evidence_fields()), *votes[1:]], proof
 
     @property
     def looked_beyond_dossier(self) -> bool:

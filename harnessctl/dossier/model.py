@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from harnessctl.records.councils import Council, RiskLevel
+from harnessctl.records.evidence import TestResult
 from harnessctl.records.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -42,5 +43,6 @@ class Dossier:
     change: "Change | None" = None
     # The tracked files that reviewers may read; None outside git.
     tree: "TreeFiles | None" = None
+    evidence: tuple[TestResult, ...] = ()
     # For the release council: the trusted verdicts of the stages before it.
     earlier_verdicts: dict[str, Verdict] = field(default_factory=dict)

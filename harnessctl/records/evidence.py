@@ -15,3 +15,13 @@ class TestResult(Record):
     path: str = Field("", description="The test's file, where the report names it.")
     status: Literal["passed", "failed", "skipped"] = Field(description="An error counts as failed.")
     message: str = Field("", description="Why it failed or was skipped; masked and shortened.")
+    outdated: bool = Field(
+        False, description="It failed on earlier content, and has not been reported since."
+    )
+
+
+class EvidenceOrigin(Record):
+    """What lets a later command use recorded results in place of `--junit`."""
+
+    files: list[str] = Field(description="The reports that were in the repository.")
+    content: str = Field(description="A fingerprint of the content that the results were given for.")

@@ -7,7 +7,7 @@ from pydantic import Field
 from harnessctl.records.base import Record, utc_now
 from harnessctl.records.councils import OVERRIDDEN, STANCES, CouncilType, RiskLevel, Stance
 from harnessctl.records.errors import ExitCode
-from harnessctl.records.evidence import TestResult
+from harnessctl.records.evidence import EvidenceOrigin, TestResult
 from harnessctl.records.findings import CriterionResult, Finding, Severity
 from harnessctl.records.usage import Usage
 from harnessctl.records.votes import FileCoverage, Problem
@@ -51,6 +51,7 @@ class Verdict(Record):
     conditions: list[str] = Field(default_factory=list)
     criteria: list[CriterionResult] = Field(default_factory=list)
     evidence: list[TestResult] = Field(default_factory=list, description="The JUnit results given.")
+    evidence_origin: EvidenceOrigin | None = None
     files: list[FileCoverage] = Field(default_factory=list)
     problems: list[Problem] = Field(default_factory=list, description="What else could not be judged.")
     notices: list[str] = Field(default_factory=list)

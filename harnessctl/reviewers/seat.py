@@ -21,6 +21,9 @@ class Seat:
     choice: ModelChoice
     # Briefs, personas and scripts are part of the standard, so they are read from here.
     trusted: Workspace
+    # For a command seat: whether it may run, and whether the index is what it must judge.
+    run_programs: bool = True
+    staged: bool = False
 
     def briefed(self, brief: str) -> Reviewer:
         if self.choice.engine == "rules":

@@ -67,6 +67,14 @@ def _unreadable(error: OSError, path: str) -> HarnessError:
     return HarnessError(f"Cannot read it: {error.strerror}", "Check its name and permissions.", path)
 
 
+def has_file(files: Files, text: str) -> bool:
+    """Whether text that may be anything at all is the path of one of the files."""
+    try:
+        return files.read(text) is not None
+    except HarnessError:
+        return False
+
+
 def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 

@@ -10,6 +10,7 @@ from harnessctl.reviewers.checks import (
     conflicts,
     coverage,
     dependencies,
+    failing_tests,
     progress,
     scope,
     secrets,
@@ -35,6 +36,10 @@ RELEASE: tuple[CouncilType, ...] = ("release_council",)
 SPEC = LIGHT + PLAN
 CHANGE = ACCEPTANCE + RELEASE
 
+FAILING_TEST = Check(
+    "failing-test", ("test-reviewer", "runtime-auditor"), CHANGE, failing_tests.failing_tests
+)
+
 CHECKS = (
     Check("no-acceptance-criteria", ("requirement-analyst", "test-reviewer"), SPEC, spec.no_criteria),
     Check("unresolved-marker", ("challenger", "logic-reviewer"), SPEC, spec.unresolved_markers),
@@ -54,6 +59,7 @@ CHECKS = (
     Check("missing-receipt", ("runtime-auditor",), CHANGE, progress.missing_receipts),
     Check("failed-receipt", ("runtime-auditor",), CHANGE, progress.failed_receipts),
     Check("outdated-receipt", ("runtime-auditor",), CHANGE, progress.outdated_receipts),
+    FAILING_TEST,
     Check("release-needs-acceptance", ("runtime-auditor",), RELEASE, progress.not_accepted),
     Check("secret", ("security-reviewer", "challenger"), SPEC + CHANGE, secrets.secrets),
     Check("credential-file", ("security-reviewer",), CHANGE, secrets.credential_files),
@@ -70,10 +76,12 @@ CHECKS = (
 )
 
 
-def run_checks(dossier: Dossier, seats: Sequence[str]) -> dict[str, list[Finding]]:
+def run_checks(
+    dossier: Dossier, seats: Sequence[str], checks: Sequence[Check] = CHECKS
+) -> dict[str, list[Finding]]:
     """Runs each of the council's checks once. Every seat is in the result, with or without findings."""
     found: dict[str, list[Finding]] = {seat: [] for seat in seats}
-    for check in CHECKS:
+    for check in checks:
         if dossier.council.type in check.councils:
             seat = next((seat for seat in check.seats if seat in found), seats[0])
             found[seat] += [

@@ -1,0 +1,26 @@
+"""A test that fails in the JUnit reports given to the council."""
+
+from collections.abc import Iterator
+
+from harnessctl.dossier.evidence import result_line
+from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.plan import Place
+from harnessctl.records.base import fingerprint
+from harnessctl.records.findings import Finding
+from harnessctl.reviewers.checks.reporting import finding, listed
+
+_LISTED = 100
+_REMEDY = "Mend the code or the test, run the tests again, and pass the new report with --junit."
+_OUTDATED = "It failed on an earlier revision, and no report since has shown that it passes."
+
+
+def failing_tests(dossier: Dossier) -> Iterator[Finding]:
+    failed = [test for test in dossier.evidence if test.status == "failed"]
+    for test in failed[:_LISTED]:
+        explanation = f"{_OUTDATED} {test.message}".strip() if test.outdated else test.message
+        place = Place(path=test.path, quote=result_line(test))
+        yield finding("high", f"The test {test.name} fails", place, explanation, _REMEDY)
+    if rest := [test.name for test in failed[_LISTED:]]:
+        # The quote makes the id, so a waiver covers these tests and no others.
+        place = Place(path="", quote=f"{len(rest)} more ({fingerprint(rest)[:16]})")
+        yield finding("high", f"{len(rest)} more tests fail", place, listed(rest), _REMEDY)

@@ -1,0 +1,155 @@
+"""A seat that is a program: it runs on the content under review and prints a vote or SARIF."""
+
+import json
+import posixpath
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING, Any
+
+from harnessctl.dossier.model import Dossier
+from harnessctl.engines.interface import Request
+from harnessctl.engines.programs import Finished, Program, last_lines, without_credentials
+from harnessctl.records.base import fingerprint
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.text import one_line
+from harnessctl.records.votes import Problem, Vote
+from harnessctl.reviewers.interface import Reviewer
+from harnessctl.reviewers.program_files import is_installed, own_paths, reviewed_folder
+from harnessctl.reviewers.seat import Seat
+from harnessctl.reviewers.vote_files import MAX_VOTE_BYTES
+from harnessctl.workspace.files import decode
+
+if TYPE_CHECKING:
+    from harnessctl.reviewers.hearing import Hearing
+
+ENGINE = "program"
+_BY_HAND = "Run the seat's command by hand; it must print a vote or SARIF, and exit 0 or 1."
+
+
+def program_reviewer(seat: Seat) -> Reviewer:
+    assert seat.settings.command
+    trusted = seat.trusted
+    paths = own_paths(seat.settings.command, trusted)
+    installed = [path for path in paths if is_installed(path, trusted)]
+    scripts = {
+        path: trusted.files.read(path)
+        for named in paths
+        if named not in installed
+        for path in _files_at(named, seat)
+    }
+    # Git may check a script out with other line endings.
+    standard = fingerprint(
+        seat.settings.command, {path: data and decode(data) for path, data in scripts.items()}
+    )
+    missing = [path for path, data in scripts.items() if data is None]
+    return ProgramReviewer(seat, standard, list(scripts), missing, installed)
+
+
+def _files_at(path: str, seat: Seat) -> list[str]:
+    in_harness = path.startswith(f"{seat.trusted.harness}/")
+    return (in_harness and seat.trusted.files.under(path)) or [path]
+
+
+@dataclass(frozen=True)
+class ProgramReviewer:
+    seat: Seat
+    standard: str
+    # The seat's own files in the repository, those of them that the trusted side lacks, and ignored ones.
+    scripts: Sequence[str]
+    missing: Sequence[str]
+    installed: Sequence[str]
+    choice: None = None
+
+    @property
+    def role(self) -> str:
+        return self.seat.role
+
+    @property
+    def argv(self) -> list[str]:
+        """What is installed in the work tree is not in an exported tree, so it is named in full."""
+        return [
+            str(self.seat.trusted.root / word) if posixpath.normpath(word) in self.installed else word
+            for word in self.seat.settings.command or ()
+        ]
+
+    def require_files(self) -> None:
+        """For `doctor`, which looks at the work tree."""
+        program = self.argv[0]
+        if self.missing or not shutil.which(self.seat.trusted.root / program if "/" in program else program):
+            cause = f"The seat {self.role!r} cannot run {(*self.missing, program)[0]}"
+            raise HarnessError(cause, f"Install it, or correct `command` under [seats.{self.role}].")
+
+    def requests(self, hearing: "Hearing") -> Sequence[Request[Any]]:
+        return []
+
+    def review(self, hearing: "Hearing") -> Vote:
+        if not self.seat.run_programs:
+            remedy = "Review the commits, then run the council from a branch of this repository, or override."
+            return self._unanswered("untrusted", "was not run, since the commits come from a fork", remedy)
+        if self.missing:
+            remedy = "Correct `command` in the policy. Under --policy-ref, merge the script first."
+            return self._unanswered(
+                "configuration", f"needs {self.missing[0]}, which the trusted side lacks", remedy
+            )
+        hearing.ran_programs = True
+        try:
+            with reviewed_folder(hearing.dossier, self.scripts, staged=self.seat.staged) as folder:
+                return self._vote(self._run(folder, hearing.dossier), folder, hearing)
+        except subprocess.TimeoutExpired:
+            cause = f"was stopped after {self.seat.settings.timeout_seconds:g} seconds"
+            return self._unanswered("timeout", cause, f"Raise timeout_seconds under [seats.{self.role}].")
+        except (OSError, ValueError, HarnessError) as error:
+            remedy = f"Install it, or correct `command` under [seats.{self.role}]."
+            return self._unanswered("configuration", f"could not be started: {error}", remedy)
+
+    def _run(self, folder: Path, dossier: Dossier) -> Finished:
+        policy = dossier.policy
+        keys = [table.api_key_env or "" for table in (policy, policy.examiner, *policy.seats.values())]
+        # A git hook's variables would point the program at the checkout, whichever folder it runs in.
+        env = {
+            name: value for name, value in without_credentials(keys).items() if not name.startswith("GIT_")
+        }
+        with NamedTemporaryFile("w", encoding="utf-8", prefix="harnessctl-", suffix=".json") as case:
+            json.dump(_case(dossier), case)
+            case.flush()
+            with Program(self.argv, folder, env | {"HARNESS_CASE": case.name}) as program:
+                return program.finish(MAX_VOTE_BYTES, self.seat.settings.timeout_seconds)
+
+    def _vote(self, run: Finished, folder: Path, hearing: "Hearing") -> Vote:
+        # Loaded here because `gate` needs only the seat's standard.
+        from harnessctl.reviewers.program_output import vote_from
+
+        ending = f"exited with code {run.code}" if run.code >= 0 else f"was killed by signal {-run.code}"
+        if run.too_long:
+            ending += f", and printed over {MAX_VOTE_BYTES:,} bytes"
+        elif run.code in (0, 1):
+            try:
+                vote = vote_from(run.output, run.code, self.role, folder, hearing)
+            except ValueError as error:
+                ending += f", and {error}"
+            else:
+                return vote.model_copy(update={"engine": ENGINE})
+        mask = hearing.dossier.masker.mask
+        cause = f"{mask(ending).rstrip('.')}. {last_lines(mask(decode(run.complaint)))}"
+        return self._unanswered("command", cause, _BY_HAND)
+
+    def _unanswered(self, kind: str, cause: str, remedy: str) -> Vote:
+        sentence = one_line(f"{posixpath.basename(self.argv[0])} {cause}", 1000)
+        return Vote(role=self.role, engine=ENGINE, problem=Problem(kind=kind, cause=sentence, remedy=remedy))
+
+
+def _case(dossier: Dossier) -> dict[str, Any]:
+    change = dossier.change
+    return {
+        "schema_version": 1,
+        "council_type": dossier.council.type,
+        "epic_id": dossier.plan.epic_id if dossier.plan else None,
+        "risk_level": dossier.risk,
+        "base": change.base if change else None,
+        "documents": sorted(dossier.plan.paths) if dossier.plan else [],
+        "files": [{"path": file.path, "change": file.kind} for file in change.files] if change else [],
+    }

@@ -1,0 +1,88 @@
+"""The files that a command seat runs on, and those of its own that a change must not be able to rewrite."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from harnessctl.dossier.model import Dossier
+from harnessctl.workspace.files import has_file
+from harnessctl.workspace.git import Repository, TreeFiles
+from harnessctl.workspace.names import is_inside
+from harnessctl.workspace.own_files import is_harness_data
+from harnessctl.workspace.root import Workspace
+
+_INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|deno|bun|tsx|ruby|perl|php|pwsh|lua|Rscript")
+_RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "go")
+# After these the code is a module or inline, and any file that follows is what it looks at.
+_NO_SCRIPT = re.compile(r"-[a-z]*[mc]|--eval")
+_SCRIPT_NAME = re.compile(r"[\w./-]*(/[\w.-]+|\.(py|sh|bash|[cm]?[jt]s|rb|pl|php|ps1|lua|R|go))")
+
+
+def own_paths(argv: Sequence[str], trusted: Workspace) -> list[str]:
+    """The program, an interpreter's script and all in `.harness/`. Any other file named is its subject."""
+    words = [argv[0]] if "/" in argv[0] else []
+    wants_script = False
+    for before, word in zip(["", *argv], argv, strict=False):
+        is_interpreter = _INTERPRETER.fullmatch(posixpath.basename(word)) and not before.startswith("-")
+        if is_interpreter or (before in _RUNNERS and word == "run"):
+            wants_script = True
+        elif wants_script and (
+            _SCRIPT_NAME.fullmatch(word) or has_file(trusted.files, posixpath.normpath(word))
+        ):
+            words.append(word)
+            wants_script = False
+        elif _NO_SCRIPT.fullmatch(word) or (before == "run" and not word.startswith("-")):
+            wants_script = False
+    paths = [posixpath.normpath(word) for word in words]
+    values = (posixpath.normpath(word.rpartition("=")[2]) for word in argv)
+    paths += [path for path in values if path.startswith(f"{trusted.harness}/") and not is_harness_data(path)]
+    return sorted(set(filter(is_inside, paths)))
+
+
+def is_installed(path: str, trusted: Workspace) -> bool:
+    """Whether git ignores it, like `.venv/bin/ruff`: it is then the machine's, and on neither side."""
+    if not trusted.in_git or (isinstance(trusted.files, TreeFiles) and trusted.files.blob_id(path)):
+        return False
+    return bool(Repository(trusted.root).run("check-ignore", "--", path, ok=(0, 1, 128)))
+
+
+@contextmanager
+def reviewed_folder(dossier: Dossier, scripts: Sequence[str], *, staged: bool) -> Iterator[Path]:
+    """The content under review, with the trusted side's scripts and `.harness/` settings."""
+    content, trusted = dossier.workspace, dossier.trusted
+    is_on_disk = not staged and not isinstance(content.files, TreeFiles)
+    if is_on_disk and (
+        not isinstance(trusted.files, TreeFiles) or _standard(content, scripts) == _standard(trusted, scripts)
+    ):
+        yield content.root.resolve()
+        return
+    assert dossier.tree
+    with TemporaryDirectory(prefix="harnessctl-", ignore_cleanup_errors=True) as name:
+        copy = replace(content, root=Path(name).resolve())
+        with dossier.tree.repository.scratch_index() as index:
+            index.run("read-tree", dossier.tree.id)
+            index.run("checkout-index", "--all", f"--prefix={copy.root}{os.sep}")
+        for path in _settings(content.viewing(dossier.tree)):
+            (copy.root / path).unlink(missing_ok=True)
+        untracked = [doc.path for doc in dossier.documents if not dossier.tree.blob_id(doc.path)]
+        files = {path: content.files.read(path) for path in untracked} | _standard(trusted, scripts)
+        for path, data in files.items():
+            if data is not None:
+                target = copy.disk(path)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(data)
+                target.chmod(0o700)
+        yield copy.root
+
+
+def _standard(workspace: Workspace, scripts: Sequence[str]) -> dict[str, bytes | None]:
+    return {path: workspace.files.read(path) for path in (*scripts, *_settings(workspace))}
+
+
+def _settings(workspace: Workspace) -> list[str]:
+    return [path for path in workspace.files.under(workspace.harness) if not is_harness_data(path)]

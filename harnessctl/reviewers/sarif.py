@@ -1,0 +1,100 @@
+"""Reading the results of a SARIF log. A log that does not show a finished run is a ValueError."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote, urljoin, urlsplit
+
+from harnessctl.records.findings import Finding, Severity, worst
+
+Fields = dict[str, Any]
+
+_LEVELS: dict[str, Severity] = {"error": "high", "warning": "medium", "note": "low", "none": "low"}
+_SCORES: tuple[tuple[float, Severity], ...] = ((9, "critical"), (7, "high"), (4, "medium"))
+_NO_PROBLEM = ("pass", "notapplicable", "informational")
+
+
+@dataclass(frozen=True)
+class Reported:
+    """A finding as a program gave it: its path may be absolute, and it may span lines."""
+
+    finding: Finding
+    end_line: int | None = None
+
+
+def read_sarif(log: Fields) -> list[Reported]:
+    try:
+        if not log["runs"]:
+            raise ValueError("its SARIF has no run")
+        return [reported for run in log["runs"] for reported in _results(run)]
+    except (AttributeError, LookupError, TypeError) as error:
+        raise ValueError(f"its SARIF is malformed ({error!r})") from error
+
+
+def _results(run: Fields) -> Iterator[Reported]:
+    for invocation in run.get("invocations") or ():
+        _require_success(invocation)
+    # SARIF writes "nothing found" as an empty list; no list at all means that the tool did not get so far.
+    if not isinstance(run.get("results"), list):
+        raise ValueError("its SARIF has a run with no list of results")
+    driver = run.get("tool", {}).get("driver", {})
+    components = [driver, *(run.get("tool", {}).get("extensions") or ())]
+    rules = {rule.get("id"): rule for component in components for rule in component.get("rules") or ()}
+    for result in filter(_counts, run["results"]):
+        name = result.get("ruleId") or result.get("rule", {}).get("id")
+        if name is None and result.get("ruleIndex", -1) >= 0:
+            name = driver["rules"][result["ruleIndex"]]["id"]
+        rule = rules.get(name, {})
+        place = (result.get("locations") or [{}])[0].get("physicalLocation") or {}
+        region = place.get("region") or {}
+        message = _text(result.get("message")) or _text(rule.get("shortDescription"))
+        fix = _text((result.get("fixes") or [{}])[0].get("description"))
+        finding = Finding(
+            severity=_severity(result, rule),
+            title=message.strip().partition("\n")[0] or name or "Untitled finding",
+            path=_path(place.get("artifactLocation") or {}, run),
+            line=region.get("startLine") or None,
+            explanation=message if "\n" in message.strip() else "",
+            recommendation=fix or (f"See {rule['helpUri']}" if rule.get("helpUri") else ""),
+            check=name,
+        )
+        yield Reported(finding, int(region.get("endLine") or 0) or None)
+
+
+def _require_success(invocation: Fields) -> None:
+    notes = [
+        *(invocation.get("toolExecutionNotifications") or ()),
+        *(invocation.get("toolConfigurationNotifications") or ()),
+    ]
+    errors = [_text(note.get("message")) for note in notes if _word(note, "level") == "error"]
+    if errors or invocation.get("executionSuccessful", True) is not True:
+        raise ValueError(" ".join(["its SARIF says that the run failed.", *errors[:1]]))
+
+
+def _counts(result: Fields) -> bool:
+    suppressed = any(_word(entry, "status") in ("", "accepted") for entry in result.get("suppressions") or ())
+    return not (
+        suppressed or _word(result, "kind") in _NO_PROBLEM or _word(result, "baselineState") == "absent"
+    )
+
+
+def _severity(result: Fields, rule: Fields) -> Severity:
+    level = _word(result, "level") or _word(rule.get("defaultConfiguration") or {}, "level") or "warning"
+    score = float((rule.get("properties") or {}).get("security-severity") or 0)
+    return worst([_LEVELS[level], *(severity for least, severity in _SCORES if score >= least)])
+
+
+def _path(artifact: Fields, run: Fields) -> str:
+    if "uri" not in artifact and artifact.get("index", -1) >= 0:
+        artifact = run["artifacts"][artifact["index"]]["location"]
+    base = (run.get("originalUriBaseIds") or {}).get(artifact.get("uriBaseId"), {}).get("uri", "")
+    uri: str = urljoin(base, artifact["uri"]) if artifact.get("uri") else ""
+    return unquote(urlsplit(uri).path if uri.lower().startswith("file:") else uri)
+
+
+def _text(message: Fields | None) -> str:
+    return str((message or {}).get("text") or "")
+
+
+def _word(fields: Fields, key: str) -> str:
+    return str(fields.get(key) or "").lower()
