@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import show_verdict, strict_flag, with_options
+from harnessctl.cli.judging import Judging, strict_flag, with_options
 from harnessctl.cli.output import Output
+from harnessctl.cli.report_files import ReportFile, report_flag
 from harnessctl.records.errors import ExitCode
 
 
@@ -15,9 +16,17 @@ from harnessctl.records.errors import ExitCode
 @click.argument("epic")
 @click.option("--votes", type=Path, metavar="DIR", help="Default: the epic's votes folder, except in CI.")
 @strict_flag
+@report_flag
 @with_options
 def aggregate(
-    council_type: str, epic: str, votes: Path | None, strict: bool, options: api.Options, output: Output
+    council_type: str,
+    epic: str,
+    votes: Path | None,
+    strict: bool,
+    reports: list[ReportFile],
+    options: api.Options,
+    output: Output,
 ) -> ExitCode:
     """Roll up vote files that were made elsewhere into EPIC's verdict. Calls no model and runs no checks."""
-    return show_verdict(output, api.aggregate(council_type, epic, options, votes=votes), strict)
+    judging = Judging(council_type, epic, options, output, reports, strict, aggregating=True)
+    return judging.run(lambda options: api.aggregate(council_type, epic, options, votes=votes))

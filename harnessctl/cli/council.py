@@ -3,10 +3,11 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import show_preview, show_verdict, strict_flag, with_model_flags, with_options
+from harnessctl.cli.judging import Judging, show_preview, strict_flag, with_model_flags, with_options
 from harnessctl.cli.output import Output
+from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
 from harnessctl.records.errors import ExitCode
-from harnessctl.records.verdicts import exit_code_for
+from harnessctl.records.verdicts import Verdict, exit_code_for
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_votes
 
@@ -19,6 +20,7 @@ _WORST_FIRST = (ExitCode.BLOCKED, ExitCode.INCOMPLETE, ExitCode.REVISE, ExitCode
 @click.option("--only", multiple=True, metavar="ROLE", help="Write just this seat's vote, for `aggregate`.")
 @with_model_flags
 @strict_flag
+@report_flag
 @with_options
 def council(
     council_type: str,
@@ -26,14 +28,17 @@ def council(
     only: tuple[str, ...],
     dry_run: bool,
     strict: bool,
+    reports: list[ReportFile],
     options: api.Options,
     output: Output,
 ) -> ExitCode | None:
     """Run a council on EPIC and record its verdict. TYPE is light, plan, acceptance or release."""
     if dry_run:
+        refuse_reports(reports, "--dry-run")
         show_preview(output, api.preview(council_type, epic, options, only))
         return None
     if only:
+        refuse_reports(reports, "--only")
         with LiveProgress(not output.is_json) as progress:
             written = api.run_seats(council_type, epic, only, options, progress=progress)
         votes = list(written.values())
@@ -41,6 +46,9 @@ def council(
         unread = any(file.status == "unread" for file in votes[0].files)
         codes = [exit_code_for(vote.verdict, strict) for vote in votes] + [ExitCode.INCOMPLETE] * unread
         return min(codes, key=_WORST_FIRST.index)
-    with LiveProgress(not output.is_json) as progress:
-        verdict = api.run_council(council_type, epic, options, progress=progress)
-    return show_verdict(output, verdict, strict)
+
+    def sit(options: api.Options) -> Verdict:
+        with LiveProgress(not output.is_json) as progress:
+            return api.run_council(council_type, epic, options, progress=progress)
+
+    return Judging(council_type, epic, options, output, reports, strict).run(sit)

@@ -3,8 +3,9 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import show_verdict, strict_flag, with_options
+from harnessctl.cli.judging import Judging, strict_flag, with_options
 from harnessctl.cli.output import Output
+from harnessctl.cli.report_files import ReportFile, report_flag
 from harnessctl.records.errors import ExitCode
 
 
@@ -12,7 +13,16 @@ from harnessctl.records.errors import ExitCode
 @click.argument("council_type", metavar="TYPE")
 @click.argument("epic")
 @strict_flag
+@report_flag
 @with_options
-def gate(council_type: str, epic: str, strict: bool, options: api.Options, output: Output) -> ExitCode:
+def gate(
+    council_type: str,
+    epic: str,
+    strict: bool,
+    reports: list[ReportFile],
+    options: api.Options,
+    output: Output,
+) -> ExitCode:
     """Exit 0 only if EPIC has a passing verdict on its present content. Needs no model and no key."""
-    return show_verdict(output, api.gate(council_type, epic, options), strict)
+    judging = Judging(council_type, epic, options, output, reports, strict)
+    return judging.run(lambda options: api.gate(council_type, epic, options))

@@ -2,21 +2,32 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from harnessctl import api
+from harnessctl.cli.main import as_failure
 from harnessctl.cli.output import Output, reporting, table
-from harnessctl.records.errors import ExitCode
+from harnessctl.cli.report_files import ReportFile, check_report_paths
+from harnessctl.councils.ledger import VERDICT
+from harnessctl.councils.venue import Venue
+from harnessctl.records.councils import council_named
+from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.records.text import inert
 from harnessctl.records.verdicts import Verdict
+from harnessctl.reports.epic_view import view_epic, with_sources
+from harnessctl.reports.formats import write_report
+from harnessctl.reports.next_step import Situation, situation_of
 from harnessctl.reports.terminal import print_verdict
+from harnessctl.reports.unjudged import unjudged
 from harnessctl.reports.wording import cost_line, counted
 
 Command = Callable[..., ExitCode | None]
 
+_UNFINISHED = HarnessError("The run did not finish", "See its output.")
 _CONTENT_FLAGS = (
     click.option("--base", metavar="REF", help="Measure the change from here; default: the default branch."),
     click.option("--head", metavar="REF", help="Judge this commit instead of the work tree."),
@@ -50,9 +61,54 @@ def with_model_flags(command: Command) -> Command:
     return _with_flags(command, _MODEL_FLAGS)
 
 
-def show_verdict(output: Output, verdict: Verdict, strict: bool = False) -> ExitCode:
-    output.emit(verdict, lambda: print_verdict(verdict, strict=strict))
-    return verdict.exit_code(strict)
+@dataclass(frozen=True)
+class Judging:
+    """One command's way to a verdict: its reports, what it prints and its exit code."""
+
+    council: str
+    epic: str | None
+    options: api.Options
+    output: Output
+    reports: Sequence[ReportFile]
+    strict: bool = False
+    aggregating: bool = False
+
+    def run(self, reach: Callable[[api.Options], Verdict]) -> ExitCode:
+        options = replace(self.options, exempt=(*self.options.exempt, *(path for _, path in self.reports)))
+        council = council_named(self.council)
+        check_report_paths([path for _, path in self.reports], inputs=options.junit)
+        # Proves that they can be written before a model is paid, and leaves no older pass behind a crash.
+        for format, path in self.reports:
+            write_report(format, path, [unjudged(council, self.epic, _UNFINISHED)])
+        venue = None
+        try:
+            venue = api.venue(self.council, self.epic, options)
+            situation = situation_of(venue, aggregating=self.aggregating)
+            verdict = reach(options)
+        except HarnessError as error:
+            self._write_reports(unjudged(council, venue.epic_id if venue else self.epic, error), venue, None)
+            raise
+        written = self._write_reports(verdict, venue, situation)
+        file = venue.path(VERDICT) if venue.epic_id else None
+        self.output.emit(
+            verdict, lambda: print_verdict(verdict, path=file, strict=self.strict, situation=situation)
+        )
+        return verdict.exit_code(self.strict) or (ExitCode.PASSED if written else ExitCode.BAD_INPUT)
+
+    def _write_reports(self, verdict: Verdict, venue: Venue | None, situation: Situation | None) -> bool:
+        written = True
+        for format, path in self.reports:
+            try:
+                shown = with_sources(verdict, venue) if venue else verdict
+                epics = [view_epic(venue)] if format == "html" and venue and venue.epic_id else []
+                write_report(format, path, [shown], epics, strict=self.strict, situation=situation)
+            # Even a bug in a format must not turn a block into another exit code.
+            except Exception as error:
+                click.echo(
+                    inert(f"Error: the {format} report was not written. {as_failure(error)}"), err=True
+                )
+                written = False
+        return written
 
 
 def show_preview(output: Output, preview: api.Preview) -> None:

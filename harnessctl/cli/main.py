@@ -86,7 +86,7 @@ def run(argv: list[str]) -> int:
         sys.stdout.flush()
         return int(code or ExitCode.PASSED)
     except (Exception, KeyboardInterrupt) as error:
-        failure = _as_failure(error)
+        failure = as_failure(error)
     # Read from the arguments, because a usage error comes before any option is parsed.
     options = {word.partition("=")[0] for word in takewhile(lambda word: word != "--", argv)}
     with suppress(OSError):
@@ -94,7 +94,7 @@ def run(argv: list[str]) -> int:
     return int(failure.exit_code)
 
 
-def _as_failure(error: BaseException) -> HarnessError:
+def as_failure(error: BaseException) -> HarnessError:
     if isinstance(error, HarnessError):
         return error
     if isinstance(error, click.exceptions.NoArgsIsHelpError):

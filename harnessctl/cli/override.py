@@ -3,8 +3,9 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import reason_flag, show_verdict, with_options
+from harnessctl.cli.judging import Judging, reason_flag, with_options
 from harnessctl.cli.output import Output
+from harnessctl.cli.report_files import ReportFile, report_flag
 from harnessctl.records.errors import ExitCode
 
 
@@ -12,7 +13,11 @@ from harnessctl.records.errors import ExitCode
 @click.argument("council_type", metavar="TYPE")
 @click.argument("epic")
 @reason_flag
+@report_flag
 @with_options
-def override(council_type: str, epic: str, reason: str, options: api.Options, output: Output) -> ExitCode:
+def override(
+    council_type: str, epic: str, reason: str, reports: list[ReportFile], options: api.Options, output: Output
+) -> ExitCode:
     """Pass EPIC's present content on your own authority. Any later change needs a new verdict."""
-    return show_verdict(output, api.override(council_type, epic, reason, options))
+    judging = Judging(council_type, epic, options, output, reports)
+    return judging.run(lambda options: api.override(council_type, epic, reason, options))

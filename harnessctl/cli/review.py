@@ -3,10 +3,12 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import show_preview, show_verdict, strict_flag, with_model_flags, with_options
+from harnessctl.cli.judging import Judging, show_preview, strict_flag, with_model_flags, with_options
 from harnessctl.cli.output import Output
+from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
 from harnessctl.records.councils import RISK_LEVELS
 from harnessctl.records.errors import ExitCode
+from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.progress import LiveProgress
 
 
@@ -15,12 +17,19 @@ from harnessctl.reports.progress import LiveProgress
 @click.option("--risk-level", type=click.Choice(RISK_LEVELS, case_sensitive=False), help="Default: medium.")
 @with_model_flags
 @strict_flag
+@report_flag
 @with_options
-def review(dry_run: bool, strict: bool, options: api.Options, output: Output) -> ExitCode | None:
+def review(
+    dry_run: bool, strict: bool, reports: list[ReportFile], options: api.Options, output: Output
+) -> ExitCode | None:
     """Run the acceptance council on the current change. Needs no epic; leaves the work tree alone."""
     if dry_run:
+        refuse_reports(reports, "--dry-run")
         show_preview(output, api.preview("acceptance", None, options))
         return None
-    with LiveProgress(not output.is_json) as progress:
-        verdict = api.review(options, progress=progress)
-    return show_verdict(output, verdict, strict)
+
+    def sit(options: api.Options) -> Verdict:
+        with LiveProgress(not output.is_json) as progress:
+            return api.review(options, progress=progress)
+
+    return Judging("acceptance", None, options, output, reports, strict).run(sit)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
+from harnessctl.reports.next_step import Situation
 from harnessctl.workspace.writing import write_atomic
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Report:
     verdicts: Sequence[Verdict]
     epics: Sequence["EpicView"]
     strict: bool
+    situation: Situation | None
 
 
 def format_named(name: str) -> str:
@@ -33,11 +35,16 @@ def format_named(name: str) -> str:
 
 
 def render(
-    format: str, verdicts: Sequence[Verdict], epics: Sequence["EpicView"] = (), *, strict: bool = False
+    format: str,
+    verdicts: Sequence[Verdict],
+    epics: Sequence["EpicView"] = (),
+    *,
+    strict: bool = False,
+    situation: Situation | None = None,
 ) -> str:
     """Only the HTML page shows `epics`."""
     module = import_module(f"harnessctl.reports.{format_named(format)}")
-    return str(module.render(Report(verdicts, epics, strict)))
+    return str(module.render(Report(verdicts, epics, strict, situation)))
 
 
 def write_report(
@@ -47,5 +54,6 @@ def write_report(
     epics: Sequence["EpicView"] = (),
     *,
     strict: bool = False,
+    situation: Situation | None = None,
 ) -> None:
-    write_atomic(path, render(format, verdicts, epics, strict=strict))
+    write_atomic(path, render(format, verdicts, epics, strict=strict, situation=situation))

@@ -10,6 +10,7 @@ from harnessctl.records.verdicts import SeatResult, Verdict
 from harnessctl.reports import wording
 from harnessctl.reports.formats import Report
 from harnessctl.reports.markdown_text import code, code_block, text
+from harnessctl.reports.next_step import Situation, next_step
 
 __all__ = ["finding_comment", "render", "summary", "text"]
 
@@ -39,7 +40,7 @@ class _Section:
 
 
 def render(report: Report) -> str:
-    return summary(report.verdicts, strict=report.strict)
+    return summary(report.verdicts, strict=report.strict, situation=report.situation)
 
 
 def summary(
@@ -48,19 +49,24 @@ def summary(
     limit: int | None = None,
     full_report: str | None = None,
     strict: bool = False,
+    situation: Situation | None = None,
 ) -> str:
     """At most `limit` characters. `full_report` is the address or name of the uncut report."""
     if not verdicts:
         return "## No verdict\n\nNothing was reviewed.\n"[:limit]
     ordered = sorted(verdicts, key=lambda verdict: verdict.passed)
-    whole = "".join(
-        section.heading + "".join(section.items)
-        for verdict in ordered
-        for section in _sections(verdict, strict, in_full=None)
-    ).lstrip()
+
+    def laid_out(in_full: int | None) -> list[_Section]:
+        return [
+            section
+            for verdict in ordered
+            for section in _sections(verdict, next_step(verdict, strict, situation), in_full)
+        ]
+
+    whole = "".join(section.heading + "".join(section.items) for section in laid_out(None)).lstrip()
     if limit is None or len(whole) <= limit:
         return whole
-    sections = [section for verdict in ordered for section in _sections(verdict, strict, _IN_FULL_WHEN_CUT)]
+    sections = laid_out(_IN_FULL_WHEN_CUT)
     everything = sum(len(section.items) for section in sections)
     _fill(sections, limit - len(_cut_note(everything, full_report)))
     kept = "".join(section.heading + "".join(section.shown) for section in sections if section.shown)
@@ -94,7 +100,7 @@ def _cut_note(left_out: int, full_report: str | None) -> str:
     return f"\n---\n\n**Shortened to fit.**{count} {where}\n"
 
 
-def _sections(verdict: Verdict, strict: bool, in_full: int | None) -> list[_Section]:
+def _sections(verdict: Verdict, step: str, in_full: int | None) -> list[_Section]:
     headline = f"\n## {_MARKS[wording.outcome(verdict)]} {text(wording.headline(verdict), 500)}\n"
     changes = wording.changes_line(verdict)
     opening = [
@@ -117,7 +123,7 @@ def _sections(verdict: Verdict, strict: bool, in_full: int | None) -> list[_Sect
         _row(text(result.id), result.status, text(result.text, 300), _codes(result.code + result.tests))
         for result in verdict.criteria
     ]
-    closing = [f"**Next:** {text(wording.next_step(verdict, strict))}", wording.cost_line(verdict.usage)]
+    closing = [f"**Next:** {text(step)}", wording.cost_line(verdict.usage)]
     blocking = "Overridden findings" if verdict.override else "Blocking"
     seats = [_seat(seat) for seat in verdict.reviewers]
     sections = [

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from harnessctl.records.errors import ExitCode
-from harnessctl.records.findings import CriterionResult, Finding, rank
+from harnessctl.records.findings import CriterionResult, Finding
 from harnessctl.records.text import one_line
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import SeatResult, Verdict, exit_code_for
 from harnessctl.records.votes import FileCoverage, Problem, Vote
 from harnessctl.reports import wording
 from harnessctl.reports.lines import Line, Span, line, print_lines
+from harnessctl.reports.next_step import Situation, next_step
 
 _OUTCOME_COLOURS = {
     ExitCode.PASSED: "green",
@@ -20,6 +21,7 @@ _OUTCOME_COLOURS = {
     ExitCode.INCOMPLETE: "magenta",
     ExitCode.ESCALATED: "red",
 }
+_QUALIFIED_PASSES = {"overridden": "yellow", "conditions": "yellow", "checks-only": "blue"}
 _SEVERITY_STYLES = {"critical": "bold reverse red", "high": "bold red", "medium": "yellow"}
 _CRITERION_STYLES = {"met": "green", "unmet": "bold red", "unverifiable": "yellow"}
 _QUOTED_ROWS = 8
@@ -27,8 +29,10 @@ _LISTED_PATHS = 10
 _SCREENFUL = 40
 
 
-def print_verdict(verdict: Verdict, *, path: str | None = None, strict: bool = False) -> None:
-    colour = "yellow" if verdict.override else _OUTCOME_COLOURS[verdict.exit_code(strict)]
+def print_verdict(
+    verdict: Verdict, *, path: str | None = None, strict: bool = False, situation: Situation | None = None
+) -> None:
+    colour = _QUALIFIED_PASSES.get(wording.outcome(verdict), _OUTCOME_COLOURS[verdict.exit_code(strict)])
     headline = one_line(wording.headline(verdict), limit=500)
     word, rest = headline[: len(verdict.verdict)], headline[len(verdict.verdict) :]
     banner = line((word, f"bold reverse {colour}"), (rest, "bold"))
@@ -38,7 +42,7 @@ def print_verdict(verdict: Verdict, *, path: str | None = None, strict: bool = F
     lines.append(line((wording.cost_line(verdict.usage), "dim")))
     if path:
         lines.append(line((f"Verdict file: {one_line(path, limit=1000)}", "dim"), wrap=False))
-    print_lines([*lines, _next(wording.next_step(verdict, strict))])
+    print_lines([*lines, _next(next_step(verdict, strict, situation))])
 
 
 def print_votes(votes: Sequence[Vote], paths: Sequence[str]) -> None:
@@ -123,7 +127,7 @@ def _seats(seats: Sequence[SeatResult]) -> Iterator[Line]:
         facts = [f"no answer ({seat.problem.kind})"] if seat.problem else []
         if seat.findings_count:
             facts.append(f"{wording.counted(seat.findings_count, 'finding')}, worst {seat.severity}")
-        source = "checks only" if seat.engine == "rules" else seat.model
+        source = wording.seat_source(seat)
         yield line(
             f"{one_line(seat.role):{role_width}}  ",
             (f"{one_line(seat.verdict):{word_width}}", _OUTCOME_COLOURS[exit_code_for(seat.verdict)]),
@@ -131,19 +135,12 @@ def _seats(seats: Sequence[SeatResult]) -> Iterator[Line]:
             *((f"  {one_line(fact)}", "dim") for fact in (source, seat.record) if fact),
             indent=2,
         )
-        # A vote made elsewhere may object without a finding, and then this is its only reason.
-        if seat.summary and not (seat.findings_count or seat.problem) and exit_code_for(seat.verdict):
+        if seat.summary and not seat.findings_count and wording.objects(seat):
             yield line(one_line(seat.summary, limit=500), indent=4)
 
 
 def _problems(seats: Sequence[SeatResult], others: Sequence[Problem]) -> Iterator[Line]:
-    affected: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for seat in seats:
-        if seat.problem:
-            affected[seat.problem.cause, seat.problem.remedy].append(seat.role)
-    for problem in others:
-        affected.setdefault((problem.cause, problem.remedy), [])
-    for (cause, remedy), roles in affected.items():
+    for cause, remedy, roles in wording.obstacles(seats, others):
         yield line((cause, "magenta"), indent=2)
         yield from _labelled("Seats", ", ".join(roles))
         yield from _labelled("Remedy", remedy)
@@ -151,10 +148,6 @@ def _problems(seats: Sequence[SeatResult], others: Sequence[Problem]) -> Iterato
 
 def _labelled(label: str, text: str) -> list[Line]:
     return [line((f"{label}: ", "dim"), text.strip(), indent=4)] if text.strip() else []
-
-
-def _worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: -rank(finding.severity))
 
 
 def _heading(finding: Finding) -> Line:
@@ -170,7 +163,7 @@ def _heading(finding: Finding) -> Line:
 
 
 def _place(finding: Finding) -> list[Line]:
-    deleted = " (deleted; the line is in the base)" if finding.side == "base" else ""
+    deleted = wording.DELETED if finding.side == "base" else ""
     place = line((finding.location, "cyan"), (deleted, "dim"), indent=4, wrap=False)
     return [place] if finding.path else []
 
@@ -184,7 +177,7 @@ def _quote(quote: str) -> Iterator[Line]:
 
 
 def _in_full(findings: Iterable[Finding]) -> Iterator[Line]:
-    for index, finding in enumerate(_worst_first(findings)):
+    for index, finding in enumerate(wording.worst_first(findings)):
         if index:
             yield line()
         yield _heading(finding)
@@ -194,12 +187,11 @@ def _in_full(findings: Iterable[Finding]) -> Iterator[Line]:
         for claim in finding.other_claims:
             yield from _labelled("Also", claim)
         yield from _labelled("Fix", finding.recommendation)
-        check = [f"check {finding.check}"] if finding.check else []
-        yield from _labelled("From", ", ".join([*finding.roles, *check]))
+        yield from _labelled("From", wording.origin(finding))
 
 
 def _in_brief(findings: Iterable[Finding]) -> Iterator[Line]:
-    for finding in _worst_first(findings):
+    for finding in wording.worst_first(findings):
         yield _heading(finding)
         yield from _place(finding)
         if finding.demoted:

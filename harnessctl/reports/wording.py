@@ -1,20 +1,22 @@
 """The sentences that every report format shares. They are plain text: each format escapes them."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from harnessctl.records.councils import COUNCILS, STANCES, Stance
+from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import STANCES, Stance
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import Finding, rank
+from harnessctl.records.text import slugify
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import SeatResult, Verdict, exit_code_for
 from harnessctl.records.votes import Problem
 
 NO_MODEL = "no model reviewed"
 DELETED = " (deleted; the line is in the base)"
-_STAGE_AFTER = {"light_council": "PLAN", "plan_council": "EXECUTE", "acceptance_council": "DONE"}
+# Where formats that demand a path put what is about no file.
+NO_FILE = ".harness"
 
 Outcome = Literal[
     "passed", "conditions", "checks-only", "overridden", "revise", "blocked", "incomplete", "escalated"
@@ -41,7 +43,7 @@ def outcome(verdict: Verdict) -> Outcome:
         return _FAILURES[verdict.exit_code()]
     if verdict.override:
         return "overridden"
-    if verdict.engine == "rules":
+    if checks_only(verdict):
         return "checks-only"
     return "conditions" if STANCES[verdict.verdict] is Stance.CONDITIONS else "passed"
 
@@ -58,19 +60,37 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def sentence(text: str) -> str:
+    text = text.strip()
+    return text + ("" if text.endswith((".", "!", "?", "。")) else ".")
+
+
 def headline(verdict: Verdict) -> str:
-    """The verdict word, what it is about, and anything that changes how far to trust it."""
-    remarks = []
+    said = "; ".join(remarks(verdict))
+    return f"{verdict.verdict}: {subject(verdict)}" + (f" ({said})" if said else "")
+
+
+def remarks(verdict: Verdict) -> list[str]:
+    """Anything that changes how far to trust the verdict word."""
+    found = []
     if override := verdict.override:
         said = f"the council said {override.replaces}" if override.replaces else "the council had not judged"
-        remarks += [f"an override by {override.by}", said]
+        found += [f"an override by {override.by}", said]
     elif verdict.escalated:
-        remarks.append("escalated: a person must act")
-    if verdict.engine == "rules":
-        remarks.append(f"checks only, {NO_MODEL}")
+        found.append("escalated: a person must act")
+    if checks_only(verdict):
+        found.append(f"checks only, {NO_MODEL}")
     if verdict.replayed:
-        remarks.append("replayed")
-    return f"{verdict.verdict}: {subject(verdict)}" + (f" ({'; '.join(remarks)})" if remarks else "")
+        found.append("replayed")
+    return found
+
+
+def checks_only(verdict: Verdict) -> bool:
+    """Also when policy names a model, but every changed file was excluded from what it would read."""
+    nothing_to_read = {file.status for file in verdict.files} == {"excluded"} and verdict.engine != "external"
+    return verdict.engine == "rules" or (
+        nothing_to_read and not any(seat.model for seat in verdict.reviewers)
+    )
 
 
 def answered_line(seats: Sequence[SeatResult]) -> str:
@@ -96,10 +116,10 @@ def files_line(verdict: Verdict) -> str:
     """Empty for a council that judges no change."""
     if not verdict.files:
         return ""
-    files = Counter(file.status for file in verdict.files)
-    verb = file_status(verdict, "reviewed")
+    files = Counter(file_status(verdict, file.status) for file in verdict.files)
+    verb = "checked" if verdict.engine == "rules" else "reviewed"
     others = [f"{files[status]:,} {status}" for status in ("excluded", "unread") if files[status]]
-    return ", ".join([f"{files['reviewed']:,} of {counted(len(verdict.files), 'file')} {verb}", *others])
+    return ", ".join([f"{files[verb]:,} of {counted(len(verdict.files), 'file')} {verb}", *others])
 
 
 def cost_line(usage: Usage) -> str:
@@ -168,6 +188,7 @@ def account(verdict: Verdict) -> list[str]:
         for obstacle in obstacles(verdict.reviewers, verdict.problems)
     ]
     lines += [f"Condition: {condition}" for condition in verdict.conditions]
+    lines += [f"Waived: {found.id} {found.title}" for found in verdict.advisory_findings if found.waived]
     lines += [f"Notice: {notice}" for notice in verdict.notices]
     for seat in verdict.reviewers:
         source = seat_source(seat)
@@ -185,7 +206,12 @@ def file_lines(verdict: Verdict) -> list[str]:
 
 
 def file_status(verdict: Verdict, status: str) -> str:
-    return "checked" if status == "reviewed" and verdict.engine == "rules" else status
+    """A verdict calls a file reviewed when it was put before the seats, whatever came of that."""
+    if status != "reviewed":
+        return status
+    if verdict.reviewers and all(seat.problem for seat in verdict.reviewers):
+        return "unjudged"
+    return "checked" if verdict.engine == "rules" else status
 
 
 def finding_lines(finding: Finding) -> list[str]:
@@ -203,40 +229,17 @@ def finding_lines(finding: Finding) -> list[str]:
     return [f"{finding.id} {finding.severity}: {finding.title}".strip(), *details]
 
 
-def next_step(verdict: Verdict, strict: bool = False) -> str:
-    """What to do now, with commands in backticks."""
-    target = (verdict.council_type, verdict.epic_id or "")
-    rerun = _command("council", *target) if verdict.epic_id else _command("review")
-    code = verdict.exit_code(strict)
-    if code is ExitCode.PASSED:
-        return _after_passing(verdict)
-    if code is ExitCode.ESCALATED:
-        retry, override = (_command(name, *target, "--reason", "TEXT") for name in ("retry", "override"))
-        return f"A person must decide: allow more rounds with {retry}, or pass it as it is with {override}."
-    if code is ExitCode.INCOMPLETE:
-        return f"This is not a pass. Put right what could not be judged, then run {rerun} again."
-    if STANCES[verdict.verdict] is Stance.CONDITIONS:
-        return f"Conditions do not pass under --strict. Meet them, then run {rerun} again."
-    if not verdict.blocking_findings:
-        return f"Address what the seats objected to, then run {rerun} again."
-    first, *others = verdict.blocking_findings
-    waive = _command("waive", "FINDING" if others or not first.id else first.id, "--reason", "TEXT")
-    return (
-        f"Fix the blocking finding{'s' if others else ''}, then run {rerun} again. "
-        f"To accept {'one' if others else 'it'} instead, run {waive}."
-    )
+def standing_findings(verdict: Verdict) -> list[tuple[Finding, bool]]:
+    """Blockers first, each with whether it is one. Refuted and waived findings are left out."""
+    advisory = worst_first(finding for finding in verdict.advisory_findings if finding.stands)
+    blocking = worst_first(verdict.blocking_findings)
+    return [(finding, True) for finding in blocking] + [(finding, False) for finding in advisory]
 
 
-def _after_passing(verdict: Verdict) -> str:
-    if verdict.override:
-        return "The override holds for this content only. Any change needs a new verdict."
-    if verdict.council_type == "release_council":
-        return "Meet the conditions, then release." if verdict.conditions else "Nothing blocks the release."
-    if not verdict.epic_id:
-        return "Nothing blocks this change."
-    move = _command("state", "transition", verdict.epic_id, _STAGE_AFTER[verdict.council_type])
-    return f"To move on from {COUNCILS[verdict.council_type].stage}, run {move}."
+def rule(finding: Finding) -> str:
+    return f"check/{slugify(finding.check, 80)}" if finding.check else f"review/{finding.severity}"
 
 
-def _command(*arguments: str) -> str:
-    return f"`harnessctl {shlex.join(arguments)}`"
+def identity(verdict: Verdict, finding: Finding) -> str:
+    """By which another tool can follow a finding from run to run."""
+    return fingerprint(subject(verdict), finding.id or [finding.location, finding.title])

@@ -9,6 +9,7 @@ from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Override, SeatResult, Verdict
 from harnessctl.records.votes import FileCoverage, Problem, Vote
 from harnessctl.reports import wording
+from harnessctl.reports.next_step import next_step
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_verdict, print_votes
 
@@ -161,6 +162,7 @@ def test_reviewed_text_stays_text(capsys, monkeypatch, terminal):
 def test_piped_output_does_not_load_rich():
     program = f"""
 import sys
+from harnessctl.reports.next_step import next_step
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import Verdict, print_verdict
 with LiveProgress() as progress:
@@ -221,13 +223,13 @@ def test_the_headline_says_how_far_to_trust_the_word(result, remark):
     ],
 )
 def test_the_next_step(result, advice):
-    assert advice in wording.next_step(result)
+    assert advice in next_step(result)
 
 
 def test_conditions_are_no_release_under_strict():
     result = verdict("RELEASE_WITH_CONDITIONS", council_type="release_council", conditions=["Add an alert"])
-    assert wording.next_step(result) == "Meet the conditions, then release."
-    assert "do not pass under --strict" in wording.next_step(result, strict=True)
+    assert next_step(result) == "Meet the conditions, then release."
+    assert "do not pass under --strict" in next_step(result, strict=True)
 
 
 @pytest.mark.parametrize(("cost", "shown"), [(None, "cost unknown"), (0.001, "under $0.01"), (0, "$0.00")])

@@ -1,0 +1,83 @@
+"""The line that tells a person what to do about a verdict."""
+
+import shlex
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from harnessctl.records.councils import COUNCILS, STANCES, Stance
+from harnessctl.records.errors import ExitCode
+from harnessctl.records.verdicts import Verdict
+from harnessctl.workspace.state import NEXT_STAGES, gating_council, load_state
+
+if TYPE_CHECKING:
+    from harnessctl.councils.venue import Venue
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What bears on the next step and is not in the verdict."""
+
+    # The epic's; None for `review`.
+    stage: str | None
+    # Whether `gate` takes a verdict that no model had a part in.
+    accepts_rules: bool
+    aggregating: bool = False
+
+
+def situation_of(venue: "Venue", *, aggregating: bool = False) -> Situation:
+    stage = load_state(venue.content, venue.epic_id).current_stage if venue.epic_id else None
+    return Situation(stage, venue.policy.engine == "rules", aggregating)
+
+
+def next_step(verdict: Verdict, strict: bool = False, situation: Situation | None = None) -> str:
+    """What to do now, with commands in backticks."""
+    target = (verdict.council_type, verdict.epic_id or "")
+    rerun = _command("council", *target) if verdict.epic_id else _command("review")
+    code = verdict.exit_code(strict)
+    if code is ExitCode.PASSED:
+        return _after_passing(verdict, situation, rerun)
+    if code is ExitCode.ESCALATED:
+        retry, override = (_command(name, *target, "--reason", "TEXT") for name in ("retry", "override"))
+        return f"A person must decide: allow more rounds with {retry}, or pass it as it is with {override}."
+    if code is ExitCode.INCOMPLETE:
+        only = [word for seat in verdict.reviewers if seat.problem for word in ("--only", seat.role)]
+        if only and situation and situation.aggregating:
+            vote = _command("council", *target, *only)
+            return f"This is not a pass. Make the missing votes with {vote}, then aggregate again."
+        return f"This is not a pass. Put right what could not be judged, then run {rerun} again."
+    if STANCES[verdict.verdict] is Stance.CONDITIONS:
+        return f"Conditions do not pass under --strict. Meet them, then run {rerun} again."
+    if not verdict.blocking_findings:
+        return f"Address what the seats objected to, then run {rerun} again."
+    first, *others = verdict.blocking_findings
+    waive = _command("waive", "FINDING" if others or not first.id else first.id, "--reason", "TEXT")
+    return (
+        f"Fix the blocking finding{'s' if others else ''}, then run {rerun} again. "
+        f"To accept {'one' if others else 'it'} instead, run {waive}."
+    )
+
+
+def _after_passing(verdict: Verdict, situation: Situation | None, rerun: str) -> str:
+    if verdict.override:
+        return "The override holds for this content only. Any change needs a new verdict."
+    if verdict.engine == "rules" and not (situation and situation.accepts_rules):
+        if not verdict.epic_id:
+            return f"The checks found nothing that blocks. For a review, run {rerun} with a model."
+        return (
+            f'`harnessctl gate` refuses the checks alone unless policy says `engine = "rules"`. '
+            f"For a review, run {rerun} with a model."
+        )
+    if verdict.council_type == "release_council":
+        return "Meet the conditions, then release." if verdict.conditions else "Nothing blocks the release."
+    if not verdict.epic_id:
+        return "Nothing blocks this change."
+    own_stage = COUNCILS[verdict.council_type].stage
+    stage = situation.stage if situation and situation.stage else own_stage
+    for target in NEXT_STAGES[stage]:
+        if gating_council(stage, target) == verdict.council_type:
+            return f"To move on from {stage}, run {_command('state', 'transition', verdict.epic_id, target)}."
+    return f"The epic is at {stage}, and this council guards the move out of {own_stage}: nothing to do now."
+
+
+def _command(*arguments: str) -> str:
+    return f"`harnessctl {shlex.join(arguments)}`"
