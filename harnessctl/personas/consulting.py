@@ -41,12 +41,11 @@ class Consultation:
     def ask(self, question: str, show: Callable[[str], None] | None = None) -> str:
         """`show` receives the answer as it arrives, masked and inert."""
         asked = [*self._history, Message("user", self._masker.mask(question))]
-        stream = SafeStream(show, self._masker.mask_known) if show else None
+        stream = SafeStream(show or (lambda _: None), self._masker.mask_known)
         try:
-            answer = self._session.chat(self._choice, self._system, asked, stream and stream.write)
+            answer = self._session.chat(self._choice, self._system, asked, stream.write if show else None)
         finally:
-            if stream:
-                stream.close()
+            stream.close()
         self._history = [*asked, Message("assistant", answer)]
         return answer
 

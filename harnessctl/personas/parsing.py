@@ -1,7 +1,7 @@
 """Reading the personas that people write, whatever their language and layout."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 from harnessctl.personas import outline
@@ -27,6 +27,7 @@ def parse_persona(text: str, slug: str, path: str = "") -> Persona:
     levels = outline.headings(body)
     sections = _sections(body, levels)
     models = [model for part in _parts(sections, "models") for model in _models(part)]
+    models = models or _numbered_models(sections)
     limits = [item for part in _parts(sections, "boundaries") for item in _boundaries(part)]
     title = next((title for level, title in levels if level == 1 and not kind_of(_before_dot(title))), "")
     domains = _strings(header, "domain", "domains", "field")
@@ -49,10 +50,10 @@ def parse_persona(text: str, slug: str, path: str = "") -> Persona:
 
 
 def _sections(body: str, levels: list[tuple[int, str]]) -> list[Section]:
-    """Sections are H2s, unless the file uses H1s or H3s for them."""
-    count = Counter(level for level, _ in levels)
-    deepest = 1 if count[1] > 3 and any(kind_of(t) == "models" for n, t in levels if n == 1) else 2
-    deepest += not count[2] and count[1] < 2
+    """Sections are H2s, unless another level of heading names more of the known parts."""
+    deepest = max((2, 1, 3), key=lambda depth: len({kind_of(t) for n, t in levels if n == depth} - {""}))
+    if deepest == 3 and any(level == 2 and kind_of(title) for level, title in levels):
+        deepest = 2
     title = next((title for level, title in levels if level == 1), "")
     return [
         Section(name, "" if name == title and _before_dot(name) != name else kind_of(name), text)
@@ -76,6 +77,17 @@ def _models(text: str) -> list[MentalModel]:
     found = outline.subsections(text) or _bold_blocks(text) or [_titled(i) for i in outline.list_items(text)]
     numbered = [block for block in found if _MODEL_NUMBER.match(block.title)]
     return [_model(block) for block in (numbered if len(numbered) > 1 else found)]
+
+
+def _numbered_models(sections: list[Section]) -> list[MentalModel]:
+    """Headings such as "Model 1: ..." are models, whatever the section above them is called."""
+    found = (
+        block
+        for section in sections
+        if not section.kind
+        for block in (Block(section.title, section.body), *outline.subsections(section.body))
+    )
+    return [_model(block) for block in found if _MODEL_NUMBER.match(block.title) and block.body]
 
 
 def _bold_blocks(text: str) -> list[Block]:
@@ -195,6 +207,6 @@ def _string(header: dict[str, Any], *keys: str) -> str:
 
 
 def _strings(header: dict[str, Any], *keys: str) -> list[str]:
-    value = next((header[key] for key in keys if header.get(key)), [])
+    value: Any = next((header[key] for key in keys if header.get(key)), [])
     items = re.split(r"[,，、;；]", value) if isinstance(value, str) else value
     return [" ".join(item.split()) for item in items if isinstance(item, str) and item.strip()]

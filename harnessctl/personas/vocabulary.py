@@ -13,11 +13,12 @@ SECTIONS = _patterns(
     protocol=r"工作流|agentic|answer\w* (workflow|protocol)",
     changelog=r"更新日志|版本(记录|历史)|change ?log|version (log|history)",
     heuristics=r"启发[式法]|啟發|决策(原则|规则|法则)|heuristic|rules of thumb|decision (rules|principles)",
-    models=r"(?<!其他)(心智|思[维維])(模型|框架)|核心(模型|框架)|mental model|thinking (framework|model)",
+    models=r"(?<!其他)(心智|思[维維想考]|认知)(模型|框架)|核心(模型|框架)|mental model|thinking (framework|model)",
     boundaries=r"[诚誠][实實].?[边邊]界|^(能力|知识)?边界|^局限"
     r"|boundar(y|ies)|^(known |honest )?limit(ation)?s",
     tensions=r"[张張]力|(内在|核心)矛盾|[没未]想[清明]|\btensions?\b|contradictions|unresolved"
-    r"|(n't|not) (yet |fully )?(figured|worked out|thought through)|still (unclear|unsure|uncertain|figuring)",
+    r"|(n't|not) (yet |fully )?(figured|worked out|thought through)"
+    r"|still (unclear|unsure|uncertain|figuring)",
     expression=r"表[达達] ?(DNA|风格)|(语言|说话|写作)风格"
     r"|expressi\w+ (DNA|style)|^voice|(writing|speaking) style",
     identity=r"身份|identity",
@@ -30,7 +31,7 @@ SECTIONS = _patterns(
 # Matched against the start of a label inside a mental model.
 _MODEL_FIELDS = _patterns(
     summary=r"一句话|核心(观点|思想|理念|论点)|定义|描述|one.?(sentence|line)|in (one|a) |summary|definition",
-    evidence=r"(来源|跨域|关键)?(证据|案例)|来源|出处|.{0,2}说过|.{0,2}原话"
+    evidence=r"(来源|跨域|关键|经典|典型)?(证据|案例)|来源|出处|.{0,2}说过|.{0,2}原话"
     r"|(source )?evidence|source|example|case|quote",
     application=r"(如何|怎么)?(应用|运用|使用)|适用|怎么用|appl(y|ication)|(how|when) to (apply|use)|use\b",
     limits=r"局限|失效|盲区|不适用|边界|limit|(where|when) it (fails|breaks)|fails when|caveat",

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from harnessctl.dossier.masking import Masker
 from harnessctl.personas.store import UnknownAdvisor, project_persona
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
@@ -31,5 +32,5 @@ def persona_reviewer(seat: Seat) -> Reviewer:
         cause = f"The advisor in the seat {seat.role!r} has no mental models and no heuristics to judge by"
         raise HarnessError(cause, "Add a `Mental Models` or `Decision Heuristics` section.", persona.path)
     # Boundaries are about the person's life and record. The edition ties the verdict to the whole file.
-    lens = replace(persona, boundaries=[]).lens()
+    lens = Masker(seat.trusted.state_dir).mask_known(replace(persona, boundaries=[]).lens())
     return seat.briefed(_BRIEF.format(edition=fingerprint(persona.text)[:8], lens=lens))

@@ -1,0 +1,56 @@
+import pytest
+
+from harnessctl.personas.consulting import SafeStream
+from harnessctl.records.text import inert
+from tests.support.advisors import keep
+
+
+def test_one_answer_comes_from_the_whole_persona(project, model):
+    keep(project)
+    model.respond = lambda seen: "Keep a way back."
+    result = project.run("advisor", "ask", "keeper", "Drop the column?", "--json")
+    assert (result.code, result.json["answer"]) == (0, "Keep a way back.")
+    assert "lighthouse" in model.requests[0].system
+
+
+def test_a_conversation_remembers_and_gives_its_notice_once(project, model):
+    keep(project)
+    model.respond = lambda seen: f"Answer {len(model.requests)}."
+    result = project.run("advisor", "ask", "keeper", input="First?\n\nSecond?\nexit\nUnasked?\n")
+    assert (result.code, result.out.count("simulation"), len(model.requests)) == (0, 1, 2)
+    assert "Answer 2." in result.out
+    assert "First?" in model.requests[1].text and "Answer 1." in model.requests[1].text
+
+
+def test_what_is_sent_is_masked_and_what_is_shown_is_inert(project, model):
+    keep(project)
+    token = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+    model.respond = lambda seen: "\x1b[2J\n::error::no"
+    result = project.run("advisor", "ask", "keeper", f"Is token = '{token}' safe?")
+    assert token not in model.requests[0].text
+    assert result.out.endswith("\\x1b[2J\n: :error::no\n")
+
+
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_a_command_cannot_arrive_in_pieces(size):
+    text, shown = "a :: b ##[x]\n  ::stop::中文\x07\n::end", []
+    stream = SafeStream(shown.append, str)
+    for start in range(0, len(text), size):
+        stream.write(text[start : start + size])
+    assert "".join(shown).startswith("a :: b")
+    stream.close()
+    assert "".join(shown) == inert(text) + "\n"
+
+
+def test_an_unknown_name_gives_the_command_to_distil_it(project):
+    result = project.run("advisor", "ask", "release manager", "Ship?")
+    assert result.code == 2
+    assert "harnessctl advisor distill 'release manager'" in result.err
+
+
+@pytest.mark.parametrize("question", [["Ship?"], []])
+def test_no_credentials_is_exit_4(project, question):
+    keep(project)
+    result = project.run("advisor", "ask", "keeper", *question)
+    assert (result.code, result.out) == (4, "")
+    assert "ANTHROPIC_API_KEY" in result.err
