@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
+from harnessctl.records.decisions import Decision
 from harnessctl.records.history import History
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Vote
@@ -20,6 +21,7 @@ from harnessctl.workspace.waivers import Waivers
 FOLDER = Path(__file__).resolve().parent.parent / "schemas"
 MODELS: tuple[type[BaseModel], ...] = (
     Config,
+    Decision,
     Epic,
     History,
     Policy,

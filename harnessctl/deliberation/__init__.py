@@ -1,0 +1,1 @@
+"""Members and advisors debate a question in three rounds, and the result goes on record."""

@@ -1,0 +1,104 @@
+"""The three rounds. Members, advisors and gate seats all go through here."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Protocol
+
+from harnessctl.deliberation.anonymity import MOST_SPEAKERS, Veil, label, shuffled
+from harnessctl.deliberation.speakers import Speaker
+from harnessctl.deliberation.standing import settle
+from harnessctl.engines.interface import Unanswered
+from harnessctl.engines.parallel import in_parallel
+from harnessctl.records.decisions import CHAIR, Absence, Decision, Participant, Response, Synthesis, View
+from harnessctl.records.errors import HarnessError
+
+Progress = Callable[[str, str], None]
+
+
+class Floor(Protocol):
+    """Where turns are put to a model. Each raises `Unanswered` if there is no valid reply."""
+
+    @property
+    def matter(self) -> str:
+        """The text that everyone is given."""
+
+    def view(self, speaker: Speaker) -> View: ...
+
+    def response(self, speaker: Speaker, heard: str) -> Response: ...
+
+    def synthesis(self, heard: str) -> Synthesis: ...
+
+
+def require_quorum(speakers: Sequence[Speaker]) -> None:
+    if not 2 <= len(speakers) <= MOST_SPEAKERS:
+        cause = f"A deliberation takes 2 to {MOST_SPEAKERS} different speakers, and this has {len(speakers)}"
+        raise HarnessError(cause, "Change who sits.")
+
+
+def heard_by(one: Participant, everyone: Sequence[Participant], veil: Veil, *, responses: bool) -> str:
+    own = veil.transcript([one], "", responses=responses)
+    others = veil.transcript([other for other in everyone if other is not one], one.key, responses=responses)
+    return f"You are [{one.peer}], and said:\n\n{own}\n\nThe others said:\n\n{others}"
+
+
+class Debate:
+    """Fills in a decision. It stops at the round that someone misses.
+
+    Going on without them would change every later request, so a second run would pay for those again.
+    """
+
+    def __init__(
+        self, decision: Decision, speakers: Sequence[Speaker], floor: Floor, progress: Progress
+    ) -> None:
+        self._decision = decision
+        self._speakers = {speaker.key: speaker for speaker in speakers}
+        self._floor = floor
+        self._progress = progress
+        self._veil = Veil(speakers, floor.matter)
+        self._everyone = decision.participants = [speaker.participant() for speaker in speakers]
+
+    def hold(self) -> None:
+        for name in (*(one.caption for one in self._everyone), CHAIR):
+            self._progress(name, "waiting")
+        if self._views() and (self._decision.urgency == "high" or self._responses()):
+            self._together(3, [(CHAIR, self._synthesis)])
+        settle(self._decision)
+
+    def _views(self) -> bool:
+        if not self._together(1, [(one.caption, partial(self._view, one)) for one in self._everyone]):
+            return False
+        for number, one in enumerate(shuffled(self._everyone, self._decision.question)):
+            one.peer = label(number)
+        return True
+
+    def _responses(self) -> bool:
+        in_sequence = self._decision.urgency == "low"
+        order = sorted(self._everyone, key=lambda one: one.peer)
+        turns = [(one.caption, partial(self._response, one, in_sequence)) for one in order]
+        return all(self._together(2, [turn]) for turn in turns) if in_sequence else self._together(2, turns)
+
+    def _view(self, one: Participant) -> None:
+        one.view = self._floor.view(self._speakers[one.key])
+
+    def _response(self, one: Participant, in_sequence: bool) -> None:
+        heard = heard_by(one, self._everyone, self._veil, responses=in_sequence)
+        one.response = self._floor.response(self._speakers[one.key], heard)
+
+    def _synthesis(self) -> None:
+        self._decision.synthesis = self._floor.synthesis(self._veil.transcript(self._everyone, CHAIR))
+
+    def _together(self, number: int, turns: Sequence[tuple[str, Callable[[], None]]]) -> bool:
+        """Whether everyone answered."""
+
+        def take(name: str, turn: Callable[[], None]) -> Absence | None:
+            self._progress(name, f"round {number}")
+            try:
+                turn()
+            except Unanswered as failure:
+                self._progress(name, "failed")
+                return Absence(name=name, round=number, problem=failure.problem)
+            self._progress(name, "done")
+            return None
+
+        self._decision.missing += filter(None, in_parallel([partial(take, *turn) for turn in turns]))
+        return not self._decision.missing
