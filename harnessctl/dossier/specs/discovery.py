@@ -29,7 +29,7 @@ def find_spec_folders(files: Files, below: str = "") -> list[str]:
 
 
 def link_epic(workspace: Workspace, path: str, risk_level: RiskLevel = "medium") -> Epic:
-    """The epic that reads a folder or file in place. Linking it again, or its archived copy, finds that epic."""
+    """The epic that reads a folder or file in place. Linking it again, even once archived, finds it."""
     linked = posixpath.normpath(path)
     linked = _folder_of(linked) or linked
     if inside := [folder for folder in find_spec_folders(workspace.files, linked) if folder != linked]:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from harnessctl.dossier.exclusions import is_credential_file
+from harnessctl.dossier.file_kinds import is_credential_file
 from harnessctl.dossier.specs.sources import Source
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.epics import Epic
