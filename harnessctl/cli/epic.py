@@ -56,7 +56,7 @@ def link(output: Output, source: Path, risk_level: RiskLevel | None) -> None:
             f"It was linked before. To change its risk: harnessctl state set-risk {linked.id} {risk_level}"
         )
     else:
-        next_step = f"Next: harnessctl council plan_council {linked.id}"
+        next_step = f"Next: harnessctl council {'light' if linked.state == 'SPEC' else 'plan'} {linked.id}"
     output.emit(linked, f"{linked.id} reads {linked.linked} at {linked.risk_level} risk.\n{next_step}")
 
 

@@ -6,6 +6,7 @@ import click
 
 from harnessctl.cli.arguments import epic_argument, open_epic
 from harnessctl.cli.output import Output, reporting, table
+from harnessctl.workspace.epics import load_epic
 from harnessctl.workspace.receipts import receipt_for
 from harnessctl.workspace.root import find_workspace
 from harnessctl.workspace.tasks import TASK_STATUSES, create_task, find_task, load_tasks, set_status
@@ -36,8 +37,15 @@ def create(
 @reporting
 def list_tasks(output: Output, name: str, status: str | None) -> None:
     """List an epic's tasks."""
-    tasks = [each for _, each in load_tasks(*open_epic(name)) if status in (None, each.status)]
-    rows = [(each.id, each.status, ", ".join(each.dependencies), each.title) for each in tasks]
+    workspace, epic_id = open_epic(name)
+    if load_epic(workspace, epic_id).linked:
+        from harnessctl.dossier.plan import load_plan
+
+        every = [{"epic_id": epic_id, **each.summary()} for each in load_plan(workspace, epic_id).tasks]
+    else:
+        every = [each.model_dump(mode="json") for _, each in load_tasks(workspace, epic_id)]
+    tasks = [each for each in every if status in (None, each["status"])]
+    rows = [(each["id"], each["status"], ", ".join(each["dependencies"]), each["title"]) for each in tasks]
     output.emit(tasks, table(("TASK", "STATUS", "AFTER", "TITLE"), rows) if tasks else "No tasks.")
 
 

@@ -13,7 +13,7 @@ from harnessctl.councils.case import open_case
 from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.masking import Masker
-from harnessctl.dossier.plan import Plan, PlanTask, Requirement, load_plan
+from harnessctl.dossier.plan import Plan, Requirement, load_plan
 from harnessctl.dossier.source_code import is_test
 from harnessctl.dossier.specs.coverage import covering_tasks
 from harnessctl.dossier.specs.identifiers import id_key, mentions
@@ -60,16 +60,6 @@ class TracedTask(Record):
     requirements: list[str] = Field(default_factory=list)
     files: list[str] = Field(default_factory=list, description="The files that it names, changed or not.")
 
-    @classmethod
-    def of(cls, task: PlanTask) -> "TracedTask":
-        return cls(
-            **{name: getattr(task, name) for name in ("id", "title", "status", "path", "line", "parent")},
-            optional=task.optional,
-            dependencies=list(dict.fromkeys(link.id for link in task.dependencies)),
-            requirements=list(dict.fromkeys(link.id for link in task.requirements)),
-            files=list(task.files),
-        )
-
 
 class Trace(Record):
     schema_version: Literal[1] = 1
@@ -100,7 +90,7 @@ def trace(venue: Venue) -> Trace:
         verdict=verdict.verdict if verdict else None,
         stale=stale,
         requirements=rows,
-        tasks=[TracedTask.of(task) for task in plan.tasks],
+        tasks=[TracedTask(**task.summary()) for task in plan.tasks],
         gaps=[f"{row.id}: {gap}" for row in rows for gap in row.gaps],
         notices=notices,
     )

@@ -22,7 +22,7 @@ def plan_documents(workspace: Workspace, epic_id: str, council: Council) -> list
     epic = load_epic(workspace, epic_id)
     order = list(COUNCILS)
     documents = []
-    for source in format_of(workspace, epic).sources(workspace, epic):
+    for source in format_of(epic).sources(workspace, epic):
         if order.index(source.since) <= order.index(council.type):
             text = _text(workspace, source, with_progress=council.judges_change)
             if text.strip():
@@ -31,7 +31,7 @@ def plan_documents(workspace: Workspace, epic_id: str, council: Council) -> list
 
 
 def _text(workspace: Workspace, source: Source, *, with_progress: bool) -> str:
-    if not source.path.endswith(".json"):
+    if source.verbatim or not source.path.endswith(".json"):
         text = (spec_text if source.required else source_text)(workspace.files, source.path)
         return text if with_progress else unticked(text)
     record = read_record(workspace.files, source.path, Record)

@@ -1,7 +1,7 @@
 """An epic's spec and plan in one shape, whatever format they are written in."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from harnessctl.workspace.epics import load_epic
 from harnessctl.workspace.root import Workspace
@@ -52,7 +52,7 @@ class Marker(Place):
 class PlanTask(Place):
     id: str
     title: str
-    # pending, in_progress, done, failed, blocked or cancelled.
+    # pending, in_progress, done, failed, blocked or cancelled; unknown where a list has no boxes.
     status: str = "pending"
     dependencies: tuple[Link, ...] = ()
     requirements: tuple[Link, ...] = ()
@@ -61,6 +61,16 @@ class PlanTask(Place):
     parent: str | None = None
     optional: bool = False
     files: tuple[str, ...] = ()
+
+    def summary(self) -> dict[str, Any]:
+        """As JSON, with each link as its id."""
+        plain = ("id", "title", "status", "path", "line", "parent", "optional")
+        return {
+            **{name: getattr(self, name) for name in plain},
+            "dependencies": list(dict.fromkeys(link.id for link in self.dependencies)),
+            "requirements": list(dict.fromkeys(link.id for link in self.requirements)),
+            "files": list(self.files),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,4 +138,4 @@ def load_plan(workspace: Workspace, epic_id: str) -> Plan:
     from harnessctl.dossier.specs.formats import format_of
 
     epic = load_epic(workspace, epic_id)
-    return format_of(workspace, epic).read(workspace, epic)
+    return format_of(epic).read(workspace, epic)

@@ -4,32 +4,31 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from harnessctl.dossier.plan import Plan
-from harnessctl.dossier.specs import native, native_sources
+from harnessctl.dossier.specs import linked_sources, native, native_sources
 from harnessctl.dossier.specs.sources import Source
-from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.epics import Epic, epic_path
+from harnessctl.workspace.epics import Epic
 from harnessctl.workspace.root import Workspace
 
 
 @dataclass(frozen=True)
 class SpecFormat:
-    """`gate` calls `claims` and `sources`, so only `read` may parse Markdown."""
+    """`gate` calls `sources`, so only `read` may parse Markdown."""
 
-    claims: Callable[[Workspace, Epic], bool]
     sources: Callable[[Workspace, Epic], list[Source]]
     read: Callable[[Workspace, Epic], Plan]
 
 
-# The first format that claims an epic reads it.
-FORMATS = (SpecFormat(native_sources.claims, native_sources.sources, native.read),)
+def _read_linked(workspace: Workspace, epic: Epic) -> Plan:
+    # Its patterns take longer to compile than `gate` can spare.
+    from harnessctl.dossier.specs import linked
+
+    return linked.read(workspace, epic)
 
 
-def format_of(workspace: Workspace, epic: Epic) -> SpecFormat:
-    for spec_format in FORMATS:
-        if spec_format.claims(workspace, epic):
-            return spec_format
-    raise HarnessError(
-        "The linked spec is missing or in no known format",
-        f"Restore it, or correct `linked` in {epic_path(workspace, epic.id)}.",
-        epic.linked,
-    )
+NATIVE = SpecFormat(native_sources.sources, native.read)
+# spec-kit, OpenSpec, Kiro and plain Markdown differ only in their layouts and their requirements.
+LINKED = SpecFormat(linked_sources.sources, _read_linked)
+
+
+def format_of(epic: Epic) -> SpecFormat:
+    return LINKED if epic.linked else NATIVE

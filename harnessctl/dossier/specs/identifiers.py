@@ -18,7 +18,7 @@ _MENTION = re.compile(
     rf"|((?:/\1?{_NUMBER}{_END}){{1,50}}))?",
     re.IGNORECASE,
 )
-_LONGEST_RANGE = 200
+LONGEST_RANGE = 200
 _FILE = re.compile(r"(?:[\w.@-]+/)+[\w.@-]*\.[A-Za-z]\w{0,7}")
 
 
@@ -87,7 +87,7 @@ def mentions(text: str) -> list[tuple[str, str]]:
     for match in _MENTION.finditer(text):
         prefix, first, last, more = match.groups()
         numbers = [first, *re.findall(_NUMBER, more or "")]
-        if last and first.isdigit() and int(last) - int(first) <= _LONGEST_RANGE:
+        if last and first.isdigit() and int(last) - int(first) <= LONGEST_RANGE:
             numbers += [str(number).zfill(len(first)) for number in range(int(first) + 1, int(last) + 1)]
         found += [(f"{prefix}{number}".upper(), match[0]) for number in numbers]
     return found

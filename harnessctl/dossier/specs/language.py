@@ -19,6 +19,24 @@ _NOT_CRITERIA = re.compile(
     r"|requirements?|stories|story|ideas?|features?|rollout|alternatives?|thoughts|misc|other)\b"
     r"|^[\W\d]*(?:目[标標的]|背景|概[述要]|范围|範[圍囲]|备注|목표|목적|배경|개요|범위)\W*$"
 )
+_CHECKLIST = re.compile(
+    r"checklist|^[\W\d]*(?:notes?|future\b.*|out of scope|follow-?ups?)\W*$|清[单單]|チェックリスト|체크리스트|lista de verifica"
+)
+_ORDER = re.compile(
+    r"^[\W\d]*(?:task )?(?:dependenc|parallel|execution order|summary|依[赖賴存]|[并並]行|의존)"
+)
+_TASKS = re.compile(
+    r"^[\W\d]*(?:(?:implementation )?(?:tasks?(?: list)?|plan|steps)|to-?dos?|work items|任[务務]|タスク|작업)\W*$"
+)
+_GUIDANCE = re.compile(r"for ai generation|quick guidelines|execution (?:flow|status)|ai ?生成|快速指南")
+REQUIREMENT_WORD = (
+    r"(?:requirements?|reqs?\b|需求|要求|要件|요구 ?사항|requisitos?|requerimientos?|exigences?|anforderung(?:en)?"
+    r"|требовани[ея]|requisit[oi]|persyaratan|yêu cầu)"
+)
+STORY_WORD = (
+    r"(?:(?:user )?story|用[户戶]故事|使用者故事|ユーザー ?ストーリー|(?:사용자|유저) ?스토리"
+    r"|hist[oó]ria d[eo] usu[aá]rio|пользовательская история)"
+)
 _ENGLISH = re.compile(
     r"\b(?:the|and|of|to|is|are|be|as|it|we|can|with|that|this|for|from|must|should|shall|will|when|not)\b"
 )
@@ -37,6 +55,23 @@ def names_criteria(heading: str) -> bool:
 
 def names_something_else(heading: str) -> bool:
     return bool(_NOT_CRITERIA.search(folded(heading)))
+
+
+def names_checklist(heading: str) -> bool:
+    return bool(_CHECKLIST.search(folded(heading)))
+
+
+def names_order(heading: str) -> bool:
+    """Whether a section of a task list talks about the tasks, and defines none."""
+    return bool(_ORDER.search(folded(heading)))
+
+
+def names_tasks(heading: str) -> bool:
+    return bool(_TASKS.search(folded(heading)))
+
+
+def is_template_guidance(heading: str) -> bool:
+    return bool(_GUIDANCE.search(folded(heading)))
 
 
 def is_english(text: str) -> bool:

@@ -78,9 +78,12 @@ def sources(workspace: Workspace, epic: Epic) -> list[Source]:
     layout = layout_of(workspace.files, epic.linked or "")
     return [
         *(Source(path, "spec", "light_council", required=path == layout.specs[0]) for path in layout.specs),
-        *(Source(path, "plan", "plan_council") for path in (*layout.designs, *layout.design_notes)),
+        *(
+            Source(path, "plan", "plan_council", verbatim=True)
+            for path in (*layout.designs, *layout.design_notes)
+        ),
         *([Source(layout.task_list, "task", "plan_council")] if layout.task_list else []),
-        *(Source(path, "plan", "acceptance_council") for path in layout.others),
+        *(Source(path, "plan", "acceptance_council", verbatim=True) for path in layout.others),
     ]
 
 

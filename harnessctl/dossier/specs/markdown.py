@@ -1,7 +1,8 @@
 """A Markdown file as a flat list of blocks, the same however its headings and lists were typed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Literal
@@ -71,6 +72,11 @@ class Outline:
         """A line as typed, but unticked, so that progress does not change a finding's id."""
         return self.lines[line - 1].strip()
 
+    def keeping(self, wanted: Callable[[Block], bool]) -> "Outline":
+        kept = copy(self)
+        kept.blocks = list(filter(wanted, self.blocks))
+        return kept
+
     def _read(self, tokens: list["Token"]) -> None:
         cells: list[tuple[str, str]] = []
         line = 1
@@ -127,7 +133,9 @@ class Outline:
     def _heading(self, line: int, text: str, prose: str, level: int) -> None:
         while self._section and self._section.level >= level:
             self._section = self._section.section
-        self._section = Block("heading", line, text.strip(), prose, self._section, level)
+        box = _BOX.match(text)
+        text, mark = (text[box.end() :], box[1].lower() or " ") if box else (text, None)
+        self._section = Block("heading", line, text.strip(), prose, self._section, level, box=mark)
         self.blocks.append(self._section)
 
     def _add(self, kind: Kind, line: int, text: str, prose: str, opens_bold: bool = False) -> None:

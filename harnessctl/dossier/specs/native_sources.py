@@ -23,10 +23,6 @@ class Layout:
         self.routing = f"{folder}/surface-routing.json"
 
 
-def claims(workspace: Workspace, epic: Epic) -> bool:
-    return epic.linked is None
-
-
 def sources(workspace: Workspace, epic: Epic) -> list[Source]:
     layout = Layout(workspace, epic.id)
     return [

@@ -26,6 +26,8 @@ class Source:
     kind: DocumentKind
     since: CouncilType
     required: bool = False
+    # Shown as typed even if it is JSON.
+    verbatim: bool = False
     # For JSON: the fields to show, given whether the council sees progress.
     select: Callable[[Fields, bool], Fields] = lambda fields, with_progress: fields
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Plan
-from harnessctl.dossier.specs.identifiers import family, id_key, unlabelled, whole_of
+from harnessctl.dossier.specs.coverage import wording
+from harnessctl.dossier.specs.identifiers import family, id_key, whole_of
 from harnessctl.records.findings import Finding, Severity
 from harnessctl.reviewers.checks.reporting import finding, on_plan
 
@@ -14,6 +15,7 @@ from harnessctl.reviewers.checks.reporting import finding, on_plan
 def unknown_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     defined = [*(requirement.id for requirement in plan.requirements), *plan.other_ids]
     known = {id_key(identifier) for identifier in (*defined, *(item.id for item in plan.criteria))}
+    known |= {id_key(whole_of(identifier) or "") for identifier in defined if plan.linked}
     families = {family(identifier) for identifier in defined}
     undivided = _undivided(plan)
     for task in plan.tasks:
@@ -21,7 +23,7 @@ def unknown_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
             if id_key(link.id) not in known and id_key(whole_of(link.id) or "") not in undivided:
                 yield finding(
                     # An id unlike any in the spec may belong to a tracker or to another document.
-                    "high" if family(link.id) in families else "low",
+                    "high" if plan.linked or family(link.id) in families else "low",
                     f"Task {task.id} cites {link.id}, which is not in the spec",
                     link,
                     "The task is tied to a requirement that nobody can read.",
@@ -33,8 +35,8 @@ def unknown_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 def uncovered_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     """A missing link proves a gap only where linking is the plan's habit."""
     cited = _cited(plan)
-    wordings = {_wording(requirement.text): id_key(requirement.id) for requirement in plan.requirements}
-    copies = [[wordings.get(_wording(text)) for text in task.criteria or ()] for task in plan.tasks]
+    wordings = {wording(requirement.text): id_key(requirement.id) for requirement in plan.requirements}
+    copies = [[wordings.get(wording(text)) for text in task.criteria or ()] for task in plan.tasks]
     copied = {key for keys in copies for key in keys if key}
     only_copies = all(keys and all(keys) for keys in copies)
     undivided = _undivided(plan)
@@ -42,17 +44,30 @@ def uncovered_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     total = Counter(family(leaf.id) for leaf in leaves)
     by_id = Counter(family(leaf.id) for leaf in leaves if id_key(leaf.id) in cited)
     by_text = Counter(family(leaf.id) for leaf in leaves if id_key(leaf.id) in copied)
+    provable = _provable_gaps(plan, cited) if plan.linked else undivided
     for leaf in leaves:
         key, kind = id_key(leaf.id), family(leaf.id)
         copied_throughout = only_copies and by_text[kind] > 0
         if key not in cited and key not in copied and (by_id[kind] or copied_throughout):
             yield finding(
-                "medium" if by_id[kind] * 2 >= total[kind] or copied_throughout else "low",
+                "medium"
+                if key in provable and (by_id[kind] * 2 >= total[kind] or copied_throughout)
+                else "low",
                 f"No task covers {leaf.id}",
                 leaf,
                 "The plan ties other requirements to tasks, but not this one.",
                 f"Cite {leaf.id} in the task that meets it, or add such a task.",
             )
+
+
+def _provable_gaps(plan: Plan, cited: set[str]) -> set[str]:
+    """The other tools ask for links to stories and numbered requirements, and not to every part of one."""
+    touched = {each.parent for each in plan.requirements if id_key(each.id) in cited}
+    return {
+        id_key(each.id)
+        for each in plan.requirements
+        if family(each.id) in ("us", "") and (each.parent is None or each.parent not in touched)
+    }
 
 
 def _undivided(plan: Plan) -> set[str]:
@@ -69,10 +84,6 @@ def _cited(plan: Plan) -> set[str]:
         if requirement.parent and id_key(requirement.parent) in cited:
             cited.add(id_key(requirement.id))
     return cited
-
-
-def _wording(text: str) -> str:
-    return unlabelled(text).replace("`", "").casefold().rstrip(".。")
 
 
 @on_plan

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import pairwise
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Link, Place, Plan
@@ -64,9 +65,18 @@ def cycles(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
             if edge[1] in graph and edge not in links:
                 links[edge] = link
                 graph[edge[0]].append(edge[1])
+    # A step between two waves keeps the edges as few as the tasks.
+    for number, (before, wave) in enumerate(pairwise(plan.waves)):
+        step = f"end of wave {number}"
+        graph[step] = [key for link in before if (key := link.id.casefold()) in names]
+        for link in wave:
+            if (key := link.id.casefold()) in names:
+                links[key, step] = link
+                graph[key].append(step)
     for group in _strong_groups(graph):
-        if loop := _shortest_loop(graph, min(group), group):
-            chain = listed([names[key] for key in loop], " → ")
+        tasks = [key for key in group if key in names]
+        if tasks and (loop := _shortest_loop(graph, min(tasks), group)):
+            chain = listed([names.get(key, "the wave before") for key in loop], " → ")
             yield finding(
                 "high",
                 f"Task {names[loop[0]]} is in a dependency cycle",

@@ -11,13 +11,13 @@ from harnessctl.workspace.snapshot import content_id
 
 @on_plan
 def unfinished_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
-    """A task with sub-tasks is as finished as they are."""
-    parents = {task.parent for task in plan.tasks}
+    """A task with sub-tasks is as finished as they are, unless all of them are optional extras."""
+    parents = {task.parent for task in plan.tasks if not task.optional and task.status != "cancelled"}
     excused: set[str] = set()
     for task in plan.tasks:
         if task.optional or task.status == "cancelled" or task.parent in excused:
             excused.add(task.id)
-        elif task.status != "done" and task.id not in parents:
+        elif task.status not in ("done", "unknown") and task.id not in parents:
             yield finding(
                 "high",
                 f"Task {task.id} is not done",

@@ -1,0 +1,109 @@
+"""Reads a spec-kit, OpenSpec or Kiro folder, or a plain Markdown spec, in place."""
+
+from collections.abc import Callable, Sequence
+
+from harnessctl.dossier.plan import Link, Marker, Plan, PlanTask
+from harnessctl.dossier.specs.citations import cited_by
+from harnessctl.dossier.specs.criteria import possible_criteria
+from harnessctl.dossier.specs.identifiers import files_named
+from harnessctl.dossier.specs.language import is_template_guidance, names_tasks
+from harnessctl.dossier.specs.linked_sources import Tool, layout_of
+from harnessctl.dossier.specs.markdown import Outline
+from harnessctl.dossier.specs.markers import markers_in
+from harnessctl.dossier.specs.ordering import Ordering
+from harnessctl.dossier.specs.requirements import (
+    Demands,
+    labelled_demands,
+    named_demands,
+    numbered_demands,
+    with_bare_requirements,
+)
+from harnessctl.dossier.specs.sources import source_text, spec_text
+from harnessctl.dossier.specs.task_list import Entry, entries_in
+from harnessctl.workspace.epics import Epic
+from harnessctl.workspace.root import Workspace
+
+# The first of a tool's readers to find a requirement is the one that fits.
+_READERS: dict[Tool, Sequence[Callable[[Sequence[Outline]], Demands]]] = {
+    "spec-kit": (labelled_demands, numbered_demands, named_demands),
+    "openspec": (named_demands, labelled_demands),
+    "kiro": (numbered_demands, labelled_demands, named_demands),
+    "markdown": (named_demands, labelled_demands, numbered_demands),
+}
+
+
+def read(workspace: Workspace, epic: Epic) -> Plan:
+    files = workspace.files
+    layout = layout_of(files, epic.linked or "")
+    spec_text(files, layout.specs[0])
+    specs, designs = (
+        [Outline(path, source_text(files, path)) for path in paths]
+        for paths in (layout.specs, layout.designs)
+    )
+    demands, by_name = _demands(layout.tool, specs)
+    criteria = with_bare_requirements(demands)
+    if layout.task_list:
+        lists = [Outline(layout.task_list, source_text(files, layout.task_list))]
+    else:
+        lists = [_task_sections(outline) for outline in (*specs, *designs)]
+    listing, entries = next(((each, found) for each in lists if (found := entries_in(each))), (lists[0], []))
+    ordering = Ordering(listing, entries)
+    cited = cited_by(entries, listing, demands.requirements, by_name)
+    return Plan(
+        epic_id=epic.id,
+        title=epic.title,
+        format=layout.tool,
+        linked=True,
+        spec_paths=layout.specs,
+        paths=frozenset(layout.paths),
+        requirements=tuple(demands.requirements),
+        criteria=tuple(criteria),
+        possible_criteria=None if criteria else next(filter(None, map(possible_criteria, specs)), None),
+        markers=tuple(marker for outline in (*specs, *designs) for marker in _markers(outline)),
+        tasks=tuple(_task(entry, listing, ordering.needs[entry.id], cited[entry]) for entry in entries),
+        task_list=layout.task_list or (None if layout.tool == "markdown" else layout.specs[0]),
+        task_links=tuple(ordering.mentioned),
+        waves=ordering.waves,
+    )
+
+
+def _demands(tool: Tool, specs: Sequence[Outline]) -> tuple[Demands, bool]:
+    """With whether requirements go by name."""
+    for reader in _READERS[tool]:
+        if (demands := reader(specs)).requirements:
+            return demands, reader is named_demands
+    return labelled_demands(specs), False
+
+
+def _task_sections(outline: Outline) -> Outline:
+    """Outside a task list, only what stands under a heading such as `Tasks` can be a task."""
+    return outline.keeping(lambda block: any(names_tasks(heading.text) for heading in block.headings()))
+
+
+def _markers(outline: Outline) -> list[Marker]:
+    """Not in the instructions and review checklists that a tool's template leaves behind."""
+    return markers_in(
+        outline.keeping(
+            lambda block: (
+                not any(is_template_guidance(heading.text) for heading in block.headings())
+                and not (block.box and "[needs clarification]" in block.text.lower())
+            )
+        )
+    )
+
+
+def _task(entry: Entry, outline: Outline, needs: list[Link], cited: list[Link]) -> PlanTask:
+    line = entry.blocks[0].line
+    return PlanTask(
+        id=entry.id,
+        title=" ".join(entry.title.split()),
+        status=entry.status,
+        dependencies=tuple(needs),
+        requirements=tuple(cited),
+        parent=entry.parent.id if entry.parent else None,
+        optional=entry.optional,
+        files=files_named(block.text for block in entry.blocks if block.kind != "code"),
+        path=outline.path,
+        line=line,
+        quote=outline.quote(line),
+    )

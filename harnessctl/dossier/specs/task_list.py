@@ -1,0 +1,167 @@
+"""Telling the tasks of a Markdown file from its notes and checklists."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from harnessctl.dossier.specs.identifiers import family, id_key, whole_of
+from harnessctl.dossier.specs.language import names_checklist, names_criteria, names_order
+from harnessctl.dossier.specs.markdown import BOLD_LEVEL, Block, Outline
+
+NAMED_ID = r"(?:T|TASK)[-_]?\d{1,6}(?:\.\d{1,3}){0,3}(?:[a-z]\d?|[-_][a-z]\d?)?"
+NUMERIC_ID = r"\d{1,4}[a-z]?(?:\.\d{1,4}[a-z]?){0,4}"
+TASK_WORD = r"(?:tasks?|任[务務]|タスク|태스크|작업|tareas?|tarefas?|tâches?|aufgaben?|задач[аи]?)"
+_OPENING = re.compile(
+    rf"(?:\[P\]|\W){{0,8}}?(?:(?P<named>{NAMED_ID}(?:[-_][A-Z0-9]{{1,12}}){{0,3}})"
+    rf"|(?P<word>{TASK_WORD} ?)?(?P<number>{NUMERIC_ID}|(?-i:[A-Z]{{1,2}})\d{{0,3}}(?:\.\d{{1,3}}){{1,3}}))"
+    r"(?:[.:：)\]、*]+(?![0-9])|(?=\s|$)|(?(named)(?![A-Za-z0-9])|(?!)))",
+    re.IGNORECASE,
+)
+_OPTIONAL = re.compile(
+    r"[(\[（【]\s?(?:optional|opcional|optionnel|可[选選]|任意|オプション|선택(?:사항)?)\s?[)\]）】,:：]"
+    r"|^(?:\[\w+\] ?)*optional\s?[:：]",
+    re.IGNORECASE,
+)
+_STRUCK_OUT = re.compile(r"(?:\S+ )?(?:\[\w+\] ?)*~~")
+_STATUSES = {
+    "x": "done",
+    "✓": "done",
+    "✔": "done",
+    "-": "in_progress",
+    "/": "in_progress",
+    "~": "in_progress",
+}
+_DONE_MARK = re.compile(r"✅|\[x\]", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Entry:
+    """A task as it is typed: its own block, then the notes that belong to it."""
+
+    id: str
+    title: str
+    blocks: list[Block]
+    parent: "Entry | None" = None
+    parts: list["Entry"] = field(default_factory=list)
+
+    @property
+    def status(self) -> str:
+        block = self.blocks[0]
+        if _STRUCK_OUT.match(block.text):
+            return "cancelled"
+        if block.box:
+            return _STATUSES.get(block.box, "pending")
+        if self.parts:
+            return "done" if all(part.status in ("done", "cancelled") for part in self.parts) else "pending"
+        return "done" if _DONE_MARK.search(block.text) else "unknown"
+
+    @property
+    def optional(self) -> bool:
+        block = self.blocks[0]
+        return block.starred or any(
+            _OPTIONAL.search(text)
+            for text in (self.title.partition("\n")[0], *(heading.text for heading in block.headings()))
+        )
+
+
+def entries_in(outline: Outline) -> list[Entry]:
+    """In the file's order. A box with no id is `<parent>/1` under a task, and otherwise `#1`."""
+    openings = _openings(outline)
+    sections = {block.section for block in openings}
+    named = any(family(identifier) in ("t", "task") for identifier, _ in openings.values())
+    entries: list[Entry] = []
+    by_key: dict[str, Entry] = {}
+    owners: dict[Block | None, Entry | None] = {}
+    counts: Counter[Entry | None] = Counter()
+    for block in outline.blocks:
+        owner = owners.get(block.parent) or owners.get(block.section)
+        if block in openings:
+            identifier, title = openings[block]
+            whole = by_key.get(id_key(whole_of(identifier) or "")) if "." in identifier else None
+            entry = Entry(identifier, title, [block], owner or whole)
+        elif block.box and (owner or _stands_alone(block, sections, named)):
+            counts[owner] += 1
+            entry = Entry(
+                f"{owner.id}/{counts[owner]}" if owner else f"#{counts[None]}", block.text, [block], owner
+            )
+        else:
+            owners[block] = owner = owner or _just_above(block, entries)
+            if owner:
+                owner.blocks.append(block)
+            continue
+        if entry.parent:
+            entry.parent.parts.append(entry)
+        owners[block] = by_key[id_key(entry.id)] = entry
+        entries.append(entry)
+    return entries
+
+
+def _openings(outline: Outline) -> dict[Block, tuple[str, str]]:
+    """The blocks that define a task with an id: that id, and the title."""
+    matches = {
+        block: match
+        for block in outline.blocks
+        if block.kind != "code" and (match := _OPENING.match(block.text))
+    }
+    boxed = {block for block in matches if block.box}
+    listed = {id_key(_id(matches[block])) for block in boxed}
+    found = {}
+    for block, match in matches.items():
+        key = id_key(_id(match))
+        if block in boxed or (key not in listed and _defines_without_box(block, match, bool(boxed))):
+            listed.add(key)
+            found[block] = (_id(match), block.text[match.end() :].strip(" :：|–—-"))
+    numbered = {block: (block.number, block.text) for block in outline.blocks if block.box and block.number}
+    return _distinct(found or numbered)
+
+
+def _id(match: re.Match[str]) -> str:
+    return match["number"] or match["named"][0].upper() + match["named"][1:]
+
+
+def _defines_without_box(block: Block, match: re.Match[str], has_boxes: bool) -> bool:
+    """`### T001: Title` is a task. Beside boxed tasks, `- T001 blocks T002` is only a remark."""
+    if not (match["named"] or match["word"]):
+        is_part = "." in match["number"] and block.kind == "item"
+        return is_part and not has_boxes and not _is_about_order(block)
+    if re.match(r"\s?[-–~,+&/→]\s?T?\d", block.text[match.end() :], re.IGNORECASE) or _is_about_order(block):
+        return False
+    if block.kind == "heading":
+        return not has_boxes or block.level < BOLD_LEVEL
+    return not has_boxes and (block.kind != "paragraph" or block.opens_bold) and block.parent is None
+
+
+def _is_about_order(block: Block) -> bool:
+    return any(names_order(heading.text) for heading in block.headings() if heading.level > 1)
+
+
+def _distinct(openings: dict[Block, tuple[str, str]]) -> dict[Block, tuple[str, str]]:
+    """Numbers that start again in another list are positions, not ids that clash."""
+    homes: dict[str, tuple[Block | None, Block | None]] = {}
+    uses: Counter[str] = Counter()
+    distinct = {}
+    for block, (identifier, title) in openings.items():
+        home = (block.section, block.parent)
+        restarts = homes.setdefault(identifier, home) != home and not family(identifier)
+        uses[identifier] += 1
+        if restarts or (block.number == identifier and uses[identifier] > 1):
+            distinct[block] = (f"{identifier}#{uses[identifier]}", title)
+        else:
+            distinct[block] = (identifier, title)
+    return distinct
+
+
+def _stands_alone(block: Block, sections: set[Block | None], named: bool) -> bool:
+    """Whether a box with no id and no task above it is a task. Where tasks are T001, a checklist is not."""
+    if block.section in sections:
+        return True
+    headings = (heading.text for heading in block.headings() if heading.level > 1)
+    return not named and not any(names_checklist(text) or names_criteria(text) for text in headings)
+
+
+def _just_above(block: Block, entries: list[Entry]) -> Entry | None:
+    """The task of a note that was typed on the next line, with too little indentation to nest."""
+    if not entries or block.kind == "heading" or entries[-1].blocks[0].kind == "row":
+        return None
+    last = entries[-1].blocks[-1]
+    return entries[-1] if block.line <= last.line + last.text.count("\n") + 1 else None
