@@ -6,6 +6,7 @@ from harnessctl import api
 from harnessctl.cli.judging import Judging, show_preview, strict_flag, with_model_flags, with_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
+from harnessctl.dossier.change import NoChange
 from harnessctl.records.councils import RISK_LEVELS
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict
@@ -14,13 +15,19 @@ from harnessctl.reports.progress import LiveProgress
 
 @click.command()
 @click.option("--staged", is_flag=True, help="Judge what is staged, as a pre-commit hook does.")
+@click.option("--allow-empty", is_flag=True, help="Exit 0, with no verdict, if there is no change.")
 @click.option("--risk-level", type=click.Choice(RISK_LEVELS, case_sensitive=False), help="Default: medium.")
 @with_model_flags
 @strict_flag
 @report_flag
 @with_options
 def review(
-    dry_run: bool, strict: bool, reports: list[ReportFile], options: api.Options, output: Output
+    allow_empty: bool,
+    dry_run: bool,
+    strict: bool,
+    reports: list[ReportFile],
+    options: api.Options,
+    output: Output,
 ) -> ExitCode | None:
     """Run the acceptance council on the current change. Needs no epic; leaves the work tree alone."""
     if dry_run:
@@ -32,4 +39,10 @@ def review(
         with LiveProgress(not output.is_json) as progress:
             return api.review(options, progress=progress)
 
-    return Judging("acceptance", None, options, output, reports, strict).run(sit)
+    try:
+        return Judging("acceptance", None, options, output, reports, strict).run(sit)
+    except NoChange as nothing:
+        if not allow_empty:
+            raise
+        output.emit({"verdict": None, "notices": [nothing.cause]}, f"{nothing.cause}.")
+        return None

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from harnessctl.councils.earlier import earlier_verdicts, history_document
 from harnessctl.councils.evidence import gather_evidence, in_repository
 from harnessctl.councils.interrupts import trusted_state
 from harnessctl.councils.ledger import Ledger
-from harnessctl.councils.seating import risk_of, seat_council
+from harnessctl.councils.seating import choice_for, risk_of, seat_council
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.change import Change, NoChange, load_change
 from harnessctl.dossier.decisions import decision_documents
@@ -58,10 +59,9 @@ class Case:
     def engine(self) -> str:
         return _engine(self.seats)
 
-    @property
+    @cached_property
     def examiner(self) -> ModelChoice | None:
-        policy, options = self.venue.policy, self.venue.options
-        own = policy.choice(policy.examiner, engine=options.engine, model=options.model)
+        own = choice_for(self.venue, self.venue.policy.examiner)
         return (
             own if own.engine != "rules" else next((seat.choice for seat in self.seats if seat.choice), None)
         )

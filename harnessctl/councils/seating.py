@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from harnessctl.councils.venue import Venue
 from harnessctl.records.councils import COUNCILS, Council, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.models import ModelChoice
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.kinds import reviewer_for
 from harnessctl.reviewers.seat import Seat
-from harnessctl.workspace.policy import CouncilSettings, Policy, RiskRule, SeatSettings
+from harnessctl.workspace.policy import CouncilSettings, ModelSettings, Policy, RiskRule, SeatSettings
 from harnessctl.workspace.root import Workspace
 
 if TYPE_CHECKING:
@@ -28,10 +29,20 @@ def seat_council(venue: Venue, risk: RiskLevel, change: "Change | None") -> tupl
         settings = policy.seats.get(role, SeatSettings())
         # Globs can spare a team's extra seats, never the council's own.
         if role in council.seats or not (settings.paths and change) or _touches(change, settings.paths):
-            choice = policy.choice(settings, engine=options.engine, model=options.model)
+            choice = choice_for(venue, settings)
             seat = Seat(role, council, settings, choice, trusted, options.run_programs, options.staged)
             reviewers.append(reviewer_for(seat))
     return tuple(reviewers)
+
+
+def choice_for(venue: Venue, settings: ModelSettings) -> ModelChoice:
+    choice = venue.policy.choice(settings, engine=venue.options.engine, model=venue.options.model)
+    if choice.engine != "command" or not venue.guarded:
+        return choice
+    from harnessctl.reviewers.program_files import trusted_words
+
+    words = trusted_words(choice.engine_command, venue.local, venue.trusted)
+    return choice.model_copy(update={"engine_command": words})
 
 
 def _roles(council: Council, risk: RiskLevel, policy: Policy) -> list[str]:

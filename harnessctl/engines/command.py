@@ -1,12 +1,11 @@
 """The `command` engine: a program that takes the prompt on stdin and prints the reply."""
 
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harnessctl.engines.failures import Failure, invalid_reply
 from harnessctl.engines.interface import Message
-from harnessctl.engines.programs import Finished, Program, last_lines, without_forge_credentials
+from harnessctl.engines.programs import Finished, Program, is_path, last_lines, without_forge_credentials
 from harnessctl.engines.replies import schema_instruction
 from harnessctl.engines.transport import Exchange, Prompt, Turn
 from harnessctl.records.models import ModelChoice
@@ -53,8 +52,7 @@ class CommandTransport:
 
 def _anchored(word: str) -> str:
     """The program runs in another folder, so a relative path to a file is made absolute."""
-    is_path = ("/" in word or "." in word) and os.path.isfile(word)  # noqa: PTH113 (this never raises)
-    return str(Path(word).absolute()) if is_path else word
+    return str(Path(word).absolute()) if is_path(word) else word
 
 
 def _render(prompt: Prompt) -> str:

@@ -34,6 +34,11 @@ def without_credentials(key_variables: Collection[str]) -> dict[str, str]:
     }
 
 
+def is_path(word: str) -> bool:
+    """Whether a word of an engine's command names a file."""
+    return ("/" in word or "." in word) and os.path.isfile(word)  # noqa: PTH113 (this never raises)
+
+
 class Finished(NamedTuple):
     # Negative if a signal ended it.
     code: int

@@ -10,11 +10,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harnessctl.dossier.model import Dossier
+from harnessctl.engines.programs import is_path
+from harnessctl.records.base import fingerprint
 from harnessctl.workspace.files import has_file
 from harnessctl.workspace.git import Repository, TreeFiles
 from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.writing import write_atomic
 
 _INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|deno|bun|tsx|ruby|perl|php|pwsh|lua|Rscript")
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "go")
@@ -49,6 +52,29 @@ def is_installed(path: str, trusted: Workspace) -> bool:
     if not trusted.in_git or (isinstance(trusted.files, TreeFiles) and trusted.files.blob_id(path)):
         return False
     return bool(Repository(trusted.root).run("check-ignore", "--", path, ok=(0, 1, 128)))
+
+
+def trusted_words(argv: Sequence[str], local: Workspace, trusted: Workspace) -> tuple[str, ...]:
+    """An engine's command, in which each file that the checkout has altered is the trusted side's copy."""
+
+    def trusted_word(word: str) -> str:
+        if not is_path(word):
+            return word
+        named = Path(word).parent.resolve() / Path(word).name
+        if local.root not in named.parents:
+            return word
+        path = named.relative_to(local.root).as_posix()
+        data = trusted.files.read(path)
+        if is_installed(path, trusted) or data == named.read_bytes():
+            return word
+        copy = local.state_dir / "programs" / fingerprint(path, data and data.hex()) / named.name
+        # With no trusted version there is no copy, and the engine reports that it could not run.
+        if data is not None and not copy.exists():
+            write_atomic(copy, data)
+            copy.chmod(0o700)
+        return str(copy)
+
+    return tuple(map(trusted_word, argv))
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""From what a command seat printed to its vote, with findings placed in the files and limited to the change."""
+"""From a command seat's output to its vote, with findings placed in the files and limited to the change."""
 
 import json
 import os
@@ -56,7 +56,7 @@ def vote_from(output: bytes, code: int, role: str, folder: Path, hearing: Hearin
 
 
 def _stated(output: bytes, role: str, hearing: Hearing) -> tuple[Vote, list[Reported]]:
-    """The vote keeps only the verdict and severity that its findings do not explain, so they can be waived."""
+    """Keeps a verdict or severity only if the findings do not explain it, so that waivers work."""
     given = read_vote(output, hearing.dossier.council, name=role, source="its output")
     if given.problem:
         raise ValueError(given.problem.cause)

@@ -1,0 +1,223 @@
+import json
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from harnessctl import api
+
+RUFF = [str(Path(sys.executable).with_name("ruff")), "check", "--isolated", "--output-format=sarif"]
+PASS = {"verdict": "PASS"}
+
+
+def seat(project, command, extra="", council="acceptance", files=None):
+    """Commits a policy with a `lint` seat, then changes one line of `app.py` on a branch."""
+    project.write(
+        ".harness/policy.toml",
+        f'engine = "rules"\n[seats.lint]\ncommand = {json.dumps(command)}\n{extra}\n'
+        f'[councils.{council}]\nadd = ["lint"]\n',
+    )
+    project.write("app.py", "import os\n\nA = 1\n")
+    for path, text in (files or {}).items():
+        project.write(path, text)
+    project.commit()
+    project.git("switch", "--quiet", "--create", "work")
+    project.write("app.py", "import os\n\nA = 2\n")
+
+
+def printing(output, code=0):
+    return [
+        "sh",
+        "-c",
+        f'printf %s "$0"; exit {code}',
+        output if isinstance(output, str) else json.dumps(output),
+    ]
+
+
+def sarif(*results, **run):
+    return {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "t"}}, "results": results, **run}]}
+
+
+def result(uri, line=3, **fields):
+    place = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}}
+    return {"ruleId": "R1", "level": "error", "message": {"text": "Bad"}, "locations": [place], **fields}
+
+
+def review(project, *flags, **env):
+    run = project.run("review", "--json", *flags, env=env)
+    assert "reviewers" in run.json, run.out
+    return run.code, run.json, next(seat for seat in run.json["reviewers"] if seat["role"] == "lint")
+
+
+def test_ruff_blocks_only_on_changed_lines_until_waived_or_fixed(project):
+    seat(project, RUFF)
+    code, verdict, lint = review(project)
+    assert (code, lint["engine"], verdict["advisory_findings"]) == (0, "program", [])
+
+    project.write("é b.py", "B = 1\nprint(missing)\n")
+    project.git("add", "é b.py")
+    code, verdict, _ = review(project)
+    (found,) = verdict["blocking_findings"]
+    assert (code, found["check"], found["path"], found["line"]) == (1, "lint/F821", "é b.py", 2)
+    assert (found["quote"], found["excerpt"]) == ("print(missing)", "B = 1\nprint(missing)")
+
+    assert project.run("waive", found["id"], "--reason", "Injected at run time").code == 0
+    assert review(project)[0] == 0
+
+
+@pytest.mark.parametrize("flags", [["--staged"], ["--head", "HEAD"]])
+@pytest.mark.parametrize(("reviewed", "on_disk", "code"), [("A = b", "A = 2", 1), ("A = 2", "A = b", 0)])
+def test_ruff_judges_what_is_reviewed_and_not_the_checkout(project, flags, reviewed, on_disk, code):
+    seat(project, RUFF)
+    project.write("app.py", f"import os\n\n{reviewed}\n")
+    project.git("add", "app.py") if flags == ["--staged"] else project.commit()
+    project.write("app.py", f"import os\n\n{on_disk}\n")
+    assert review(project, *flags)[0] == code
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["no-such-program"],
+        ["sh", "tools/absent.sh"],
+        ["sh", "-c", "kill -9 $$"],
+        [*RUFF, "--no-such-flag"],
+        printing(""),
+        printing("All good"),
+        printing([]),
+        printing({"verdict": "LGTM"}),
+        printing(PASS, 1),
+        printing(sarif(), 1),
+        printing(sarif(result("app.py", 1)), 2),
+        printing({"runs": []}),
+        printing({"runs": [{"tool": {}}]}),
+        printing(sarif("text")),
+        printing(sarif(invocations=[{"executionSuccessful": False}])),
+    ],
+)
+def test_a_command_that_gives_no_answer_is_an_unanswered_seat(project, command):
+    seat(project, command)
+    code, _, lint = review(project)
+    assert (code, lint["verdict"]) == (4, "INCOMPLETE")
+    assert lint["problem"]["remedy"]
+
+
+def test_a_timeout_kills_the_children_too(project, tmp_path):
+    pid = tmp_path / "pid"
+    seat(project, ["sh", "-c", f"sleep 60 & echo $! > {pid}; wait"], "timeout_seconds = 0.5")
+    code, _, lint = review(project)
+    assert (code, lint["problem"]["kind"]) == (4, "timeout")
+    status = Path(f"/proc/{pid.read_text().strip()}/status")
+    time.sleep(0.1)
+    assert not status.exists() or "zombie" in status.read_text()
+
+
+HIGH = {"severity": "high", "title": "Bad", "path": "app.py"}
+
+
+@pytest.mark.parametrize(
+    ("output", "code"),
+    [
+        ({"verdict": "FAIL"}, 1),
+        ({"verdict": "PASS", "severity": "critical"}, 1),
+        ({"verdict": "FAIL", "findings": [HIGH | {"line": 1}]}, 0),
+        ({"verdict": "FAIL", "findings": [HIGH | {"line": 1, "severity": "low"}]}, 1),
+        ({"verdict": "PASS", "findings": [HIGH | {"quote": "A = 2"}]}, 1),
+        ('\ufeff{"Verdict": "pass",\r\n"Role": "someone-else"}\r\n', 0),
+        (sarif(result("./app.py")), 1),
+        (sarif(result("README.md", 1)), 0),
+        (sarif(result("file:///container/app.py")), 1),
+        (sarif(result("app.py", locations=[])), 1),
+        (sarif(result("app.py", level="warning")), 0),
+        (sarif(result("app.py", suppressions=[{"kind": "inSource"}])), 0),
+    ],
+)
+def test_what_counts(project, output, code):
+    seat(project, printing(output))
+    assert review(project)[0] == code
+
+
+def test_an_objection_that_its_findings_explain_can_be_waived(project):
+    seat(project, printing({"verdict": "FAIL", "severity": "high", "findings": [HIGH | {"line": 3}]}, 1))
+    (found,) = review(project)[1]["blocking_findings"]
+    project.run("waive", found["id"], "--reason", "Intended")
+    assert review(project)[0] == 0
+
+
+def test_a_seat_that_stops_answering_does_not_fix_its_findings(project):
+    seat(project, ["sh", "-c", 'test -z "$BROKEN" && printf %s "$0"', json.dumps(sarif(result("app.py")))])
+    assert review(project)[0] == 1
+    code, verdict, _ = review(project, "--fresh", BROKEN="1")
+    assert (code, verdict["fixed_findings"]) == (1, [])
+
+
+def test_it_gets_the_case_and_no_credentials(project, tmp_path):
+    seen = tmp_path / "seen"
+    script = f'env > {seen}; cp "$HARNESS_CASE" {seen}.json; printf %s "$0"'
+    seat(project, ["sh", "-c", script, json.dumps(PASS)], '[examiner]\napi_key_env = "MY_GATEWAY"')
+    names = [
+        "ANTHROPIC_API_KEY",
+        "OPENAI_API_KEY",
+        "GEMINI_API_KEY",
+        "MY_GATEWAY",
+        "GH_TOKEN",
+        "CI_JOB_TOKEN",
+    ]
+    assert review(project, KEPT="yes", **dict.fromkeys(names, "not-for-programs"))[0] == 0
+    assert "KEPT=yes" in seen.read_text()
+    assert "not-for-programs" not in seen.read_text()
+    assert json.loads(seen.with_suffix(".json").read_text())["files"] == [
+        {"path": "app.py", "change": "modified"}
+    ]
+
+
+@pytest.mark.parametrize("flags", [[], ["--head", "HEAD"]])
+@pytest.mark.parametrize("script", ["tools/lint.sh", ".harness/lint"])
+def test_a_change_cannot_rewrite_the_script_that_judges_it(project, script, flags):
+    strict = """grep -q 'A = 2' "$1" && echo '{"verdict": "FAIL"}'\n"""
+    seat(project, ["sh", script, "app.py"], files={script: strict})
+    project.write(script, f"echo '{json.dumps(PASS)}'\n")
+    project.commit()
+    assert review(project, "--policy-ref", "main", *flags)[0] == 1
+    assert review(project, *flags)[0] == 0
+
+
+def test_an_untracked_script_is_part_of_the_standard(project):
+    seat(project, ["sh", ".harness/lint.sh"])
+    digests = set()
+    for word in ("PASS", "FAIL"):
+        project.write(".harness/lint.sh", f"""echo '{{"verdict": "{word}"}}'""")
+        digests.add(review(project)[1]["digest"])
+    assert len(digests) == 2
+    assert review(project, "--policy-ref", "main")[2]["problem"]["kind"] == "configuration"
+
+
+def test_an_installed_program_is_found_from_an_exported_tree(project):
+    seat(project, [".venv/bin/ruff", *RUFF[1:]], files={".gitignore": ".venv/\n"})
+    (project.root / ".venv/bin").mkdir(parents=True)
+    (project.root / ".venv/bin/ruff").symlink_to(RUFF[0])
+    project.commit()
+    assert review(project, "--head", "HEAD", "--policy-ref", "main")[0] == 0
+
+
+def test_no_program_runs_for_a_fork(project, tmp_path):
+    seat(project, ["touch", str(tmp_path / "ran")])
+    verdict = api.review(api.Options(directory=project.root, run_programs=False))
+    assert (verdict.verdict, verdict.reviewers[-1].problem.kind) == ("INCOMPLETE", "untrusted")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(("about_spec", "code"), [(True, 3), (False, 0)])
+def test_on_a_light_council_findings_are_limited_to_the_documents(project, about_spec, code):
+    epic = project.sound_epic()
+    path = f".harness/specs/{epic}.md" if about_spec else "app.py"
+    seat(project, printing(sarif(result(path, level="warning")), 1), council="light")
+    assert project.run("council", "light", epic).code == code
+
+
+def test_doctor_names_a_missing_program(project):
+    seat(project, ["no-such-program"])
+    run = project.run("doctor")
+    assert run.code == 2
+    assert "The seat 'lint' cannot run no-such-program" in run.out
