@@ -69,9 +69,11 @@ def summary(
     sections = laid_out(_IN_FULL_WHEN_CUT)
     everything = sum(len(section.items) for section in sections)
     _fill(sections, limit - len(_cut_note(everything, full_report)))
+    if not sections[0].shown:
+        return whole[:limit]
     kept = "".join(section.heading + "".join(section.shown) for section in sections if section.shown)
     left_out = everything - sum(len(section.shown) for section in sections)
-    return (kept + _cut_note(left_out, full_report)).lstrip()[:limit]
+    return (kept + _cut_note(left_out, full_report)).lstrip()
 
 
 def finding_comment(finding: Finding) -> str:

@@ -12,8 +12,8 @@ from harnessctl.councils.tracing import TracedTask
 
 MOST_TASKS = 40
 _COLUMNS = 4
-_WIDTH, _HEIGHT, _GAP_X, _GAP_Y = 226, 84, 22, 36
-_TITLE_CELLS = 31
+_WIDTH, _HEIGHT, _GAP_X, _GAP_Y = 216, 84, 22, 36
+_TITLE_CELLS = 28
 
 
 @dataclass(frozen=True)

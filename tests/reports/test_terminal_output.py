@@ -4,30 +4,14 @@ import sys
 
 import pytest
 
-from harnessctl.records.findings import CriterionResult, Finding
+from harnessctl.records.findings import CriterionResult
 from harnessctl.records.usage import Usage
-from harnessctl.records.verdicts import Override, SeatResult, Verdict
 from harnessctl.records.votes import FileCoverage, Problem, Vote
 from harnessctl.reports import wording
 from harnessctl.reports.next_step import next_step
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_verdict, print_votes
-
-NO_KEY = Problem(kind="credentials", cause="There is no API key", remedy="Set ANTHROPIC_API_KEY.")
-OVERRIDE = Override(by="maintainer", reason="Outage", at="2027-01-01T09:00:00Z", digest="d", replaces="FAIL")
-
-
-def verdict(word="FAIL", **fields):
-    basics = {"council_type": "acceptance_council", "epic_id": "sh-1-refunds", "engine": "anthropic"}
-    return Verdict(verdict=word, stage="VERIFY", risk_level="medium", digest="d", **basics | fields)
-
-
-def seat(role, word="PASS", **fields):
-    return SeatResult(role=role, verdict=word, **{"severity": "none", "findings_count": 0} | fields)
-
-
-def finding(**fields):
-    return Finding(**{"id": "F-00000001", "severity": "high", "title": "A refund can be paid twice"} | fields)
+from tests.support.verdicts import NO_KEY, OVERRIDE, finding, seat, verdict
 
 
 def failing():
