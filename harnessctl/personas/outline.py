@@ -26,15 +26,17 @@ def blocks(text: str, title_of: Callable[[str], Block | None]) -> list[Block]:
     """Cuts before each line that `title_of` accepts. The first block is the untitled text above them."""
     found: list[tuple[str, list[str]]] = [("", [])]
     for line, is_code in _lines(text):
-        if start := None if is_code else title_of(line):
+        if start := title_of(line) if line and not is_code else None:
             found.append((start.title, [start.body]))
-        elif is_code or not _RULE.match(line):
+        elif is_code or line[-1:] not in "-*_=" or not _RULE.match(line):
             found[-1][1].append(line)
     return [Block(title, "\n".join(lines).strip("\n").rstrip()) for title, lines in found]
 
 
 def headings(text: str) -> list[tuple[int, str]]:
-    matches = (_HEADING.match(line) for line, is_code in _lines(text) if not is_code)
+    if "#" not in text:
+        return []
+    matches = (_HEADING.match(line) for line, is_code in _lines(text) if not is_code and "#" in line)
     return [(len(match[1]), plain(match[2])) for match in matches if match]
 
 
@@ -48,7 +50,8 @@ def under_headings(text: str, deepest: int = 6) -> list[Block]:
 
 def subsections(text: str) -> list[Block]:
     """The blocks under the highest headings in the text."""
-    return under_headings(text, min((level for level, _ in headings(text)), default=0))[1:]
+    levels = [level for level, _ in headings(text)]
+    return under_headings(text, min(levels))[1:] if levels else []
 
 
 def bold_start(line: str) -> Block | None:
@@ -117,8 +120,8 @@ def _table_rows(lines: list[str]) -> list[str]:
 def _lines(text: str) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it is fenced code."""
     fence = ""
-    for line in text.split("\n"):
-        match = _FENCE.match(line)
+    for line in map(str.rstrip, text.split("\n")):
+        match = _FENCE.match(line) if "```" in line or "~~~" in line else None
         yield line, bool(fence or match)
         if match and not fence:
             fence = match[1]

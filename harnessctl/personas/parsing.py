@@ -114,12 +114,14 @@ def _model(block: Block) -> MentalModel:
 
     unbulleted = (line for line in block.body.split("\n") if not outline.is_item(line))
     has_own_labels = sum(bool(outline.model_field(line)) for line in unbulleted) > 1
-    fields: dict[str, str] = defaultdict(str)
+    fields: dict[str, list[str]] = defaultdict(list)
     for name, text in outline.blocks(block.body, field_start):
-        fields[name or "summary"] += f"{text}\n"
+        fields[name or "summary"].append(text)
     number = _MODEL_NUMBER.match(block.title)
     name = block.title[number.end() :] if number else _NUMBER.sub("", block.title)
-    return MentalModel(name or block.title, **{key: text.strip() for key, text in fields.items()})
+    return MentalModel(
+        name or block.title, **{key: "\n".join(texts).strip() for key, texts in fields.items()}
+    )
 
 
 def _entries(text: str) -> list[str]:

@@ -76,8 +76,8 @@ def _boundaries(persona: Persona) -> Outcome:
 
 
 def _tensions(persona: Persona) -> Outcome:
-    if not persona.tensions:
-        return _absent(persona, "inner tensions")
+    if len(persona.tensions) < (1 if _is_labelled(persona) else 2):
+        return _absent(persona, "two inner tensions")
     count = len({item for item in persona.tensions if _says(item, 3)})
     return _status(count >= 2), f"{count} found; at least 2 are needed"
 

@@ -1,6 +1,7 @@
 """The words by which Chinese and English personas name their parts."""
 
 import re
+from functools import lru_cache
 
 
 def _patterns(**words: str) -> dict[str, re.Pattern[str]]:
@@ -13,7 +14,8 @@ SECTIONS = _patterns(
     protocol=r"工作流|agentic|answer\w* (workflow|protocol)",
     changelog=r"更新日志|版本(记录|历史)|change ?log|version (log|history)",
     heuristics=r"启发[式法]|啟發|决策(原则|规则|法则)|heuristic|rules of thumb|decision (rules|principles)",
-    models=r"(?<!其他)(心智|思[维維想考]|认知)(模型|框架)|核心(模型|框架)|mental model|thinking (framework|model)",
+    models=r"(?<!其他)(心智|思[维維想考]|认知)(模型|框架)|核心(模型|框架)"
+    r"|mental model|thinking (framework|model)",
     boundaries=r"[诚誠][实實].?[边邊]界|^(能力|知识)?边界|^局限"
     r"|boundar(y|ies)|^(known |honest )?limit(ation)?s",
     tensions=r"[张張]力|(内在|核心)矛盾|[没未]想[清明]|\btensions?\b|contradictions|unresolved"
@@ -46,6 +48,7 @@ PRIMARY = re.compile(r"(?<!非)一手|\bprimary\b|first.?hand", re.IGNORECASE)
 SECONDARY = re.compile(r"二手|\bsecondary\b|second.?hand", re.IGNORECASE)
 
 
+@lru_cache(maxsize=1024)
 def kind_of(title: str) -> str:
     """The words before a bracket decide first, since a suffix may mention another part."""
     for words in (re.split(r"[(（]", title)[0], title):
@@ -55,5 +58,6 @@ def kind_of(title: str) -> str:
     return ""
 
 
+@lru_cache(maxsize=1024)
 def field_of(label: str) -> str:
     return next((name for name, pattern in _MODEL_FIELDS.items() if pattern.match(label)), "")

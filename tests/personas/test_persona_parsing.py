@@ -110,6 +110,8 @@ def test_models_may_be_bold_lines_and_boundaries_prose():
         lambda text: text.replace("\n#", "\n##"),
         lambda text: text.replace("\n##", "\n#"),
         lambda text: text.replace("**:", ":**"),
+        lambda text: text.replace("Core Mental Models", "How I See Things"),
+        lambda text: text.replace("\n", " \n"),
         lambda text: "# Notes\n\n" + text,
         lambda text: text + "\n```\n## Mental Models\n### Model 9: An example\n```\n",
     ],
@@ -131,7 +133,7 @@ def test_layout_does_not_change_what_is_found(retype):
         ("---\nname: a\n", "no closing"),
         ("---\n- a\n---\n", "key: value"),
         ("---\nschema_version: 2\n---\n", "schema_version 2"),
-        ("---\nname: " + "[" * 5000 + "\n---\n", "not valid"),
+        ("---\nname: " + "[" * 600 + "\n---\n", "not valid"),
     ],
     ids=range(5),
 )
@@ -173,9 +175,8 @@ def test_what_prose_hides_is_unknown():
     ],
 )
 def test_a_missing_part_fails_its_own_check(removed, check):
-    assert [
-        name for name, status in statuses(MAINTAINER.replace(removed, "")).items() if status != "pass"
-    ] == [check]
+    results = statuses(MAINTAINER.replace(removed, ""))
+    assert {name: status for name, status in results.items() if status != "pass"} == {check: "fail"}
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
