@@ -1,0 +1,122 @@
+"""`harnessctl eval`"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from harnessctl.cli.judging import with_model_flags
+from harnessctl.cli.output import Output, reporting, table
+from harnessctl.councils.options import Options
+from harnessctl.evaluation.commits import Clones
+from harnessctl.evaluation.results import Arm, Estimate, Evaluation, Review, Score, Share
+from harnessctl.records.councils import RISK_LEVELS, RiskLevel
+from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.records.text import one_line
+from harnessctl.reports.wording import cost_line, counted, sentence
+
+_ARMS: dict[Arm, str] = {"council": "Council", "single": "One reviewer"}
+_FIGURES: dict[str, Callable[[Score], Share | None]] = {
+    "Bugs blocked": lambda score: score.bugs_blocked,
+    "Bugs blocked at the labelled place": lambda score: score.bugs_blocked_at_label,
+    "Clean changes blocked": lambda score: score.clean_blocked,
+    "INCOMPLETE, not counted above": lambda score: score.incomplete,
+    "Cases whose repeats agree": lambda score: score.agreement,
+}
+
+
+@click.command("eval")
+@click.argument("cases", type=Path)
+@click.option("--repo", "named", multiple=True, metavar="NAME=PATH", help="The clone for cases that name it.")
+@click.option(
+    "--repos",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of clones, as OWNER/NAME or NAME.",
+)
+@click.option("--repeat", type=click.IntRange(1, 100), default=1, help="Reviews of each case, to compare.")
+@click.option("--risk-level", type=click.Choice(RISK_LEVELS, case_sensitive=False), help="Default: medium.")
+@with_model_flags
+@reporting
+def eval_(
+    cases: Path,
+    named: tuple[str, ...],
+    repos: Path | None,
+    repeat: int,
+    risk_level: RiskLevel | None,
+    engine: str | None,
+    model: str | None,
+    fresh: bool,
+    dry_run: bool,
+    output: Output,
+) -> ExitCode | None:
+    """Measure the council on labelled commits, beside one general reviewer."""
+    from harnessctl.evaluation.running import Evaluator
+
+    options = Options(risk_level=risk_level, engine=engine, model=model, fresh=fresh)
+    evaluator = Evaluator(cases, Clones(dict(map(_clone, named)), repos), options, repeat)
+    if dry_run:
+        estimate = evaluator.estimate()
+        output.emit(estimate, _estimate_text(estimate))
+        return None
+    evaluation = evaluator.evaluate(_show_progress)
+    output.emit(evaluation, _text(evaluation))
+    return None if evaluation.complete else ExitCode.INCOMPLETE
+
+
+def _clone(flag: str) -> tuple[str, Path]:
+    name, _, path = flag.partition("=")
+    if not name or not path:
+        raise HarnessError(f"--repo {flag} is not NAME=PATH", "Write it as --repo acme/shop=../shop.")
+    return name, Path(path).expanduser()
+
+
+def _show_progress(line: str) -> None:
+    if sys.stderr.isatty():
+        click.echo(one_line(line), err=True)
+
+
+def _estimate_text(estimate: Estimate) -> str:
+    lines = [
+        f"Dry run of {counted(estimate.cases, 'case')}, {counted(estimate.repeat, 'run')} each. "
+        "Nothing was reviewed.",
+        "Estimate, before tool turns and cross-examination:",
+        *(f"{_ARMS[arm]}: {cost_line(usage)}" for arm, usage in estimate.estimates.items()),
+    ]
+    return "\n".join(lines)
+
+
+def _text(evaluation: Evaluation) -> str:
+    scores, names = evaluation.scores, [_ARMS[arm] for arm in evaluation.scores]
+    cases = [
+        [case.id, case.kind, *(", ".join(map(_outcome, case.reviews[arm])) for arm in scores)]
+        for case in evaluation.cases
+    ]
+    figures = [
+        [name, *(f"{share.count} of {share.of}" for share in shares if share)]
+        for name, figure in _FIGURES.items()
+        if any(shares := [figure(score) for score in scores.values()])
+    ]
+    costs = [f"{_ARMS[arm]}: {cost_line(score.usage)}" for arm, score in scores.items()]
+    costs.append(f"Spent by this command: {cost_line(evaluation.spent)}")
+    sections = [
+        table(["Case", "Label", *names], cases),
+        table(["", *names], figures),
+        "No model reviewed: these are the checks alone." if evaluation.rules_only else "\n".join(costs),
+        *_problems(evaluation),
+    ]
+    return "\n\n".join(sections)
+
+
+def _outcome(review: Review) -> str:
+    return "blocked at the label" if review.at_label else review.outcome.replace("incomplete", "INCOMPLETE")
+
+
+def _problems(evaluation: Evaluation) -> list[str]:
+    """Each cause once, with the cases that met it."""
+    met: dict[str, dict[str, None]] = {}
+    for case in evaluation.cases:
+        for review in (review for reviews in case.reviews.values() for review in reviews):
+            for problem in review.problems:
+                met.setdefault(f"{sentence(problem.cause)} {problem.remedy}".strip(), {})[case.id] = None
+    return [f"Not judged ({one_line(', '.join(ids))}): {text}" for text, ids in met.items()]
