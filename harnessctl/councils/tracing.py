@@ -106,10 +106,10 @@ def _present_change(venue: Venue, plan: Plan, verdict: Verdict | None) -> tuple[
     if verdict and verdict.base and venue.options.base is None:
         # Its base may be gone after a rebase, which today's base then covers.
         with suppress(HarnessError):
-            case = open_case(venue, judged_from=verdict.base, needs_change=False)
+            case = open_case(venue, judged_from=verdict.base, needs_change=False, recorded=verdict)
     try:
         if not (case and verdict and case.digest == verdict.digest):
-            case = open_case(venue, needs_change=False)
+            case = open_case(venue, needs_change=False, recorded=verdict)
     except HarnessError as error:
         if venue.options.base:
             raise

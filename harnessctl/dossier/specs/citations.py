@@ -1,4 +1,4 @@
-"""The requirements that a Markdown task cites: `[US1]`, `FR-003`, `_Requirements: 1.1_`, `Requirement: Name`."""
+"""What a Markdown task cites: `[US1]`, `FR-003`, `_Requirements: 1.1_`, `Requirement: Name`."""
 
 import re
 from collections import defaultdict

@@ -24,7 +24,9 @@ _FILE = re.compile(r"(?:[\w.@-]+/)+[\w.@-]*\.[A-Za-z]\w{0,7}")
 
 def id_key(identifier: str) -> str:
     """The same for every spelling of an id: FR-01, fr1 and FR_001."""
-    return ".".join(part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", identifier.casefold()))
+    return ".".join(
+        part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+|[#/]", identifier.casefold())
+    )
 
 
 def family(identifier: str) -> str:

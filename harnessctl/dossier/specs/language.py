@@ -20,18 +20,24 @@ _NOT_CRITERIA = re.compile(
     r"|^[\W\d]*(?:目[标標的]|背景|概[述要]|范围|範[圍囲]|备注|목표|목적|배경|개요|범위)\W*$"
 )
 _CHECKLIST = re.compile(
-    r"checklist|^[\W\d]*(?:notes?|future\b.*|out of scope|follow-?ups?)\W*$|清[单單]|チェックリスト|체크리스트|lista de verifica"
+    r"checklist|^[\W\d]*(?:notes?|future\b.*|out of scope|follow-?ups?)\W*$"
+    r"|清[单單]|チェックリスト|체크리스트|lista de verifica"
 )
 _ORDER = re.compile(
     r"^[\W\d]*(?:task )?(?:dependenc|parallel|execution order|summary|依[赖賴存]|[并並]行|의존)"
 )
 _TASKS = re.compile(
-    r"^[\W\d]*(?:(?:implementation )?(?:tasks?(?: list)?|plan|steps)|to-?dos?|work items|任[务務]|タスク|작업)\W*$"
+    r"^[\W\d]*(?:(?:implementation )?(?:tasks?(?: list)?|plan|steps)|to-?dos?|work items"
+    r"|任[务務]|タスク|작업)\W*$"
 )
-_GUIDANCE = re.compile(r"for ai generation|quick guidelines|execution (?:flow|status)|ai ?生成|快速指南")
+_GUIDANCE = re.compile(
+    r"for ai generation|quick guidelines|execution (?:flow|status)$|review (?:&|and) acceptance checklist"
+    r"|^\W*(?:[对针]?[于对]? ?ai ?生成|快速指南)"
+)
 REQUIREMENT_WORD = (
-    r"(?:requirements?|reqs?\b|需求|要求|要件|요구 ?사항|requisitos?|requerimientos?|exigences?|anforderung(?:en)?"
-    r"|требовани[ея]|requisit[oi]|persyaratan|yêu cầu)"
+    r"(?:requirements?|reqs?\b|需求|要求|要件|요구 ?사항"
+    r"|requerimientos?|exigences?|anforderung(?:en)?"
+    r"|требовани[ея]|requisit[oi]s?|persyaratan|yêu cầu)"
 )
 STORY_WORD = (
     r"(?:(?:user )?story|用[户戶]故事|使用者故事|ユーザー ?ストーリー|(?:사용자|유저) ?스토리"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from harnessctl.dossier.plan import Link, Marker, Plan, PlanTask
+from harnessctl.dossier.plan import Link, Plan, PlanTask
 from harnessctl.dossier.specs.citations import cited_by
 from harnessctl.dossier.specs.criteria import possible_criteria
 from harnessctl.dossier.specs.identifiers import files_named
@@ -37,7 +37,7 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
     layout = layout_of(files, epic.linked or "")
     spec_text(files, layout.specs[0])
     specs, designs = (
-        [Outline(path, source_text(files, path)) for path in paths]
+        [_authored(Outline(path, source_text(files, path))) for path in paths]
         for paths in (layout.specs, layout.designs)
     )
     demands, by_name = _demands(layout.tool, specs)
@@ -59,7 +59,7 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
         requirements=tuple(demands.requirements),
         criteria=tuple(criteria),
         possible_criteria=None if criteria else next(filter(None, map(possible_criteria, specs)), None),
-        markers=tuple(marker for outline in (*specs, *designs) for marker in _markers(outline)),
+        markers=tuple(marker for outline in (*specs, *designs) for marker in markers_in(outline)),
         tasks=tuple(_task(entry, listing, ordering.needs[entry.id], cited[entry]) for entry in entries),
         task_list=layout.task_list or (None if layout.tool == "markdown" else layout.specs[0]),
         task_links=tuple(ordering.mentioned),
@@ -77,17 +77,17 @@ def _demands(tool: Tool, specs: Sequence[Outline]) -> tuple[Demands, bool]:
 
 def _task_sections(outline: Outline) -> Outline:
     """Outside a task list, only what stands under a heading such as `Tasks` can be a task."""
-    return outline.keeping(lambda block: any(names_tasks(heading.text) for heading in block.headings()))
+    sections = {each for each in outline.blocks if each.kind == "heading" and names_tasks(each.text)}
+    return outline.keeping(lambda block: not sections.isdisjoint(block.headings()))
 
 
-def _markers(outline: Outline) -> list[Marker]:
-    """Not in the instructions and review checklists that a tool's template leaves behind."""
-    return markers_in(
-        outline.keeping(
-            lambda block: (
-                not any(is_template_guidance(heading.text) for heading in block.headings())
-                and not (block.box and "[needs clarification]" in block.text.lower())
-            )
+def _authored(outline: Outline) -> Outline:
+    """Without the instructions and review checklists that a tool's template leaves behind."""
+    guidance = {each for each in outline.blocks if each.kind == "heading" and is_template_guidance(each.text)}
+    return outline.keeping(
+        lambda block: (
+            guidance.isdisjoint((block, *block.headings()))
+            and not (block.box and "[needs clarification]" in block.text.lower())
         )
     )
 

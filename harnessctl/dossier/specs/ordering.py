@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from harnessctl.dossier.plan import Link
 from harnessctl.dossier.specs.identifiers import LONGEST_RANGE, family, id_key
@@ -16,21 +17,26 @@ _NOTE = r"(?:\s?\([^()\n]{0,80}\))"
 _AND = r"\s?(?:,\s?and\b|[,，、&+/和と]|and\b)\s?"
 _LIST = rf"{_ONE}(?:(?:{_NOTE}?{_AND}|\s(?=T\d)){_ONE}){{0,200}}"
 _DEPENDS = (
-    r"depend(?:s|ent|ing)?[ _-]?(?:up)?on|depends|dependenc(?:y|ies)(?: on)?|deps?|blocked[ _-]?by|prerequisites?"
-    r"|d[eé]pende?n? d[eao]|hängt ab von|зависит от|依[赖賴][于於]?|前置(?:任[务務])?|依存(?:関係)?|의존성?|선행"
+    r"depend(?:s|ent|ing)?[ _-]?(?:up)?on|depends|dependenc(?:y|ies)(?: on)?|deps?|blocked[ _-]?by"
+    r"|prerequisites?|d[eé]pende?n? d[eao]|hängt ab von|зависит от"
+    r"|依[赖賴][于於]?|前置(?:任[务務])?|依存(?:関係)?|의존성?|선행"
 )
-# These also occur in ordinary sentences, so they count only as a label or an aside.
-_LOOSELY = r"after|requires?|needs"
+# These also occur in ordinary sentences, so they count only where they open a line or an aside.
+_LOOSELY = r"after|(?P<needs>requires?|needs)"
 _NEEDS = re.compile(
     rf"(?:(?<![A-Za-z0-9.])(?P<subject>{NAMED_ID}|(?m:^){NUMERIC_ID}){_NOTE}?:?\s)?"
-    rf"(?:(?<![A-Za-z])(?:{_DEPENDS})|(?P<loose>(?:(?m:^)|(?<=[(（\[]))(?:{_LOOSELY})))"
-    rf"(?P<colon>\s?[:：])?\s{{0,3}}(?:completion of\s)?(?P<list>{_LIST})",
+    rf"(?:(?<![A-Za-z])(?:{_DEPENDS})|(?:(?m:^)|(?<=[(（\[]))(?:{_LOOSELY}))"
+    rf"(?:\s?[:：])?\s{{0,3}}(?:completion of\s)?(?P<list>{_LIST})",
     re.IGNORECASE,
 )
 _NEEDS_AFTER = re.compile(rf"(?<=[(（])(?P<list>{_LIST})\s?(?:に依存|에 의존)", re.IGNORECASE)
 _BLOCKS = re.compile(
     rf"(?:(?m:^)(?P<subject>{NAMED_ID}|{NUMERIC_ID}){_NOTE}?\s(?:blocks|(?:must \w+ )?before)"
-    rf"|(?:(?m:^)|(?<=[(（]))blocks)(?P<colon>:)?\s(?P<list>{_LIST})",
+    rf"|(?:(?m:^)|(?<=[(（]))blocks):?\s(?P<list>{_LIST})",
+    re.IGNORECASE,
+)
+_ARROW = re.compile(
+    rf"(?<![A-Za-z0-9])(?P<subject>{NAMED_ID}){_NOTE}?\s?(?:→|-{{1,2}}>)\s?(?=(?P<list>(?=T){_LIST}))",
     re.IGNORECASE,
 )
 _LABEL = re.compile(rf"(?:{_DEPENDS})\s?[:：]?", re.IGNORECASE)
@@ -56,21 +62,29 @@ class Ordering:
         # Tasks named outside a dependency of an existing task.
         self.mentioned: list[Link] = []
         owners = {block: entry for entry in entries for block in entry.blocks}
-        for block in outline.blocks:
-            if block.kind != "code":
-                self._read(block, owners.get(block))
+        column = None
+        for before, block in pairwise((None, *outline.blocks)):
+            if block is None or block.kind == "code":
+                continue
+            if block.kind == "row" and not (
+                before and before.kind == "row" and before.line + 1 == block.line
+            ):
+                column = _dependency_column(outline.lines[block.line - 3])
+            cells = block.text.split(" | ")
+            if block.kind == "row" and column and column < len(cells):
+                self._read(f"{cells[0].partition(' ')[0]} depends on {cells[column]}", block.line, None)
+            else:
+                self._read(_with_label(block), block.line, owners.get(block))
         self.waves = tuple(self._waves())
         self.mentioned += [link for wave in self.waves for link in wave]
 
-    def _read(self, block: Block, owner: Entry | None) -> None:
-        lead = f"{block.parent.text} " if block.parent and _LABEL.fullmatch(block.parent.text) else ""
-        text = lead + block.text
-        for pattern in (_NEEDS, _NEEDS_AFTER, _BLOCKS):
+    def _read(self, text: str, first_line: int, owner: Entry | None) -> None:
+        for pattern in (_NEEDS, _NEEDS_AFTER, _BLOCKS) if owner else (_NEEDS, _BLOCKS, _ARROW):
             for match in pattern.finditer(text):
                 subject = match.groupdict().get("subject") or (owner and owner.id)
                 if subject and self._is_about_tasks(match):
-                    line = block.line + text.count("\n", 0, match.start("list"))
-                    self._add(self._name(subject), match["list"], line, reverse=pattern is _BLOCKS)
+                    line = first_line + text.count("\n", 0, match.start("list"))
+                    self._add(self._name(subject), match["list"], line, reverse=pattern in (_BLOCKS, _ARROW))
 
     def _is_about_tasks(self, match: re.Match[str]) -> bool:
         """Not `does not depend on T001`, `depends on 3 services` or `Requires 3.11`."""
@@ -79,7 +93,8 @@ class Ordering:
             return False
         if not listed.lstrip("#[")[0].isdigit():
             return True
-        if match.groupdict().get("loose") and id_key(_MEMBER.findall(listed)[0][0]) not in self._positions:
+        may_be_version = match.groupdict().get("needs")
+        if may_be_version and id_key(_MEMBER.findall(listed)[0][0]) not in self._positions:
             return False
         closed = match.re is _NEEDS_AFTER or _CLOSED.match(text, match.end())
         return bool(closed or ("." in listed and "" in self._families))
@@ -137,3 +152,14 @@ class Ordering:
                 line, counted = line + text.count("\n", counted, at), at
                 links += [self._link(name, line) for name in self._named(task[task.lastindex or 0], "")]
             yield tuple(links)
+
+
+def _with_label(block: Block) -> str:
+    """An item under a bare `Depends on:` reads as if it followed those words."""
+    label = block.parent.text if block.parent else ""
+    return f"{label} {block.text}" if _LABEL.fullmatch(label) else block.text
+
+
+def _dependency_column(header: str) -> int | None:
+    names = (name.strip(" *") for name in header.strip().strip("|").split("|"))
+    return next((index for index, name in enumerate(names) if _LABEL.fullmatch(name)), None)

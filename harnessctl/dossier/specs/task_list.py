@@ -104,25 +104,36 @@ def _openings(outline: Outline) -> dict[Block, tuple[str, str]]:
         if block.kind != "code" and (match := _OPENING.match(block.text))
     }
     boxed = {block for block in matches if block.box}
-    listed = {id_key(_id(matches[block])) for block in boxed}
+    listed = {id_key(_opening(matches[block])[0]) for block in boxed}
     found = {}
     for block, match in matches.items():
-        key = id_key(_id(match))
+        key = id_key(_opening(match)[0])
         if block in boxed or (key not in listed and _defines_without_box(block, match, bool(boxed))):
             listed.add(key)
-            found[block] = (_id(match), block.text[match.end() :].strip(" :：|–—-"))
+            found[block] = _opening(match)
     numbered = {block: (block.number, block.text) for block in outline.blocks if block.box and block.number}
-    return _distinct(found or numbered)
+    if found or any(block.box for block in outline.blocks):
+        return _distinct(found or numbered)
+    return _distinct(_plain_steps(outline, matches))
 
 
-def _id(match: re.Match[str]) -> str:
-    return match["number"] or match["named"][0].upper() + match["named"][1:]
+def _plain_steps(outline: Outline, matches: dict[Block, re.Match[str]]) -> dict[Block, tuple[str, str]]:
+    """With no box and no id in the file, the tasks are its numbered items, or else its numbered headings."""
+    steps = {
+        block: (block.number, block.text) for block in outline.blocks if block.number and not block.parent
+    }
+    return steps or {block: _opening(match) for block, match in matches.items() if block.kind == "heading"}
+
+
+def _opening(match: re.Match[str]) -> tuple[str, str]:
+    identifier = match["number"] or re.sub("^[A-Za-z]+", lambda prefix: prefix[0].upper(), match["named"])
+    return identifier, match.string[match.end() :].strip(" :：|–—-")
 
 
 def _defines_without_box(block: Block, match: re.Match[str], has_boxes: bool) -> bool:
     """`### T001: Title` is a task. Beside boxed tasks, `- T001 blocks T002` is only a remark."""
     if not (match["named"] or match["word"]):
-        is_part = "." in match["number"] and block.kind == "item"
+        is_part = "." in match["number"] and block.kind in ("item", "heading")
         return is_part and not has_boxes and not _is_about_order(block)
     if re.match(r"\s?[-–~,+&/→]\s?T?\d", block.text[match.end() :], re.IGNORECASE) or _is_about_order(block):
         return False
