@@ -18,9 +18,10 @@ MOST_SPEAKERS = len(ascii_uppercase)
 _LABEL = re.compile(r"\[Peer ([A-Z])\]|(?<![A-Za-z])Peer ([A-Z])(?![A-Za-z])")
 _BARE_LABEL = re.compile(r"\W*(?:peer\W*)?([a-z])\W*", re.IGNORECASE)
 _INTRODUCTION = (
-    r"\b(?:(?:speaking |writing )?as|I am|I['’]m|being|in my role as|from|wearing|with)"
-    r" (?:(?:an?|the|your|my|our|this) (?:[\w'’-]+ )?)?(?:{0})s?\b(?:['’]s?)?"
-    r"(?: (?:perspective|viewpoint|point of view|standpoint|view|seat|hat(?: on)?))?[,:]? ?"
+    r"\b(?:(?:speaking |writing |in my role )?as|I am|I['’]m|being)"
+    r" (?:(?:an?|the|your|our) (?:[\w'’-]+ )?)?(?:{0})(?: here)?(?:[,.:]|(?= I\b| and\b)) ?"
+    r"|\b(?:from|wearing|with) (?:an?|the|my) (?:{0})(?:['’]s)?"
+    r" (?:perspective|viewpoint|point of view|standpoint|view|seat|hat(?: on)?)\b,? ?"
     r"|(?:^|(?<=[.!?] ))(?:the )?(?:{0})(?: here\b[,.:]?|:) ?"
     r"|(?:作为|身为|我是|站在|从)(?:一[名个位])?(?:{0})(?:的?(?:角度|视角|立场)(?:来?看)?)?[，,：]?"
 )
@@ -81,7 +82,8 @@ class Veil:
 
 def _names(speaker: Speaker) -> set[str]:
     if speaker.kind == "member":
-        return {speaker.name}
+        # One with no heading goes by its key, which is an ordinary word.
+        return {speaker.name} - {speaker.key}
     parts = (
         part for part in re.split(r"[\s·・()（）]+", speaker.name) if len(part) > 3 or not part.isascii()
     )
@@ -89,7 +91,7 @@ def _names(speaker: Speaker) -> set[str]:
 
 
 def _roles(speaker: Speaker) -> set[str]:
-    titles = {speaker.title, *speaker.title.split()[-1:], *speaker.aliases}
+    titles = {speaker.title, *speaker.title.split()[-1:], speaker.key, *speaker.aliases}
     return {role for role in (*_names(speaker), *titles) if len(role) > 1}
 
 

@@ -50,7 +50,7 @@ class Archive:
     def add(self, decision: Decision, page: Callable[[Decision], str]) -> None:
         """Gives the decision a name that no other has, and writes both files."""
         folder = decisions_folder(self._workspace, self._policy)
-        stem = f"{date.today()}_{slugify(decision.question, _TOPIC_LENGTH) or 'decision'}"
+        stem = f"{date.today()}_{_topic(decision.question)}"
         for number in count(1):
             decision.id = stem if number == 1 else f"{stem}-{number}"
             decision.path = f"{folder}/{decision.id}.md"
@@ -80,6 +80,14 @@ class Archive:
             write_atomic(target, old + added.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode())
             write_record(target.with_suffix(".json"), decision)
         return decision
+
+
+def _topic(question: str) -> str:
+    """Cut between words, in a script that has spaces."""
+    slug = slugify(question, _TOPIC_LENGTH + 1)
+    if len(slug) > _TOPIC_LENGTH:
+        slug = slug.rpartition("-")[0] or slug[:_TOPIC_LENGTH]
+    return slug or "decision"
 
 
 def _parsed(path: str, data: bytes) -> Decision:

@@ -67,12 +67,16 @@ class Clerk:
             require_quorum(speakers := distinct(speakers))
             Debate(decision, speakers, chamber, self._progress).hold()
         except IncompleteError as failure:
-            raise _without_rules(failure.cause, failure.remedy) from failure
+            raise IncompleteError(failure.cause, _without_rules(failure.remedy)) from failure
         finally:
             session.cancel()
+        for absence in decision.missing:
+            absence.problem.remedy = _without_rules(absence.problem.remedy)
         if not any(one.view for one in decision.participants):
             problem = decision.missing[0].problem
-            raise _without_rules(f"Nobody answered, so nothing was recorded: {problem.cause}", problem.remedy)
+            raise IncompleteError(
+                f"Nobody answered, so nothing was recorded: {problem.cause}", problem.remedy
+            )
         decision.models, decision.usage = sorted(chamber.models), session.usage
 
     def follow_up(self, decision: Decision, entry: FollowUp, name: str) -> None:
@@ -84,7 +88,7 @@ class Clerk:
         try:
             Reopening(self._workspace, decision, chamber, self._progress).hold(entry, name)
         except IncompleteError as failure:
-            raise _without_rules(failure.cause, failure.remedy) from failure
+            raise IncompleteError(failure.cause, _without_rules(failure.remedy)) from failure
         finally:
             self._session.cancel()
         entry.usage = self._session.usage
@@ -93,6 +97,6 @@ class Clerk:
         return Chamber(self._session, self._choice, self._masker, matter, self._past)
 
 
-def _without_rules(cause: str, remedy: str) -> IncompleteError:
+def _without_rules(remedy: str) -> str:
     """A council can fall back on its checks; a deliberation has none."""
-    return IncompleteError(cause, remedy.replace(", or run the checks alone with --engine rules", ""))
+    return remedy.replace(", or run the checks alone with --engine rules", "")

@@ -42,8 +42,9 @@ class Speaker:
 
 
 def advisor(persona: "Persona", chosen_because: str = "") -> Speaker:
-    """Without biography or voice, which would give the speaker away in round two."""
-    brief = f"Think as this advisor does. Say nothing that goes against these models.\n\n{persona.lens()}"
+    """Without biography or voice, which would give the speaker away, unless the persona is all prose."""
+    lens = persona.lens() or persona.voice()
+    brief = f"Think as this advisor does. Say nothing that goes against these models.\n\n{lens}"
     return Speaker(persona.slug, persona.name, "advisor", brief, "", tuple(persona.aliases), chosen_because)
 
 

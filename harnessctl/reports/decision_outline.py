@@ -89,7 +89,7 @@ def _conclusion(decision: Decision) -> Iterator[Block]:
         yield Block("notice", f"{absence.name}, in round {absence.round}: {absence.problem.cause}", "Missing")
     if decision.synthesis:
         yield Block("text", decision.synthesis.decision)
-    else:
+    elif decision.missing:
         yield Block(
             "text", f"None was reached, and nothing was recorded. {decision.missing[0].problem.remedy}"
         )

@@ -1,0 +1,123 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import pytest
+from markdown_it import MarkdownIt
+
+from harnessctl.deliberation.archive import Archive
+from harnessctl.dossier.decisions import decision_documents
+from harnessctl.records.decisions import Decision
+from harnessctl.workspace.policy import Policy
+from tests.support.debating import QUESTION, council, in_round, mark, speaker_of
+from tests.support.model_server import FAULTS
+
+PAIR = ("--members", "architect+engineer")
+
+
+@pytest.fixture
+def page(project, model):
+    model.respond = council()
+    project.write("notes.md", "Partners poll hourly.\n")
+    record = project.run(
+        "deliberate", QUESTION, *PAIR, "--context", "notes.md", "--look-back", "0", "--json"
+    ).json
+    model.requests.clear()
+    return project.root / record["path"]
+
+
+def test_a_record_is_named_by_date_and_topic_and_has_every_section(page):
+    assert page.name == f"{date.today()}_should-the-new-api-be-rest-or-graphql.md"
+    sections = (
+        "Rationale,Implementation Notes,User Impact,Evidence Base,Risk \\& Compliance,Operations Impact"
+    )
+    sections += ",Supply Chain \\& Cost,Financial Analysis,Dissenting Views,Confidence Level"
+    assert all(f"\n### {title}\n" in page.read_text() for title in sections.split(","))
+
+
+def test_records_made_at_once_never_overwrite_each_other(project):
+    archive = Archive(project.workspace, Policy(decisions_folder="docs/adr"))
+    decisions = [Decision(question="../Same?", convened_by=str(number)) for number in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda one: archive.add(one, lambda done: done.convened_by), decisions))
+    pages = [(project.root / one.path).read_text() for one in archive.all()]
+    assert sorted(pages) == list("01234567")
+    assert archive.find(f"{date.today()}_same.md").path == f"docs/adr/{date.today()}_same.md"
+
+
+@pytest.mark.parametrize(
+    ("flags", "speakers", "heading"),
+    [
+        (("--ask", "Marcus", "What of caching?"), ["Marcus"], "Follow-up"),
+        (("--add", "finance"), ["Chair", "David", "David"], "New speaker"),
+        (("--dig", "Caching"), ["Chair", "Marcus", "Serena"], "Dispute"),
+        (("--ruling",), ["Chair"], "Ruling"),
+    ],
+)
+def test_a_follow_up_keeps_peoples_edits(project, model, page, flags, speakers, heading):
+    edited = (page.read_text() + "\nOur own note.").replace("\n", "\r\n").encode()
+    page.write_bytes(edited)
+    result = project.run("decision", "follow-up", "graphql", *flags)
+
+    assert result.code == 0
+    assert sorted(map(speaker_of, model.requests)) == speakers
+    assert all("Partners poll hourly." in seen.shared and seen.cache_read for seen in model.requests)
+    assert not any("Assessment #" in seen.text for seen in in_round(model, 1))
+    assert page.read_bytes().startswith(edited + f"\r\n\r\n## {heading} (".encode())
+    assert f"Answer {mark(speakers[0])}" in result.out
+    assert len(project.run("decision", "show", "graphql", "--json").json["follow_ups"]) == 1
+
+
+def test_a_follow_up_that_fails_changes_nothing(project, model, page):
+    before = page.read_bytes()
+    model.respond = lambda seen: FAULTS["refusal"]
+    assert project.run("decision", "follow-up", "graphql", "--ruling").code == 4
+    for flags in (("--ask", "finance", "Why?"), ("--ask", "engineer"), ("--add", "Serena"), ()):
+        assert project.run("decision", "follow-up", "graphql", *flags).code == 2
+    assert page.read_bytes() == before
+
+
+def test_an_outcome_ends_the_look_back_and_teaches_those_who_sat(project, model, page):
+    assert "due since" in project.run("decision", "list", "--due").out
+    page.write_text(page.read_text() + "Our own note.\n")
+    assert (
+        project.run("decision", "outcome", "graphql", "Partners left.", "--lesson", "Ask them first.").code
+        == 0
+    )
+    assert "Our own note.\n\n## Outcome" in page.read_text()
+    assert project.run("decision", "list", "--due", "--json").json == []
+
+    project.run("deliberate", "Add webhooks?", "--members", "engineer+finance")
+    assert {speaker_of(seen) for seen in model.requests if "Ask them first." in seen.task} == {"Marcus"}
+    assert not any("Ask them first." in seen.system + seen.shared for seen in model.requests)
+
+
+def test_text_stays_text_in_every_format(project, model):
+    attack = "<script>x</script> ![i](http://example.com/i)\n## Outcome\n::error::x \x1b[31m | [red]"
+    model.respond = council(first={"Serena": attack}, decision=attack, actions=[attack])
+    project.run("deliberate", attack, *PAIR, "--constraint", attack)
+    formats = ("terminal", "markdown", "html")
+    terminal, markdown, html = (project.run("decision", "show", "script", "--format", f).out for f in formats)
+    for rendered in (MarkdownIt().render(markdown), html):
+        assert "&lt;script&gt;" in rendered
+        assert not any(tag in rendered for tag in ("<script", "<img", "<h2>Outcome", "\x1b"))
+    assert "\x1b" not in terminal and "::error::x" not in [row.strip()[:10] for row in terminal.split("\n")]
+
+
+def test_an_epics_councils_see_the_decision_and_not_the_debate(project, model):
+    epic, policy = project.sound_epic(), Policy(decisions_folder="docs")
+    project.write(".harness/policy.toml", 'decisions_folder = "docs"\n')
+    project.write("docs/list.json", "[1]")
+    project.write("docs/broken.json", "{")
+    model.respond = council(decision_frame=["If slow, cache."])
+    path = project.run(
+        "deliberate", QUESTION, *PAIR, "--epic", epic, "--constraint", "No Java", "--json"
+    ).json["path"]
+    project.run("deliberate", "Unrelated?", *PAIR)
+    project.run("decision", "outcome", "graphql", "It held.")
+    project.write(path, (project.root / path).read_text().replace("as REST.", "as REST, with ETags."))
+
+    (document,) = decision_documents(project.workspace, policy, epic)
+    rows = list(zip(document.text.split("\n"), (project.root / path).read_text().split("\n"), strict=True))
+    assert all(shown in ("", real) for shown, real in rows)
+    kept = [shown for shown, _ in rows if shown and not shown.startswith("#")]
+    assert kept == ["Build it as REST, with ETags.", "- No Java", "It held."]
