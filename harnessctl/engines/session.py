@@ -82,8 +82,7 @@ class Session:
         """The next turn after `messages`, streamed to `on_text`. Never replayed."""
         history = [Message(role, encodable(text)) for role, text in messages]
         prompt = Prompt(choice, encodable(system), history, self._limits.max_output_tokens)
-        # The time that a person takes to type is not the model's.
-        self._traffic.restart_clock()
+        self.restart_clock()
         with self._explaining(choice):
             return self._mask(self._dispatcher.turn(Errand("chat", on_text), prompt, finished).text)
 
@@ -133,6 +132,10 @@ class Session:
             with suppress(Failure):
                 require_access(choice)
                 in_background(lambda: self._dispatcher.transport(choice))
+
+    def restart_clock(self) -> None:
+        """The time that a person takes to type is not the model's."""
+        self._traffic.restart_clock()
 
     def cancel(self) -> None:
         self._traffic.cancel()
