@@ -8,7 +8,7 @@ from harnessctl.councils.case import open_case
 from harnessctl.councils.conclusion import enter_round, foregone, put_on_record
 from harnessctl.councils.interrupts import log_escalations, pay_for_retry
 from harnessctl.councils.ledger import LastRun, Ledger
-from harnessctl.councils.loop import record_retry
+from harnessctl.councils.loop import override_for, record_retry
 from harnessctl.councils.venue import Venue, open_venue
 from harnessctl.records.base import utc_now
 from harnessctl.records.councils import COUNCILS
@@ -45,9 +45,13 @@ def override(venue: Venue, by: str, reason: str) -> Verdict:
         log_escalations(venue, history)
         said = last.verdict if last and last.verdict.digest == case.digest else None
         replaces = said and (said.override.replaces if said.override else said.verdict)
-        history.overrides.append(
-            Override(by=by, reason=reason, at=utc_now(), digest=case.digest, replaces=replaces)
-        )
+        failed = (past.verdict for past in history.rounds if past.content == case.content and not past.passed)
+        standing = override_for(history, case.digest)
+        if not standing or (standing.by, standing.reason) != (by, reason):
+            replaces = replaces or next(failed, None)
+            history.overrides.append(
+                Override(by=by, reason=reason, at=utc_now(), digest=case.digest, replaces=replaces)
+            )
         verdict = foregone(case, history)
         assert verdict
         enter_round(case, history, verdict)

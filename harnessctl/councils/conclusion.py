@@ -8,6 +8,7 @@ from harnessctl.councils.ledger import LastRun, Ledger
 from harnessctl.councils.loop import is_round, override_for, record_round, round_number
 from harnessctl.councils.merging import absorb, duplicates, merged, same_place, worst_first
 from harnessctl.councils.rollup import holds_up, roll_up, stance_for
+from harnessctl.councils.tampering import with_tampering
 from harnessctl.records.councils import OVERRIDDEN, STANCES, Council, Stance
 from harnessctl.records.findings import Finding, rank, worst
 from harnessctl.records.history import History
@@ -100,6 +101,8 @@ def enter_round(case: Case, history: History, verdict: Verdict) -> None:
 def put_on_record(case: Case, history: History, run: LastRun) -> Verdict:
     """In an order that leaves no false pass, and loses no round, wherever the process dies."""
     venue, ledger = case.venue, Ledger(case.venue)
+    if venue.guarded:
+        run.verdict.notices = with_tampering(venue, run.verdict.notices)
     if not run.verdict.passed:
         ledger.withdraw_verdict()
     ledger.save_history(history)

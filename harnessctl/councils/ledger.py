@@ -20,6 +20,7 @@ from harnessctl.workspace.waivers import WAIVERS_FILE, Waivers
 from harnessctl.workspace.writing import locked, write_record
 
 VERDICT, HISTORY, VOTES = "verdict-{}.json", "history-{}.json", "votes-{}"
+LAST_RUN, REVIEW = "last-{}.json", "review"
 RecordT = TypeVar("RecordT", bound=Record)
 
 
@@ -36,8 +37,8 @@ class LastRun(Record):
 class Ledger:
     def __init__(self, venue: Venue) -> None:
         self._venue = venue
-        self._private = venue.private / (venue.epic_id or "review")
-        self._last_run = self._private / f"last-{venue.council.type}.json"
+        self._private = venue.private / (venue.epic_id or REVIEW)
+        self._last_run = self._private / LAST_RUN.format(venue.council.type)
 
     def lock(self) -> AbstractContextManager[None]:
         """Held for a whole run, so that a second one waits and then replays it."""
@@ -85,6 +86,8 @@ class Ledger:
 
     def save_votes(self, votes: Sequence[Vote], seats: Sequence[str]) -> list[str]:
         """Writes the votes, and removes our own for seats that no longer sit."""
+        if not self._venue.epic_id:
+            return [vote.role for vote in votes]  # `review` writes nothing into the work tree.
         local, folder = self._venue.local, self._venue.path(VOTES)
         for path in local.files.under(folder):
             if Path(path).stem not in seats and _is_ours(local.files.read(path)):

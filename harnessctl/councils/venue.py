@@ -4,14 +4,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harnessctl.councils.options import Options
+from harnessctl.dossier.base import SHALLOW_REMEDY
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import Council
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import slugify
 from harnessctl.workspace.epics import resolve_epic
+from harnessctl.workspace.event import COMMIT_ID, Event, current_event
+from harnessctl.workspace.files import read_record
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.policy import Policy, load_policy
-from harnessctl.workspace.root import Workspace, find_workspace
+from harnessctl.workspace.root import Workspace, find_workspace, workspace_at
+from harnessctl.workspace.state import State, state_path
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,19 @@ class Venue:
 
 
 def open_venue(council: Council, epic: str | None, options: Options) -> Venue:
-    local = find_workspace(Path(options.directory), required=epic is not None and options.head is None)
+    local = find_workspace(Path(options.directory), required=False)
+    event, asked = current_event(local), options
+    if event:
+        options = options_for(event, local, options)
+    if epic is not None and options.head is None:
+        find_workspace(Path(options.directory))
+    local = _trusted_home(local, options)
     content, trusted = _at(local, options.head), _at(local, options.policy_ref)
     epic_id = None if epic is None else resolve_epic(content, epic)
+    if event and epic_id and asked.base is None and event.kind in ("landed", "tag"):
+        # Work that has landed is measured from where the epic began, not from the last push.
+        began = recorded_base(content, epic_id, options.head or "HEAD")
+        options = replace(options, base=None) if began or event.kind == "tag" else options
     # An epic's own files remember for it on every branch.
     memory = (
         "work-tree" if epic_id and options.policy_ref is None else options.memory or _branch(local, options)
@@ -56,8 +70,57 @@ def open_venue(council: Council, epic: str | None, options: Options) -> Venue:
     return Venue(council, epic_id, options, local, content, trusted, load_policy(trusted), private)
 
 
+def options_for(event: Event, local: Workspace, options: Options) -> Options:
+    """Fills in from the event what no flag gave, and fetches what a shallow clone lacks."""
+    head = None if options.staged else options.head or event.head
+    base = options.base or (None if options.staged else event.base)
+    policy_ref = options.policy_ref or event.target or event.base or event.head
+    repository = Repository(local.root)
+    refs = dict.fromkeys((head or "HEAD", base, policy_ref))
+    needed = [ref for ref in refs if ref and ref != repository.empty_tree]
+    repository.deepen(*needed)
+    for ref in needed:
+        if repository.commit(ref) is None:
+            remedy = SHALLOW_REMEDY if repository.is_shallow else "Fetch it before this step."
+            raise HarnessError(f"{ref} is not in this clone and could not be fetched", remedy)
+    if event.kind == "tag" and options.policy_ref is None:
+        # A tag is held to the standard that was merged when it was cut.
+        policy_ref = repository.merge_base(policy_ref, event.head) or policy_ref
+    return replace(
+        options,
+        base=base,
+        head=head,
+        policy_ref=policy_ref,
+        memory=options.memory or event.memory,
+        run_programs=options.run_programs and not (event.outside and event.privileged),
+    )
+
+
+def recorded_base(side: Workspace, epic_id: str, head: str) -> str | None:
+    """The commit that the epic's work started from, fetched if need be."""
+    state = read_record(side.files, state_path(side, epic_id), State)
+    if not (state and state.base_commit and COMMIT_ID.fullmatch(state.base_commit)):
+        return None
+    Repository(side.root).deepen(head, state.base_commit)
+    return state.base_commit
+
+
 def memory_folder(workspace: Workspace, memory: str) -> Path:
     return workspace.state_dir / "memory" / f"{slugify(memory)}-{fingerprint(memory, workspace.harness)[:12]}"
+
+
+def _trusted_home(local: Workspace, options: Options) -> Workspace:
+    """Adding or deleting a nested `.harness/` must not choose which policy applies."""
+    start = Path(options.directory).resolve()
+    if options.policy_ref is None or start == local.root:
+        return local
+    trusted = _at(local, options.policy_ref).files
+    for folder in (start, *start.parents):
+        if folder.is_relative_to(local.root):
+            home = workspace_at(folder)
+            if trusted.under(home.harness):
+                return home
+    return local
 
 
 def _at(workspace: Workspace, ref: str | None) -> Workspace:

@@ -1,0 +1,87 @@
+"""`harnessctl ci`"""
+
+import json
+import os
+from pathlib import Path
+
+import click
+
+from harnessctl import api
+from harnessctl.cli.judging import strict_flag, with_options
+from harnessctl.cli.output import Output
+from harnessctl.forges import presentation, runner
+from harnessctl.forges.commands import command_in, obey
+from harnessctl.forges.job import Job, Settings
+from harnessctl.forges.judging import Outcome
+from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.records.text import inert, slugify
+from harnessctl.reports.terminal import print_verdict
+from harnessctl.workspace.event import current_event, github_payload, is_github_checkout
+from harnessctl.workspace.root import find_workspace
+
+
+@click.command()
+@click.option("--engine", metavar="NAME", help="anthropic, openai, command, or rules for the checks alone.")
+@click.option("--model", metavar="NAME", help="The model for every seat that policy gives none.")
+@click.option("--name", default="gate", help="Keeps this job's comment apart from another's.")
+@click.option("--report-dir", type=Path, metavar="DIR", help="Default: `reports` in the state folder.")
+@click.option("--workflow", metavar="FILE", help="The workflow that a comment command runs again.")
+@click.option("--list", "listing", is_flag=True, help="Only list the seats and epics, for a job matrix.")
+@click.option("--only", multiple=True, metavar="ROLE", help="Only write this seat's votes.")
+@click.option("--epic", "epics", multiple=True, help="Only write the votes on this epic, or on `review`.")
+@click.option("--votes", type=Path, metavar="DIR", help="Aggregate the votes that other jobs wrote.")
+@strict_flag
+@with_options
+def ci(
+    name: str,
+    report_dir: Path | None,
+    workflow: str | None,
+    listing: bool,
+    only: tuple[str, ...],
+    epics: tuple[str, ...],
+    votes: Path | None,
+    strict: bool,
+    options: api.Options,
+    output: Output,
+) -> ExitCode | None:
+    """Run the councils that a CI event calls for, and publish the results."""
+    workspace = find_workspace(Path(options.directory), required=False)
+    reports = (report_dir or workspace.state_dir / "reports").resolve()
+    settings = Settings(options=options, name=slugify(name), reports=reports, strict=strict, votes=votes)
+    if is_github_checkout(workspace) and os.environ["GITHUB_EVENT_NAME"] == "issue_comment":
+        command = command_in(github_payload())
+        done = obey(command, settings, workflow) if command else "The comment is not a command."
+        output.emit({"done": done}, done)
+        return None
+    if (event := current_event(workspace)) is None:
+        raise HarnessError(
+            "There is no pull request, merge queue, push or tag event for this repository",
+            "In CI, check the repository out first. Elsewhere, run `harnessctl review` or `council`.",
+        )
+    job = Job(event, settings)
+    if listing:
+        bench = job.bench()
+        matrix = {"seats": bench.seats(), "epics": bench.subjects()}
+        runner.set_outputs({key: json.dumps(names) for key, names in matrix.items()})
+        output.emit(matrix, "\n".join(f"{key}: {', '.join(names)}" for key, names in matrix.items()))
+        return None
+    if only or epics:
+        paths = [str(path) for path in job.bench().vote(reports, only, epics)]
+        runner.set_outputs({"report-path": str(reports)})
+        output.emit({"paths": paths}, "\n".join(["Votes only, no verdict.", *paths]))
+        return None
+    outcome = job.judge()
+    job.publish(outcome)
+    document = {"verdicts": outcome.verdicts, "notices": outcome.notices, "report_path": str(reports)}
+    output.emit(presentation.outputs(outcome) | document, lambda: _print(outcome, strict))
+    return outcome.exit_code
+
+
+def _print(outcome: Outcome, strict: bool) -> None:
+    for verdict in outcome.verdicts:
+        print_verdict(verdict, strict=strict)
+        click.echo()
+    if not outcome.verdicts:
+        click.echo(f"{presentation.NOT_REVIEWED}: {presentation.BOOKKEEPING}")
+    for notice in outcome.notices:
+        click.echo(inert(notice))

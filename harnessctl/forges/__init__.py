@@ -1,0 +1,1 @@
+"""GitHub and GitLab: an event in, comments out."""

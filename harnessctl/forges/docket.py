@@ -1,0 +1,235 @@
+"""Which councils a change calls for."""
+
+import posixpath
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+
+from harnessctl.councils.ledger import REVIEW, Ledger
+from harnessctl.councils.options import Options
+from harnessctl.councils.venue import Venue, recorded_base
+from harnessctl.dossier.base import BaseFinder
+from harnessctl.dossier.change import Change, NoChange
+from harnessctl.dossier.delta import deltas_between
+from harnessctl.dossier.documents import plan_documents
+from harnessctl.dossier.specs.discovery import find_spec_folders
+from harnessctl.forges import stand_ins
+from harnessctl.forges.stages import councils_at, councils_for_move, gates_crossed, is_past
+from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import COUNCILS, Council, CouncilType, RiskLevel, highest_risk
+from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.epics import epic_ids, load_epic
+from harnessctl.workspace.git import Repository
+from harnessctl.workspace.own_files import is_harness_data
+from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.state import load_state
+
+_ACCEPTANCE, _RELEASE = COUNCILS["acceptance_council"], COUNCILS["release_council"]
+
+
+@dataclass(frozen=True)
+class Item:
+    council: Council
+    # None for `review`.
+    epic_id: str | None
+    options: Options
+
+    @property
+    def subject(self) -> str:
+        return self.epic_id or REVIEW
+
+    @property
+    def key(self) -> str:
+        return f"{self.subject}/{self.council.type}"
+
+
+@dataclass
+class Docket:
+    change: Change
+    # The same for the same edits under the same policy, on any base.
+    identity: str
+    options: Options
+    items: list[Item] = field(default_factory=list)
+
+
+def docket_for(venue: Venue, unsettled: Collection[str] = ()) -> Docket:
+    """`venue` is that of `review`. `unsettled` are the keys of councils that still block the pull request."""
+    docket = _empty_docket(venue, str(venue.options.base))
+    if not docket.change.deltas:
+        cause = f"There is no change to review between the base {docket.change.base[:12]} and the head"
+        raise NoChange(cause, "Push a change, or name an earlier commit with `--base REF`.")
+    _Planner(venue, docket, unsettled).plan()
+    return docket
+
+
+def release_docket(venue: Venue) -> Docket:
+    """For a tag: the accepted epics that have changed since the tag before it, or else `review`."""
+    repository, head = Repository(venue.local.root), str(venue.options.head)
+    whole = ["--unshallow"] if repository.is_shallow else []
+    repository.run("fetch", "--quiet", "--tags", "--no-recurse-submodules", *whole, "origin", ok=(0, 1, 128))
+    earlier = repository.run("describe", "--tags", "--abbrev=0", f"{head}^", ok=(0, 128)).decode().strip()
+    docket = _empty_docket(venue, f"refs/tags/{earlier}" if earlier else repository.empty_tree)
+    paths = [delta.path for delta in docket.change.deltas]
+    for epic_id in _touched(venue.content, paths):
+        if is_past(load_state(venue.content, epic_id).current_stage, "VERIFY"):
+            began = recorded_base(venue.content, epic_id, head)
+            options = replace(docket.options, base=began or docket.options.base)
+            accepted = Ledger(replace(venue, epic_id=epic_id)).verdict_in(venue.trusted.files)
+            councils = [_RELEASE] if accepted and accepted.passed else [_ACCEPTANCE, _RELEASE]
+            docket.items += [Item(council, epic_id, options) for council in councils]
+    docket.items = docket.items or [Item(_ACCEPTANCE, None, docket.options)]
+    return docket
+
+
+def _empty_docket(venue: Venue, base: str) -> Docket:
+    repository = Repository(venue.local.root)
+    head = str(repository.commit(str(venue.options.head)))
+    fork, tree = BaseFinder(repository, head, work_tree=False).named(base).commit, repository.tree(head)
+    deltas = deltas_between(fork, tree)
+    edits = sorted((half.path, half.old, half.new) for delta in deltas for half in delta.halves())
+    identity = fingerprint(edits, venue.policy.model_dump(mode="json", exclude_defaults=True))
+    change = Change(fork, head, repository.tree(fork), tree, deltas)
+    return Docket(change, identity, replace(venue.options, base=fork, head=head))
+
+
+class _Planner:
+    def __init__(self, venue: Venue, docket: Docket, unsettled: Collection[str]) -> None:
+        self._venue, self._docket, self._unsettled = venue, docket, unsettled
+        self._base, self._head = venue.local.viewing(docket.change.base_tree), venue.content
+        self._before, self._after = set(epic_ids(self._base)), set(epic_ids(self._head))
+        self._paths = [half.path for delta in docket.change.deltas for half in delta.halves()]
+        self._due: dict[str, set[CouncilType]] = {}
+        # Epics that the change takes past acceptance, which must be judged even if it has no code.
+        self._accepting: set[str] = set()
+        self._stand_ins: dict[str, bytes] = {}
+        self._risks: list[RiskLevel] = [venue.options.risk_level or "medium"]
+
+    def plan(self) -> None:
+        for epic_id in dict.fromkeys(_touched(self._head, self._paths) + _touched(self._base, self._paths)):
+            self._due[epic_id] = self._kept(epic_id) if epic_id in self._after else self._deleted(epic_id)
+        for epic_id, council in self._still_blocking():
+            self._due.setdefault(epic_id, set()).add(council.type)
+        for epic_id in self._due.keys() - self._after:
+            self._stand_ins |= stand_ins.for_deleted_epic(self._base, self._head, epic_id)
+        self._add_spec_folders()
+        repository, docket = Repository(self._head.root), self._docket
+        head = stand_ins.commit_with(repository, str(docket.options.head), self._stand_ins)
+        content = self._head.viewing(repository.tree(head))
+        docket.options = replace(docket.options, head=head)
+
+        items = [
+            Item(council, epic_id, docket.options)
+            for epic_id, due in self._due.items()
+            for council in COUNCILS.values()
+            if council.type in due
+        ]
+        read = {
+            path
+            for item in items
+            if not item.council.judges_change
+            for path, _ in _documents(content, item.subject, item.council.type) or ()
+        }
+        if any(not is_harness_data(path) and path not in read for path in self._paths):
+            options = replace(docket.options, head=docket.change.head, risk_level=highest_risk(*self._risks))
+            review = Item(_ACCEPTANCE, None, options)
+            is_read = any(item.council is _ACCEPTANCE and item.subject in self._after for item in items)
+            docket.items = items if is_read and review.key not in self._unsettled else [*items, review]
+        else:
+            docket.items = [
+                self._on_earlier_work(item) if item.council.judges_change else item
+                for item in items
+                if not item.council.judges_change or item.epic_id in self._accepting
+            ]
+
+    def _kept(self, epic_id: str) -> set[CouncilType]:
+        state = load_state(self._head, epic_id)
+        after = state.current_stage
+        self._risks.append(state.risk_level)
+        if epic_id in self._before:
+            before = self._stage_at_base(epic_id)
+        else:
+            # `epic link` starts an epic at PLAN.
+            before = "PLAN" if load_epic(self._head, epic_id).linked and is_past(after, "SPEC") else "IDEA"
+        if "acceptance_council" in gates_crossed(before, after) or (after == "DONE" != before):
+            self._accepting.add(epic_id)
+        due = councils_for_move(before, after)
+        # A plan that is rewritten after its gate goes back through it.
+        if is_past(after, "PLAN") and self._differs(epic_id, self._base, self._head, "plan_council"):
+            due.add("plan_council")
+        return due
+
+    def _deleted(self, epic_id: str) -> set[CouncilType]:
+        """Judged as the base has it. Its spec and plan matter only if they may live on under a new name."""
+        stage, may_be_renamed = self._stage_at_base(epic_id), bool(self._after - self._before)
+        due = councils_at(stage) if stage != "DONE" else set()
+        return {council for council in due if COUNCILS[council].judges_change or may_be_renamed}
+
+    def _stage_at_base(self, epic_id: str) -> str:
+        state = load_state(self._base, epic_id)
+        self._risks.append(state.risk_level)
+        return state.current_stage
+
+    def _still_blocking(self) -> Iterator[tuple[str, Council]]:
+        """Taking an epic's files out of the change must not shed the findings on its code."""
+        for epic_id in sorted(self._before | self._after):
+            for council in (_ACCEPTANCE, _RELEASE):
+                if Item(council, epic_id, self._docket.options).key in self._unsettled:
+                    yield from ((epic_id, _ACCEPTANCE), (epic_id, council))
+
+    def _add_spec_folders(self) -> None:
+        folders = find_spec_folders(self._head.files, posixpath.dirname(self._head.harness))
+        above = _with_parents(self._paths)
+        folders = [folder for folder in folders if folder in above]
+        linked = {_linked(self._head, epic_id) for epic_id in self._after} if folders else set()
+        repository = Repository(self._head.root)
+        for folder in (folder for folder in folders if folder not in linked):
+            epic_id, files = stand_ins.for_spec_folder(self._head, folder)
+            then, now = (
+                self._head.viewing(repository.tree(stand_ins.commit_with(repository, str(commit), files)))
+                for commit in (self._docket.change.base, self._docket.change.head)
+            )
+            # Ticking off tasks does not reopen the plan.
+            if self._differs(epic_id, then, now, "plan_council"):
+                self._stand_ins |= files
+                self._due[epic_id] = councils_at(load_state(now, epic_id).current_stage)
+
+    @staticmethod
+    def _differs(epic_id: str, then: Workspace, now: Workspace, council: CouncilType) -> bool:
+        return _documents(then, epic_id, council) != _documents(now, epic_id, council)
+
+    def _on_earlier_work(self, item: Item) -> Item:
+        """The code was merged before, so it is measured from where the trusted side says that it began."""
+        head = str(item.options.head)
+        side = self._venue.trusted if item.subject in self._before else self._head
+        base = recorded_base(side, item.subject, head) or item.options.base
+        return replace(item, options=replace(item.options, base=base))
+
+
+def _touched(side: Workspace, paths: list[str]) -> list[str]:
+    above = _with_parents(paths)
+    names = set()
+    for path in paths:
+        folder, _, rest = path.removeprefix(f"{side.harness}/").partition("/")
+        if path.startswith(f"{side.harness}/") and folder in ("epics", "specs", "tasks", "features"):
+            pieces = rest.partition("/")[0].split(".")
+            names |= {".".join(pieces[:count]) for count in range(1, len(pieces) + 1)}
+    return [epic_id for epic_id in epic_ids(side) if epic_id in names or _linked(side, epic_id) in above]
+
+
+def _with_parents(paths: list[str]) -> set[str]:
+    return {path.rsplit("/", depth)[0] for path in paths for depth in range(path.count("/") + 1)}
+
+
+def _linked(side: Workspace, epic_id: str) -> str | None:
+    """One broken epic must not stop the changes that leave it alone."""
+    try:
+        return load_epic(side, epic_id).linked
+    except HarnessError:
+        return None
+
+
+def _documents(side: Workspace, epic_id: str, council: CouncilType) -> list[tuple[str, str]] | None:
+    """None if they cannot be read; the council will say why."""
+    try:
+        return [(shown.path, shown.text) for shown in plan_documents(side, epic_id, COUNCILS[council])]
+    except HarnessError:
+        return None

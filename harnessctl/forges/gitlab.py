@@ -1,0 +1,42 @@
+"""GitLab's API, for one merge request. Findings reach the diff through the Code Quality report."""
+
+import os
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from harnessctl.forges.interface import Comment, Inline
+from harnessctl.forges.rest import Rest
+from harnessctl.workspace.event import field
+
+TOKEN_VARIABLE = "HARNESS_GITLAB_TOKEN"
+
+
+class MergeRequest:
+    def __init__(self, number: int, token: str) -> None:
+        project = os.environ.get("CI_MERGE_REQUEST_PROJECT_ID") or os.environ.get("CI_PROJECT_ID", "")
+        self._api = Rest(os.environ.get("CI_API_V4_URL", ""), {"PRIVATE-TOKEN": token})
+        self._path = f"/projects/{quote(project, safe='')}/merge_requests/{number}"
+
+    def head(self) -> str:
+        return field(self._api.call("GET", self._path), "sha", str)
+
+    def own_comments(self) -> list[Comment]:
+        account = field(self._api.call("GET", "/user"), "id", int)
+        return [
+            Comment(field(note, "id", int), note.get("body") or "")
+            for note in self._api.pages(f"{self._path}/notes", sort="asc", order_by="created_at")
+            if (note.get("author") or {}).get("id") == account and not note.get("system")
+        ]
+
+    def other_editor(self, comment: Comment) -> str | None:
+        return None
+
+    def write(self, body: str, replacing: Comment | None = None) -> None:
+        method, note = ("PUT", f"/{replacing.id}") if replacing else ("POST", "")
+        self._api.call(method, f"{self._path}/notes{note}", {"body": body})
+
+    def own_inline_bodies(self) -> list[str]:
+        return []
+
+    def write_inline(self, head: str, comments: Sequence[Inline]) -> None:
+        return None

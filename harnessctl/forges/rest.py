@@ -1,0 +1,75 @@
+"""JSON over HTTP, with the paging and the rate limits that GitHub and GitLab share."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import httpx2
+
+from harnessctl.forges.interface import ForgeError
+
+PAUSE_SECONDS = 1.0
+_ATTEMPTS = 3
+_LONGEST_WAIT_SECONDS = 60
+_MOST_PAGES = 100
+_REMEDIES = {401: "Check the token.", 403: "Check the token's permissions.", 404: "Check the token's access."}
+
+
+class Rest:
+    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+        self._url = url.rstrip("/")
+        self._client = httpx2.Client(headers=dict(headers), timeout=30)
+
+    def call(self, method: str, path: str, body: object = None, **query: str | int) -> Any:
+        return _json(self._send(method, path, body, query))
+
+    def pages(self, path: str, **query: str | int) -> list[Any]:
+        """Pages are asked for by number, so that a link in a reply cannot send the token elsewhere."""
+        items: list[Any] = []
+        for page in range(1, _MOST_PAGES + 1):
+            response = self._send("GET", path, None, {**query, "per_page": 100, "page": page})
+            if not isinstance(found := _json(response), list):
+                raise ForgeError(f"GET {path} did not answer with a list")
+            items += found
+            if "next" not in response.links:
+                return items
+        raise ForgeError(f"GET {path} has over {_MOST_PAGES} pages", "Open a new pull request.")
+
+    def _send(self, method: str, path: str, body: object, query: Mapping[str, str | int]) -> httpx2.Response:
+        url = path if "://" in path else self._url + path
+        for attempt in range(1, _ATTEMPTS + 1):
+            # A POST that failed may have taken effect all the same, and a second would make a duplicate.
+            wait = None if method == "POST" else PAUSE_SECONDS * attempt
+            try:
+                response = self._client.request(method, url, json=body, params=dict(query))
+            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+                failure = ForgeError(f"{method} {path} failed: {type(error).__name__}", "Run the job again.")
+            else:
+                status = response.status_code
+                if response.is_success:
+                    return response
+                remedy = _REMEDIES.get(status, "Run the job again.")
+                failure = ForgeError(f"{method} {path} was answered with {status}", remedy, status)
+                wait = wait if status >= 500 else _rate_limit_wait(response)
+            if wait is None or wait > _LONGEST_WAIT_SECONDS or attempt == _ATTEMPTS:
+                break
+            time.sleep(wait)
+        raise failure
+
+
+def _rate_limit_wait(response: httpx2.Response) -> float | None:
+    if response.status_code not in (403, 429):
+        return None
+    after, reset = (response.headers.get(name, "") for name in ("retry-after", "x-ratelimit-reset"))
+    if after.isdecimal():
+        return int(after)
+    if reset.isdecimal() and response.headers.get("x-ratelimit-remaining") == "0":
+        return max(int(reset) - time.time(), 0)
+    return _LONGEST_WAIT_SECONDS if response.status_code == 429 else None
+
+
+def _json(response: httpx2.Response) -> Any:
+    try:
+        return response.json() if response.content else None
+    except ValueError as error:
+        raise ForgeError(f"{response.url.path} did not answer with JSON", "Check the API's URL.") from error
