@@ -87,7 +87,8 @@ def _numbered_models(sections: list[Section]) -> list[MentalModel]:
         if not section.kind
         for block in (Block(section.title, section.body), *outline.subsections(section.body))
     )
-    return [_model(block) for block in found if _MODEL_NUMBER.match(block.title) and block.body]
+    models = [_model(block) for block in found if _MODEL_NUMBER.match(block.title) and block.body]
+    return models if len(models) > 1 else []
 
 
 def _bold_blocks(text: str) -> list[Block]:

@@ -52,7 +52,7 @@ def _each_model(persona: Persona, part: str, text_of: Callable[[MentalModel], st
         return "pass", f"Every model states its {part}"
     names = ", ".join(model.name for model in lacking)
     # A model that is more than its one sentence may say this in its prose.
-    if all(_says(model.summary, 30) for model in lacking) or not _is_labelled(persona):
+    if all("\n" in model.summary for model in lacking) or not _is_labelled(persona):
         return "unknown", f"No label marks the {part} of: {names}"
     return "fail", f"No {part} for: {names}"
 
@@ -116,7 +116,8 @@ def _absent(persona: Persona, part: str) -> Outcome:
 
 
 def _is_labelled(persona: Persona) -> bool:
-    return any(model.limits or model.evidence for model in persona.mental_models)
+    labels = [sum(map(bool, (m.evidence, m.application, m.limits))) for m in persona.mental_models]
+    return 2 * sum(count > 1 for count in labels) > len(labels)
 
 
 def _says(text: str, distinct_words: int = 4) -> bool:

@@ -1,8 +1,13 @@
+import io
+import sys
+
 import pytest
 
+from harnessctl.cli.advisor_distill import distill
+from harnessctl.cli.main import run
 from harnessctl.personas.consulting import SafeStream
 from harnessctl.records.text import inert
-from tests.support.advisors import keep
+from tests.support.advisors import MAINTAINER, keep
 
 
 def test_one_answer_comes_from_the_whole_persona(project, model):
@@ -54,3 +59,14 @@ def test_no_credentials_is_exit_4(project, question):
     result = project.run("advisor", "ask", "keeper", *question)
     assert (result.code, result.out) == (4, "")
     assert "ANTHROPIC_API_KEY" in result.err
+
+
+@pytest.mark.parametrize(("reply", "code"), [("y", 0), ("n", 2)])
+def test_a_terminal_offers_to_distil_and_then_asks(project, model, monkeypatch, reply, code):
+    terminal = io.StringIO(f"{reply}\n")
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdin", terminal)
+    monkeypatch.setattr(distill, "callback", lambda name, **_: keep(project, MAINTAINER, name))
+    model.respond = lambda seen: "Not yet."
+    assert run(["-C", str(project.root), "advisor", "ask", "newcomer", "Ship?"]) == code
+    assert len(model.requests) == (reply == "y")

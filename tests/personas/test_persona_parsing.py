@@ -154,7 +154,7 @@ def test_the_version_is_added_once():
 
 
 def test_keywords_without_content_fail():
-    hollow = "## Mental Models\n### Model 1\n### Model 2\n### Model 3\nlimits tension\n## Boundaries\n- a\n- b\n- c"
+    hollow = "## Mental Models\n" + "### Model 1\nlimits\n" * 3 + "## Boundaries\n- a\n- b\n- c"
     assert statuses(hollow)["mental models"] == statuses(hollow)["boundaries"] == "fail"
 
 
