@@ -148,8 +148,8 @@ class _Tracer:
             if result is None or (stale and result.text != criterion.text):
                 result = CriterionResult(id="", status="unverifiable")
             owner = criterion.requirement or criterion.id
-            for identifier in (owner, parents.get(owner)):
-                self._judged[identifier].append(result)
+            for name in (owner, parents.get(owner)):
+                self._judged[name].append(result)
 
     def rows(self) -> list[TracedRequirement]:
         return [self._row(requirement) for requirement in self._requirements]

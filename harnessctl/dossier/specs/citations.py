@@ -22,6 +22,8 @@ _LISTED = re.compile(
     re.IGNORECASE,
 )
 _BY_NAME = re.compile(r"(?:^|[(\[])_?requirements?: ?([^\W\d][^\n)\]]{0,200})", re.IGNORECASE | re.MULTILINE)
+# An id of another feature, as in `spec 006 FR-051`.
+_ELSEWHERE = re.compile(r"\b(?:specs?|features?)[ /-]\d{3}\S{0,60} [A-Z]{2,3}-?\d\S*", re.IGNORECASE)
 _STORY = re.compile(rf"(?:{STORY_WORD}|\bUS)\s?(\d{{1,3}})(?![\d.])", re.IGNORECASE)
 # Ids that name a requirement wherever they stand. R2 and TR1 are as often something else.
 _REQUIREMENT_FAMILIES = ("fr", "nfr", "us", "req", "sc", "")
@@ -65,7 +67,9 @@ def _citations(entry: Entry, by_name: bool) -> Iterator[tuple[str, str, int]]:
     """Each one's kind, id and line."""
     for block in entry.blocks:
         for line, text in enumerate(block.text.split("\n") if block.kind != "code" else (), block.line):
-            yield from ((family(identifier), identifier, line) for identifier, _ in mentions(text))
+            yield from (
+                (family(identifier), identifier, line) for identifier, _ in mentions(_ELSEWHERE.sub("", text))
+            )
             for label in _LABELLED.finditer(text):
                 yield from (("", number, line) for number in _numbers(label[1]))
             for name in _BY_NAME.findall(text) if by_name else ():

@@ -8,7 +8,7 @@ from harnessctl.dossier.specs.criteria import possible_criteria
 from harnessctl.dossier.specs.identifiers import files_named
 from harnessctl.dossier.specs.language import is_template_guidance, names_tasks
 from harnessctl.dossier.specs.linked_sources import Tool, layout_of
-from harnessctl.dossier.specs.markdown import Outline
+from harnessctl.dossier.specs.markdown import Block, Outline
 from harnessctl.dossier.specs.markers import markers_in
 from harnessctl.dossier.specs.ordering import Ordering
 from harnessctl.dossier.specs.requirements import (
@@ -59,7 +59,12 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
         requirements=tuple(demands.requirements),
         criteria=tuple(criteria),
         possible_criteria=None if criteria else next(filter(None, map(possible_criteria, specs)), None),
-        markers=tuple(marker for outline in (*specs, *designs) for marker in markers_in(outline)),
+        markers=tuple(
+            marker
+            for outline in (*specs, *designs)
+            # A heading `TODO` opens a list of tasks.
+            for marker in markers_in(outline.keeping(lambda block: not _opens_tasks(block)))
+        ),
         tasks=tuple(_task(entry, listing, ordering.needs[entry.id], cited[entry]) for entry in entries),
         task_list=layout.task_list or (None if layout.tool == "markdown" else layout.specs[0]),
         task_links=tuple(ordering.mentioned),
@@ -77,8 +82,12 @@ def _demands(tool: Tool, specs: Sequence[Outline]) -> tuple[Demands, bool]:
 
 def _task_sections(outline: Outline) -> Outline:
     """Outside a task list, only what stands under a heading such as `Tasks` can be a task."""
-    sections = {each for each in outline.blocks if each.kind == "heading" and names_tasks(each.text)}
+    sections = set(filter(_opens_tasks, outline.blocks))
     return outline.keeping(lambda block: not sections.isdisjoint(block.headings()))
+
+
+def _opens_tasks(block: Block) -> bool:
+    return block.kind == "heading" and names_tasks(block.text)
 
 
 def _authored(outline: Outline) -> Outline:

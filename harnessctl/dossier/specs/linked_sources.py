@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,10 +20,11 @@ _TASK_LISTS = ("tasks.md", "todo.md")
 _DESIGNS = ("plan.md", "design.md")
 _DESIGN_NOTES = ("data-model.md", "research.md", "quickstart.md", "contracts/")
 _SPECS: dict[Tool, re.Pattern[str]] = {
-    "spec-kit": re.compile(r"spec\.md"),
     "openspec": re.compile(r"proposal\.md|specs/.*\.md"),
     "kiro": re.compile(r"(?:requirements|bugfix)\.md"),
+    "spec-kit": re.compile(r"spec\.md"),
 }
+_HOMES = {"spec-kit": r"/specs/\d[^/]*$", "openspec": "/openspec/changes/", "kiro": r"/\.kiro/specs/"}
 _MAX_FILES = 200
 
 
@@ -95,19 +95,14 @@ def archived_copy(files: Files, linked: str) -> str | None:
     return max((match[1] for path in files.under(archive) if (match := moved.match(path))), default=None)
 
 
-def _tool(linked: str, names: Collection[str]) -> Tool:
-    place = f"/{linked.lower()}/"
-    has_requirements = "requirements.md" in names or "bugfix.md" in names
-    if "/.kiro/" in place and has_requirements:
-        return "kiro"
-    has_deltas = any(name.startswith("specs/") and name.endswith("/spec.md") for name in names)
-    if "proposal.md" in names and "spec.md" not in names and (has_deltas or "/changes/" in place):
-        return "openspec"
-    if has_deltas and "/openspec/changes/" in place:
-        return "openspec"
-    if "spec.md" in names and not has_requirements and "proposal.md" not in names:
-        return "spec-kit"
-    return "kiro" if has_requirements and "spec.md" not in names else "markdown"
+def _tool(linked: str, names: set[str]) -> Tool:
+    """By where the folder is, and failing that by the files that it has."""
+    fitting = [tool for tool, pattern in _SPECS.items() if any(map(pattern.fullmatch, names))]
+    for tool in fitting:
+        if re.search(_HOMES[tool], f"/{linked.lower()}"):
+            return tool
+    has_plan = not names.isdisjoint((*_TASK_LISTS, *_DESIGNS))
+    return fitting[0] if len(fitting) == 1 and has_plan else "markdown"
 
 
 def _absent(files: Files, linked: str, *, exists: bool) -> HarnessError:

@@ -16,7 +16,7 @@ _STORY = re.compile(
     rf"\W{{0,4}}{STORY_WORD}\s?#?(\d{{1,3}}[a-z]?(?:\.\d{{1,3}})?)(?![A-Za-z0-9])", re.IGNORECASE
 )
 _NUMBERED = re.compile(
-    rf"\W{{0,4}}{REQUIREMENT_WORD}[\s#-]{{0,2}}((?-i:[A-Z])?\d{{1,3}}(?:\.\d{{1,3}})?[a-z]?)(?![A-Za-z0-9])",
+    rf"\W{{0,4}}(?:{REQUIREMENT_WORD}|R)[\s#-]{{0,2}}((?-i:[A-Z])?\d{{1,3}}(?:\.\d{{1,3}})?[a-z]?)(?![A-Za-z0-9])",
     re.I,
 )
 _BARE_NUMBER = re.compile(r"(\d{1,3}(?:\.\d{1,3}){0,2})[.:)]?\s")

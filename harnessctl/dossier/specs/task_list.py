@@ -69,6 +69,9 @@ def entries_in(outline: Outline) -> list[Entry]:
     openings = _openings(outline)
     sections = {block.section for block in openings}
     named = any(family(identifier) in ("t", "task") for identifier, _ in openings.values())
+    alone = {block for block in outline.blocks if block.box and _stands_alone(block, sections, named)}
+    # A checklist with no task beside it is the task list.
+    only_checklists = not openings and not alone
     entries: list[Entry] = []
     by_key: dict[str, Entry] = {}
     owners: dict[Block | None, Entry | None] = {}
@@ -79,7 +82,7 @@ def entries_in(outline: Outline) -> list[Entry]:
             identifier, title = openings[block]
             whole = by_key.get(id_key(whole_of(identifier) or "")) if "." in identifier else None
             entry = Entry(identifier, title, [block], owner or whole)
-        elif block.box and (owner or _stands_alone(block, sections, named)):
+        elif block.box and (owner or block in alone or only_checklists):
             counts[owner] += 1
             entry = Entry(
                 f"{owner.id}/{counts[owner]}" if owner else f"#{counts[None]}", block.text, [block], owner
