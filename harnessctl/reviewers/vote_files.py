@@ -32,6 +32,8 @@ def read_vote(data: bytes, council: Council, *, name: str, source: str) -> Vote:
     try:
         if len(data) > MAX_VOTE_BYTES:
             raise ValueError(f"it is over {MAX_VOTE_BYTES:,} bytes")
+        if not data.strip():
+            raise ValueError("it is empty")
         fields = json.loads(data, object_pairs_hook=_lower_keys)
         if not isinstance(fields, dict):
             raise ValueError("it is not a JSON object")
@@ -40,6 +42,7 @@ def read_vote(data: bytes, council: Council, *, name: str, source: str) -> Vote:
         return _in_council_words(vote.model_copy(update={"role": role}), council)
     except (ValueError, RecursionError) as error:
         reason = _first_complaint(error) if isinstance(error, ValidationError) else str(error)
+        reason = f"it is not JSON ({reason})" if isinstance(error, json.JSONDecodeError) else reason
         cause = f"{source} is not a usable vote: {one_line(reason)}"
         return Vote(role=role, problem=Problem(kind="bad-vote", cause=cause, remedy="Make the vote again."))
 
@@ -52,7 +55,8 @@ def _first_complaint(error: ValidationError) -> str:
 def _lower_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in pairs:
-        if fields.setdefault(key.strip().lower(), value) != value:
+        kept = fields.setdefault(key.strip().lower(), value)
+        if kept is not value and kept != value:
             raise ValueError(f"it gives {key!r} two values")
     return fields
 
