@@ -56,7 +56,7 @@ class Label(Place):
     @property
     def places(self) -> list[tuple[str, int, int]]:
         given = [self, *(self.other_locations or ())] if self.kind == "buggy" else []
-        return [(place.file, *place.line_range) for place in given if place.file and place.line_range]
+        return [(at.file, at.line_range[0], at.line_range[1]) for at in given if at.file and at.line_range]
 
 
 def load_labels(path: Path) -> list[Label]:
