@@ -1,0 +1,1 @@
+"""From source material to a persona whose quotations are checked."""

@@ -1,0 +1,142 @@
+"""Bringing an advisor up to date with newer material, by adding to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import get_args
+
+from harnessctl.dossier.fencing import fence
+from harnessctl.personas.distilling import markdown
+from harnessctl.personas.distilling.distillation import checkpoint, research_summary
+from harnessctl.personas.distilling.drafts import MOST_MODELS, passes_triple_test
+from harnessctl.personas.distilling.editing import Page
+from harnessctl.personas.distilling.kept import HEADER_KEY, KeptText, keep, kept_for
+from harnessctl.personas.distilling.replies import Revision
+from harnessctl.personas.distilling.researching import Research, investigate
+from harnessctl.personas.distilling.sources import SourceText
+from harnessctl.personas.distilling.studio import Studio, prompt
+from harnessctl.personas.distilling.subject import Kind, Subject, language_of
+from harnessctl.personas.distilling.validation import fenced_notes
+from harnessctl.personas.header import split_header
+from harnessctl.personas.model import Persona
+from harnessctl.personas.parsing import parse_persona
+from harnessctl.personas.research import DIMENSIONS, read_research
+from harnessctl.personas.store import PERSONA_FILE, Store
+from harnessctl.workspace.files import DiskFiles, read_text
+
+REFRESHED = (DIMENSIONS[1], DIMENSIONS[4], DIMENSIONS[5])
+
+
+@dataclass(frozen=True)
+class Updated:
+    """`version` is None if there was nothing new. `rechecked` is whether the older quotations could be."""
+
+    persona: Persona
+    version: str | None = None
+    rechecked: bool = False
+    caught: list[str] = field(default_factory=list)
+
+
+def subject_of(persona: Persona) -> Subject:
+    header = split_header(persona.text)[0]
+    names = "".join(model.name for model in persona.mental_models)
+    language = str(header.get("language") or language_of(names or persona.name))
+    since = (
+        f"The advisor was last updated on {persona.updated}; look for what is new." if persona.updated else ""
+    )
+    focus = f"{header.get('focus', '')} {since}".strip()
+    kind: Kind = next((kind for kind in get_args(Kind) if kind == header.get("kind")), "person")
+    return Subject(persona.name, language, kind, focus)
+
+
+def unseen(sources: Sequence[SourceText], kept: KeptText) -> list[SourceText]:
+    """Only the new paragraphs of a file or a git log that has grown, so that nothing is paid for twice."""
+    known = {paragraph.strip() for source in kept.sources for paragraph in source.text.split("\n\n")}
+    names = {source.name for source in kept.sources}
+    fresh = []
+    for source in sources:
+        if new := [part for part in source.text.split("\n\n") if part.strip() and part.strip() not in known]:
+            fresh.append(
+                source.model_copy(update={"text": "\n\n".join(new)}) if source.name in names else source
+            )
+    return fresh
+
+
+def update(studio: Studio, persona: Persona, sources: Sequence[SourceText], *, web: bool) -> Updated:
+    subject, kept = subject_of(persona), kept_for(studio.workspace, persona)
+    research = Research(subject, {name: [] for name in REFRESHED}, kept.sources)
+    investigate(studio, research, sources, use_web=web)
+    if research.failures:
+        # Unlike a first distillation, a later update would take this material for read.
+        raise next(iter(research.failures.values()))
+    if not research.quoted:
+        return Updated(persona, caught=research.quotations.caught)
+    shared = f"{fence('persona', studio.masker.mask(persona.text))}\n\n{fenced_notes(research)}"
+    task = f"{prompt('update')}\n\n{prompt('method')}"
+    revision = research.quotations.checked(studio.ask(studio.request(subject, shared, task, Revision)))
+    if not (revision.bearings or revision.new_models or revision.latest):
+        return Updated(persona, caught=research.quotations.caught)
+    checkpoint(studio, f"{research_summary(research)}\n\n{revision.summary}", "Add this to the advisor?")
+    return _save(studio, persona, research, revision, kept.complete)
+
+
+def _save(studio: Studio, old: Persona, research: Research, revision: Revision, complete: bool) -> Updated:
+    store, words, today = Store(studio.workspace), research.subject.wording, str(date.today())
+    # Read again, because someone may have edited the file while the model was at work.
+    folder = store.folder(old.slug, user=old.per_user)
+    persona = parse_persona(read_text(DiskFiles(folder), PERSONA_FILE) or "", old.slug, old.path)
+    page = Page(persona)
+    files = read_research(folder)
+    changed = {}
+    if complete:
+        page.change_body(lambda body: research.quotations.marked(body, terms=False))
+        marked = {name: research.quotations.marked(text, terms=False) for name, text in files.items()}
+        changed = {name: text for name, text in marked.items() if text != files[name]}
+    for name, notes in research.notes.items():
+        if notes:
+            above = changed.get(name) or files.get(name) or f"# {words[name.removesuffix('.md')]}"
+            added = markdown.headed(2, words["update"].format(today=today), markdown.notes(research, name))
+            changed[name] = f"{above.rstrip()}\n\n{added}\n"
+    _revise(page, persona, research, revision, today)
+    kept = KeptText(complete=complete, sources=research.sources)
+    page.set_field(HEADER_KEY, kept.digest)
+    page.set_date(today)
+    version = page.log_version(
+        words["changelog"], words["changelog_head"], today, markdown.text(revision.summary)
+    )
+    keep(studio.workspace, kept, user=old.per_user)
+    saved = store.save(persona.slug, page.text, changed, user=old.per_user, replace=True)
+    return Updated(saved, version, complete, research.quotations.caught)
+
+
+def _revise(page: Page, persona: Persona, research: Research, revision: Revision, today: str) -> None:
+    words = research.subject.wording
+    names = {model.name.casefold(): model.name for model in persona.mental_models}
+    latest = list(revision.latest)
+    for bearing in revision.bearings:
+        if name := names.get(bearing.model.casefold()):
+            # A contradiction goes among the limits, which a seat on a council reads.
+            label = words["evidence" if bearing.effect == "reinforces" else "limits"]
+            page.add_to_model(
+                name, words["models"], f"**{label} ({today})**: {markdown.claim(research, bearing)}"
+            )
+        else:
+            latest.append(bearing)
+    count = len(persona.mental_models)
+    for model in revision.new_models:
+        if count < MOST_MODELS and passes_triple_test(model) and model.name.casefold() not in names:
+            count += 1
+            page.add_to_section(
+                "models", words["models"], markdown.model(research, count, model, tentative=False)
+            )
+        else:
+            latest += model.evidence
+    page.set_field("models_count", count)
+    if latest:
+        block = markdown.headed(3, f"{words['latest']} ({today})", markdown.claims(research, latest))
+        page.add_to_section("timeline", words["timeline"], block)
+    for standing in ("primary", "secondary"):
+        cited = markdown.cited_sources(research, primary=standing == "primary")
+        if new := [line for line in cited if line not in persona.section("sources")]:
+            block = markdown.headed(3, f"{words[f'{standing}_sources']} ({today})", markdown.bullets(new))
+            page.add_to_section("sources", words["sources"], block)
