@@ -7,6 +7,7 @@ from collections.abc import Callable
 from harnessctl.personas import outline
 from harnessctl.personas.header import split_header, with_version
 from harnessctl.personas.model import Persona
+from harnessctl.personas.parsing import parse_persona
 from harnessctl.personas.vocabulary import kind_of
 
 _CODE_FENCE = re.compile(r"\s*(?:```|~~~)")
@@ -27,6 +28,10 @@ class Page:
     def text(self) -> str:
         return self._header + "\n".join(self._lines) + "\n"
 
+    @property
+    def model_count(self) -> int:
+        return len(parse_persona(self.text, "").mental_models)
+
     def change_body(self, change: Callable[[str], str]) -> None:
         self._lines = change("\n".join(self._lines)).split("\n")
 
@@ -42,6 +47,19 @@ class Page:
 
     def add_to_section(self, kind: str, title: str, block: str) -> None:
         self._insert(self._section(kind, title).stop, block)
+
+    def add_model(self, title: str, block: str) -> bool:
+        """In whichever form leaves the file's other models readable; false if there is none."""
+        heading, _, body = block.partition("\n")
+        name = heading.lstrip("# ")
+        unnumbered = name.partition(": ")[2]
+        before, count = self._lines.copy(), self.model_count
+        for opening in (heading, f"### {unnumbered}", f"**{name}**", f"**{unnumbered}**"):
+            self.add_to_section("models", title, f"{opening}\n{body}")
+            if self.model_count == count + 1:
+                return True
+            self._lines = before.copy()
+        return False
 
     def add_to_model(self, name: str, title: str, block: str) -> None:
         section = self._section("models", title)

@@ -122,16 +122,13 @@ def _revise(page: Page, persona: Persona, research: Research, revision: Revision
             )
         else:
             latest.append(bearing)
-    count = len(persona.mental_models)
     for model in revision.new_models:
-        if count < MOST_MODELS and passes_triple_test(model) and model.name.casefold() not in names:
-            count += 1
-            page.add_to_section(
-                "models", words["models"], markdown.model(research, count, model, tentative=False)
-            )
-        else:
+        number = page.model_count + 1
+        is_due = number <= MOST_MODELS and passes_triple_test(model) and model.name.casefold() not in names
+        block = markdown.model(research, number, model, tentative=False)
+        if not (is_due and page.add_model(words["models"], block)):
             latest += model.evidence
-    page.set_field("models_count", count)
+    page.set_field("models_count", page.model_count)
     if latest:
         block = markdown.headed(3, f"{words['latest']} ({today})", markdown.claims(research, latest))
         page.add_to_section("timeline", words["timeline"], block)

@@ -73,8 +73,9 @@ def test_a_failed_reading_changes_nothing(project, model, update):
     assert update().code == 4 and written(project) == before
 
 
-def test_a_hand_written_persona_gains_the_sections_that_it_lacks(project, update):
-    page = "# Other\n\n## Mental Models\n\n### Reversibility\n\nUndo first.\n\n---\n\n## Notes\n\nMine.\n"
+@pytest.mark.parametrize("title", ["### Reversibility", "**Reversibility**"])
+def test_a_hand_written_persona_keeps_its_form_and_gains_what_it_lacks(project, update, title):
+    page = f"# Other\n\n## Mental Models\n\n{title}\n\nUndo first.\n\n---\n\n## Notes\n\nMine.\n"
     project.write(".harness/personas/other/persona.md", page)
     assert update("other").json["version"] == "1.1"
     persona = Store(project.workspace).find("other")
