@@ -73,7 +73,7 @@ def _subjects(path: str, before: Workspace, after: Workspace) -> Iterator[str]:
         yield from _state_edits(path, before, after)
     elif parts[0] == "features" and parts[2:3] == ["councils"]:
         yield from (subject for start, subject in _RECORDS.items() if "".join(parts[3:]).startswith(start))
-    elif parts[0] in ("advisors", "personas"):
+    elif parts[0] == "personas":
         yield "personas"
     elif not is_harness_data(path) and below != ".gitignore":
         yield "repository rules" if parts[0] == "rules" else "briefs or scripts of seats"

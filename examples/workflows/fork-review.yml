@@ -1,0 +1,19 @@
+# Use instead of pre-merge.yml to review every fork's pull request with no comment needed.
+# A maintainer approves each run: give the `fork-review` environment required reviewers.
+name: harness
+on: # zizmor: ignore[dangerous-triggers] The fork's commits are read as objects; none of its code runs.
+  pull_request_target:
+  merge_group:
+permissions: {}
+jobs:
+  harness:
+    runs-on: ubuntu-latest
+    environment: ${{ github.event.pull_request.head.repo.fork && 'fork-review' || 'review' }}
+    permissions: { contents: read, pull-requests: write }
+    steps:
+      # Give this step no `ref`, and add no step that builds or tests the pull request.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: { persist-credentials: false }
+      - uses: YOUR-ORG/harnessctl@0000000000000000000000000000000000000000 # placeholder: your copy and its commit
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}

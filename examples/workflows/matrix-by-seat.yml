@@ -1,0 +1,62 @@
+# A job per seat, then one verdict. Require the `harness` job alone.
+name: harness
+on: [pull_request, merge_group]
+permissions: {}
+jobs:
+  list:
+    runs-on: ubuntu-latest
+    permissions: { contents: read, pull-requests: read }
+    outputs:
+      seats: ${{ steps.harness.outputs.seats }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: { persist-credentials: false }
+      - id: harness
+        uses: YOUR-ORG/harnessctl@0000000000000000000000000000000000000000 # placeholder: your copy and its commit
+        with:
+          list: true
+
+  vote:
+    needs: list
+    if: needs.list.outputs.seats != '[]'
+    runs-on: ubuntu-latest
+    environment: { name: review, deployment: false }
+    permissions: { contents: read, pull-requests: read }
+    strategy:
+      fail-fast: false
+      matrix:
+        seat: ${{ fromJSON(needs.list.outputs.seats) }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: { persist-credentials: false }
+      - id: harness
+        uses: YOUR-ORG/harnessctl@0000000000000000000000000000000000000000 # placeholder: your copy and its commit
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          seat: ${{ matrix.seat }}
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: votes-${{ matrix.seat }}
+          path: ${{ steps.harness.outputs.report-path }}
+          overwrite: true
+
+  harness:
+    needs: vote
+    # A skipped job would pass a required check. This one runs, and a missing vote is INCOMPLETE.
+    if: always()
+    runs-on: ubuntu-latest
+    environment: { name: review, deployment: false }
+    permissions: { contents: read, pull-requests: write }
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: { persist-credentials: false }
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: votes-*
+          merge-multiple: true
+          # Outside the checkout, where a commit could plant a vote.
+          path: ${{ runner.temp }}/votes
+      - uses: YOUR-ORG/harnessctl@0000000000000000000000000000000000000000 # placeholder: your copy and its commit
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          votes: ${{ runner.temp }}/votes

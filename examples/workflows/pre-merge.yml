@@ -1,0 +1,13 @@
+on: [pull_request, merge_group]
+permissions: {}
+jobs:
+  harness:
+    runs-on: ubuntu-latest
+    environment: { name: review, deployment: false }
+    permissions: { contents: read, pull-requests: write }
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: { persist-credentials: false }
+      - uses: YOUR-ORG/harnessctl@0000000000000000000000000000000000000000 # placeholder: your copy and its commit
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}

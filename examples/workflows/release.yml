@@ -1,0 +1,25 @@
+# A tag is deployed only if the epic's release council passes its content.
+name: release
+on:
+  push:
+    tags: ["v*"]
+permissions: {}
+jobs:
+  deploy:
+    runs-on: ubuntu-latest
+    environment: production
+    permissions: { contents: read, pull-requests: read }
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: { persist-credentials: false }
+      - id: harness
+        uses: YOUR-ORG/harnessctl@0000000000000000000000000000000000000000 # placeholder: your copy and its commit
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+      - name: Require a fresh, passing release verdict
+        env:
+          HARNESSCTL: ${{ steps.harness.outputs.harnessctl }}
+          EPIC: sh-1 # the epic that is being released
+        run: '"$HARNESSCTL" gate release_council "$EPIC" --strict'
+      - name: Deploy
+        run: ./deploy.sh

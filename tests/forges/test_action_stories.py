@@ -1,0 +1,106 @@
+"""The real steps of action.yml, from a first push to a release."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.pipeline import ROOT
+from tests.support.reviewing import BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script
+
+
+@pytest.fixture(autouse=True)
+def real_steps(pipeline):
+    pipeline.real_steps = True
+
+
+def test_blocked_then_a_no_op_push_then_fixed(pipeline, project, model):
+    forge = pipeline.forge
+    model.respond = script(logic_reviewer=[finding()])
+    pipeline.open()
+    first = pipeline.push(shop=BUGGY)
+    assert (first.code, first.outputs["verdict"], first.outputs["severity"]) == (1, "FAIL", "high"), first.log
+    assert "::error file=shop.py,line=3,title=The first line is left out::" in first.log
+    assert "The first line is left out" in first.summary
+    reports = {path.name for path in Path(first.outputs["report-path"]).iterdir()}
+    assert reports == {"report.md", "report.sarif", "junit.xml", "codequality.json", "review.html"}
+
+    model.reset()
+    model.respond = script()
+    assert pipeline.push().code == 1
+    assert not model.requests
+
+    # Reviewers who now see nothing, a lost cache and a force-push do not shake the blocker off.
+    shutil.rmtree(pipeline.cache)
+    project.git("reset", "--quiet", "--soft", "main")
+    assert pipeline.push().code == 1
+
+    model.respond = script(examiner=ruling("fixed", FIX))
+    fixed = pipeline.push(shop=FIXED)
+    assert (fixed.code, fixed.outputs["verdict"]) == (0, "PASS"), fixed.log
+    assert "1 fixed" in forge.summaries[0]["body"]
+    assert pipeline.push().code == 0
+    assert len(forge.comments) == 1
+    assert [(comment["path"], comment["line"]) for comment in forge.inline] == [("shop.py", 3)]
+
+
+def test_escalation_then_an_override(pipeline, project, model):
+    epic = project.sound_epic()
+    project.write(".harness/policy.toml", 'engine = "openai"\nmodel = "claude-sonnet-5-6"\n')
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
+    pipeline.open()
+    model.respond = script(logic_reviewer=[finding()])
+    project.write("shop.py", BUGGY)
+    finish_tasks(project, epic)
+    codes = []
+    for attempt in range(4):
+        shutil.rmtree(pipeline.cache, ignore_errors=True)
+        codes.append(pipeline.push(shop=f"{BUGGY}# Attempt {attempt}\n").code)
+    assert codes == [1, 1, 1, 5]
+
+    model.reset()
+    said = pipeline.comment("/harness override The first line is a header")
+    assert (said.code, pipeline.forge.reruns) == (0, [project.git("rev-parse", "totals")]), said.log
+    again = pipeline.check()
+    assert (again.code, again.outputs["verdict"]) == (0, "OVERRIDDEN"), again.log
+    assert "an override by maintainer" in pipeline.forge.summaries[0]["body"]
+    assert not model.requests
+    assert pipeline.push(shop=f"{BUGGY}# Slipped in afterwards\n").code != 0
+
+
+def test_a_squash_merge_then_a_passing_release_gate(pipeline, project, model):
+    epic = project.sound_epic()
+    project.write(".harness/policy.toml", 'engine = "openai"\nmodel = "claude-sonnet-5-6"\n')
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="EXECUTE", base_commit=project.commit())
+    pipeline.open()
+    project.write("shop.py", FIXED)
+    project.commit()
+    finish_tasks(project, epic)
+    project.edit_json(state, current_stage="DONE")
+    merged = pipeline.push()
+    assert (merged.code, merged.outputs["verdict"]) == (0, "RELEASE_READY"), merged.log
+
+    pipeline.squash()
+    project.git("tag", "--annotate", "--message", "The first release", "v1")
+    steps = yaml.safe_load((ROOT / "examples/workflows/release.yml").read_text())["jobs"]["deploy"]["steps"]
+    tagged = pipeline.pushed("refs/tags/v1")
+    assert tagged.code == 0, tagged.log
+    env = (
+        os.environ
+        | tagged.env
+        | {"HARNESSCTL": tagged.outputs["harnessctl"], "EPIC": steps[2]["env"]["EPIC"]}
+    )
+    gate = subprocess.run(
+        ["bash", "-c", steps[2]["run"]], cwd=tagged.checkout.root, env=env, capture_output=True, text=True
+    )
+    assert (gate.returncode, "RELEASE_READY" in gate.stdout) == (0, True), gate.stderr
+
+    project.write("shop.py", BUGGY)
+    project.commit()
+    project.git("tag", "v2")
+    payload = {"ref": "refs/tags/v2", "repository": {"default_branch": "main"}}
+    assert pipeline.job("push", payload, "refs/tags/v2", ["gate", "release", epic]).code == 4

@@ -1,0 +1,96 @@
+from tests.support.reviewing import BUGGY, FIXED, finding, revise_spec, script
+
+SPEC_LINE = "Customers see what an order costs before they pay."
+
+
+def test_a_waiver_needs_write_access_and_a_reason_and_turns_the_check_green(pipeline, blocked):
+    name = blocked.document["verdicts"][0]["blocking_findings"][0]["id"]
+    assert pipeline.comment(f"/harness waive {name} It is fine", by="contributor").code == 2
+    assert pipeline.comment(f"/harness waive {name}").code == 2
+    assert "gives no reason" in pipeline.forge.comments[-1]["body"]
+    assert pipeline.comment(f"> /harness waive {name} A quotation").code == 0
+    assert not pipeline.forge.reruns
+    assert pipeline.comment(f"/harness waive {name} The first line is a header\r\n").code == 0
+    assert (len(pipeline.forge.reruns), pipeline.check().code) == (1, 0)
+    assert f"maintainer waived {name}" in pipeline.forge.summaries[0]["body"]
+
+
+def test_an_override_binds_to_the_commit_that_was_seen(pipeline, project, blocked):
+    seen = project.git("rev-parse", "totals")
+    project.write("shop.py", f"{BUGGY}# Pushed while the maintainer typed\n")
+    project.commit()
+    assert pipeline.comment("/harness override Looks fine").code == 2
+    assert pipeline.check().code == 1
+    assert pipeline.comment("/harness override Looks fine", seconds_later=-120).code == 2
+    assert pipeline.comment(f"/harness override {seen[:12]} Looks fine").code == 2
+    assert not pipeline.forge.reruns
+
+
+def test_the_merge_queue_and_the_merged_commit_honour_an_override(pipeline, project, model, blocked):
+    assert pipeline.comment("/harness override Known and accepted").code == 0
+    project.git("switch", "--quiet", "main")
+    project.write("other.py", "OTHER = 1\n")
+    base = project.commit()
+    head, ref = pipeline.squash(), f"refs/heads/gh-readonly-queue/main/pr-7-{base}"
+    project.git("update-ref", ref, head)
+    body = pipeline.forge.summaries[0]["body"]
+    group = {"base_sha": base, "head_sha": head, "head_ref": ref}
+    assert pipeline.job("merge_group", {"merge_group": group}, ref).outputs["verdict"] == "OVERRIDDEN"
+    assert pipeline.pushed("refs/heads/main", base).outputs["verdict"] == "OVERRIDDEN"
+    unnumbered = group | {"head_ref": "refs/heads/queue"}
+    assert pipeline.job("merge_group", {"merge_group": unnumbered}, ref).code == 1
+    assert pipeline.forge.summaries[0]["body"] == body
+
+
+def test_a_retry_spends_the_budget_of_the_base_whatever_the_change_grants(pipeline, project, model):
+    epic = project.sound_epic("low")
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="SPEC")
+    pipeline.open()
+    project.edit_json(state, interrupt_budget={"total": 9})
+    model.respond = script(challenger=[finding(quote=SPEC_LINE, path=f".harness/specs/{epic}.md")])
+    for retry_code in (0, 5):
+        codes = []
+        for attempt in range(4):
+            revise_spec(project, epic, f"Attempt {retry_code}.{attempt}.")
+            codes.append(pipeline.push().code)
+        assert codes == [3, 3, 3, 5]
+        assert pipeline.comment("/harness retry One more go").code == retry_code
+    assert "edits an interrupt budget" in pipeline.forge.summaries[0]["body"]
+
+
+def test_a_fork_is_incomplete_until_a_maintainer_starts_a_review(pipeline, model):
+    pipeline.from_fork = True
+    pipeline.open()
+    run = pipeline.push(shop=FIXED)
+    assert (run.code, model.requests, "no model reviewed" in run.summary) == (4, [], True)
+    review = pipeline.comment("/harness review")
+    assert (review.code, len(model.requests), len(pipeline.forge.reruns)) == (0, 5, 1)
+    assert not (review.checkout.root / "shop.py").exists()
+    assert pipeline.check().outputs["verdict"] == "PASS"
+    assert pipeline.push(shop=BUGGY).code == 4
+    assert pipeline.comment("/harness override Unseen").code == 2
+    assert pipeline.comment(f"/harness override {pipeline.pull()['head']['sha']} Read by hand").code == 0
+    assert pipeline.check().outputs["verdict"] == "OVERRIDDEN"
+
+
+def test_only_the_base_can_accept_the_checks_alone_on_forks(pipeline, project, model):
+    pipeline.from_fork = True
+    pipeline.open()
+    project.write(".harness/policy.toml", "accept_rules_only_on_forks = true\n")
+    assert pipeline.push(shop=FIXED).code == 4
+    project.git("branch", "--force", "main")
+    run = pipeline.push(shop=BUGGY)
+    assert (run.code, model.requests, "no model reviewed" in run.summary) == (0, [], True)
+
+
+def test_a_forks_review_runs_no_command_seat(pipeline, project, model, tmp_path):
+    witness = tmp_path / "ran"
+    seat = f'[seats.lint]\ncommand = ["touch", "{witness}"]\n[councils.acceptance]\nadd = ["lint"]\n'
+    project.write(".harness/policy.toml", seat)
+    pipeline.from_fork = True
+    pipeline.open()
+    project.write("shop.py", FIXED)
+    project.commit()
+    assert pipeline.comment("/harness review").outputs["verdict"] == "INCOMPLETE"
+    assert not witness.exists()

@@ -1,0 +1,92 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harnessctl.forges.commands import command_in
+from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.event import COMMIT_ID, github_event
+from tests.support.project import Project
+from tests.support.reviewing import BUGGY, FIXED
+
+REVIEW = ("review", "--engine", "rules")
+KEYS = "pull_request merge_group head base sha repo full_name number head_sha base_sha head_ref user login"
+LEAVES = (
+    st.none() | st.booleans() | st.integers() | st.text() | st.sampled_from(["a" * 40, "--upload-pack=x"])
+)
+JSON = st.recursive(
+    LEAVES, lambda inner: st.dictionaries(st.sampled_from(KEYS.split()), inner) | st.lists(inner)
+)
+
+
+@pytest.fixture
+def opened(pipeline, project):
+    pipeline.open()
+    project.write("shop.py", BUGGY)
+    project.commit()
+
+
+def paths(run):
+    return [file["path"] for file in run.document["files"]]
+
+
+@given(st.sampled_from(["pull_request", "merge_group", "push"]), JSON)
+def test_any_payload_is_refused_or_names_commits(name, payload):
+    with suppress(HarnessError):
+        assert COMMIT_ID.fullmatch(github_event(name, payload).head)
+    with suppress(HarnessError):
+        assert command_in(payload) is None
+
+
+@given(LEAVES)
+def test_nothing_but_a_commit_id_reaches_git(value):
+    pull = {"number": 1, "head": {"sha": "a" * 40}, "base": {"sha": value, "repo": {"full_name": "a/b"}}}
+    with suppress(HarnessError):
+        assert COMMIT_ID.fullmatch(github_event("pull_request", {"pull_request": pull}).base)
+
+
+def test_a_shallow_merge_checkout_is_deepened_to_the_fork_point(pipeline, project, opened):
+    fork = project.git("rev-parse", "main")
+    project.git("switch", "--quiet", "main")
+    project.write("other.py", FIXED)
+    for _ in range(60):
+        project.git("commit", "--quiet", "--allow-empty", "--message", "Move on")
+    project.commit()
+    run = pipeline.check(*REVIEW)
+    assert (run.document["base"], run.document["head"]) == (fork, project.git("rev-parse", "totals"))
+    assert paths(run) == ["shop.py"]
+
+
+def test_flags_win_and_a_push_to_a_branch_is_measured_from_the_default(pipeline, project, opened):
+    before = project.git("rev-parse", "totals")
+    project.write("more.py", FIXED)
+    project.commit()
+    assert paths(pipeline.check(*REVIEW, "--base", before)) == ["more.py"]
+    payload = {"ref": "refs/heads/totals", "before": before, "repository": {"default_branch": "main"}}
+    assert paths(pipeline.job("push", payload, "refs/heads/totals", REVIEW)) == ["more.py", "shop.py"]
+
+
+def test_a_base_that_cannot_be_fetched_stops_with_the_remedy(pipeline, opened):
+    pull = pipeline.pull()
+    pull["base"]["sha"] = "1" * 40
+    run = pipeline.job("pull_request", {"pull_request": pull}, "totals")
+    assert (run.code, "fetch-depth" in run.summary) == (2, True)
+
+
+def test_the_event_does_not_apply_to_another_repository(pipeline, opened):
+    run = pipeline.check(*REVIEW)
+    other = Project.create(run.checkout.root / "scratch")
+    other.git("switch", "--quiet", "--create", "work")
+    other.write("own.py", FIXED)
+    other.commit()
+    assert [file["path"] for file in other.run(*REVIEW, "--json", env=run.env).json["files"]] == ["own.py"]
+
+
+def test_deleting_a_nested_harness_folder_does_not_shed_its_policy(pipeline, project):
+    project.write("shop/.harness/policy.toml", '[[risk]]\npaths = ["*.py"]\n')
+    pipeline.open()
+    project.git("rm", "--quiet", "-r", "shop/.harness")
+    project.write("shop/shop.py", FIXED)
+    project.commit()
+    assert pipeline.check("-C", "shop", *REVIEW).document["risk_level"] == "high"
