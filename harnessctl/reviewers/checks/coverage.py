@@ -48,11 +48,10 @@ def uncovered_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     for leaf in leaves:
         key, kind = id_key(leaf.id), family(leaf.id)
         copied_throughout = only_copies and by_text[kind] > 0
-        if key not in cited and key not in copied and (by_id[kind] or copied_throughout):
+        habitual = by_id[kind] * 2 >= total[kind] or copied_throughout
+        if key not in cited and key not in copied and (habitual or (by_id[kind] and not plan.linked)):
             yield finding(
-                "medium"
-                if key in provable and (by_id[kind] * 2 >= total[kind] or copied_throughout)
-                else "low",
+                "medium" if habitual and key in provable else "low",
                 f"No task covers {leaf.id}",
                 leaf,
                 "The plan ties other requirements to tasks, but not this one.",
