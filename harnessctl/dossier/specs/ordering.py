@@ -8,9 +8,9 @@ from itertools import pairwise
 from harnessctl.dossier.plan import Link
 from harnessctl.dossier.specs.identifiers import LONGEST_RANGE, family, id_key
 from harnessctl.dossier.specs.markdown import Block, Outline
-from harnessctl.dossier.specs.task_list import NAMED_ID, NUMERIC_ID, TASK_WORD, Entry
+from harnessctl.dossier.specs.task_list import LETTERED_ID, NAMED_ID, NUMERIC_ID, TASK_WORD, Entry
 
-_ID = rf"(?:{NAMED_ID}|{NUMERIC_ID})(?![A-Za-z0-9_%]|\.[A-Za-z0-9])"
+_ID = rf"(?:{NAMED_ID}|{NUMERIC_ID}|{LETTERED_ID})(?![A-Za-z0-9_%]|\.[A-Za-z0-9])"
 _THROUGH = r"\s?(?:[-–—~～]|\.{2,3}|…|to\b|through\b)\s?"
 _ONE = rf"(?:{TASK_WORD}\s?)?[#\[]?{_ID}\]?(?:{_THROUGH}{_ID})?"
 _NOTE = r"(?:\s?\([^()\n]{0,80}\))"
@@ -87,10 +87,12 @@ class Ordering:
                     self._add(self._name(subject), match["list"], line, reverse=pattern in (_BLOCKS, _ARROW))
 
     def _is_about_tasks(self, match: re.Match[str]) -> bool:
-        """Not `does not depend on T001`, `depends on 3 services` or `Requires 3.11`."""
+        """Not `does not depend on T001`, `depends on 3 services`, `Requires 3.11` or `after V1.2`."""
         text, listed = match.string, match["list"]
         if _DENIED.search(text[max(match.start() - 24, 0) : match.start()]):
             return False
+        if re.match(LETTERED_ID, listed):
+            return family(listed) in self._families
         if not listed.lstrip("#[")[0].isdigit():
             return True
         may_be_version = match.groupdict().get("needs")

@@ -10,10 +10,11 @@ from harnessctl.dossier.specs.markdown import BOLD_LEVEL, Block, Outline
 
 NAMED_ID = r"(?:T|TASK)[-_]?\d{1,6}(?:\.\d{1,3}){0,3}(?:[a-z]\d?|[-_][a-z]\d?)?"
 NUMERIC_ID = r"\d{1,4}[a-z]?(?:\.\d{1,4}[a-z]?){0,4}"
+LETTERED_ID = r"(?-i:[A-Z]{1,2})\d{0,3}(?:\.\d{1,3}){1,3}"
 TASK_WORD = r"(?:tasks?|任[务務]|タスク|태스크|작업|tareas?|tarefas?|tâches?|aufgaben?|задач[аи]?)"
 _OPENING = re.compile(
     rf"(?:\[P\]|\W){{0,8}}?(?:(?P<named>{NAMED_ID}(?:[-_][A-Z0-9]{{1,12}}){{0,3}})"
-    rf"|(?P<word>{TASK_WORD} ?)?(?P<number>{NUMERIC_ID}|(?-i:[A-Z]{{1,2}})\d{{0,3}}(?:\.\d{{1,3}}){{1,3}}))"
+    rf"|(?P<word>{TASK_WORD} ?)?(?P<number>{NUMERIC_ID}|{LETTERED_ID}))"
     r"(?:[.:：)\]、*]+(?![0-9])|(?=\s|$)|(?(named)(?![A-Za-z0-9])|(?!)))",
     re.IGNORECASE,
 )

@@ -169,6 +169,7 @@ def test_openspec_requirements_are_cited_by_name():
     [
         ", which depends on 3 services",
         " (requires 3.11)",
+        " (after V1.2)",
         " (does not depend on T999)",
         "\n  - Requirements: 100% coverage",
         "\n  - Requirements: 9 retries at most",
@@ -178,6 +179,11 @@ def test_openspec_requirements_are_cited_by_name():
 )
 def test_ordinary_words_are_no_references(linked, words):
     assert defects(planted(linked, words)) == []
+
+
+def test_lettered_tasks_can_depend_on_each_other():
+    [found] = defects(read(OPENSPEC, tasks="- [ ] A.1 a (depends on B.1)\n- [ ] B.1 b (depends on A.1)"))
+    assert "cycle" in found.title
 
 
 def test_ids_of_another_document_do_not_block():
