@@ -76,13 +76,7 @@ def options_for(event: Event, local: Workspace, options: Options) -> Options:
     base = options.base or (None if options.staged else event.base)
     policy_ref = options.policy_ref or event.target or event.base or event.head
     repository = Repository(local.root)
-    refs = dict.fromkeys((head or "HEAD", base, policy_ref))
-    needed = [ref for ref in refs if ref and ref != repository.empty_tree]
-    repository.deepen(*needed)
-    for ref in needed:
-        if repository.commit(ref) is None:
-            remedy = SHALLOW_REMEDY if repository.is_shallow else "Fetch it before this step."
-            raise HarnessError(f"{ref} is not in this clone and could not be fetched", remedy)
+    _fetch(repository, head or "HEAD", [ref for ref in dict.fromkeys((base, policy_ref)) if ref])
     if event.kind == "tag" and options.policy_ref is None:
         # A tag is held to the standard that was merged when it was cut.
         policy_ref = repository.merge_base(policy_ref, event.head) or policy_ref
@@ -107,6 +101,17 @@ def recorded_base(side: Workspace, epic_id: str, head: str) -> str | None:
 
 def memory_folder(workspace: Workspace, memory: str) -> Path:
     return workspace.state_dir / "memory" / f"{slugify(memory)}-{fingerprint(memory, workspace.harness)[:12]}"
+
+
+def _fetch(repository: Repository, head: str, others: list[str]) -> None:
+    missing = [ref for ref in others if not repository.merge_base(ref, head) and ref != repository.empty_tree]
+    if not missing:
+        return
+    repository.deepen(head, *missing)
+    for ref in (head, *missing):
+        if repository.commit(ref) is None:
+            remedy = SHALLOW_REMEDY if repository.is_shallow else "Fetch it before this step."
+            raise HarnessError(f"{ref} is not in this clone and could not be fetched", remedy)
 
 
 def _trusted_home(local: Workspace, options: Options) -> Workspace:

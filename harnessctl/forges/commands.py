@@ -83,15 +83,10 @@ def _record(command: Command, job: Job) -> str:
         raise job.doubt
     job.docket()
     done = f"{command.by} {_VERBS[command.verb](command, job)}"
-    job.doubt = None
-    job.memory.commands[command.id] = done
-    job.memory.collect(job.venue.private)
-    assert job.comment
-    stored = job.comment.read()
-    job.comment.write(job.memory, lambda room: f"{text(done)}\n\n{stored.text}", stored.comment)
+    job.record(command.id, done)
     # The job of a fork's pull request has no key and cannot write, so this one does its work.
     if job.event.outside:
-        job.publish(job.judge(), is_command=True)
+        job.publish(job.judge())
     return done
 
 

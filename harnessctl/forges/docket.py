@@ -17,11 +17,12 @@ from harnessctl.forges.stages import councils_at, councils_for_move, gates_cross
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council, CouncilType, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.epics import epic_ids, load_epic
+from harnessctl.workspace.epics import epic_ids, epic_path, load_epic, spec_path
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import load_state
+from harnessctl.workspace.tasks import TaskFiles
 
 _ACCEPTANCE, _RELEASE = COUNCILS["acceptance_council"], COUNCILS["release_council"]
 
@@ -153,7 +154,7 @@ class _Planner:
             self._accepting.add(epic_id)
         due = councils_for_move(before, after)
         # A plan that is rewritten after its gate goes back through it.
-        if is_past(after, "PLAN") and self._differs(epic_id, self._base, self._head, "plan_council"):
+        if is_past(after, "PLAN") and _plan_differs(epic_id, self._base, self._head):
             due.add("plan_council")
         return due
 
@@ -188,13 +189,9 @@ class _Planner:
                 for commit in (self._docket.change.base, self._docket.change.head)
             )
             # Ticking off tasks does not reopen the plan.
-            if self._differs(epic_id, then, now, "plan_council"):
+            if _plan_differs(epic_id, then, now):
                 self._stand_ins |= files
                 self._due[epic_id] = councils_at(load_state(now, epic_id).current_stage)
-
-    @staticmethod
-    def _differs(epic_id: str, then: Workspace, now: Workspace, council: CouncilType) -> bool:
-        return _documents(then, epic_id, council) != _documents(now, epic_id, council)
 
     def _on_earlier_work(self, item: Item) -> Item:
         """The code was merged before, so it is measured from where the trusted side says that it began."""
@@ -205,14 +202,14 @@ class _Planner:
 
 
 def _touched(side: Workspace, paths: list[str]) -> list[str]:
-    above = _with_parents(paths)
-    names = set()
-    for path in paths:
-        folder, _, rest = path.removeprefix(f"{side.harness}/").partition("/")
-        if path.startswith(f"{side.harness}/") and folder in ("epics", "specs", "tasks", "features"):
-            pieces = rest.partition("/")[0].split(".")
-            names |= {".".join(pieces[:count]) for count in range(1, len(pieces) + 1)}
-    return [epic_id for epic_id in epic_ids(side) if epic_id in names or _linked(side, epic_id) in above]
+    changed, tasks = _with_parents(paths), TaskFiles(side)
+
+    def own_paths(epic_id: str) -> Iterator[str | None]:
+        yield from (epic_path(side, epic_id), spec_path(side, epic_id), side.path("features", epic_id))
+        yield from tasks.of(epic_id)
+        yield _linked(side, epic_id)
+
+    return [epic_id for epic_id in epic_ids(side) if not changed.isdisjoint(own_paths(epic_id))]
 
 
 def _with_parents(paths: list[str]) -> set[str]:
@@ -233,3 +230,7 @@ def _documents(side: Workspace, epic_id: str, council: CouncilType) -> list[tupl
         return [(shown.path, shown.text) for shown in plan_documents(side, epic_id, COUNCILS[council])]
     except HarnessError:
         return None
+
+
+def _plan_differs(epic_id: str, then: Workspace, now: Workspace) -> bool:
+    return _documents(then, epic_id, "plan_council") != _documents(now, epic_id, "plan_council")

@@ -14,11 +14,13 @@ from harnessctl.forges import presentation, runner
 from harnessctl.forges.docket import Docket, docket_for, release_docket
 from harnessctl.forges.github import GitHub, PullRequest
 from harnessctl.forges.gitlab import TOKEN_VARIABLE, MergeRequest
+from harnessctl.forges.interface import Comment
 from harnessctl.forges.judging import Bench, Outcome, adopt_orphans, unsettled
 from harnessctl.forges.memory import Memory
 from harnessctl.forges.summary_comment import Forgotten, SummaryComment
 from harnessctl.records.base import utc_now
 from harnessctl.records.errors import HarnessError, IncompleteError
+from harnessctl.reports.markdown import text
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.event import Event
 from harnessctl.workspace.root import find_workspace
@@ -39,6 +41,7 @@ class Job:
         self.event, self.settings = event, settings
         self.memory = Memory()
         self.comment: SummaryComment | None = None
+        self._recalled: Comment | None = None
         # Why the memory may be less than it should be.
         self.doubt: HarnessError | None = None
         self._docket: Docket | None = None
@@ -46,7 +49,7 @@ class Job:
         try:
             self.comment = self._find_comment()
             if self.comment:
-                _, self.memory, _, self.doubt = self.comment.read()
+                self._recalled, self.memory, _, self.doubt = self.comment.read()
         except HarnessError as error:
             cause = f"The pull request's earlier findings could not be read: {error.cause}"
             self.doubt = IncompleteError(cause, error.remedy)
@@ -91,29 +94,38 @@ class Job:
             outcome.fail(Forgotten("There were too many findings for the summary comment to keep"))
         return outcome
 
-    def publish(self, outcome: Outcome, *, is_command: bool = False) -> None:
-        """Nothing here changes the outcome. What needs no token comes first."""
+    def publish(self, outcome: Outcome) -> None:
+        """Nothing here changes the outcome."""
         settings = self.settings
         runner.set_outputs(presentation.outputs(outcome) | {"report-path": str(settings.reports)})
         runner.annotate(outcome.verdicts)
         runner.write_summary(self._page(outcome, runner.SUMMARY_LIMIT))
+        if self.comment and self.event.kind == "pull" and not self.doubt:
+            with _tolerating("The pull request was not updated; the job's summary has every finding"):
+                self._post(self.comment, outcome)
         with _tolerating("The reports were not all written"):
             page = self._page(outcome, None)
             presentation.write_reports(settings.reports, page, outcome, self._docket, settings.strict)
-        if self.comment and self.event.kind == "pull" and not self.doubt:
-            with _tolerating("The pull request was not updated; the job's summary has every finding"):
-                self._post(self.comment, outcome, is_command)
 
-    def _post(self, comment: SummaryComment, outcome: Outcome, is_command: bool) -> None:
+    def record(self, comment_id: int, decision: str) -> None:
+        """Saves what a command did. Unlike a verdict, it is lost if it cannot be written."""
+        assert self.comment
+        latest = self.comment.read()
+        if latest.comment != self._recalled:
+            raise HarnessError("Another job changed the summary meanwhile", "Give the command again.")
+        self.doubt, self.memory.commands[comment_id] = None, decision
+        self.memory.collect(self.venue.private)
+        self.comment.write(self.memory, lambda room: f"{text(decision)}\n\n{latest.text}", latest.comment)
+
+    def _post(self, comment: SummaryComment, outcome: Outcome) -> None:
         if comment.thread.head() != self.event.head:
             raise HarnessError("It has a newer commit than this job's")
-        latest, memory = comment.read(), self.memory
-        if not is_command:
-            if latest.damage:
-                raise latest.damage
-            # A person may have decided something while the councils sat.
-            decided = {name: getattr(latest.memory, name) for name in ("waivers", "pardon", "commands")}
-            memory = memory.model_copy(update=decided)
+        latest = comment.read()
+        if latest.damage:
+            raise latest.damage
+        # A person may have decided something while the councils sat.
+        decided = {name: getattr(latest.memory, name) for name in ("waivers", "pardon", "commands")}
+        memory = self.memory.model_copy(update=decided)
         if memory.head != self.event.head:
             memory.head, memory.since = self.event.head, utc_now()
         memory.verdicts = outcome.finished

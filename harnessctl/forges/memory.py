@@ -61,7 +61,7 @@ class Memory(Record):
         self.histories = {
             key: parse_record(path.read_bytes(), History, str(path)) for key, path in _files(folder, HISTORY)
         }
-        self.last_runs = {key: _hash(path) for key, path in _files(folder, LAST_RUN)}
+        self.last_runs |= {key: _hash(path) for key, path in _files(folder, LAST_RUN)}
         self.waivers = parse_record((folder / WAIVERS_FILE).read_bytes(), Waivers, WAIVERS_FILE)
 
 

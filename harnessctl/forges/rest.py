@@ -28,7 +28,8 @@ class Rest:
         items: list[Any] = []
         for page in range(1, _MOST_PAGES + 1):
             response = self._send("GET", path, None, {**query, "per_page": 100, "page": page})
-            if not isinstance(found := _json(response), list):
+            found = _json(response)
+            if not (isinstance(found, list) and all(isinstance(item, dict) for item in found)):
                 raise ForgeError(f"GET {path} did not answer with a list")
             items += found
             if "next" not in response.links:
@@ -48,9 +49,12 @@ class Rest:
                 status = response.status_code
                 if response.is_success:
                     return response
+                limited = _rate_limit_wait(response)
+                # GitHub also says 403 for a rate limit, which must not be taken for a lack of access.
+                status = status if limited is None else 429
                 remedy = _REMEDIES.get(status, "Run the job again.")
                 failure = ForgeError(f"{method} {path} was answered with {status}", remedy, status)
-                wait = wait if status >= 500 else _rate_limit_wait(response)
+                wait = wait if status >= 500 else limited
             if wait is None or wait > _LONGEST_WAIT_SECONDS or attempt == _ATTEMPTS:
                 break
             time.sleep(wait)

@@ -3,7 +3,17 @@ from tests.support.reviewing import BUGGY, FIXED, finding, revise_spec, script
 SPEC_LINE = "Customers see what an order costs before they pay."
 
 
-def test_a_waiver_needs_write_access_and_a_reason_and_turns_the_check_green(pipeline, blocked):
+def queued(pipeline, project):
+    """The pull request in the merge queue, behind another change."""
+    project.git("switch", "--quiet", "main")
+    project.write("other.py", "OTHER = 1\n")
+    base = project.commit()
+    head, ref = pipeline.squash(), f"refs/heads/gh-readonly-queue/main/pr-7-{base}"
+    project.git("update-ref", ref, head)
+    return ref, {"base_sha": base, "head_sha": head, "head_ref": ref}
+
+
+def test_a_waiver_needs_write_access_and_a_reason_and_holds_in_the_queue(pipeline, project, model, blocked):
     name = blocked.document["verdicts"][0]["blocking_findings"][0]["id"]
     assert pipeline.comment(f"/harness waive {name} It is fine", by="contributor").code == 2
     assert pipeline.comment(f"/harness waive {name}").code == 2
@@ -13,6 +23,9 @@ def test_a_waiver_needs_write_access_and_a_reason_and_turns_the_check_green(pipe
     assert pipeline.comment(f"/harness waive {name} The first line is a header\r\n").code == 0
     assert (len(pipeline.forge.reruns), pipeline.check().code) == (1, 0)
     assert f"maintainer waived {name}" in pipeline.forge.summaries[0]["body"]
+    model.reset()
+    ref, group = queued(pipeline, project)
+    assert (pipeline.job("merge_group", {"merge_group": group}, ref).code, model.requests) == (0, [])
 
 
 def test_an_override_binds_to_the_commit_that_was_seen(pipeline, project, blocked):
@@ -28,15 +41,10 @@ def test_an_override_binds_to_the_commit_that_was_seen(pipeline, project, blocke
 
 def test_the_merge_queue_and_the_merged_commit_honour_an_override(pipeline, project, model, blocked):
     assert pipeline.comment("/harness override Known and accepted").code == 0
-    project.git("switch", "--quiet", "main")
-    project.write("other.py", "OTHER = 1\n")
-    base = project.commit()
-    head, ref = pipeline.squash(), f"refs/heads/gh-readonly-queue/main/pr-7-{base}"
-    project.git("update-ref", ref, head)
+    ref, group = queued(pipeline, project)
     body = pipeline.forge.summaries[0]["body"]
-    group = {"base_sha": base, "head_sha": head, "head_ref": ref}
     assert pipeline.job("merge_group", {"merge_group": group}, ref).outputs["verdict"] == "OVERRIDDEN"
-    assert pipeline.pushed("refs/heads/main", base).outputs["verdict"] == "OVERRIDDEN"
+    assert pipeline.pushed("refs/heads/main", group["base_sha"]).outputs["verdict"] == "OVERRIDDEN"
     unnumbered = group | {"head_ref": "refs/heads/queue"}
     assert pipeline.job("merge_group", {"merge_group": unnumbered}, ref).code == 1
     assert pipeline.forge.summaries[0]["body"] == body
@@ -82,6 +90,9 @@ def test_only_the_base_can_accept_the_checks_alone_on_forks(pipeline, project, m
     project.git("branch", "--force", "main")
     run = pipeline.push(shop=BUGGY)
     assert (run.code, model.requests, "no model reviewed" in run.summary) == (0, [], True)
+    model.respond = script(logic_reviewer=[finding()])
+    assert pipeline.comment("/harness review").outputs["verdict"] == "FAIL"
+    assert pipeline.push(shop=f"{BUGGY}# The checks alone cannot clear what a review found\n").code == 1
 
 
 def test_a_forks_review_runs_no_command_seat(pipeline, project, model, tmp_path):

@@ -70,7 +70,7 @@ def test_another_authors_comment_is_not_believed_on_any_page(pipeline, model, bl
     assert len(forge.comments) == 122
 
 
-@pytest.mark.parametrize("mishap", ["edited", "damaged", "deleted", "outage"])
+@pytest.mark.parametrize("mishap", ["edited", "damaged", "deleted", "outage", "rate limit"])
 def test_a_memory_that_cannot_be_believed_is_never_a_pass(pipeline, model, blocked, mishap):
     forge, (summary,) = pipeline.forge, pipeline.forge.comments
     if mishap == "edited":
@@ -81,6 +81,8 @@ def test_a_memory_that_cannot_be_believed_is_never_a_pass(pipeline, model, block
         summary["body"] = summary["body"].replace("memory:", "memory:0")
     elif mishap == "deleted":
         forge.comments.clear()
+    elif mishap == "rate limit":
+        forge.faults["GET", "^/user"] = [(403, {"retry-after": "0"})]
     else:
         forge.faults["GET", "/issues/7/comments"] = [(502, {})]
     model.respond, before = script(), str(forge.comments)
@@ -163,4 +165,4 @@ def test_gitlab_keeps_one_note_and_its_memory(pipeline, project, model):
         assert checkout.run("ci", "--report-dir", "harness-reports", env=env).code == 1
         model.respond = script()
     assert len(pipeline.forge.comments) == 1
-    assert checkout.read_json("harness-reports/codequality.json")[0]["location"]["path"] == "shop.py"
+    assert checkout.read_json("harness-reports/codequality.json")[-1]["location"]["path"] == "shop.py"

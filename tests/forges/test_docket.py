@@ -70,6 +70,17 @@ def test_a_move_past_acceptance_with_no_code_judges_the_work_that_was_merged(pip
     assert "shop.py" in [file["path"] for file in run.document["verdicts"][0]["files"]]
 
 
+def test_a_renamed_epic_goes_through_its_gates_again(pipeline, project, epic):
+    at_stage(project, epic, "PLAN")
+    pipeline.open()
+    for path in project.git("ls-files", ".harness").splitlines():
+        text = (project.root / path).read_text()
+        (project.root / path).unlink()
+        project.write(path.replace("order-totals", "sums"), text.replace("order-totals", "sums"))
+    project.commit()
+    assert pipeline.check(*RULES).councils == [("sh-1-sums", "light"), ("sh-1-sums", "plan"), (epic, "plan")]
+
+
 def test_a_plan_rewritten_after_its_gate_is_judged_again(pipeline, project, epic):
     at_stage(project, epic, "EXECUTE")
     pipeline.open()
