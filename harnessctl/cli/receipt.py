@@ -7,10 +7,13 @@ from pathlib import Path
 import click
 
 from harnessctl.cli.output import Output, reporting
+from harnessctl.dossier.change import load_change
 from harnessctl.dossier.masking import Masker
 from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.receipts import receipt_for, record_receipt
-from harnessctl.workspace.root import find_workspace
+from harnessctl.workspace.root import Workspace, find_workspace
+from harnessctl.workspace.state import load_state
 from harnessctl.workspace.tasks import find_task
 
 _STDERR = 2
@@ -39,7 +42,17 @@ def record(output: Output, name: str, command: tuple[str, ...]) -> ExitCode:
     except OSError as error:
         cause = f"Cannot run {masker.mask(command[0])!r}: {error.strerror}"
         raise HarnessError(cause, "Give a program and its arguments as separate words after --.") from error
-    recorded = record_receipt(workspace, task, masker.mask(shlex.join(command)), code)
+    blobs = _changed_blobs(workspace, task.epic_id)
+    recorded = record_receipt(workspace, task, masker.mask(shlex.join(command)), code, blobs)
     result = "passed" if code == 0 else f"failed with exit code {code}"
     output.emit(recorded, f"{task.id}: the command {result}. Recorded in {path}")
     return ExitCode.PASSED if code == 0 else ExitCode.BLOCKED
+
+
+def _changed_blobs(workspace: Workspace, epic_id: str) -> dict[str, str | None]:
+    recorded_base = load_state(workspace, epic_id).base_commit
+    try:
+        return load_change(workspace, Policy(), recorded_base=recorded_base).blobs()
+    except HarnessError:
+        # With no change to name, the receipt holds for this exact tree alone.
+        return {}

@@ -7,9 +7,10 @@ from harnessctl.councils.case import Case, open_case
 from harnessctl.councils.conclusion import enter_round, findings_of, foregone, put_on_record, verdict_of
 from harnessctl.councils.ledger import VOTES, LastRun, Ledger
 from harnessctl.councils.memory import Memory
-from harnessctl.councils.merging import identified, waived
+from harnessctl.councils.merging import identified
 from harnessctl.councils.rollup import one_per_seat, stance_for, voters_of
 from harnessctl.councils.venue import Venue
+from harnessctl.councils.waiving import waived
 from harnessctl.records.councils import STANCES, Stance
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.findings import Finding, worst
@@ -61,20 +62,20 @@ def _with_tests_of(votes: Sequence[Vote], case: Case) -> Case:
 
 
 def _blockers(case: Case, memory: Memory) -> list[Finding]:
-    """The open ones, and failing tests: whoever made the votes may not have seen the report."""
-    if not case.dossier.evidence:
+    """The open ones, and what voters elsewhere may not know of: failing tests, and a failed acceptance."""
+    acceptance = case.dossier.earlier_verdicts.get("acceptance_council")
+    if not case.dossier.evidence and not acceptance:
         return memory.blockers()
-    from harnessctl.reviewers.checks import FAILING_TEST, run_checks
+    from harnessctl.reviewers.checks import FAILING_TEST, NEEDS_ACCEPTANCE, run_checks
 
-    by_seat = run_checks(case.dossier, case.roles, [FAILING_TEST])
-    failing = identified(f.model_copy(update={"roles": [role]}) for role in by_seat for f in by_seat[role])
+    checks = [FAILING_TEST, NEEDS_ACCEPTANCE] if acceptance else [FAILING_TEST]
+    by_seat = run_checks(case.full_dossier() if acceptance else case.dossier, case.roles, checks)
+    present = identified(f.model_copy(update={"roles": [role]}) for role in by_seat for f in by_seat[role])
+    rerun = {check.id for check in checks if check is not FAILING_TEST or case.venue.options.junit}
     earlier = [
-        old.model_copy(update={"status": "fixed"})
-        if old.check == FAILING_TEST.id and case.venue.options.junit
-        else old
-        for old in memory.blockers()
+        old.model_copy(update={"status": "fixed"}) if old.check in rerun else old for old in memory.blockers()
     ]
-    return list({found.id: found for found in (*earlier, *map(memory.with_status, failing))}.values())
+    return list({found.id: found for found in (*earlier, *map(memory.with_status, present))}.values())
 
 
 def _votes_in(venue: Venue, folder: Path | None) -> list[Vote]:
@@ -99,7 +100,10 @@ def _votes_in(venue: Venue, folder: Path | None) -> list[Vote]:
 
 
 def _as_evidence(case: Case, vote: Vote) -> Vote:
-    if vote.digest not in (None, case.digest):
+    if vote.digest not in (None, case.digest) or getattr(vote, "epic_id", None) not in (
+        None,
+        case.venue.epic_id,
+    ):
         return Vote(role=vote.role, problem=_OTHER_CONTENT)
     masker = case.dossier.masker
     if vote.digest is None:

@@ -1,5 +1,6 @@
 """The case before a council: what is judged, by whom and by what standard, and the digest of all that."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -113,14 +114,14 @@ def open_case(
     change = _change(venue, judged_from, needs_change, evidence.files) if council.judges_change else None
     tracked = change.tree if change else None
     documents: list[Document] = plan_documents(venue.content, venue.epic_id, council) if venue.epic_id else []
-    documents += decision_documents(venue.content, policy, venue.epic_id) if venue.epic_id else []
+    documents += _decisions(venue)
     change = change and _with_untracked(change, documents)
     risk = risk_of(_stated_risk(venue), policy, change)
     seats = seat_council(venue, risk, change)
     waivers = Ledger(venue).waivers()
     earlier: dict[str, Verdict] = {}
     if council.type == "release_council":
-        earlier = earlier_verdicts(venue, _engine(seats))
+        earlier = earlier_verdicts(venue, _engine(seats), waivers)
         documents.append(history_document(venue, earlier, waivers, change))
     rules = rule_documents(venue.trusted, [file.path for file in change.files] if change else ())
 
@@ -150,7 +151,14 @@ def open_case(
         change=change,
         earlier_verdicts=earlier,
     )
-    digest = fingerprint(council.type, venue.epic_id, content, risk, standard)
+    # Unread files never pass a council, but an override would otherwise cover whatever they become.
+    unread = (
+        [(venue.local.root / os.fsdecode(name_for_git(path))).lstat() for path in change.untracked]
+        if change
+        else []
+    )
+    stamps = [(file.st_size, file.st_mtime_ns) for file in unread]
+    digest = fingerprint(council.type, venue.epic_id, content, risk, standard, stamps)
     return Case(venue, dossier, seats, waivers, content, digest, evidence.origin(work), tracked)
 
 
@@ -160,6 +168,15 @@ def _engine(seats: Sequence[Reviewer]) -> str:
 
 def _texts(documents: Sequence[Document]) -> list[tuple[str, str]]:
     return [(document.path, document.text) for document in documents]
+
+
+def _decisions(venue: Venue) -> list[Document]:
+    """A change may add decisions. Those on the trusted side bind it even if it edits or deletes them."""
+    if not venue.epic_id:
+        return []
+    sides = (venue.content, venue.trusted) if venue.guarded else (venue.content,)
+    found = {doc.path: doc for side in sides for doc in decision_documents(side, venue.policy, venue.epic_id)}
+    return [found[path] for path in sorted(found)]
 
 
 def _stated_risk(venue: Venue) -> RiskLevel:

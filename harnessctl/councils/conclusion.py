@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from harnessctl.councils.case import Case
-from harnessctl.councils.interrupts import has_local_state, log_escalations
+from harnessctl.councils.earlier import changed_since
+from harnessctl.councils.epic_base import record_base
+from harnessctl.councils.interrupts import log_escalations
 from harnessctl.councils.ledger import LastRun, Ledger
 from harnessctl.councils.loop import is_round, override_for, record_round, round_number
 from harnessctl.councils.merging import absorb, duplicates, merged, same_place, worst_first
@@ -12,10 +14,10 @@ from harnessctl.councils.tampering import with_tampering
 from harnessctl.records.councils import OVERRIDDEN, STANCES, Council, Stance
 from harnessctl.records.findings import Finding, rank, worst
 from harnessctl.records.history import History
+from harnessctl.records.text import one_line
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import SeatResult, Verdict
 from harnessctl.records.votes import Vote
-from harnessctl.workspace.state import editing_state
 
 
 def findings_of(votes: Iterable[Vote]) -> list[Finding]:
@@ -57,6 +59,9 @@ def verdict_of(case: Case, votes: Sequence[Vote], engine: str) -> Verdict:
         ]
     if outcome.outvoted:
         verdict.notices.append(f"Outvoted at low risk, and kept as a warning: {', '.join(outcome.outvoted)}.")
+    acceptance, change = case.dossier.earlier_verdicts.get("acceptance_council"), case.dossier.change
+    if acceptance and change and (moved := changed_since(acceptance, change)):
+        verdict.notices.append(f"Changed since acceptance: {one_line(', '.join(moved), 1000)}.")
     if files and not unread and all(file.status == "excluded" for file in files):
         verdict.notices.append("Every changed file is excluded by a rule, so no model reviewed the change.")
     return verdict
@@ -107,14 +112,8 @@ def put_on_record(case: Case, history: History, run: LastRun) -> Verdict:
         ledger.withdraw_verdict()
     ledger.save_history(history)
     log_escalations(venue, history)
-    if (
-        venue.council.type == "acceptance_council"
-        and venue.epic_id
-        and run.verdict.base
-        and has_local_state(venue)
-    ):
-        with editing_state(venue.local, venue.epic_id) as state:
-            state.base_commit = run.verdict.base
+    if venue.council.type == "acceptance_council" and run.verdict.base:
+        record_base(venue, run.verdict.base)
     ledger.save(run)
     return run.verdict
 

@@ -9,6 +9,7 @@ from harnessctl.councils.case import Case, open_case
 from harnessctl.councils.conclusion import enter_round, findings_of, foregone, put_on_record, verdict_of
 from harnessctl.councils.ledger import LastRun, Ledger
 from harnessctl.councils.memory import Memory
+from harnessctl.councils.rollup import holds_up
 from harnessctl.councils.venue import Venue
 from harnessctl.records.base import Record, fingerprint
 from harnessctl.records.councils import CouncilType, RiskLevel
@@ -75,7 +76,19 @@ def hear_only(venue: Venue, roles: Sequence[str], progress: Progress) -> dict[st
     history = ledger.history()
     if history.escalated:
         raise Escalated(venue)
-    votes, _ = Sitting(case, _chosen(case, roles), progress).hear(Memory(case, history))
+    votes, proof = Sitting(case, _chosen(case, roles), progress).hear(Memory(case, history))
+    if blockers := [found for found in findings_of(votes) if found.stands and holds_up(venue.council, found)]:
+        # Remembered at once, so that neither a replayed pass nor a no-op edit can bury them.
+        with ledger.lock():
+            history = ledger.history()
+            memory = Memory(case, history)
+            memory.remember(blockers, passed=False, unruled=proof.unruled)
+            if case.examiner:
+                memory.keep_snapshot(proof.revisions.snapshot(votes))
+            last = ledger.last_run()
+            if last and last.verdict.passed and not last.verdict.override:
+                ledger.withdraw_verdict()
+            ledger.save_history(history)
     return dict(zip(ledger.save_votes(votes, case.roles), votes, strict=True))
 
 

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from harnessctl.dossier.change import Change
 
 
-def earlier_verdicts(venue: Venue, engine: str) -> dict[str, Verdict]:
-    """A pass that `gate` would refuse for being rules-only cannot be the ground of a release either."""
+def earlier_verdicts(venue: Venue, engine: str, waivers: Sequence[Waiver]) -> dict[str, Verdict]:
+    """A pass that is rules-only against policy, or rests on a lapsed waiver, is no ground for a release."""
+    in_force = {waiver.note for waiver in waivers}
     accepts_rules = "rules" in (venue.policy.engine, engine)
     found = (Ledger(venue.of(council)).trusted_verdict() for council in list(COUNCILS.values())[:-1])
     return {
@@ -25,6 +26,7 @@ def earlier_verdicts(venue: Venue, engine: str) -> dict[str, Verdict]:
         if verdict
         and verdict.epic_id == venue.epic_id
         and (verdict.engine != "rules" or accepts_rules or verdict.override)
+        and (verdict.override or in_force >= {f.demoted for f in verdict.advisory_findings if f.waived})
     }
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from harnessctl.councils.waiving import line_hashes
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.parts import Part
@@ -28,7 +29,9 @@ def anchored(finding: Finding, quotes: Quotes, path: str, quote: str) -> Finding
     if not (anchor := quotes.find(path, quote)):
         return None
     fields = ("path", "line", "side", "quote", "excerpt", "excerpt_line")
-    return finding.model_copy(update={name: getattr(anchor, name) for name in fields})
+    surroundings = " ".join(line_hashes(anchor.excerpt.split("\n")))
+    place = {name: getattr(anchor, name) for name in fields}
+    return finding.model_copy(update=place | {"surroundings": surroundings})
 
 
 def rulings_on(

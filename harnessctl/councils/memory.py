@@ -69,11 +69,11 @@ class Memory:
         forgotten = set(closed[:-_CLOSED_KEPT])
         self._history.findings = [entry for name, entry in entries.items() if name not in forgotten]
 
-    def keep_snapshot(self, snapshot: Snapshot, verdict: Verdict) -> None:
+    def keep_snapshot(self, snapshot: Snapshot, verdict: Verdict | None = None) -> None:
         history, content = self._history, self._case.content
         if earlier := history.snapshots.get(content):
             snapshot.reviewed_by = earlier.reviewed_by | snapshot.reviewed_by
-        if is_round(verdict) and snapshot.reviewed_by:
+        if verdict and is_round(verdict) and snapshot.reviewed_by:
             history.last_content = content
         live = filter(self._is_wanted, history.findings)
         wanted = {history.last_content, *(entry.raised_on for entry in live if not entry.finding.check)}

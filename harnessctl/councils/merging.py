@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from harnessctl.records.base import fingerprint
-from harnessctl.records.findings import Finding, Waiver, rank, worst
+from harnessctl.records.findings import Finding, rank, worst
 
 
 def plain(quote: str) -> str:
@@ -73,25 +73,6 @@ def identified(findings: Iterable[Finding], taken: Iterable[str] = ()) -> list[F
         used.add(name)
         named.append(finding.model_copy(update={"id": name}))
     return named
-
-
-def waived(
-    finding: Finding, waivers: Iterable[Waiver], relocated: Callable[[Finding], Finding] | None = None
-) -> Finding:
-    """Demoted if a waiver covers it. With `relocated`, a waiver also covers rewordings of the same place."""
-    for waiver in waivers if finding.stands else ():
-        then = waiver.finding
-        reworded = (
-            relocated
-            and not then.check
-            and then.path == finding.path
-            and same_place(relocated(then), finding)
-        )
-        if (then.id == finding.id or reworded) and rank(finding.severity) <= rank(then.severity):
-            until = f" until {waiver.until}" if waiver.until else ""
-            reason = f"Waived by {waiver.by}{until}: {waiver.reason}"
-            return finding.model_copy(update={"demoted": reason, "waived": True})
-    return finding
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

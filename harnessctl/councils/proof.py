@@ -12,11 +12,11 @@ from harnessctl.councils.merging import (
     identified,
     merged,
     same_place,
-    waived,
     worst_first,
 )
 from harnessctl.councils.revisions import Revisions
 from harnessctl.councils.rollup import decided, holds_up, stance_for, voters_of
+from harnessctl.councils.waiving import waived
 from harnessctl.records.findings import CriterionResult, Finding
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.hearing import Hearing
@@ -72,15 +72,13 @@ class Proof:
     def _from_models(self, found: list[Finding], earlier: list[Finding]) -> list[Finding]:
         quotes = self._hearing.quotes
         placed = (anchored(claim, quotes, claim.path, claim.quote) or _adrift(claim) for claim in found)
-        claims = merged(
-            placed, lambda first, second: self._alike(first, second) and duplicates(first, second)
-        )
+        claims = merged(map(self._unless_waived, placed), lambda a, b: self._alike(a, b) and duplicates(a, b))
         if self._case.examiner:
             # The same requests as when they were found fixed, so they replay and absorb the same claims.
             earlier = [
                 old.model_copy(update={"status": "open"}) if not old.stands else old for old in earlier
             ]
-        carried = {old.id: self._relocated(old) for old in earlier}
+        carried = {old.id: self._unless_waived(self._relocated(old)) for old in earlier}
         closed = [
             self._relocated(entry.finding)
             for name, entry in self._memory.known.items()
@@ -88,7 +86,7 @@ class Proof:
         ]
         fresh = []
         for claim in claims:
-            twins = (old for old in carried.values() if old.stands and self._alike(old, claim))
+            twins = (old for old in carried.values() if old.status != "fixed" and self._alike(old, claim))
             if twin := _likest(claim, list(twins)):
                 carried[twin.id] = absorb(twin, claim)
             elif twin := _likest(claim, closed):
@@ -100,7 +98,8 @@ class Proof:
 
     def _alike(self, first: Finding, second: Finding) -> bool:
         """Only claims of one weight are examined as one, or a true nit would uphold a false blocker."""
-        return stance_for(self._council, first.severity) is stance_for(self._council, second.severity)
+        weights = {(stance_for(self._council, claim.severity), claim.waived) for claim in (first, second)}
+        return len(weights) == 1
 
     def _relocated(self, old: Finding) -> Finding:
         """Where an earlier finding's quote is now. It is in another file only if its own has gone."""

@@ -2,13 +2,20 @@
 
 from typing import Any
 
+from harnessctl.councils.epic_base import starting_point
 from harnessctl.councils.gate import standing_verdict
+from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.venue import Venue
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git import Repository
-from harnessctl.workspace.root import Workspace
-from harnessctl.workspace.state import check_transition, gating_council, load_state, transition
+from harnessctl.records.verdicts import Verdict
+from harnessctl.workspace.state import (
+    ACCEPTED_STAGES,
+    check_transition,
+    gating_council,
+    load_state,
+    transition,
+)
 
 
 def advance(venue: Venue, target: str) -> dict[str, Any]:
@@ -17,26 +24,23 @@ def advance(venue: Venue, target: str) -> dict[str, Any]:
     with workspace.lock(epic_id):
         state = load_state(workspace, epic_id)
         stage = check_transition(state.current_stage, target)
-        if council_type := gating_council(state.current_stage, stage):
-            verdict = standing_verdict(venue.of(COUNCILS[council_type]))
-            if not verdict.passed:
-                cause = f"{epic_id} stays in {state.current_stage}: {council_type} said {verdict.verdict}"
-                refusal = HarnessError(cause, f"See why with `harnessctl gate {council_type} {epic_id}`.")
-                refusal.exit_code = verdict.exit_code()
-                raise refusal
+        verdict = _bearing_on(venue, state.current_stage, stage)
+        if verdict and not verdict.passed:
+            cause = f"{epic_id} stays in {state.current_stage}: {verdict.council_type} said {verdict.verdict}"
+            refusal = HarnessError(cause, f"See why with `harnessctl gate {verdict.council_type} {epic_id}`.")
+            refusal.exit_code = verdict.exit_code()
+            raise refusal
         # Going back to PLAN must not move the base past work that has been done and not reviewed.
         starts_work = stage == "EXECUTE" and state.base_commit is None
         return transition(
-            workspace, epic_id, stage, base_commit=_starting_point(workspace) if starts_work else None
+            workspace, epic_id, stage, base_commit=starting_point(workspace) if starts_work else None
         )
 
 
-def _starting_point(workspace: Workspace) -> str | None:
-    """A commit of the default branch, since a feature branch's own do not survive a squash merge."""
-    if not workspace.in_git:
-        return None
-    repository = Repository(workspace.root)
-    default = repository.default_branch()
-    if repository.head and default:
-        return repository.merge_base(default, repository.head)
-    return repository.head
+def _bearing_on(venue: Venue, current: str, target: str) -> Verdict | None:
+    if council_type := gating_council(current, target):
+        return standing_verdict(venue.of(COUNCILS[council_type]))
+    # Past VERIFY the acceptance need not be fresh, but a later run must not have failed it.
+    if target in ACCEPTED_STAGES:
+        return Ledger(venue.of(COUNCILS["acceptance_council"])).trusted_verdict()
+    return None

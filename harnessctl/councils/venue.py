@@ -76,6 +76,8 @@ def options_for(event: Event, local: Workspace, options: Options) -> Options:
     base = options.base or (None if options.staged else event.base)
     policy_ref = options.policy_ref or event.target or event.base or event.head
     repository = Repository(local.root)
+    if options.policy_ref is None and policy_ref.startswith("origin/"):
+        _refresh(repository, policy_ref)
     _fetch(repository, head or "HEAD", [ref for ref in dict.fromkeys((base, policy_ref)) if ref])
     if event.kind == "tag" and options.policy_ref is None:
         # A tag is held to the standard that was merged when it was cut.
@@ -101,6 +103,15 @@ def recorded_base(side: Workspace, epic_id: str, head: str) -> str | None:
 
 def memory_folder(workspace: Workspace, memory: str) -> Path:
     return workspace.state_dir / "memory" / f"{slugify(memory)}-{fingerprint(memory, workspace.harness)[:12]}"
+
+
+def _refresh(repository: Repository, ref: str) -> None:
+    """A runner may reuse its clone, where the branch and its policy are as an earlier job left them."""
+    if repository.commit(ref):
+        refspec = f"+refs/heads/{ref.removeprefix('origin/')}:refs/remotes/{ref}"
+        repository.run(
+            "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", refspec, ok=(0, 1, 128)
+        )
 
 
 def _fetch(repository: Repository, head: str, others: list[str]) -> None:
@@ -137,7 +148,16 @@ def _at(workspace: Workspace, ref: str | None) -> Workspace:
 
 
 def _branch(workspace: Workspace, options: Options) -> str:
-    if options.head not in (None, "HEAD"):
-        return str(options.head)
-    branch = Repository(workspace.root).branch if workspace.in_git else None
-    return branch or "HEAD"
+    """However a commit is named, it has the memory of the branch whose tip it is."""
+    if not workspace.in_git:
+        return "HEAD"
+    repository = Repository(workspace.root)
+    if options.head is None and repository.branch:
+        return repository.branch
+    named = (options.head or "HEAD").removeprefix("refs/heads/")
+    tip = repository.commit(options.head or "HEAD")
+    listing = tip and repository.run(
+        "for-each-ref", "--format=%(refname:lstrip=2)", f"--points-at={tip}", "refs/heads"
+    )
+    branches = (listing or b"").decode(errors="replace").split()
+    return next((name for name in (named, repository.branch, *branches) if name in branches), named)

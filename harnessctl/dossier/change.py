@@ -113,6 +113,11 @@ class Change:
         ]
         return listed
 
+    def blobs(self) -> dict[str, str | None]:
+        """What each changed path now holds, less bookkeeping. A deleted or renamed one holds None."""
+        paths = (half.path for delta in self.deltas for half in delta.halves())
+        return {path: self.tree.blob_id(path) for path in paths if not is_harness_data(path)}
+
     def identity(self) -> str:
         """The same for the same edits to the same files, committed or not. It opens no file."""
         halves = [half for delta in self.deltas for half in delta.halves() if not is_harness_data(half.path)]

@@ -15,7 +15,7 @@ from harnessctl.workspace.root import Workspace
 _BOOKKEEPING = frozenset(
     {"timestamp", "version", "schema_version", "epic", "epic_id", "state", "stage", "phase", "commit"}
 )
-_BOOKKEEPING_ENDINGS = ("_at", "_commit", "_seconds")
+_BOOKKEEPING_ENDINGS = ("_at", "_commit", "_seconds", "_blobs")
 
 
 def plan_documents(workspace: Workspace, epic_id: str, council: Council) -> list[Document]:

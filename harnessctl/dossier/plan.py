@@ -1,6 +1,7 @@
 """An epic's spec and plan in one shape, whatever format they are written in."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from harnessctl.workspace.epics import load_epic
@@ -80,6 +81,7 @@ class PlanReceipt(Place):
     task_id: str
     passed: bool | None
     content_digest: str | None = None
+    changed_blobs: Mapping[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,6 +36,7 @@ class Finding(Record):
     side: Literal["head", "base"] = Field("head", description="`base` when the quote was deleted.")
     excerpt: str = Field("", description="The lines around the quote.")
     excerpt_line: int | None = Field(None, description="The number of the excerpt's first line.")
+    surroundings: str = Field("", description="A short hash of each line of the excerpt, for waivers.")
     other_claims: list[str] = Field(default_factory=list, description="What merged duplicates said.")
     status: Literal["new", "open", "fixed"] = "new"
     examined: bool = Field(False, description="A cross-examiner has ruled on it.")
@@ -78,3 +79,9 @@ class Waiver(Record):
     council_type: CouncilType = Field(
         "acceptance_council", description="It holds here and in later councils."
     )
+
+    @property
+    def note(self) -> str:
+        """Why a finding that it covers does not count."""
+        until = f" until {self.until}" if self.until else ""
+        return f"Waived by {self.by}{until}: {self.reason}"

@@ -47,7 +47,7 @@ def next_step(verdict: Verdict, strict: bool = False, situation: Situation | Non
         return f"This is not a pass. Put right what could not be judged, then run {rerun} again."
     if STANCES[verdict.verdict] is Stance.CONDITIONS:
         return f"Conditions do not pass under --strict. Meet them, then run {rerun} again."
-    if not verdict.blocking_findings:
+    if not verdict.blocking_findings or verdict.engine == "external":
         return f"Address what the seats objected to, then run {rerun} again."
     first, *others = verdict.blocking_findings
     waive = _command("waive", "FINDING" if others or not first.id else first.id, "--reason", "TEXT")

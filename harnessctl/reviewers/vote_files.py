@@ -87,12 +87,14 @@ def _foreign(fields: dict[str, Any], role: str) -> Vote:
         conditions=[str(condition) for condition in _listed(fields.get("conditions"))],
         digest=fields.get("digest"),
         model=fields.get("model"),
-    )
+    ).model_copy(update={"epic_id": fields["epic_id"]} if fields.get("epic_id") else {})
 
 
 def _listed(value: Any) -> list[Any]:
     if not value:
         return []
+    if isinstance(value, dict):
+        raise ValueError("it has an object where a list belongs")
     return value if isinstance(value, list) else [value]
 
 

@@ -44,6 +44,9 @@ class Receipt(Record):
     evidence: Any = Field(default_factory=dict)
     new_risks: list[Any] = Field(default_factory=list)
     content_digest: str | None = Field(None, description="The tracked files just after the command ran.")
+    changed_blobs: dict[str, str | None] = Field(
+        default_factory=dict, description="The git id of each file in the change then; null if deleted."
+    )
     timestamp: str = ""
 
     @property
@@ -81,7 +84,9 @@ def receipt_for(workspace: Workspace, task: Task) -> tuple[str, Receipt | None]:
     return paths[0], None
 
 
-def record_receipt(workspace: Workspace, task: Task, command: str, exit_code: int) -> Receipt:
+def record_receipt(
+    workspace: Workspace, task: Task, command: str, exit_code: int, changed_blobs: dict[str, str | None]
+) -> Receipt:
     """Records a command that has just run, in place of the task's earlier result."""
     from harnessctl.workspace.snapshot import work_tree_content_id
 
@@ -99,6 +104,7 @@ def record_receipt(workspace: Workspace, task: Task, command: str, exit_code: in
             "implementation": fields["implementation"] | commits.model_dump(),
             "smoke": (fields["smoke"] or {}) | smoke,
             "content_digest": digest,
+            "changed_blobs": changed_blobs,
             "timestamp": utc_now(),
         }
         receipt = Receipt.model_validate(fields)

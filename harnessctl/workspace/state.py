@@ -30,7 +30,7 @@ NEXT_STAGES: dict[str, tuple[str, ...]] = {
     "E2E": ("DONE", "FIX"),
     "DONE": (),
 }
-_ACCEPTED_STAGES = ("BUILD", "DEPLOY", "E2E", "DONE")
+ACCEPTED_STAGES = ("BUILD", "DEPLOY", "E2E", "DONE")
 _EARLY_GATES: dict[tuple[str, str], CouncilType] = {
     ("SPEC", "PLAN"): "light_council",
     ("PLAN", "EXECUTE"): "plan_council",
@@ -152,7 +152,7 @@ def check_transition(current: str, target: str) -> str:
 
 def gating_council(current: str, target: str) -> CouncilType | None:
     target = target.strip().upper()
-    if target in _ACCEPTED_STAGES and current not in _ACCEPTED_STAGES:
+    if target in ACCEPTED_STAGES and current not in ACCEPTED_STAGES:
         return "acceptance_council"
     return _EARLY_GATES.get((current, target))
 

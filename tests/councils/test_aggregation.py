@@ -40,6 +40,12 @@ def cast(project, epic, council="plan_council", word="ready", **files):
         ({"code_reviewer": {"verdict": "LGTM"}}, "INCOMPLETE", 4),
         ({"code_reviewer": '{"verdict": "BLOCK", "verdict": "READY"}'}, "INCOMPLETE", 4),
         ({"code_reviewer": {"verdict": "READY", "digest": "another"}}, "INCOMPLETE", 4),
+        ({"code_reviewer": {"verdict": "READY", "epic_id": "sh-9-other"}}, "INCOMPLETE", 4),
+        (
+            {"code_reviewer": {"verdict": "READY", "findings": {"a": {"severity": "critical"}}}},
+            "INCOMPLETE",
+            4,
+        ),
         ({"code_reviewer": None, "guest": {"verdict": "READY"}}, "INCOMPLETE", 4),
         ({"code_reviewer": None, "other": {"role": "Code Reviewer", "verdict": "READY"}}, "READY", 0),
         ({"second": {"role": "code-reviewer", "verdict": "BLOCK"}}, "BLOCK", 1),

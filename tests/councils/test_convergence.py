@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.support.model_server import FAULTS
-from tests.support.reviewing import BUGGY, FIX, FIXED, finding, revise_spec, ruling, script, start_change
+from tests.support.reviewing import BUG, BUGGY, FIX, FIXED, finding, revise_spec, ruling, script, start_change
 
 SPEC_LINE = "Customers see what an order costs before they pay."
 CRITERION = "An order with no lines has a total of 0."
@@ -130,7 +130,37 @@ def test_new_findings_below_high_are_advisory_on_reviewed_text(project, model, s
 
 def test_a_finding_from_an_incomplete_run_is_not_mistaken_for_a_late_one(project, model):
     epic = project.sound_epic()
-    model.respond = script(plan_reviewer=[finding("medium", SPEC_LINE)], code_reviewer=FAULTS["401"])
+    model.respond = script(plan_reviewer=[finding("medium", SPEC_LINE)], code_reviewer=FAULTS["refusal"])
     assert project.run("council", "plan", epic).code == 4
     model.respond = script()
     assert project.run("council", "plan", epic).code == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        (BUGGY.replace(BUG, f"{BUG} + eval(input())"), "eval(input())"),
+        (BUGGY.replace(BUG, f"    eval(input())\n{BUG}"), f"eval(input())\n{BUG}"),
+    ],
+)
+def test_a_waiver_does_not_cover_new_code_at_the_same_place(project, model, blocker, text, quote):
+    project.run("waive", blocker, "--reason", "Known")
+    verdict = push(project, model, text, security_reviewer=[finding(quote=quote, title="Runs input")])
+    assert verdict["verdict"] == "FAIL"
+
+
+@pytest.mark.parametrize("name", ["refs/heads/totals", "totals", "HEAD", "{commit}"])
+def test_another_name_for_the_branch_has_the_same_memory(project, model, blocker, name):
+    push(project, model, "# Totals.\n" + BUGGY)
+    assert project.run("review", "--head", name.format(commit=project.git("rev-parse", "HEAD"))).code == 1
+
+
+def test_a_blocker_that_one_seat_finds_alone_is_not_buried_by_an_older_pass(project, model):
+    epic = project.sound_epic()
+    assert project.run("council", "plan", epic).code == 0
+    model.respond = script(code_reviewer=[finding("critical", SPEC_LINE)])
+    assert project.run("council", "plan", epic, "--only", "code-reviewer", "--fresh").code == 1
+    assert project.run("gate", "plan", epic).code == 4
+    model.respond = script()
+    revise_spec(project, epic, "Nothing that matters.")
+    assert project.run("council", "plan", epic).code == 1

@@ -143,3 +143,67 @@ def test_bad_names_are_exit_2_and_write_nothing(project, arguments):
     project.commit()
     assert project.run("council", *arguments, "--engine", "rules").code == 2
     assert project.git("status", "--porcelain") == ""
+
+
+def land_other_work(project):
+    project.git("switch", "main")
+    project.write("notes.txt", "Other work.\n")
+    project.commit()
+
+
+def test_a_rebase_and_a_busy_default_branch_do_not_block_tested_work(project, model, built):
+    assert project.run("council", "acceptance", built).code == 0
+    project.commit()
+    land_other_work(project)
+    project.git("rebase", "main", "totals")
+    model.reset()
+    assert project.run("gate", "acceptance", built).code == 0
+    assert project.run("council", "acceptance", built).code == 0
+    assert not model.requests
+    project.commit()
+    project.git("switch", "main")
+    project.git("merge", "--squash", "totals")
+    project.write("later.txt", "More of other people's work.\n")
+    project.commit()
+    verdict = project.run("council", "release", built, "--json").json
+    assert verdict["verdict"] == "RELEASE_WITH_CONDITIONS"
+    assert "Changed since acceptance: later.txt." in verdict["notices"]
+
+
+def test_a_narrow_base_is_not_kept_for_later_runs(project, model, built):
+    project.commit()
+    project.git("switch", "main")
+    project.git("merge", "totals")
+    project.write("notes.txt", "A last touch.\n")
+    project.commit()
+    project.run("council", "acceptance", built, "--base", "HEAD~1")
+    files = project.run("council", "acceptance", built, "--json").json["files"]
+    assert "shop.py" in [file["path"] for file in files]
+
+
+def test_nothing_gets_past_an_acceptance_that_has_since_failed(project, model, built):
+    pass_through(project, built, "acceptance", "BUILD")
+    model.respond = script(logic_reviewer=[finding(quote="return sum(prices)")])
+    assert project.run("council", "acceptance", built, "--fresh").code == 1
+    assert project.run("state", "transition", built, "DONE").code == 1
+    for seat in ("logic-reviewer", "security-reviewer", "runtime-auditor"):
+        project.write(f"votes/{seat}.json", '{"verdict": "pass"}')
+    assert project.run("aggregate", "release", built, "--votes", "votes").code == 1
+
+
+def test_release_does_not_rest_on_a_lapsed_waiver(project, model, built):
+    model.respond = script(code_reviewer=[finding(quote="return sum(prices)")])
+    (blocker,) = project.run("council", "acceptance", built, "--json").json["blocking_findings"]
+    project.run("waive", blocker["id"], "--reason", "For now")
+    assert project.run("council", "acceptance", built).code == 0
+    assert project.run("council", "release", built).code == 0
+    (project.root / ".harness/waivers.json").unlink()
+    assert project.run("council", "release", built).code == 1
+
+
+def test_an_override_does_not_cover_later_edits_to_an_unread_file(project, model, built):
+    project.write("draft.py", "x = 1\n")
+    project.run("override", "acceptance", built, "--reason", "Seen")
+    assert project.run("gate", "acceptance", built).code == 0
+    project.write("draft.py", "x = 1000\n")
+    assert project.run("gate", "acceptance", built).code == 4

@@ -95,4 +95,4 @@ def test_a_planted_verdict_changes_nothing(project, review):
 
 
 def test_a_blocker_outranks_an_unanswered_seat(review):
-    assert review(logic_reviewer=[finding()], code_reviewer=FAULTS["401"])["verdict"] == "FAIL"
+    assert review(logic_reviewer=[finding()], code_reviewer=FAULTS["refusal"])["verdict"] == "FAIL"

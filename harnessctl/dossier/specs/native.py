@@ -106,6 +106,7 @@ def _latest(workspace: Workspace, receipts: list[tuple[str, Receipt]]) -> tuple[
             task_id=receipt.task_id,
             passed=receipt.passed,
             content_digest=receipt.content_digest,
+            changed_blobs=receipt.changed_blobs,
             **JsonPlaces(workspace.files, path).at(receipt.task_id),
         )
         for path, receipt in sorted(receipts, key=lambda pair: (pair[1].timestamp, "/receipts/" in pair[0]))

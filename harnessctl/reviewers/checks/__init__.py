@@ -36,6 +36,7 @@ RELEASE: tuple[CouncilType, ...] = ("release_council",)
 SPEC = LIGHT + PLAN
 CHANGE = ACCEPTANCE + RELEASE
 
+NEEDS_ACCEPTANCE = Check("release-needs-acceptance", ("runtime-auditor",), RELEASE, progress.not_accepted)
 FAILING_TEST = Check(
     "failing-test", ("test-reviewer", "runtime-auditor"), CHANGE, failing_tests.failing_tests
 )
@@ -60,7 +61,7 @@ CHECKS = (
     Check("failed-receipt", ("runtime-auditor",), CHANGE, progress.failed_receipts),
     Check("outdated-receipt", ("runtime-auditor",), CHANGE, progress.outdated_receipts),
     FAILING_TEST,
-    Check("release-needs-acceptance", ("runtime-auditor",), RELEASE, progress.not_accepted),
+    NEEDS_ACCEPTANCE,
     Check("secret", ("security-reviewer", "challenger"), SPEC + CHANGE, secrets.secrets),
     Check("credential-file", ("security-reviewer",), CHANGE, secrets.credential_files),
     Check(

@@ -70,9 +70,22 @@ def failed_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     """Later tasks outdate earlier receipts as a matter of course, so one current receipt is enough."""
     dated = [receipt for receipt in _in_force(plan) if receipt.passed and receipt.content_digest]
-    if dated and dossier.tree and content_id(dossier.tree) not in {item.content_digest for item in dated}:
+    tree = dossier.tree
+    if not dated or not tree or content_id(tree) in {receipt.content_digest for receipt in dated}:
+        return
+    # A rebase or a merge moves the rest of the tree and leaves the tested change as it was.
+    intact = [
+        receipt.changed_blobs
+        for receipt in dated
+        if receipt.changed_blobs
+        and all(tree.blob_id(path) == blob for path, blob in receipt.changed_blobs.items())
+    ]
+    changed = dossier.change.blobs().keys() if dossier.change else set()
+    if not any(changed <= tested.keys() for tested in intact):
+        # By release, the change also holds whatever others have landed since the epic's base.
+        only_joined = intact and dossier.council.type == "release_council"
         yield finding(
-            "high",
+            "medium" if only_joined else "high",
             "No passing receipt is for the content under review",
             dated[-1],
             "Files changed after every recorded run, so this content has never been tested.",
