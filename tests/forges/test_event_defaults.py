@@ -83,6 +83,16 @@ def test_the_event_does_not_apply_to_another_repository(pipeline, opened):
     assert [file["path"] for file in other.run(*REVIEW, "--json", env=run.env).json["files"]] == ["own.py"]
 
 
+def test_a_reused_clone_gets_todays_policy(pipeline, project, opened):
+    payload = {"ref": "refs/heads/totals", "repository": {"default_branch": "main"}}
+    run = pipeline.job("push", payload, "refs/heads/totals", REVIEW)
+    project.git("switch", "--quiet", "main")
+    project.write(".harness/policy.toml", '[[risk]]\npaths = ["*.py"]\n')
+    project.commit()
+    again = run.checkout.run(*REVIEW, "--json", env=run.env).json
+    assert (run.document["risk_level"], again["risk_level"]) == ("medium", "high")
+
+
 def test_deleting_a_nested_harness_folder_does_not_shed_its_policy(pipeline, project):
     project.write("shop/.harness/policy.toml", '[[risk]]\npaths = ["*.py"]\n')
     pipeline.open()
