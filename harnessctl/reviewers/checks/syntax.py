@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import sys
+import threading
 import tomllib
 import warnings
 from collections.abc import Callable, Iterator
@@ -65,9 +66,13 @@ class ParseError:
     message: str
 
 
+# Neither the warning filters nor, in Python 3.11, `ast.parse` can be used by two threads at once.
+_PARSING = threading.Lock()
+
+
 def python_error(data: bytes) -> ParseError | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             ast.parse(data)
     except SyntaxError as error:
         return ParseError(error.lineno or 1, error.msg)
