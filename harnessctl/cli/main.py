@@ -1,9 +1,11 @@
 """The entry point: the table of commands, and the one place where errors become exit codes."""
 
+import atexit
 import builtins
 import gc
 import io
 import os
+import signal
 import sys
 from contextlib import chdir, suppress
 from importlib import import_module
@@ -154,7 +156,11 @@ def main() -> NoReturn:
     # Collecting during imports frees nothing and slows them; only a long run reaches this threshold.
     gc.set_threshold(2_000_000)
     sys.stdout, sys.stderr = _stream(sys.stdout), _stream(sys.stderr)
+    # A cancelled CI job gets SIGTERM, and must end as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     code = run(sys.argv[1:])
+    # `os._exit` skips these, and they kill the programs that other threads still wait for.
+    atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

@@ -30,10 +30,12 @@ def retry(venue: Venue, by: str, reason: str) -> Retry:
         log_escalations(venue, history)
         pay_for_retry(venue, history)
         record_retry(history, by, reason, utc_now())
-        ledger.save_history(history)
-        if run := ledger.last_run():
+        if (run := ledger.last_run()) and not run.verdict.passed:
             run.verdict.escalated = False
-            ledger.save(run)
+            ledger.save_run(run)
+            ledger.save_verdict(run.verdict)
+        # Last, so that a retry that died half-way can be run again.
+        ledger.save_history(history)
         return history.retries[-1]
 
 

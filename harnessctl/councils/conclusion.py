@@ -110,11 +110,13 @@ def put_on_record(case: Case, history: History, run: LastRun) -> Verdict:
         run.verdict.notices = with_tampering(venue, run.verdict.notices)
     if not run.verdict.passed:
         ledger.withdraw_verdict()
+    # Before the history: once that says escalated, no seat is asked again and only this has their votes.
+    ledger.save_run(run)
     ledger.save_history(history)
     log_escalations(venue, history)
     if venue.council.type == "acceptance_council" and run.verdict.base:
         record_base(venue, run.verdict.base)
-    ledger.save(run)
+    ledger.save_verdict(run.verdict)
     return run.verdict
 
 

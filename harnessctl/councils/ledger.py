@@ -75,14 +75,18 @@ class Ledger:
         return None
 
     def withdraw_verdict(self) -> None:
-        """So that an older pass cannot outlive a crash between saving the history and the new verdict."""
+        """So that an older pass cannot outlive a crash or a full disk, on file or by being replayed."""
+        if (last := self.last_run()) and last.verdict.passed:
+            self._last_run.unlink()
         if self._venue.epic_id:
             self._venue.local.disk(self._venue.path(VERDICT)).unlink(missing_ok=True)
 
-    def save(self, run: LastRun) -> None:
+    def save_run(self, run: LastRun) -> None:
         write_record(self._last_run, run)
+
+    def save_verdict(self, verdict: Verdict) -> None:
         if self._venue.epic_id:
-            write_record(self._venue.local.disk(self._venue.path(VERDICT)), run.verdict)
+            write_record(self._venue.local.disk(self._venue.path(VERDICT)), verdict)
 
     def save_votes(self, votes: Sequence[Vote], seats: Sequence[str]) -> list[str]:
         """Writes the votes, and removes our own for seats that no longer sit."""

@@ -129,7 +129,8 @@ class Bench:
             return None
         now = {"replayed": True, "usage": Usage(), "notices": with_tampering(venue, earlier.notices)}
         verdict = earlier.model_copy(update=case.identifying_fields() | now)
-        ledger.save(LastRun(verdict=verdict, votes=[]))
+        ledger.save_run(LastRun(verdict=verdict, votes=[]))
+        ledger.save_verdict(verdict)
         return verdict
 
     def _checks_alone(self, item: Item, venue: Venue) -> Verdict:

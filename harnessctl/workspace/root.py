@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import DiskFiles, Files
+from harnessctl.workspace.git_folders import git_common_dir, git_top
 from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.writing import locked
 
@@ -50,7 +51,7 @@ class Workspace:
 def find_workspace(start: Path, *, required: bool = True) -> Workspace:
     """The nearest `.harness/` at or above `start`, looking no higher than the top of the repository."""
     start = start.resolve()
-    top = _git_top(start)
+    top = git_top(start)
     for folder in (start, *start.parents):
         if (folder / HARNESS_FOLDER).is_dir():
             return workspace_at(folder)
@@ -64,7 +65,7 @@ def find_workspace(start: Path, *, required: bool = True) -> Workspace:
 def workspace_at(project: Path) -> Workspace:
     """The workspace whose harness folder is, or will be, directly in `project`."""
     project = project.resolve()
-    top = _git_top(project)
+    top = git_top(project)
     root = top or project
     harness = (project / HARNESS_FOLDER).relative_to(root).as_posix()
     return Workspace(root, harness, DiskFiles(root), top is not None, _state_dir(root, top is not None))
@@ -75,27 +76,10 @@ def _require_inside(path: str) -> None:
         raise HarnessError("This path leads out of its folder", "Use a relative path without `..`.", path)
 
 
-def _git_top(start: Path) -> Path | None:
-    for folder in (start, *start.parents):
-        if (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists():
-            return folder
-    return None
-
-
 def _state_dir(root: Path, in_git: bool) -> Path:
     if chosen := os.environ.get("HARNESS_STATE_DIR"):
         return Path(chosen).resolve()
     if in_git:
-        return _git_common_dir(root) / "harnessctl"
+        return git_common_dir(root) / "harnessctl"
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return cache / "harnessctl" / fingerprint(str(root))[:16]
-
-
-def _git_common_dir(root: Path) -> Path:
-    git_dir = root / ".git"
-    # In a submodule or a linked work tree, `.git` is a file that points to the real folder.
-    if git_dir.is_file():
-        git_dir = root / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
-    if (git_dir / "commondir").is_file():
-        git_dir /= os.fsdecode((git_dir / "commondir").read_bytes()).strip()
-    return git_dir.resolve()

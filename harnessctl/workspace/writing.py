@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert_json
+from harnessctl.workspace.git_folders import git_common_dir, git_top
 
 
 class _Held(threading.local):
@@ -23,9 +24,21 @@ _held = _Held()
 def write_atomic(path: Path, data: str | bytes) -> None:
     """Replaces the file in one step, creating its folder if need be."""
     content = data.encode(errors="backslashreplace") if isinstance(data, str) else data
-    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        # A kill leaves the draft behind, so it is made where no commit can pick it up.
+        # That fails if the git directory is read-only or on another file system.
+        with suppress(OSError):
+            if top := git_top(path.parent.absolute()):
+                return _replace(path, content, git_common_dir(top))
+        _replace(path, content, path.parent)
+    except OSError as error:
+        raise _unwritable(error, path) from error
+
+
+def _replace(path: Path, content: bytes, drafts: Path) -> None:
+    draft = drafts / f".harnessctl-{os.urandom(8).hex()}.tmp"
+    try:
         with draft.open("xb") as stream:
             with suppress(FileNotFoundError):
                 draft.chmod(path.stat().st_mode)
@@ -33,8 +46,6 @@ def write_atomic(path: Path, data: str | bytes) -> None:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(path)
-    except OSError as error:
-        raise _unwritable(error, path) from error
     finally:
         with suppress(OSError):
             draft.unlink()
