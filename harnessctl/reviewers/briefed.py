@@ -22,7 +22,7 @@ class BriefedReviewer:
     reports_criteria: bool = False
 
     def requests(self, hearing: "Hearing") -> list[Request[Reply]]:
-        task = f"Your seat: {self.role}\n\n{self.standard}"
+        task = f"Your seat: {self.role}\n\n{hearing.dossier.masker.mask(self.standard)}"
         if self.reports_criteria:
             task += criteria_task(hearing.dossier)
         return [hearing.request(self.role, self.choice, part, task) for part in hearing.parts]

@@ -10,14 +10,13 @@ from harnessctl.records.councils import INCOMPLETE, STANCES, Stance
 from harnessctl.records.findings import Finding, Severity, rank, worst
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Vote
+from harnessctl.reviewers.excerpts import WIDTH, Excerpts
 from harnessctl.reviewers.hearing import Hearing
 from harnessctl.reviewers.sarif import Reported, read_sarif
 from harnessctl.reviewers.vote_files import read_vote
 
 MAX_FINDINGS = 1000
-_WIDTH = 300
 _EXPLANATION_WIDTH = 2000
-_MARGIN = 3
 # The least severity that accounts for a stated verdict.
 _GROUNDS: dict[Stance, Severity] = {
     Stance.PASS: "none",
@@ -93,7 +92,7 @@ class _Places:
     def __init__(self, folder: Path, hearing: Hearing) -> None:
         self._folder = folder
         self._hearing = hearing
-        self._lines: dict[str, list[str]] = {}
+        self._excerpts = Excerpts(hearing.quotes)
 
     @cached_property
     def _reviewed(self) -> dict[str, set[int] | None]:
@@ -125,19 +124,14 @@ class _Places:
         return self._on_lines(finding, path, first, last or first)
 
     def _on_lines(self, finding: Finding, path: str, first: int, last: int) -> Finding | None:
-        if path not in self._lines:
-            text = self._hearing.quotes.text(path)
-            self._lines[path] = text.removesuffix("\n").split("\n") if text else []
-        lines, changed = self._lines[path], self._reviewed[path]
+        lines, changed = self._excerpts.lines(path), self._reviewed[path]
         if not lines:
             return _placed(finding, path)
         first = min(max(first, 1), len(lines))
         if changed is not None and changed.isdisjoint(range(first, min(max(first, last), len(lines)) + 1)):
             return None
-        start = max(1, first - _MARGIN)
-        excerpt = "\n".join(clipped(row, _WIDTH) for row in lines[start - 1 : first + _MARGIN])
-        quote = lines[first - 1].strip()[:_WIDTH]
-        return _placed(finding, path, line=first, quote=quote, excerpt=excerpt, excerpt_line=start)
+        quote = lines[first - 1].strip()[:WIDTH]
+        return self._excerpts.around(_placed(finding, path, line=first, quote=quote), first)
 
     def _relative(self, given: str) -> str:
         # Only the folders are resolved: a changed link is reviewed under its own name.

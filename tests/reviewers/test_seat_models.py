@@ -64,6 +64,14 @@ def test_a_brief_seats_a_reviewer_whose_findings_are_examined(project, model, sa
     assert f"\n\n{BRIEF.strip()}" in tasks_of(model, "accessibility")[0]
 
 
+def test_a_secret_in_a_brief_is_not_sent(project, model):
+    token = "ghp" + "_" + "Zq8Lk2Vw7Rt4" * 3
+    start(project, BRIEFED, {".harness/briefs/accessibility.md": f"{BRIEF}- The audit site takes {token}\n"})
+    assert project.run("review").code == 0
+    (task,) = tasks_of(model, "accessibility")
+    assert "takes [MASKED:" in task and token not in task
+
+
 def test_globs_spare_the_seat(project, model):
     start(project, BRIEFED, {".harness/briefs/accessibility.md": BRIEF}, changed="docs/index.html")
     assert project.run("review").code == 0

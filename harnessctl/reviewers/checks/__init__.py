@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.specs.sources import unticked
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.findings import Finding, rank
 from harnessctl.reviewers.checks import (
@@ -18,6 +20,7 @@ from harnessctl.reviewers.checks import (
     syntax,
     weakened_tests,
 )
+from harnessctl.reviewers.excerpts import Excerpts
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,19 @@ def run_checks(
                 finding.model_copy(update={"check": check.id})
                 for finding in _distinct(check.function(dossier))
             ]
-    return found
+    # Last, so that every secret that the checks found is masked in them.
+    excerpts = Excerpts(Quotes(dossier))
+    return {seat: [_in_context(finding, excerpts) for finding in own] for seat, own in found.items()}
+
+
+def _in_context(finding: Finding, excerpts: Excerpts) -> Finding:
+    """Only if the quote is still at its line. A secret's neighbours may be its other half."""
+    if finding.line is None or finding.check == "secret":
+        return finding
+    row = "".join(excerpts.lines(finding.path)[finding.line - 1 : finding.line])
+    quoted = finding.quote.partition("\n")[0].strip()
+    is_there = row and (quoted in row or quoted in unticked(row))
+    return excerpts.around(finding, finding.line) if is_there else finding
 
 
 def _distinct(findings: Iterable[Finding]) -> list[Finding]:
