@@ -39,7 +39,7 @@ def _text(traced: tracing.Trace) -> str:
 
 def _row(row: tracing.TracedRequirement) -> tuple[str, ...]:
     return (
-        one_line(f"{row.id} {row.text}", 48),
+        one_line(f"{row.id}: {row.text}" if " " in row.id else f"{row.id} {row.text}", 48),
         _cell(row.tasks, "no task" in row.gaps),
         _cell(row.files, "no changed file" in row.gaps),
         _cell(row.tests, "no test" in row.gaps),

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.change import Change
 from harnessctl.dossier.masking import Masker
+from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import EvidenceOrigin, TestResult
 from harnessctl.records.verdicts import Verdict
@@ -40,6 +41,16 @@ class Evidence:
 def gather_evidence(venue: Venue, masker: Masker, recorded: Verdict | Vote | None) -> Evidence:
     if not venue.council.judges_change:
         return Evidence()
+    evidence = _own_evidence(venue, masker, recorded)
+    if venue.council.type == "release_council" and not recorded:
+        # The reports given to acceptance are still lying there, and are no unreviewed work.
+        accepted = _last_verdict(venue.of(COUNCILS["acceptance_council"]))
+        if accepted and accepted.evidence_origin:
+            return replace(evidence, files=sorted({*evidence.files, *accepted.evidence_origin.files}))
+    return evidence
+
+
+def _own_evidence(venue: Venue, masker: Masker, recorded: Verdict | Vote | None) -> Evidence:
     if venue.options.junit:
         from harnessctl.dossier.junit import read_reports
 

@@ -134,11 +134,14 @@ class _Tracer:
                 self._changed["/".join(names[start:])].append(path)
         self._runs_in: dict[str, list[TestResult]] = defaultdict(list)
         self._runs_naming: dict[str, list[TestResult]] = defaultdict(list)
+        wholes = {id_key(each.id): id_key(each.parent or each.id) for each in self._requirements}
+        name_lengths = {len(id_key(each.id).split(".")) for each in self._requirements if " " in each.id}
         for run in verdict.evidence if verdict else ():
             for place in _places(run):
                 self._runs_in[place].append(run)
-            for identifier, _ in mentions(re.sub(r"(?<![A-Za-z])_|_(?!\d)|\.(?!\d)", " ", run.name)):
-                self._runs_naming[id_key(identifier)].append(run)
+            named = _ids_in(run.name, name_lengths) & wholes.keys()
+            for key in named | {wholes[key] for key in named}:
+                self._runs_naming[key].append(run)
         judged = {result.id: result for result in verdict.criteria} if verdict else {}
         parents = {requirement.id: requirement.parent for requirement in self._requirements}
         self._judged: dict[str | None, list[CriterionResult]] = defaultdict(list)
@@ -201,6 +204,18 @@ def _requirements(plan: Plan) -> list[Requirement]:
         if (each.requirement or each.id) not in known
     )
     return [*plan.requirements, *alone]
+
+
+def _ids_in(test: str, name_lengths: set[int]) -> set[str]:
+    """By `id_key`: FR-001 in `test_fr_001`, 1.2 in `test_requirement_1_2`, and what may be a name."""
+    labelled = mentions(re.sub(r"(?<![A-Za-z])_|_(?!\d)|\.(?!\d)", " ", test))
+    key = id_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", test))
+    words = key.split(".")
+    return {
+        *(id_key(identifier) for identifier, _ in labelled),
+        *re.findall(r"\breq(?:uirements?)?\.(\d+(?:\.\d+)?)", key),
+        *(".".join(words[at : at + size]) for size in name_lengths for at in range(len(words) - size + 1)),
+    }
 
 
 def _places(run: TestResult) -> list[str]:

@@ -142,3 +142,42 @@ def test_a_failing_test_fails_the_requirement_that_it_names(project):
     )
     project.run("council", "acceptance", epic, "--junit", "junit.xml", env=RULES)
     assert {name for name, row in rows(project, epic).items() if row["result"] == "failed"} == {"FR-002"}
+
+
+def report(name, inside=""):
+    return f'<testsuite><testcase classname="tests.test_search" name="{name}">{inside}</testcase></testsuite>'
+
+
+def test_the_reports_given_to_acceptance_do_not_hold_up_the_release(project):
+    epic = link(project, KIRO)
+    build(project)
+    tick(project, KIRO)
+    project.write(".harness/policy.toml", 'engine = "rules"\n')
+    project.write("reports/unit.xml", report("test_case"))
+    assert project.run("council", "acceptance", epic, "--junit", "reports").code == 0
+    assert [project.run(verb, "release", epic).code for verb in ("council", "gate")] == [0, 0]
+    project.write("reports/unread.py", CODE)
+    assert project.run("council", "release", epic).code == 4
+
+
+@pytest.mark.parametrize(
+    ("linked", "name", "failed"),
+    [(KIRO, "test_requirement_1_2", ["1", "1.2"]), (OPENSPEC, "testFindNotesByWord", ["Find notes"])],
+)
+def test_a_test_names_a_requirement_by_number_or_name(project, linked, name, failed):
+    epic = link(project, linked)
+    build(project)
+    project.write("unit.xml", report(name, "<failure/>"))
+    project.run("council", "acceptance", epic, "--junit", "unit.xml", env=RULES)
+    assert [key for key, row in rows(project, epic).items() if row["result"] == "failed"] == failed
+
+
+def test_a_check_shows_the_masked_lines_around_its_finding(project):
+    token = "ghp" + "_" + "Zq8Lk2Vw7Rt4" * 3
+    epic = link(project, OPENSPEC)
+    project.write(task_file(OPENSPEC), f"- [ ] 1.1 Use {token}\n- [x] 1.2 Test it (depends on 9.9)\n")
+    run = project.run("council", "plan", epic, "--json", env=RULES)
+    excerpts = {found["check"]: found["excerpt"] for found in run.json["blocking_findings"]}
+    assert excerpts["unknown-dependency"].startswith("- [ ] 1.1 Use [MASKED:") and excerpts["secret"] == ""
+    page = project.run("report", epic, "--format", "html", env=RULES).out
+    assert "1.2 Test it" in page and token not in page + run.out

@@ -20,6 +20,7 @@ from harnessctl.dossier.specs.requirements import (
 )
 from harnessctl.dossier.specs.sources import source_text, spec_text
 from harnessctl.dossier.specs.task_list import Entry, entries_in
+from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.epics import Epic
 from harnessctl.workspace.root import Workspace
 
@@ -40,13 +41,13 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
         [_authored(Outline(path, source_text(files, path))) for path in paths]
         for paths in (layout.specs, layout.designs)
     )
-    demands, by_name = _demands(layout.tool, specs)
-    criteria = with_bare_requirements(demands)
     if layout.task_list:
-        lists = [Outline(layout.task_list, source_text(files, layout.task_list))]
+        lists = [_task_list(Outline(layout.task_list, source_text(files, layout.task_list)))]
     else:
         lists = [_task_sections(outline) for outline in (*specs, *designs)]
     listing, entries = next(((each, found) for each in lists if (found := entries_in(each))), (lists[0], []))
+    demands, by_name = _demands(layout.tool, [_without_tasks(spec, listing, entries) for spec in specs])
+    criteria = with_bare_requirements(demands)
     ordering = Ordering(listing, entries)
     cited = cited_by(entries, listing, demands.requirements, by_name)
     return Plan(
@@ -78,6 +79,19 @@ def _demands(tool: Tool, specs: Sequence[Outline]) -> tuple[Demands, bool]:
         if (demands := reader(specs)).requirements:
             return demands, reader is named_demands
     return labelled_demands(specs), False
+
+
+def _task_list(outline: Outline) -> Outline:
+    if outline.left_open:
+        cause = f"The code fence or comment on line {outline.left_open} is never closed, so it hides tasks"
+        raise HarnessError(cause, "Close it.", outline.path)
+    return outline
+
+
+def _without_tasks(spec: Outline, listing: Outline, entries: Sequence[Entry]) -> Outline:
+    """In a spec that lists its own tasks, `- [ ] 1.1 text` would pass for a numbered requirement."""
+    lines = {entry.blocks[0].line for entry in entries if listing.path == spec.path}
+    return spec.keeping(lambda block: block.kind == "heading" or block.line not in lines)
 
 
 def _task_sections(outline: Outline) -> Outline:

@@ -40,8 +40,11 @@ class Layout:
 
     @property
     def paths(self) -> tuple[str, ...]:
-        tasks = (self.task_list,) if self.task_list else ()
-        return (*self.specs, *self.designs, *self.design_notes, *tasks, *self.others)
+        return (*self.specs, *self.designs, *self.design_notes, *self.separate_tasks, *self.others)
+
+    @property
+    def separate_tasks(self) -> tuple[str, ...]:
+        return (self.task_list,) if self.task_list and self.task_list not in self.specs else ()
 
 
 def layout_of(files: Files, linked: str) -> Layout:
@@ -70,7 +73,7 @@ def layout_of(files: Files, linked: str) -> Layout:
     specs = take([path for path, name in rest.items() if tool == "markdown" or _SPECS[tool].fullmatch(name)])
     if not specs:
         # A design or a task list that stands alone is all the spec there is.
-        return Layout(tool, (*designs, *notes, *tasks), others=tuple(rest))
+        specs, designs, notes = (*designs, *notes) or tasks, (), ()
     return Layout(tool, specs, designs, notes, tasks[0] if tasks else None, tuple(rest))
 
 
@@ -82,7 +85,7 @@ def sources(workspace: Workspace, epic: Epic) -> list[Source]:
             Source(path, "plan", "plan_council", verbatim=True)
             for path in (*layout.designs, *layout.design_notes)
         ),
-        *([Source(layout.task_list, "task", "plan_council")] if layout.task_list else []),
+        *(Source(path, "task", "plan_council") for path in layout.separate_tasks),
         *(Source(path, "plan", "acceptance_council", verbatim=True) for path in layout.others),
     ]
 

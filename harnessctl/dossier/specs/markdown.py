@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
+from textwrap import dedent
 from typing import TYPE_CHECKING, Literal
 
 from harnessctl.dossier.specs.sources import BULLETS, unticked
@@ -25,6 +26,11 @@ _NUMBER = re.compile(r"^([ \t]*)[(（]?(\d{1,3})(?:[、．）]|\)[ \t])[ \t]*", 
 _TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^#\s])", re.MULTILINE)
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n]+)\1[ \t]*[:：]?")
 _BOX = re.compile(r"\[([ xX~/✓✔-]?)\](\*?)\s*")
+_BOXED_LINE = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)]) \[[ xX]\]", re.MULTILINE)
+_FOLD = re.compile(r"^[ \t]*</?(?:details|summary)\b.*", re.IGNORECASE | re.MULTILINE)
+_FOLD_TAG = re.compile(r"</?(?:details|summary)\b[^<>]*>", re.IGNORECASE)
+# An agent sometimes saves its answer with the fence that it came in.
+_WRAPPED = re.compile(r"\A(\s*)(`{3,})(?:markdown|md)[ \t]*(\n.*\n)\2\s*\Z", re.DOTALL | re.IGNORECASE)
 _HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(pre|code)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 _HTML_HEADING = re.compile(r"<h([1-6])\b", re.IGNORECASE)
 
@@ -62,6 +68,8 @@ class Outline:
         self.path = path
         self.lines = unticked(text).split("\n")
         self.blocks: list[Block] = []
+        # The line of a fence or comment that is never closed, and so hides the checkboxes after it.
+        self.left_open: int | None = None
         self._section: Block | None = None
         # One entry for each open list item: its first block, once that has been read.
         self._items: list[Block | None] = []
@@ -83,11 +91,15 @@ class Outline:
         for index, token in enumerate(tokens):
             line = token.map[0] + 1 if token.map else line
             opener = tokens[index - 1]
+            if _is_unclosed(token) and _BOXED_LINE.search(token.content):
+                self.left_open = line
             if token.type == "list_item_open":
                 self._items.append(None)
                 self._number = token.info
             elif token.type == "list_item_close":
                 self._items.pop()
+            elif token.type == "code_block" and _BOXED_LINE.match(token.content):
+                self._read(_parser(indented_code=False).parse("\n" * (line - 1) + dedent(token.content)))
             elif token.type in ("fence", "code_block"):
                 self._add("code", line, token.content, "")
             elif token.type == "html_block":
@@ -162,15 +174,23 @@ class Outline:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(*, indented_code: bool = True) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"maxNesting": 30}).enable("table")
+    parser = MarkdownIt("commonmark", {"maxNesting": 30}).enable("table")
+    return parser if indented_code else parser.disable("code")
+
+
+def _is_unclosed(token: "Token") -> bool:
+    if token.type == "fence" and token.map:
+        return token.map[1] - token.map[0] == len(token.content.removesuffix("\n").split("\n")) + 1
+    return token.type == "html_block" and token.content.rfind("<!--") > token.content.rfind("-->")
 
 
 def _regular(text: str) -> str:
     """Rewrites what people type for bullets and headings as CommonMark, keeping the line count."""
     text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text.translate(_ODD_SPACES))
+    text = _FOLD.sub(lambda line: _FOLD_TAG.sub("", line[0]), _WRAPPED.sub(r"\1\3", text))
     text = _NUMBER.sub(r"\1\2. ", _BULLET.sub(r"\1- ", text))
     return _TIGHT_HEADING.sub(r"\1 ", text)
 

@@ -14,7 +14,7 @@ Fields = dict[str, Any]
 
 BULLETS = "•◦▪‣●○·・–—"
 _TICKED_BOX = re.compile(
-    rf"^([ \t>]*(?:(?:[-*+{BULLETS}]|\d+[.)]|#+)[ \t]*)?|[ \t]*\|[ \t]*)\[[xX~/✓✔-]\](?![(\[:])", re.MULTILINE
+    rf"(^[ \t>]*(?:(?:[-*+{BULLETS}]|\d+[.)]|#+)[ \t]*)?|\|[ \t]*)\[[xX~/✓✔-]\](?![(\[:])", re.MULTILINE
 )
 
 

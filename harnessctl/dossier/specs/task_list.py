@@ -18,12 +18,21 @@ _OPENING = re.compile(
     r"(?:[.:：)\]、*]+(?![0-9])|(?=\s|$)|(?(named)(?![A-Za-z0-9])|(?!)))",
     re.IGNORECASE,
 )
-_OPTIONAL = re.compile(
-    r"[(\[（【]\s?(?:optional|opcional|optionnel|可[选選]|任意|オプション|선택(?:사항)?)\s?[)\]）】,:：]"
-    r"|^(?:\[\w+\] ?)*optional\s?[:：]",
+_OPTIONAL_WORD = r"(?:optional|opcional|optionnel|可[选選]|任意|オプション|선택(?:사항)?)"
+_OPTIONAL = rf"[(\[（【]\s?{_OPTIONAL_WORD}\s?[)\]）】,:：]"
+_OPTIONAL_HEADING = re.compile(rf"{_OPTIONAL}|^optional\s?[:：]", re.IGNORECASE)
+# Inside a sentence or a list, as in `name, avatar (optional), email`, the word is about something else.
+_OPTIONAL_TITLE = re.compile(
+    rf"(?:\[\w+\] ?)*(?:{_OPTIONAL}|optional\s?[:：])|[^,，、]*{_OPTIONAL}(?<![,:：])[.。]?\s*$",
     re.IGNORECASE,
 )
-_STRUCK_OUT = re.compile(r"(?:\S+ )?(?:\[\w+\] ?)*~~")
+_DROPPED = r"skip|cancel|remov|delet|defer|drop|not? |n/a|obsolete|supersed|moved|replaced|won't|不|取消|跳"
+# `T002 ~~Redis~~ Postgres cache` rewords a task. One that is dropped loses its id, or has only a reason left.
+_STRUCK_OUT = re.compile(
+    rf"~~(?:{NAMED_ID}|{NUMERIC_ID})"
+    rf"|(?:\S*\d\S* )?(?:\[\w+\] ?)*~~(?:(?!~~).)+~~(?:(?! ?\w)| ?(?:{_DROPPED}))",
+    re.IGNORECASE | re.DOTALL,
+)
 _STATUSES = {
     "x": "done",
     "✓": "done",
@@ -33,6 +42,7 @@ _STATUSES = {
     "~": "in_progress",
 }
 _DONE_MARK = re.compile(r"✅|\[x\]", re.IGNORECASE)
+_OPEN_MARK = re.compile(r"[⬜☐]|\[ \]")
 
 
 @dataclass(eq=False)
@@ -54,14 +64,17 @@ class Entry:
             return _STATUSES.get(block.box, "pending")
         if self.parts:
             return "done" if all(part.status in ("done", "cancelled") for part in self.parts) else "pending"
-        return "done" if _DONE_MARK.search(block.text) else "unknown"
+        if _DONE_MARK.search(block.text):
+            return "done"
+        return "pending" if _OPEN_MARK.search(block.prose) else "unknown"
 
     @property
     def optional(self) -> bool:
         block = self.blocks[0]
-        return block.starred or any(
-            _OPTIONAL.search(text)
-            for text in (self.title.partition("\n")[0], *(heading.text for heading in block.headings()))
+        return bool(
+            block.starred
+            or _OPTIONAL_TITLE.match(self.title.partition("\n")[0])
+            or any(_OPTIONAL_HEADING.search(heading.text) for heading in block.headings())
         )
 
 

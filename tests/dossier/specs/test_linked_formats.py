@@ -10,6 +10,7 @@ from harnessctl.dossier.plan import load_plan
 from harnessctl.dossier.specs import linked as reader
 from harnessctl.dossier.specs.discovery import find_spec_folders
 from harnessctl.records.councils import council_named
+from harnessctl.records.errors import HarnessError
 from harnessctl.reviewers.checks import coverage, dependencies, spec
 from harnessctl.workspace.epics import Epic
 from harnessctl.workspace.root import Workspace
@@ -202,12 +203,52 @@ def test_only_a_wholly_uncited_requirement_is_a_proven_gap():
         ("### T001: a\n- [x] b\n### T002: c", "T001 done,T001/1 done,T002 unknown"),
         ("## Checklist\n- [x] a\n- [ ] b", "#1 done,#2 pending"),
         ("## A\n1. [x] a\n## B\n1. [ ] b", "1 done,1#2 pending"),
+        ("- [ ] T1 ~~Redis~~ Postgres\n- [ ] T2 ~~b~~ skipped", "T1 pending,T2 cancelled"),
+        ("- [ ] ~~1.1 a~~ Duplicate\n- [ ] Swap ~~b~~", "1.1 cancelled,#1 pending"),
+        ("<details><summary>Later</summary>\n- [ ] T1 a\n</details>", "T1 pending"),
+        ("- [x] T1 a\n\n## Later\n\n    - [ ] T2 b\n      - [ ] c", "T1 done,T2 pending,T2/1 pending"),
+        ("```markdown\n- [ ] T1 a\n```\n", "T1 pending"),
+        ("| Id | Done |\n|-|-|\n| T1 | [x] |\n| T2 | [ ] |", "T1 done,T2 pending"),
+        ("### T1 [x] a\n### T2 [ ] b\n### T3 return `[ ]`", "T1 done,T2 pending,T3 unknown"),
         ("1. Write it\n2. Test it", "1 unknown,2 unknown"),
         ("- [ ] 1.1 a\n## Review checklist\n- [ ] b\n```\n- [ ] 1.2 c\n```", "1.1 pending"),
     ],
 )
 def test_task_layouts(text, tasks):
     assert ",".join(f"{task.id} {task.status}" for task in read(OPENSPEC, tasks=text).tasks) == tasks
+
+
+@pytest.mark.parametrize(
+    ("title", "optional"),
+    [
+        ("[P] (Optional) Add a, b", True),
+        ("Add a preview (optional)", True),
+        ("Add name, avatar (optional)", False),
+        ("Add an avatar (optional) to the user", False),
+        ("Add a limit (optional, default 20)", False),
+    ],
+)
+def test_an_optional_field_does_not_make_its_task_optional(title, optional):
+    assert read(SPEC_KIT, tasks=f"- [ ] T001 {title}\n").tasks[0].optional is optional
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("```sh", "```"), ("<!-- later", "-->")])
+def test_tasks_hidden_by_accident_are_bad_input(opening, closing):
+    text = f"- [x] T001 a\n\n{opening}\n\n- [ ] T002 b\n"
+    with pytest.raises(HarnessError, match="line 3 is never closed"):
+        read(SPEC_KIT, tasks=text)
+    assert [task.id for task in read(SPEC_KIT, tasks=text + closing).tasks] == ["T001"]
+
+
+@pytest.mark.parametrize("design", [{}, {f"{OPENSPEC}/design.md": "An index.\n"}])
+def test_a_task_list_counts_without_a_spec(design):
+    plan = read(OPENSPEC, design, tasks="- [ ] 1.1 Build the index\n")
+    assert ([task.id for task in plan.tasks], plan.requirements) == (["1.1"], ())
+
+
+def test_numbered_tasks_do_not_displace_the_criteria_beside_them():
+    plan = read(PLAIN, tasks=FILES[PLAIN].replace("] T", "] 1."))
+    assert [criterion.text for criterion in plan.criteria] == ["A matching note is listed"]
 
 
 def test_kiro_in_japanese_and_as_a_bugfix():
