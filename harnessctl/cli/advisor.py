@@ -53,6 +53,17 @@ def open_store() -> Store:
     return Store(find_workspace(Path.cwd(), required=False))
 
 
+def hand_over(words: list[str], **flags: str | None) -> None:
+    """Runs another `advisor` command from this one, with those of `flags` that are set."""
+    group = click.get_current_context().parent
+    assert group
+    name, command, arguments = advisor.resolve_command(group, words)
+    assert command
+    given = [f"--{flag}={value}" for flag, value in flags.items() if value]
+    with command.make_context(name, given + arguments, group) as context:
+        command.invoke(context)
+
+
 @advisor.command("list")
 @reporting
 def list_advisors(output: Output) -> None:
@@ -74,7 +85,7 @@ def list_advisors(output: Output) -> None:
 @reporting
 def show(output: Output, name: str) -> None:
     """Show an advisor, by name or alias."""
-    persona = open_store().find(name)
+    persona = open_store().find_loosely(name)
     output.emit(
         asdict(persona), f"{persona.name} ({persona.path}): {_contents(persona)}\n\n{persona.voice()}"
     )
@@ -97,7 +108,7 @@ def import_advisor(output: Output, source: Path, slug: str | None, user: bool, r
 @click.option("--user", is_flag=True, help="Remove it from your own folder.")
 @reporting
 def remove(output: Output, name: str, user: bool) -> None:
-    """Delete an advisor with its research."""
+    """Delete an advisor with its research and kept source text."""
     folder = open_store().remove(name, user=user)
     output.emit({"removed": folder.name, "path": str(folder)}, f"Removed {folder}.")
 

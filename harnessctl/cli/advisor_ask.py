@@ -7,17 +7,15 @@ from pathlib import Path
 
 import click
 
+from harnessctl.cli.advisor import hand_over
 from harnessctl.cli.output import Output, reporting
 from harnessctl.dossier.masking import Masker
-from harnessctl.engines.endpoints import model_name, require_access
-from harnessctl.engines.failures import Failure
-from harnessctl.engines.interface import Unanswered
 from harnessctl.engines.session import Session
+from harnessctl.personas.access import require_model
 from harnessctl.personas.consulting import Consultation
 from harnessctl.personas.model import Persona
 from harnessctl.personas.store import Store, UnknownAdvisor
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import inert, one_line
 from harnessctl.workspace.policy import load_policy
 from harnessctl.workspace.root import find_workspace
@@ -39,7 +37,8 @@ def ask(output: Output, name: str, question: str | None, engine: str | None, mod
     policy = load_policy(workspace)
     persona = _find_or_distil(Store(workspace), name, output, engine=engine, model=model)
     choice = policy.choice(engine=engine, model=model)
-    _require_model(choice)
+    # Before anyone has typed a question.
+    require_model(choice)
     masker = Masker(workspace.state_dir)
     session = Session(policy.limits, policy.prices, state_dir=workspace.state_dir, mask=masker.mask_known)
     session.warm_up([choice])
@@ -59,28 +58,13 @@ def ask(output: Output, name: str, question: str | None, engine: str | None, mod
 
 def _find_or_distil(store: Store, name: str, output: Output, **flags: str | None) -> Persona:
     try:
-        return store.find(name)
+        return store.find_loosely(name)
     except UnknownAdvisor as unknown:
         offer = f"{one_line(unknown.cause)}. Distil one now?"
         if output.is_json or not sys.stdin.isatty() or not click.confirm(offer, err=True):
             raise
-    from harnessctl.cli.advisor_distill import distill
-
-    chosen = [f"--{flag}={value}" for flag, value in flags.items() if value]
-    with distill.make_context(
-        "distill", [*chosen, "--", name], click.get_current_context().parent
-    ) as context:
-        distill.invoke(context)
+    hand_over(["distill", "--", name], **flags)
     return store.find(name)
-
-
-def _require_model(choice: ModelChoice) -> None:
-    """Before anyone has typed a question."""
-    try:
-        require_access(choice)
-    except Failure as failure:
-        remedy = failure.remedy.replace(", or run the checks alone with --engine rules", "")
-        raise Unanswered(failure.kind, f"{model_name(choice)} {failure.cause}", remedy) from None
 
 
 def _questions() -> Iterator[str]:

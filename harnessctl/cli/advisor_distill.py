@@ -1,5 +1,6 @@
 """`harnessctl advisor distill`, `update` and `suggest`."""
 
+import os
 import shlex
 import sys
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 import click
 
+from harnessctl.cli.advisor import hand_over
 from harnessctl.cli.output import Output, reporting
 from harnessctl.personas.distilling import distillation, suggesting, updating
 from harnessctl.personas.distilling.kept import kept_for
@@ -83,7 +85,8 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
     subject = Subject(
         one_line(name, 80), one_line(language, 40), kind, studio.masker.mask_known(flags["focus"])
     )
-    slug = slugify(flags["slug"] or name)
+    if not (slug := slugify(wanted := flags["slug"] or name)):
+        raise HarnessError(f"{wanted!r} cannot name an advisor", "Use a name with letters or digits.")
     folder = Store(studio.workspace).folder(slug, user=user)
     if (folder / PERSONA_FILE).exists() and not flags["replace"]:
         remedy = f"Refresh it with `harnessctl advisor update {slug}`, or pass --replace."
@@ -166,15 +169,10 @@ def suggest(output: Output, need: str, **flags: Any) -> None:
 
 
 def _take_up(candidates: Sequence[suggesting.Suggestion], flags: dict[str, Any]) -> None:
-    from harnessctl.cli.advisor_ask import ask
-
     numbers = click.IntRange(0, len(candidates))
     if number := click.prompt("\nRun which one (0 for none)", 0, type=numbers, err=True):
-        name, *arguments = shlex.split(candidates[number - 1].command)[2:]
-        arguments += [f"--{flag}={flags[flag]}" for flag in ("engine", "model") if flags[flag]]
-        command = ask if name == "ask" else distill
-        with command.make_context(name, arguments, click.get_current_context().parent) as context:
-            command.invoke(context)
+        words = shlex.split(candidates[number - 1].command)[2:]
+        hand_over(words, engine=flags["engine"], model=flags["model"])
 
 
 def _described(number: int, candidate: suggesting.Suggestion) -> str:
@@ -205,8 +203,10 @@ def _material(studio: Studio, subject: Subject, flags: dict[str, Any]) -> tuple[
     """The local sources, and whether the user chose the web. --yes never chooses it for them."""
     if not (flags["yes"] or _is_attended()):
         raise HarnessError("The checkpoints need an answer, and this is not a terminal", "Pass --yes.")
-    web = flags["web"]
-    if not (web or flags["paths"] or flags["authors"]):
+    web, paths = flags["web"], flags["paths"]
+    if not (web or paths or flags["authors"] or flags["yes"]):
+        paths = _ask_for_sources(subject)
+    if not (web or paths or flags["authors"]):
         offer = f"No sources were given. Search the web for {subject.name}?"
         web = subject.kind != "self" and not flags["yes"] and click.confirm(offer, err=True)
         if not web:
@@ -215,10 +215,21 @@ def _material(studio: Studio, subject: Subject, flags: dict[str, Any]) -> tuple[
         raise HarnessError("You are distilled from your own material only", "Give --source, and no --web.")
     if web and studio.choice.engine != "anthropic":
         raise HarnessError("Only the anthropic engine can search the web", "Supply the sources as files.")
-    material = gather(flags["paths"], flags["authors"], flags["repo"], studio.masker)
+    material = gather(paths, flags["authors"], flags["repo"], studio.masker)
     for problem in material.unread:
         studio.watcher.tell(f"Not read: {one_line(problem, 500)}")
     return material, web
+
+
+def _ask_for_sources(subject: Subject) -> list[Path]:
+    def existing(typed: str) -> list[Path]:
+        # No shell has seen it, so `~` and the quotes around a dropped file are still there.
+        name = os.path.expanduser(typed.strip().strip("'\""))  # noqa: PTH111 (this never raises)
+        return [Path(os.fsdecode(_EXISTING.convert(name, None, None)))] if name else []
+
+    question = f"A file or folder of material on {subject.name} (Enter for none)"
+    paths: list[Path] = click.prompt(question, "", show_default=False, err=True, value_proc=existing)
+    return paths
 
 
 def _announce(

@@ -15,7 +15,10 @@ from harnessctl.records.errors import ExitCode
 from harnessctl.reports.progress import LiveProgress
 
 # One word with a folder or a suffix. If there is no such file it is a typo, not a sentence of context.
-_FILE_NAME = re.compile(r"(?!\w+://)(?:[.~]*/[!-~]+|[!-~]*/[\w./-]*/|[\w./\\-]*\.[A-Za-z]\w{0,7})", re.ASCII)
+_FILE_NAME = re.compile(
+    r"(?!\w+://)(?:[.~]*/[!-~]+|[!-~]*/[\w./-]*/|[\w./\\~-]*\.[A-Za-z]\w{0,7}|(?u:[\w./\\-]+)\.(?:md|txt))",
+    re.ASCII,
+)
 
 
 @click.command()
@@ -27,7 +30,7 @@ _FILE_NAME = re.compile(r"(?!\w+://)(?:[.~]*/[!-~]+|[!-~]*/[\w./-]*/|[\w./\\-]*\
     "--urgency",
     type=click.Choice(get_args(Urgency), case_sensitive=False),
     default="medium",
-    help="high skips the replies; low takes them in sequence. Default: medium.",
+    help="high keeps the replies short; low takes them in sequence. Default: medium.",
 )
 @click.option("--members", multiple=True, metavar="A+B", help="Who sits; default: the nine.")
 @click.option("--quick", metavar="TOPIC", help="Seat the pair that suits a topic, such as api-design.")
@@ -68,9 +71,9 @@ def deliberate(
 
 
 def _text_or_file(item: str) -> str | Path:
-    # Unlike Path's, this test does not raise on a paragraph that is too long to be a name.
-    is_file = os.path.isfile(item) or _FILE_NAME.fullmatch(item)  # noqa: PTH113
-    return Path(item).expanduser() if is_file else item
+    # Unlike Path's, these do not raise on a paragraph that is too long to be a name, or on an unknown user.
+    name = os.path.expanduser(item)  # noqa: PTH111
+    return Path(name) if os.path.exists(name) or _FILE_NAME.fullmatch(item) else item  # noqa: PTH110
 
 
 def _names(flags: tuple[str, ...]) -> list[str]:

@@ -10,6 +10,7 @@ from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.dossier.masking import Masker
 from harnessctl.engines.interface import Request
 from harnessctl.engines.session import Session
+from harnessctl.personas.access import needing_a_model
 from harnessctl.records.decisions import CHAIR, Decision, Response, Synthesis, View
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
@@ -47,7 +48,8 @@ class Chamber:
         system = f"{prompt('system')}\n\n{FENCE_RULE}"
         task = self._masker.mask(f"{who}\n\n{task}")
         label = speaker.key if speaker else CHAIR
-        answer = self._session.ask(Request(label, self._choice, system, self.matter, task, shape))
+        with needing_a_model(self._choice):
+            answer = self._session.ask(Request(label, self._choice, system, self.matter, task, shape))
         self.models.add(answer.model)
         return answer.reply
 

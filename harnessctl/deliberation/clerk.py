@@ -66,12 +66,8 @@ class Clerk:
                 speakers += panel.named_advisors(workspace, advisors)
             require_quorum(speakers := distinct(speakers))
             Debate(decision, speakers, chamber, self._progress).hold()
-        except IncompleteError as failure:
-            raise IncompleteError(failure.cause, _without_rules(failure.remedy)) from failure
         finally:
             session.cancel()
-        for absence in decision.missing:
-            absence.problem.remedy = _without_rules(absence.problem.remedy)
         if not any(one.view for one in decision.participants):
             problem = decision.missing[0].problem
             raise IncompleteError(
@@ -87,16 +83,9 @@ class Clerk:
         entry.prompt = self._masker.mask(entry.prompt)
         try:
             Reopening(self._workspace, decision, chamber, self._progress).hold(entry, name)
-        except IncompleteError as failure:
-            raise IncompleteError(failure.cause, _without_rules(failure.remedy)) from failure
         finally:
             self._session.cancel()
         entry.usage = self._session.usage
 
     def _chamber(self, matter: str) -> Chamber:
         return Chamber(self._session, self._choice, self._masker, matter, self._past)
-
-
-def _without_rules(remedy: str) -> str:
-    """A council can fall back on its checks; a deliberation has none."""
-    return remedy.replace(", or run the checks alone with --engine rules", "")

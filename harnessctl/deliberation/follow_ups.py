@@ -60,14 +60,14 @@ class Reopening:
         for one, speaker in zip(self._everyone, self._sitting, strict=True):
             if speaker.answers_to(name):
                 return one
-        key = self._roster.member_or_advisor(name, self._store.find).key
+        key = self._roster.member_or_advisor(name, self._store.find_loosely).key
         if found := next((one for one in self._everyone if one.key == key), None):
             return found
         remedy = f"Ask one of {', '.join(one.key for one in self._everyone)}, or use --add {slugify(name)}."
         raise HarnessError(f"{name} did not take part in this deliberation", remedy)
 
     def _join(self, name: str) -> Participant:
-        speaker = self._roster.member_or_advisor(name, self._store.find)
+        speaker = self._roster.member_or_advisor(name, self._store.find_loosely)
         if any(one.key == speaker.key for one in self._everyone):
             raise HarnessError(f"{speaker.name} has taken part already", f"Use --ask {speaker.key}.")
         self._sitting.append(speaker)

@@ -25,6 +25,8 @@ def read_context(workspace: Workspace, path: Path) -> tuple[str, str]:
     if real.is_file() and real.stat().st_size > MAX_DOCUMENT_BYTES:
         cause = f"The file is over the limit of {MAX_DOCUMENT_BYTES:,} bytes"
         raise HarnessError(cause, "Give the part that matters.", str(path))
+    if real.is_dir():
+        raise HarnessError("This context is a folder", "Name each file that matters.", str(path))
     if (text := read_text(DiskFiles(real.parent), real.name)) is None:
         raise HarnessError(
             "This context is not a file", "Name a file, or give a sentence of text.", str(path)

@@ -11,6 +11,7 @@ from harnessctl.deliberation.speakers import Roster, Speaker, advisor
 from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.engines.interface import Request
 from harnessctl.engines.session import Session
+from harnessctl.personas.access import needing_a_model
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
@@ -37,7 +38,9 @@ def named_advisors(workspace: Workspace, names: Sequence[str]) -> list[Speaker]:
     from harnessctl.personas.store import Store
 
     store = Store(workspace)
-    advisors = list({speaker.key: speaker for speaker in map(advisor, map(store.find, names))}.values())
+    advisors = list(
+        {speaker.key: speaker for speaker in map(advisor, map(store.find_loosely, names))}.values()
+    )
     require_table_size(advisors)
     return advisors
 
@@ -63,7 +66,8 @@ def picked_advisors(
     slugs = sorted(personas)
     catalogue = fence("catalogue", mask("\n".join(_entry(personas[slug]) for slug in slugs)))
     system = f"{prompt('choose')}\n\n{FENCE_RULE}"
-    picks: Any = session.ask(Request(AUTO, choice, system, catalogue, matter, _picks_from(slugs))).reply
+    with needing_a_model(choice):
+        picks: Any = session.ask(Request(AUTO, choice, system, catalogue, matter, _picks_from(slugs))).reply
     return [advisor(personas[pick.advisor], pick.reason) for pick in picks.advisors]
 
 

@@ -5,8 +5,9 @@ from functools import partial
 from typing import Protocol
 
 from harnessctl.deliberation.anonymity import MOST_SPEAKERS, Veil, label, shuffled
+from harnessctl.deliberation.prompting import prompt
 from harnessctl.deliberation.speakers import Speaker
-from harnessctl.deliberation.standing import settle
+from harnessctl.deliberation.standing import all_alike, settle
 from harnessctl.engines.interface import Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.records.decisions import CHAIR, Absence, Decision, Participant, Response, Synthesis, View
@@ -60,7 +61,7 @@ class Debate:
     def hold(self) -> None:
         for name in (*(one.caption for one in self._everyone), CHAIR):
             self._progress(name, "waiting")
-        if self._views() and (self._decision.urgency == "high" or self._responses()):
+        if self._views() and self._responses():
             self._together(3, [(CHAIR, self._synthesis)])
         settle(self._decision)
 
@@ -72,6 +73,9 @@ class Debate:
         return True
 
     def _responses(self) -> bool:
+        # Only the speakers can say whether two wordings are one position, so haste alone skips nobody.
+        if self._decision.urgency == "high" and all_alike(self._everyone):
+            return True
         in_sequence = self._decision.urgency == "low"
         order = sorted(self._everyone, key=lambda one: one.peer)
         turns = [(one.caption, partial(self._response, one, in_sequence)) for one in order]
@@ -82,6 +86,8 @@ class Debate:
 
     def _response(self, one: Participant, in_sequence: bool) -> None:
         heard = heard_by(one, self._everyone, self._veil, responses=in_sequence)
+        if self._decision.urgency == "high":
+            heard += f"\n\n{prompt('in-haste')}"
         one.response = self._floor.response(self._speakers[one.key], heard)
 
     def _synthesis(self) -> None:

@@ -101,6 +101,11 @@ class Roster:
         pairings = _names()["pairings"]
         words = set(slugify(topic).split("-")) - {"and", "or", "vs"}
         matches = [name for name in pairings if words and words <= set(name.split("-"))]
+        if not topic.isascii():
+            # Chinese has no spaces between words, so any part of a name will do.
+            part = "".join(topic.lower().split())
+            others = _names()["topics"].items()
+            matches = [key for key, names in others if part in "".join(names).lower().replace(" ", "")]
         if len(matches) != 1:
             remedy = f"Use one of: {', '.join(matches or pairings)}."
             raise HarnessError(f"{topic!r} does not name one quick topic", remedy)

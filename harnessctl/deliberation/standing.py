@@ -15,7 +15,11 @@ def settle(decision: Decision) -> None:
     decision.dissent = [
         one.key for one in everyone if one in named or not (adopted and _sides_with(one, adopted, everyone))
     ]
-    decision.unanimous = not decision.dissent or len({_plain(one.position) for one in everyone}) == 1
+    decision.unanimous = not decision.dissent or all_alike(everyone)
+
+
+def all_alike(everyone: list[Participant]) -> bool:
+    return len({_plain(one.position) for one in everyone}) == 1
 
 
 def _moved(one: Participant) -> bool:

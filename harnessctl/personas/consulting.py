@@ -6,6 +6,7 @@ from collections.abc import Callable
 from harnessctl.dossier.masking import Masker
 from harnessctl.engines.interface import Message
 from harnessctl.engines.session import Session
+from harnessctl.personas.access import needing_a_model
 from harnessctl.personas.model import Persona
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import inert
@@ -42,8 +43,10 @@ class Consultation:
         """`show` receives the answer as it arrives, masked and inert."""
         asked = [*self._history, Message("user", self._masker.mask(question))]
         stream = SafeStream(show or (lambda _: None), self._masker.mask_known)
+        on_text = stream.write if show else None
         try:
-            answer = self._session.chat(self._choice, self._system, asked, stream.write if show else None)
+            with needing_a_model(self._choice):
+                answer = self._session.chat(self._choice, self._system, asked, on_text)
         finally:
             stream.close()
         self._history = [*asked, Message("assistant", answer)]

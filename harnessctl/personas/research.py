@@ -21,6 +21,8 @@ DIMENSIONS = (
 ENOUGH_SOURCES = 10
 
 _ADDRESS = re.compile(r"(?:https?://|(?<![\w./])www\.)[^\s<>\"'`|)\]，。；、）】」]+")
+# How a distilled note names a local file or a git log.
+_LOCAL_SOURCE = re.compile(r"^- \[.*” \(((?!https?://)[^“”\n]+)\)$", re.MULTILINE)
 _CONTRADICTION = re.compile(r"矛盾|contradict|inconsisten", re.IGNORECASE)
 
 
@@ -33,7 +35,7 @@ class ResearchFile:
 
 @dataclass(frozen=True)
 class ResearchSummary:
-    """`sources` counts distinct addresses. `primary_share` is of tagged lines; None if there are none."""
+    """`sources` counts distinct addresses and files. `primary_share` is of tagged lines, if any."""
 
     files: list[ResearchFile]
     missing: list[str]
@@ -65,17 +67,17 @@ def summarise_research(folder: Path) -> ResearchSummary:
     if not notes and not (folder / "research").is_dir():
         remedy = "Name a persona's folder that has research/ or references/."
         raise HarnessError("There are no research notes here", remedy, str(folder))
-    addresses = {name: _addresses(text) for name, text in notes.items()}
-    sources = len(set().union(*addresses.values()))
+    cited = {name: _addresses(text) | set(_LOCAL_SOURCE.findall(text)) for name, text in notes.items()}
+    sources = len(set().union(*cited.values()))
     missing = [name for name in DIMENSIONS if not any(found.endswith(name[3:]) for found in notes)]
     lines = [line.strip() for text in notes.values() for line in text.split("\n") if line[:1] != "#"]
     tags = [(bool(PRIMARY.search(line)), bool(SECONDARY.search(line))) for line in lines]
     primary, secondary = tags.count((True, False)), tags.count((False, True))
     warnings = [f"{name} is missing or empty." for name in missing]
     if sources < ENOUGH_SOURCES:
-        warnings.append(f"The notes cite {sources} distinct web addresses, fewer than {ENOUGH_SOURCES}.")
+        warnings.append(f"The notes cite {sources} distinct sources, fewer than {ENOUGH_SOURCES}.")
     return ResearchSummary(
-        files=[ResearchFile(name, len(addresses[name]), _findings(text)) for name, text in notes.items()],
+        files=[ResearchFile(name, len(cited[name]), _findings(text)) for name, text in notes.items()],
         missing=missing,
         sources=sources,
         primary_share=primary / (primary + secondary) if primary + secondary else None,

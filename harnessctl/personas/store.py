@@ -36,6 +36,7 @@ class Shelf:
 
     def __init__(self, workspace: Workspace, *, per_user: bool = False) -> None:
         self.workspace = workspace
+        self.kept_text = workspace.state_dir / "advisor-sources"
         self._per_user = per_user
 
     def slugs(self) -> list[str]:
@@ -71,8 +72,7 @@ class Shelf:
             matches = [persona.slug for persona in personas if _key(persona.name) == key] or [
                 persona.slug for persona in personas if key in map(_key, persona.aliases)
             ]
-        if len(matches) > 1:
-            raise HarnessError(f"{name!r} names several advisors", f"Use one of: {', '.join(matches)}.")
+        _require_one(name, matches)
         return matches[0] if matches else None
 
     def folder(self, slug: str) -> Path:
@@ -81,6 +81,16 @@ class Shelf:
                 f"{slug!r} cannot name an advisor's folder", "Use letters, digits and hyphens."
             )
         return self.workspace.disk(self.workspace.path(_FOLDER, slug))
+
+    def kept_text_of(self, slug: str) -> list[Path]:
+        """Its own folder, and one under a former name that holds the text that its header names."""
+        page, slugs = (self.folder(slug) / PERSONA_FILE).read_bytes(), self.slugs()
+        return [
+            kept
+            for kept in self.kept_text.glob("*/")
+            if kept.name == slug
+            or (kept.name not in slugs and any(text.stem.encode() in page for text in kept.glob("*.json")))
+        ]
 
     def refresh(self) -> tuple[list[Persona], list[HarnessError]]:
         """Surveys the shelf, and rewrites its registry if that says anything else."""
@@ -125,6 +135,21 @@ class Store:
         shelf, slug = self._locate(name, self._shelves)
         return shelf.read(slug)
 
+    def find_loosely(self, name: str) -> Persona:
+        """Also by a word of one advisor's name, such as a surname. Not for what changes an advisor."""
+        try:
+            return self.find(name)
+        except UnknownAdvisor:
+            key = _key(name)
+            if not (matches := [one for one in self.all() if key and f"-{key}-" in f"-{_key(one.name)}-"]):
+                raise
+        _require_one(name, [persona.slug for persona in matches])
+        return matches[0]
+
+    def kept_text(self, *, user: bool) -> Path:
+        """Holds a folder of source text for each advisor that was distilled on this machine."""
+        return self._shelves[user].kept_text
+
     def folder(self, slug: str, *, user: bool = False) -> Path:
         return self._shelves[user].folder(slug)
 
@@ -152,7 +177,14 @@ class Store:
     def remove(self, name: str, *, user: bool = False) -> Path:
         shelf, slug = self._locate(name, self._shelves[user:])
         folder = shelf.folder(slug)
+        if shelf is not self._shelves[user]:
+            # Git cannot bring this one back, and other projects may use it.
+            raise HarnessError(
+                f"{slug!r} is in your own folder, not the project", "Pass --user.", str(folder)
+            )
         with shelf.workspace.lock(_FOLDER):
+            for kept in shelf.kept_text_of(slug):
+                shutil.rmtree(kept)
             shutil.rmtree(folder)
             shelf.refresh()
         return folder
@@ -164,16 +196,26 @@ class Store:
         raise UnknownAdvisor(name, [slug for shelf in shelves for slug in shelf.slugs()])
 
 
-def project_persona(workspace: Workspace, name: str) -> Persona:
+def seated_persona(workspace: Workspace, name: str) -> Persona:
     """Reads `workspace.files` alone, so that a gate does not depend on whose machine runs it."""
     shelf = Shelf(workspace)
-    if slug := shelf.slug_for(name):
-        return shelf.read(slug)
-    raise UnknownAdvisor(name, shelf.slugs())
+    if not (slug := shelf.slug_for(name)):
+        raise UnknownAdvisor(name, shelf.slugs())
+    persona = shelf.read(slug)
+    if not persona.mental_models and not persona.heuristics:
+        cause = "This advisor has a seat, but no mental models and no heuristics to judge by"
+        raise HarnessError(cause, "Add a `Mental Models` or `Decision Heuristics` section.", persona.path)
+    # Boundaries are about the person's life and record.
+    return changed(persona, boundaries=[])
 
 
 def user_folder() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share").resolve() / "harnessctl"
+
+
+def _require_one(name: str, slugs: list[str]) -> None:
+    if len(slugs) > 1:
+        raise HarnessError(f"{name!r} names several advisors", f"Use one of: {', '.join(slugs)}.")
 
 
 def _key(name: str) -> str:

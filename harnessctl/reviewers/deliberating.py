@@ -14,7 +14,6 @@ from harnessctl.deliberation.speakers import Roster, Speaker, distinct
 from harnessctl.engines.interface import Request, Unanswered
 from harnessctl.records.base import fingerprint
 from harnessctl.records.decisions import Decision, Response, Synthesis, View
-from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Finding, rank, worst
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.votes import Problem, Vote
@@ -22,12 +21,10 @@ from harnessctl.reviewers.criteria import criteria_task, judge_criteria
 from harnessctl.reviewers.interface import ChecksOnly, Reviewer
 from harnessctl.reviewers.prompting import Reply
 from harnessctl.reviewers.seat import CRITERIA_SEAT, Seat
-from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.writing import write_record
 
 if TYPE_CHECKING:
     from harnessctl.dossier.model import Dossier
-    from harnessctl.personas.model import Persona
     from harnessctl.reviewers.hearing import Hearing
 
 _PROMPTS = ("seat-view", "seat-response", "seat-synthesis")
@@ -39,7 +36,9 @@ def member_reviewer(seat: Seat) -> Reviewer:
 
 
 def deliberation_reviewer(seat: Seat) -> Reviewer:
-    roster, find_persona = Roster(seat.trusted), partial(_judging_persona, seat.trusted)
+    from harnessctl.personas.store import seated_persona
+
+    roster, find_persona = Roster(seat.trusted), partial(seated_persona, seat.trusted)
     named = [roster.member_or_advisor(name, find_persona) for name in seat.settings.deliberation or ()]
     require_quorum(speakers := distinct(named or roster.nine()))
     require_table_size(speakers)
@@ -48,16 +47,6 @@ def deliberation_reviewer(seat: Seat) -> Reviewer:
         return ChecksOnly(seat.role, standard)
     reports_criteria = seat.role == CRITERIA_SEAT and seat.council.judges_change
     return DeliberatingReviewer(seat.role, seat.choice, standard, speakers, reports_criteria)
-
-
-def _judging_persona(trusted: Workspace, name: str) -> "Persona":
-    from harnessctl.personas.store import project_persona
-
-    persona = project_persona(trusted, name)
-    if not persona.mental_models and not persona.heuristics:
-        cause = "This advisor has no mental models and no heuristics to judge by"
-        raise HarnessError(cause, "Add a `Mental Models` or `Decision Heuristics` section.", persona.path)
-    return persona
 
 
 @dataclass(frozen=True)

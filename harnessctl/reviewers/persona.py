@@ -1,9 +1,6 @@
 """A seat that judges by an advisor's mental models and heuristics."""
 
-from dataclasses import replace
-
-from harnessctl.dossier.masking import Masker
-from harnessctl.personas.store import UnknownAdvisor, project_persona
+from harnessctl.personas.store import UnknownAdvisor, seated_persona
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.reviewers.interface import Reviewer
@@ -21,16 +18,12 @@ attribute words to one.
 def persona_reviewer(seat: Seat) -> Reviewer:
     name = seat.settings.persona or ""
     try:
-        persona = project_persona(seat.trusted, name)
+        persona = seated_persona(seat.trusted, name)
     except UnknownAdvisor as unknown:
         remedy = (
             f"Import it into the project and commit it, or correct `persona` under [seats.{seat.role}]. "
             "A seat cannot use an advisor from a user's own folder."
         )
         raise HarnessError(unknown.cause, remedy, seat.trusted.path("policy.toml")) from unknown
-    if not persona.mental_models and not persona.heuristics:
-        cause = f"The advisor in the seat {seat.role!r} has no mental models and no heuristics to judge by"
-        raise HarnessError(cause, "Add a `Mental Models` or `Decision Heuristics` section.", persona.path)
-    # Boundaries are about the person's life and record. The edition ties the verdict to the whole file.
-    lens = Masker(seat.trusted.state_dir).mask_known(replace(persona, boundaries=[]).lens())
-    return seat.briefed(_BRIEF.format(edition=fingerprint(persona.text)[:8], lens=lens))
+    # The edition ties the verdict to the whole file.
+    return seat.briefed(_BRIEF.format(edition=fingerprint(persona.text)[:8], lens=persona.lens()))

@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from harnessctl.cli.advisor_distill import distill
 from harnessctl.cli.main import run
 from harnessctl.personas.consulting import SafeStream
 from harnessctl.records.text import inert
-from tests.support.advisors import MAINTAINER, keep
+from tests.support.advisors import keep
+from tests.support.distilling import NOTES, script
 
 
 def test_one_answer_comes_from_the_whole_persona(project, model):
@@ -53,20 +53,33 @@ def test_an_unknown_name_gives_the_command_to_distil_it(project):
     assert "harnessctl advisor distill 'release manager'" in result.err
 
 
-@pytest.mark.parametrize("question", [["Ship?"], []])
-def test_no_credentials_is_exit_4(project, question):
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("advisor", "ask", "second", "Ship?"),
+        ("advisor", "ask", "second"),
+        ("advisor", "suggest", "fewer outages"),
+        ("advisor", "distill", "Lead", "--web", "--yes"),
+        ("deliberate", "Ship?", "--advisors", "auto"),
+        ("deliberate", "Ship?", "--quick", "api"),
+    ],
+)
+def test_no_credentials_is_exit_4_and_the_checks_are_not_offered(project, words):
     keep(project)
-    result = project.run("advisor", "ask", "keeper", *question)
+    keep(project, slug="second")
+    result = project.run(*words)
     assert (result.code, result.out) == (4, "")
-    assert "ANTHROPIC_API_KEY" in result.err
+    assert "ANTHROPIC_API_KEY" in result.err and "rules" not in result.err
 
 
-@pytest.mark.parametrize(("reply", "code"), [("y", 0), ("n", 2)])
-def test_a_terminal_offers_to_distil_and_then_asks(project, model, monkeypatch, reply, code):
-    terminal = io.StringIO(f"{reply}\n")
+@pytest.mark.parametrize(
+    ("typed", "code"), [("y\ntypo.md\n'{notes}' \n\n\n\n\n", 0), ("y\n\nn\n", 2), ("n\n", 2)]
+)
+def test_a_terminal_offers_to_distil_and_then_asks(project, model, monkeypatch, capsys, typed, code):
+    terminal = io.StringIO(typed.format(notes=project.write("my notes.md", NOTES)))
     terminal.isatty = lambda: True
     monkeypatch.setattr(sys, "stdin", terminal)
-    monkeypatch.setattr(distill, "callback", lambda name, **_: keep(project, MAINTAINER, name))
-    model.respond = lambda seen: "Not yet."
+    model.respond = lambda seen: "Not yet." if seen.task == "Ship?" else script()(seen)
     assert run(["-C", str(project.root), "advisor", "ask", "newcomer", "Ship?"]) == code
-    assert len(model.requests) == (reply == "y")
+    assert capsys.readouterr().out.endswith("Not yet.\n") == (code == 0)
+    assert len(model.requests) == (17 if code == 0 else 0)

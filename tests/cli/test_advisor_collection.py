@@ -86,7 +86,16 @@ def test_a_users_advisor_works_anywhere_and_stays_out_of_the_project(project, tm
     assert project.run("advisor", "import", "one.md", "--user").code == 0
     assert project.run("-C", tmp_path, "advisor", "show", "keeper", "--json").json["per_user"]
     assert not (project.root / ".harness").exists()
+    assert "Pass --user" in project.run("advisor", "remove", "keeper").err
     keep(project)
     assert not project.run("advisor", "show", "keeper", "--json").json["per_user"]
     assert project.run("advisor", "remove", "keeper", "--user").code == 0
     assert [row["per_user"] for row in project.run("advisor", "list", "--json").json] == [False]
+
+
+def test_a_word_of_a_name_finds_an_advisor_and_removes_none(project):
+    keep(project, "# 发布·经理\n\n## Notes\n\nText.\n", "release")
+    assert project.run("advisor", "show", "经理", "--json").json["slug"] == "release"
+    assert project.run("advisor", "remove", "经理").code == 2
+    keep(project, "# 产品·经理\n\n## Notes\n\nText.\n", "product")
+    assert "product, release" in project.run("advisor", "show", "经理").err

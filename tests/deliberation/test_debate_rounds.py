@@ -9,7 +9,16 @@ from harnessctl.deliberation.anonymity import Veil
 from harnessctl.deliberation.speakers import Roster
 from harnessctl.deliberation.standing import settle
 from harnessctl.records.decisions import Decision, Participant, Response, Synthesis, View
-from tests.support.debating import NAMES, QUESTION, add_advisors, council, in_round, mark, speaker_of
+from tests.support.debating import (
+    NAMES,
+    QUESTION,
+    add_advisors,
+    council,
+    in_round,
+    mark,
+    peers_holding,
+    speaker_of,
+)
 from tests.support.model_server import FAULTS
 from tests.support.schemas import validator
 
@@ -54,13 +63,27 @@ def test_the_speakers_of_a_round_are_all_in_flight_together(project, model):
 
 
 @pytest.mark.parametrize(
-    ("urgency", "replies_heard"), [("high", []), ("medium", [0, 0, 0]), ("low", [0, 1, 2])]
+    ("urgency", "replies_heard"), [("high", [0, 0, 0]), ("medium", [0, 0, 0]), ("low", [0, 1, 2])]
 )
 def test_urgency_sets_the_depth(project, model, urgency, replies_heard):
     model.respond = council(first={"David": "GraphQL"})
     result = project.run("deliberate", QUESTION, *TRIO, "--urgency", urgency, "--json")
     assert [seen.task.count("Reason #") for seen in in_round(model, 2)] == replies_heard
+    assert {"Time is short" in seen.task for seen in in_round(model, 2)} == {urgency == "high"}
     assert result.json["dissent"] == ["finance"]
+
+
+@pytest.mark.parametrize(("wording", "requests"), [("rest.", 4), ("Plain REST", 7)])
+def test_haste_does_not_turn_a_wording_into_dissent(project, model, wording, requests):
+    def respond(seen):
+        reply = council(first={"David": wording})(seen)
+        if "response" in reply:
+            reply["response"]["same_position_as"] = peers_holding(seen, "REST")
+        return reply
+
+    model.respond = respond
+    record = project.run("deliberate", QUESTION, *TRIO, "--urgency", "high", "--json").json
+    assert (record["dissent"], record["unanimous"], len(model.requests)) == ([], True, requests)
 
 
 def test_a_synthesis_cannot_hide_dissent_or_a_change_of_mind(project, model):
@@ -145,7 +168,7 @@ def test_a_missing_speaker_is_named_and_the_run_resumes_for_free(project, model,
 
 
 @pytest.mark.parametrize(
-    ("flags", "remedy"), [((), "Set ANTHROPIC_API_KEY."), (("--engine", "rules"), "another")]
+    ("flags", "remedy"), [((), "Set ANTHROPIC_API_KEY to"), (("--engine", "rules"), "another")]
 )
 def test_with_no_model_nothing_is_invented(project, flags, remedy):
     result = project.run("deliberate", QUESTION, *flags)
@@ -179,6 +202,10 @@ def test_context_is_masked_and_fenced(project, model):
         (("--context", ".env"), "credential file"),
         (("--context", "link.txt"), "credential file"),
         (("--context", "docs/typo.md"), "not a file"),
+        (("--context", "文档/设计.md"), "not a file"),
+        (("--context", "~no-such-user/docs/"), "not a file"),
+        (("--context", ".harness"), "is a folder"),
+        (("--quick", "评审"), "design-tolerance-review, engineering-change-review"),
         (("--context", "big.txt"), "over the limit"),
         (("--members", "architect+wizard"), "no member 'wizard'"),
         (("--members", "architect+serena"), "has 1"),
@@ -215,6 +242,7 @@ def test_every_pairing_has_two_members(project):
 
     pairs = [Roster(project.workspace).pairing(topic) for topic in _names()["pairings"]]
     assert [len(set(pair)) for pair in pairs] == [2] * 16
+    assert [Roster(project.workspace).pairing(name) for (name,) in _names()["topics"].values()] == pairs
 
 
 def test_advisors_sit_with_members_without_their_biography(project, model):

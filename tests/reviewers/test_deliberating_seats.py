@@ -28,6 +28,8 @@ def vote_of(verdict):
 )
 def test_only_cross_examination_can_dismiss_a_members_blocker(project, model, examiner, code):
     add_advisors(project, "Ada")
+    persona = project.root / ".harness/personas/ada/persona.md"
+    persona.write_text(f"{persona.read_text()}\n## Honest Boundaries\n\n- Never left the coast as a child.\n")
     seat(project, 'deliberation = ["architect", "engineer", "ada"]')
     start_change(project)
     model.respond = board(
@@ -39,6 +41,7 @@ def test_only_cross_examination_can_dismiss_a_members_blocker(project, model, ex
     assert [(f["line"], f["roles"]) for f in result.json["blocking_findings"]] == [(3, ["board"])] * code
     assert len({(seen.system, seen.shared) for seen in model.requests}) == 1
     assert ["Marcus" in seen.task for seen in in_round(model, 2)].count(True) == 1
+    assert not any("the coast" in seen.text for seen in model.requests)
     assert project.git("status", "--porcelain") == ""
     assert "from “Block” to “Pass”" in project.run("decision", "show", vote_of(result.json)["record"]).out
 

@@ -68,7 +68,7 @@ def distil(
     weak |= shortfalls(research, draft)
     kept = KeptText(complete=True, sources=research.sources)
     imprint = Imprint(str(date.today()), sorted(studio.models), kept.digest, len(material.unread), list(weak))
-    path = keep(studio.workspace, kept, user=user)
+    path = keep(studio.workspace, slug, kept, user=user)
     page, files = render_page(research, draft, imprint), research_files(research)
     persona = Store(studio.workspace).save(slug, page, files, user=user, replace=replace)
     return Distilled(persona, draft.thin, research.missing, weak, research.quotations.caught, path)

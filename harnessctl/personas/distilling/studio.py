@@ -11,6 +11,7 @@ from harnessctl.dossier.masking import Masker
 from harnessctl.engines.interface import ReplyT, Request, Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.engines.session import Session
+from harnessctl.personas.access import needing_a_model
 from harnessctl.personas.distilling.subject import Subject
 from harnessctl.records.models import ModelChoice
 from harnessctl.workspace.policy import Policy
@@ -53,7 +54,8 @@ class Studio:
         return self.masker.mask_known("\n\n".join([prompt("system"), FENCE_RULE, *about, language]))
 
     def ask(self, request: Request[ReplyT]) -> ReplyT:
-        answer = self.session.ask(request)
+        with needing_a_model(self.choice):
+            answer = self.session.ask(request)
         self.models.add(answer.model)
         return answer.reply
 

@@ -104,7 +104,7 @@ def _save(studio: Studio, old: Persona, research: Research, revision: Revision, 
     version = page.log_version(
         words["changelog"], words["changelog_head"], today, markdown.text(revision.summary)
     )
-    keep(studio.workspace, kept, user=old.per_user)
+    keep(studio.workspace, old.slug, kept, user=old.per_user)
     saved = store.save(persona.slug, page.text, changed, user=old.per_user, replace=True)
     return Updated(saved, version, complete, research.quotations.caught)
 

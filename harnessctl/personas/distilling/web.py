@@ -5,6 +5,7 @@ from functools import partial
 from urllib.parse import unquote
 
 from harnessctl.engines.interface import Unanswered
+from harnessctl.personas.access import needing_a_model
 from harnessctl.personas.distilling.replies import Schools
 from harnessctl.personas.distilling.sources import SourceText, masked
 from harnessctl.personas.distilling.studio import Studio, attempts, prompt
@@ -73,9 +74,11 @@ def _follow(studio: Studio, subject: Subject, task: str, is_core: bool) -> list[
 
 
 def _pages(studio: Studio, subject: Subject, task: str) -> list[SourceText]:
-    found = studio.session.research(
-        "search", studio.choice, studio.system(subject), task, blocked_domains=BANNED_DOMAINS, max_uses=_USES
-    )
+    choice, system = studio.choice, studio.system(subject)
+    with needing_a_model(choice):
+        found = studio.session.research(
+            "search", choice, system, task, blocked_domains=BANNED_DOMAINS, max_uses=_USES
+        )
     return [
         SourceText(name=source.url, text=source.text, searched=True)
         for source in found.sources

@@ -102,3 +102,25 @@ def test_suggest_asks_twice_at_most_and_starts_the_choice(project, model, at_ter
     result = project.run("advisor", "suggest", "be better", input="design\nschemas\n1\nn\n")
     assert len(model.requests) == 3 and "schemas" in model.requests[-1].task
     assert "Limits: Slow." in result.out and "Someone (person)" in result.err and result.code == 4
+
+
+def test_removing_an_advisor_deletes_every_version_of_its_source_text(project, model, distil, update):
+    assert update().json["version"] == "1.1"
+    model.respond = script()
+    assert distil(name="Other").code == 0
+    kept = Store(project.workspace).kept_text(user=False)
+    assert len(list(kept.rglob("*.json"))) == 3
+    assert project.run("advisor", "remove", "maintainer").code == 0
+    assert [path.parent.name for path in kept.rglob("*.json")] == ["other"]
+    (project.root / ".harness/personas/other").rename(project.root / ".harness/personas/renamed")
+    assert project.run("advisor", "remove", "renamed").code == 0
+    assert not list(kept.rglob("*.json"))
+
+
+def test_merge_research_counts_local_sources(project, distil):
+    distil()
+    assert project.run("advisor", "merge-research", "keeper", "--json").json["sources"] == 1
+
+
+def test_a_name_needs_a_letter(distil):
+    assert "'???' cannot name an advisor" in distil(name="???").err
