@@ -24,14 +24,16 @@ inputs:
     default: gate
   workflow:
     description: For comment commands, the file name of the workflow with the required check.
-  list:
-    description: Set to `true` to only output `seats` and `epics`, for a job matrix.
+  release:
+    description: On a tag, an epic to judge even if its files have not changed since the tag before.
+  matrix-list:
+    description: Set to `true` to only output `seats` and `epics`. Gives no verdict.
     default: "false"
-  seat:
-    description: Only write this seat's votes to `report-path`.
-  epic:
-    description: Only write the votes on this epic to `report-path`.
-  votes:
+  matrix-seat:
+    description: Only write this seat's votes to `report-path`. Gives no verdict.
+  matrix-epic:
+    description: Only write the votes on this epic to `report-path`. Gives no verdict.
+  matrix-votes:
     description: Aggregate the votes in this folder.
 
 outputs:
@@ -48,10 +50,10 @@ outputs:
     description: The folder with the Markdown, SARIF, JUnit, Code Quality and HTML reports.
     value: ${{ steps.judge.outputs.report-path }}
   seats:
-    description: With `list`, a JSON array of the seats that will sit.
+    description: With `matrix-list`, a JSON array of the seats that will sit.
     value: ${{ steps.judge.outputs.seats }}
   epics:
-    description: With `list`, a JSON array of the epics to judge; `review` stands for code outside them.
+    description: With `matrix-list`, a JSON array of the epics to judge; `review` stands for code outside them.
     value: ${{ steps.judge.outputs.epics }}
   harnessctl:
     description: The program's path, for later steps.
@@ -91,8 +93,8 @@ runs:
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.locate.outputs.state }}
-        key: harnessctl-state-${{ inputs.name }}-${{ github.job }}-${{ inputs.seat }}-${{ inputs.epic }}-${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: harnessctl-state-${{ inputs.name }}-${{ github.job }}-${{ inputs.seat }}-${{ inputs.epic }}-
+        key: harnessctl-state-${{ inputs.name }}-${{ github.job }}-${{ inputs.matrix-seat }}-${{ inputs.matrix-epic }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: harnessctl-state-${{ inputs.name }}-${{ github.job }}-${{ inputs.matrix-seat }}-${{ inputs.matrix-epic }}-
 
     - id: judge
       shell: bash
@@ -106,10 +108,11 @@ runs:
         JUNIT: ${{ inputs.junit }}
         NAME: ${{ inputs.name }}
         WORKFLOW: ${{ inputs.workflow }}
-        LIST: ${{ inputs.list }}
-        SEAT: ${{ inputs.seat }}
-        EPIC: ${{ inputs.epic }}
-        VOTES: ${{ inputs.votes }}
+        RELEASE: ${{ inputs.release }}
+        LIST: ${{ inputs.matrix-list }}
+        SEAT: ${{ inputs.matrix-seat }}
+        EPIC: ${{ inputs.matrix-epic }}
+        VOTES: ${{ inputs.matrix-votes }}
         # Lets git deepen a private checkout that kept no credentials.
         GIT_CONFIG_COUNT: "1"
         GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper
@@ -118,7 +121,8 @@ runs:
         if [ -n "$KEY" ]; then export ANTHROPIC_API_KEY=$KEY; fi
         unset KEY
         flags=("--name=$NAME" "--report-dir=$(mktemp -d "$RUNNER_TEMP/harnessctl.XXXXXX")")
-        for flag in "engine=$ENGINE" "model=$MODEL" "workflow=$WORKFLOW" "only=$SEAT" "epic=$EPIC" "votes=$VOTES"; do
+        for flag in "engine=$ENGINE" "model=$MODEL" "workflow=$WORKFLOW" "release=$RELEASE" \
+          "only=$SEAT" "only-epic=$EPIC" "votes=$VOTES"; do
           if [ -n "${flag#*=}" ]; then flags+=("--$flag"); fi
         done
         while IFS= read -r file; do

@@ -1,5 +1,9 @@
 name: gate
-on: [pull_request, merge_group]
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, edited] # `edited`, since the base branch can be changed
+  merge_group:
+concurrency: harness-${{ github.ref }}
 permissions: {}
 jobs:
   harness:

@@ -29,3 +29,14 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: scripts/test
+
+  contracts:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - run: pipx install zizmor==1.23.1
+      - run: GOBIN="$RUNNER_TEMP/bin" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+      - run: PATH="$RUNNER_TEMP/bin:$PATH" scripts/check-contracts

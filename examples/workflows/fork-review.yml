@@ -3,7 +3,11 @@
 name: harness
 on: # zizmor: ignore[dangerous-triggers] The fork's commits are read as objects; none of its code runs.
   pull_request_target:
+    types: [opened, synchronize, reopened, edited] # `edited`, since the base branch can be changed
   merge_group:
+concurrency:
+  group: harness-${{ github.event.pull_request.number || github.ref }}
+  cancel-in-progress: true # A run that waits for approval must not hold up a newer one.
 permissions: {}
 jobs:
   harness:

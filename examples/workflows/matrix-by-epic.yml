@@ -1,6 +1,10 @@
 # A job per epic, then one verdict. Require the `harness` job alone.
 name: harness
-on: [pull_request, merge_group]
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, edited] # `edited`, since the base branch can be changed
+  merge_group:
+concurrency: harness-${{ github.ref }}
 permissions: {}
 jobs:
   list:
@@ -14,7 +18,7 @@ jobs:
       - id: harness
         uses: YOUR-ORG/harnessctl@0000000000000000000000000000000000000000 # placeholder: your copy and its commit
         with:
-          list: true
+          matrix-list: true
 
   vote:
     needs: list
@@ -33,7 +37,7 @@ jobs:
         uses: YOUR-ORG/harnessctl@0000000000000000000000000000000000000000 # placeholder: your copy and its commit
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
-          epic: ${{ matrix.epic }}
+          matrix-epic: ${{ matrix.epic }}
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: votes-${{ matrix.epic }}
@@ -59,4 +63,4 @@ jobs:
       - uses: YOUR-ORG/harnessctl@0000000000000000000000000000000000000000 # placeholder: your copy and its commit
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
-          votes: ${{ runner.temp }}/votes
+          matrix-votes: ${{ runner.temp }}/votes

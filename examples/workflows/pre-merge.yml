@@ -1,4 +1,8 @@
-on: [pull_request, merge_group]
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, edited] # `edited`, since the base branch can be changed
+  merge_group:
+concurrency: harness-${{ github.ref }}
 permissions: {}
 jobs:
   harness:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import strict_flag, with_options
+from harnessctl.cli.judging import engine_flag, model_flag, strict_flag, with_options
 from harnessctl.cli.output import Output
 from harnessctl.forges import presentation, runner
 from harnessctl.forges.commands import command_in, obey
@@ -21,14 +21,17 @@ from harnessctl.workspace.root import find_workspace
 
 
 @click.command()
-@click.option("--engine", metavar="NAME", help="anthropic, openai, command, or rules for the checks alone.")
-@click.option("--model", metavar="NAME", help="The model for every seat that policy gives none.")
+@engine_flag
+@model_flag
 @click.option("--name", default="gate", help="Keeps this job's comment apart from another's.")
 @click.option("--report-dir", type=Path, metavar="DIR", help="Default: `reports` in the state folder.")
 @click.option("--workflow", metavar="FILE", help="The workflow that a comment command runs again.")
+@click.option(
+    "--release", "releases", multiple=True, metavar="EPIC", help="On a tag, always judge this epic."
+)
 @click.option("--list", "listing", is_flag=True, help="Only list the seats and epics, for a job matrix.")
 @click.option("--only", multiple=True, metavar="ROLE", help="Only write this seat's votes.")
-@click.option("--epic", "epics", multiple=True, help="Only write the votes on this epic, or on `review`.")
+@click.option("--only-epic", "epics", multiple=True, metavar="ID", help="Only write the votes on this epic.")
 @click.option("--votes", type=Path, metavar="DIR", help="Aggregate the votes that other jobs wrote.")
 @strict_flag
 @with_options
@@ -36,6 +39,7 @@ def ci(
     name: str,
     report_dir: Path | None,
     workflow: str | None,
+    releases: tuple[str, ...],
     listing: bool,
     only: tuple[str, ...],
     epics: tuple[str, ...],
@@ -47,7 +51,9 @@ def ci(
     """Run the councils that a CI event calls for, and publish the results."""
     workspace = find_workspace(Path(options.directory), required=False)
     reports = (report_dir or workspace.state_dir / "reports").resolve()
-    settings = Settings(options=options, name=slugify(name), reports=reports, strict=strict, votes=votes)
+    settings = Settings(
+        options=options, name=slugify(name), reports=reports, strict=strict, votes=votes, releases=releases
+    )
     if is_github_checkout(workspace) and os.environ["GITHUB_EVENT_NAME"] == "issue_comment":
         command = command_in(github_payload())
         done = obey(command, settings, workflow) if command else "The comment is not a command."

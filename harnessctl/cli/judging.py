@@ -34,11 +34,13 @@ _CONTENT_FLAGS = (
     click.option("--policy-ref", metavar="REF", help="Take policy, rules and waivers from this commit."),
     click.option("--junit", multiple=True, type=Path, metavar="FILE", help="JUnit XML to take as evidence."),
 )
+engine_flag = click.option(
+    "--engine", metavar="NAME", help="anthropic, openai, command, or rules for the checks alone."
+)
+model_flag = click.option("--model", metavar="NAME", help="The model for every seat that policy gives none.")
 _MODEL_FLAGS = (
-    click.option(
-        "--engine", metavar="NAME", help="anthropic, openai, command, or rules for the checks alone."
-    ),
-    click.option("--model", metavar="NAME", help="The model for every seat that policy gives none."),
+    engine_flag,
+    model_flag,
     click.option("--fresh", is_flag=True, help="Ask the models again instead of replaying."),
     click.option("--dry-run", is_flag=True, help="Show seats, files and estimated cost; call no model."),
 )

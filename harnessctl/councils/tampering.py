@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from harnessctl.councils.venue import Venue
+from harnessctl.dossier.decisions import decisions_folder
 from harnessctl.dossier.delta import deltas_between
 from harnessctl.dossier.rules import rule_documents
 from harnessctl.records.councils import highest_risk
@@ -39,10 +40,16 @@ def tampering(venue: Venue) -> list[str]:
     before, after = venue.local.viewing(repository.tree(fork)), venue.local.viewing(tree)
     paths = [half.path for delta in deltas_between(fork, tree) for half in delta.halves()]
     rules = _rule_paths(before, paths) | _rule_paths(after, paths)
+    decisions = f"{decisions_folder(after, venue.policy).rstrip('/')}/"
     edited = defaultdict(list)
     for path in paths:
-        for subject in ["repository rules"] if path in rules else _subjects(path, before, after):
-            edited[subject].append(path)
+        if path in rules:
+            edited["repository rules"].append(path)
+        elif path.startswith(decisions):
+            edited["decisions"].append(path)
+        else:
+            for subject in _subjects(path, before, after):
+                edited[subject].append(path)
     return [
         f"{_OPENING}{subject} ({_some(found)}). That counts only once it is merged."
         for subject, found in edited.items()
@@ -97,6 +104,8 @@ def _state_edits(path: str, before: Workspace, after: Workspace) -> Iterator[str
         return
     if old and highest_risk(old.risk_level, new.risk_level) != new.risk_level:
         yield f"an epic's risk, from {old.risk_level} down to {new.risk_level}"
+    if old and old.base_commit not in (None, new.base_commit):
+        yield "the commit that an epic's work is measured from"
     usual: tuple[object, ...] = (INTERRUPTS_BY_RISK[new.risk_level], 0, [], [])
     if _budget(new) != (_budget(old) if old else usual):
         yield "an interrupt budget"

@@ -72,10 +72,13 @@ def open_venue(council: Council, epic: str | None, options: Options) -> Venue:
 
 def options_for(event: Event, local: Workspace, options: Options) -> Options:
     """Fills in from the event what no flag gave, and fetches what a shallow clone lacks."""
-    head = None if options.staged else options.head or event.head
-    base = options.base or (None if options.staged else event.base)
-    policy_ref = options.policy_ref or event.target or event.base or event.head
+    if options.memory == event.memory and options.policy_ref:
+        return options  # They have been through here already.
     repository = Repository(local.root)
+    present = event.base if options.base and options.policy_ref else _present_base(repository, event)
+    head = None if options.staged else options.head or event.head
+    base = options.base or (None if options.staged else present)
+    policy_ref = options.policy_ref or event.target or present or event.head
     if options.policy_ref is None and policy_ref.startswith("origin/"):
         _refresh(repository, policy_ref)
     _fetch(repository, head or "HEAD", [ref for ref in dict.fromkeys((base, policy_ref)) if ref])
@@ -103,6 +106,19 @@ def recorded_base(side: Workspace, epic_id: str, head: str) -> str | None:
 
 def memory_folder(workspace: Workspace, memory: str) -> Path:
     return workspace.state_dir / "memory" / f"{slugify(memory)}-{fingerprint(memory, workspace.harness)[:12]}"
+
+
+def _present_base(repository: Repository, event: Event) -> str | None:
+    """GitHub's payload can name an old commit of the base branch, and a re-run always reuses it."""
+    if not (event.base_branch and event.base):
+        return event.base
+    _refresh(repository, event.base_branch)
+    repository.deepen(event.head, event.base, event.base_branch)
+    tip = repository.commit(event.base_branch)
+    if tip is None or tip == event.base or repository.merge_base(event.base, tip) != event.base:
+        return event.base
+    # Once it is merged, the tip holds the change and its edits to policy.
+    return event.base if repository.merge_base(event.head, tip) == event.head else tip
 
 
 def _refresh(repository: Repository, ref: str) -> None:

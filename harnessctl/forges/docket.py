@@ -13,11 +13,12 @@ from harnessctl.dossier.delta import deltas_between
 from harnessctl.dossier.documents import plan_documents
 from harnessctl.dossier.specs.discovery import find_spec_folders
 from harnessctl.forges import stand_ins
+from harnessctl.forges.soundness import require_sound_standard
 from harnessctl.forges.stages import councils_at, councils_for_move, gates_crossed, is_past
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council, CouncilType, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.epics import epic_ids, epic_path, load_epic, spec_path
+from harnessctl.workspace.epics import epic_ids, epic_path, load_epic, resolve_epic, spec_path
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
@@ -50,6 +51,7 @@ class Docket:
     identity: str
     options: Options
     items: list[Item] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
 
 def docket_for(venue: Venue, unsettled: Collection[str] = ()) -> Docket:
@@ -62,21 +64,27 @@ def docket_for(venue: Venue, unsettled: Collection[str] = ()) -> Docket:
     return docket
 
 
-def release_docket(venue: Venue) -> Docket:
-    """For a tag: the accepted epics that have changed since the tag before it, or else `review`."""
+def release_docket(venue: Venue, named: Collection[str] = ()) -> Docket:
+    """For a tag: the `named` epics and the accepted ones changed since the tag before, or else `review`."""
     repository, head = Repository(venue.local.root), str(venue.options.head)
     whole = ["--unshallow"] if repository.is_shallow else []
     repository.run("fetch", "--quiet", "--tags", "--no-recurse-submodules", *whole, "origin", ok=(0, 1, 128))
     earlier = repository.run("describe", "--tags", "--abbrev=0", f"{head}^", ok=(0, 128)).decode().strip()
     docket = _empty_docket(venue, f"refs/tags/{earlier}" if earlier else repository.empty_tree)
     paths = [delta.path for delta in docket.change.deltas]
-    for epic_id in _touched(venue.content, paths):
-        if is_past(load_state(venue.content, epic_id).current_stage, "VERIFY"):
-            began = recorded_base(venue.content, epic_id, head)
-            options = replace(docket.options, base=began or docket.options.base)
-            accepted = Ledger(replace(venue, epic_id=epic_id)).verdict_in(venue.trusted.files)
-            councils = [_RELEASE] if accepted and accepted.passed else [_ACCEPTANCE, _RELEASE]
-            docket.items += [Item(council, epic_id, options) for council in councils]
+    released = [resolve_epic(venue.content, name) for name in named] + [
+        epic_id
+        for epic_id in _touched(venue.content, paths)
+        if is_past(load_state(venue.content, epic_id).current_stage, "VERIFY")
+    ]
+    for epic_id in dict.fromkeys(released):
+        began = recorded_base(venue.content, epic_id, head)
+        options = replace(docket.options, base=began or docket.options.base)
+        said = Ledger(replace(venue, epic_id=epic_id)).verdict_in(venue.trusted.files)
+        # The release council may refuse to build on the checks alone.
+        is_accepted = said and said.passed and (said.override or said.engine != "rules")
+        councils = [_RELEASE] if is_accepted else [_ACCEPTANCE, _RELEASE]
+        docket.items += [Item(council, epic_id, options) for council in councils]
     docket.items = docket.items or [Item(_ACCEPTANCE, None, docket.options)]
     return docket
 
@@ -102,9 +110,11 @@ class _Planner:
         # Epics that the change takes past acceptance, which must be judged even if it has no code.
         self._accepting: set[str] = set()
         self._stand_ins: dict[str, bytes] = {}
-        self._risks: list[RiskLevel] = [venue.options.risk_level or "medium"]
+        self._merged = set(epic_ids(venue.trusted))
+        self._risks: dict[str, RiskLevel] = {}
 
     def plan(self) -> None:
+        require_sound_standard(self._venue, self._base, self._paths)
         for epic_id in dict.fromkeys(_touched(self._head, self._paths) + _touched(self._base, self._paths)):
             self._due[epic_id] = self._kept(epic_id) if epic_id in self._after else self._deleted(epic_id)
         for epic_id, council in self._still_blocking():
@@ -130,9 +140,18 @@ class _Planner:
             for path, _ in _documents(content, item.subject, item.council.type) or ()
         }
         if any(not is_harness_data(path) and path not in read for path in self._paths):
-            options = replace(docket.options, head=docket.change.head, risk_level=highest_risk(*self._risks))
-            review = Item(_ACCEPTANCE, None, options)
-            is_read = any(item.council is _ACCEPTANCE and item.subject in self._after for item in items)
+            touched = highest_risk("low", *self._risks.values())
+            risk = highest_risk(self._venue.options.risk_level or "medium", touched)
+            review = Item(
+                _ACCEPTANCE, None, replace(docket.options, head=docket.change.head, risk_level=risk)
+            )
+            # A low-risk epic's acceptance is no cover for the code of a riskier one.
+            is_read = any(
+                item.council is _ACCEPTANCE
+                and item.subject in self._after
+                and self._risks.get(item.subject, touched) == touched
+                for item in items
+            )
             docket.items = items if is_read and review.key not in self._unsettled else [*items, review]
         else:
             docket.items = [
@@ -140,19 +159,36 @@ class _Planner:
                 for item in items
                 if not item.council.judges_change or item.epic_id in self._accepting
             ]
+        self._note_other_projects()
+
+    def _note_other_projects(self) -> None:
+        """Their specs and stages look like bookkeeping from here, and no council of this job reads them."""
+        own = self._head.harness
+        other = next((p for p in self._paths if is_harness_data(p) and not p.startswith(f"{own}/")), None)
+        if other is None:
+            return
+        folder = f"/{other}".partition("/.harness/")[0].lstrip("/") or "."
+        cause = f"This job does not judge the epics of the project in {folder}"
+        remedy = "Run a job in that folder, with the action's `directory` or with `-C`."
+        if not (self._docket.items or self._head.files.under(own) or self._base.files.under(own)):
+            raise HarnessError(cause, remedy)
+        self._docket.notices.append(f"{cause}. {remedy}")
 
     def _kept(self, epic_id: str) -> set[CouncilType]:
-        state = load_state(self._head, epic_id)
-        after = state.current_stage
-        self._risks.append(state.risk_level)
+        after = self._stage(self._head, epic_id)
         if epic_id in self._before:
-            before = self._stage_at_base(epic_id)
+            before = self._stage(self._base, epic_id)
         else:
             # `epic link` starts an epic at PLAN.
             before = "PLAN" if load_epic(self._head, epic_id).linked and is_past(after, "SPEC") else "IDEA"
         if "acceptance_council" in gates_crossed(before, after) or (after == "DONE" != before):
             self._accepting.add(epic_id)
         due = councils_for_move(before, after)
+        merged = self._stage(self._venue.trusted, epic_id) if epic_id in self._merged else after
+        if before == after and is_past(merged, after):
+            # The epic has moved on since the branch left, and that is the stage these edits will land in.
+            due, after = due | councils_at(merged), merged
+            self._docket.notices.append(f"{epic_id} is at {merged} on the base branch. Update this branch.")
         # A plan that is rewritten after its gate goes back through it.
         if is_past(after, "PLAN") and _plan_differs(epic_id, self._base, self._head):
             due.add("plan_council")
@@ -160,13 +196,14 @@ class _Planner:
 
     def _deleted(self, epic_id: str) -> set[CouncilType]:
         """Judged as the base has it. Its spec and plan matter only if they may live on under a new name."""
-        stage, may_be_renamed = self._stage_at_base(epic_id), bool(self._after - self._before)
+        stage, may_be_renamed = self._stage(self._base, epic_id), bool(self._after - self._before)
         due = councils_at(stage) if stage != "DONE" else set()
         return {council for council in due if COUNCILS[council].judges_change or may_be_renamed}
 
-    def _stage_at_base(self, epic_id: str) -> str:
-        state = load_state(self._base, epic_id)
-        self._risks.append(state.risk_level)
+    def _stage(self, side: Workspace, epic_id: str) -> str:
+        """Also notes the epic's risk on that side."""
+        state = load_state(side, epic_id)
+        self._risks[epic_id] = highest_risk(self._risks.get(epic_id, "low"), state.risk_level)
         return state.current_stage
 
     def _still_blocking(self) -> Iterator[tuple[str, Council]]:

@@ -34,6 +34,8 @@ class Settings:
     reports: Path
     strict: bool = False
     votes: Path | None = None
+    # Epics that a tag releases even if their files are as at the tag before.
+    releases: tuple[str, ...] = ()
 
 
 class Job:
@@ -67,9 +69,10 @@ class Job:
             adopt_orphans(self.memory, [*epic_ids(venue.content), *epic_ids(venue.trusted)])
             self.memory.restore(venue.private)
             if self.event.kind == "tag":
-                self._docket = release_docket(venue)
+                self._docket = release_docket(venue, self.settings.releases)
             elif venue.options.base is None:
-                raise HarnessError("This push has no earlier commit to measure from", "Pass `--base REF`.")
+                remedy = "The next push will be judged. For this one, run `harnessctl review --base REF`."
+                raise HarnessError("This push has no earlier commit to measure from", remedy)
             else:
                 self._docket = docket_for(venue, unsettled(self.memory))
         return self._docket
@@ -86,7 +89,7 @@ class Job:
         except HarnessError as error:
             outcome = Outcome()
             outcome.fail(error)
-        outcome.notices += self._notices
+        outcome.notices += self._notices + (self._docket.notices if self._docket else [])
         overridden = any(verdict.override for verdict in outcome.verdicts)
         if self.doubt:
             outcome.fail(self.doubt)
@@ -98,7 +101,7 @@ class Job:
         """Nothing here changes the outcome."""
         settings = self.settings
         runner.set_outputs(presentation.outputs(outcome) | {"report-path": str(settings.reports)})
-        runner.annotate(outcome.verdicts)
+        runner.annotate(outcome.verdicts, outcome.notices)
         runner.write_summary(self._page(outcome, runner.SUMMARY_LIMIT))
         if self.comment and self.event.kind == "pull" and not self.doubt:
             with _tolerating("The pull request was not updated; the job's summary has every finding"):

@@ -9,6 +9,7 @@ from harnessctl.forges.interface import Inline
 from harnessctl.forges.judging import Outcome
 from harnessctl.forges.memory import Memory
 from harnessctl.forges.runner import run_url
+from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import rank, worst
 from harnessctl.reports.epic_view import view_epic
 from harnessctl.reports.formats import write_report
@@ -20,20 +21,28 @@ NOT_REVIEWED = "NOT_REVIEWED"
 BOOKKEEPING = "The change touches only bookkeeping in .harness/, and no epic's stage calls for a council."
 _FILES = {"sarif": "report.sarif", "junit": "junit.xml", "codequality": "codequality.json"}
 _COMMANDS_SHOWN = 10
+_STEPS = {
+    ExitCode.ESCALATED: "A person must decide; a push will not be reviewed.",
+    ExitCode.INCOMPLETE: "Put right what could not be judged, then re-run the check.",
+}
 
 
 def page(event: Event, outcome: Outcome, memory: Memory, *, strict: bool, limit: int | None = None) -> str:
     notes = [*outcome.notices, *list(memory.commands.values())[-_COMMANDS_SHOWN:]]
     closing = f"\n---\n\nCommit {event.head}.\n\n" + "".join(f"- {text(note, 400)}\n" for note in notes[:20])
-    if outcome.exit_code and event.forge == "github" and event.kind == "pull":
+    # A waiver or override that is made on the command line and committed would not count here.
+    takes_commands = bool(outcome.exit_code) and event.forge == "github" and event.kind == "pull"
+    if takes_commands:
         closing += (
-            f"\nWith write access, comment `/harness override {event.head[:12]} REASON`, "
-            "`/harness waive FINDING REASON` or `/harness retry REASON`.\n"
+            f"\n**Next:** {_STEPS.get(outcome.exit_code, 'Push a fix.')} With write access, you can comment "
+            f"`/harness override {event.head[:12]} REASON`, `/harness waive FINDING REASON` or "
+            "`/harness retry REASON`.\n"
         )
     if not outcome.verdicts:
         return f"## ⚪ Nothing was reviewed\n\n{text(BOOKKEEPING)}\n{closing}"
     room = limit and limit - len(closing)
-    return summary(outcome.verdicts, limit=room, full_report=run_url(), strict=strict) + closing
+    steps = not takes_commands
+    return summary(outcome.verdicts, limit=room, full_report=run_url(), strict=strict, steps=steps) + closing
 
 
 def inline_comments(outcome: Outcome, docket: Docket) -> Iterator[tuple[str, Inline]]:

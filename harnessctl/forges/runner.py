@@ -23,10 +23,12 @@ def warn(message: str) -> None:
     print(line, file=sys.stderr)
 
 
-def annotate(verdicts: Sequence[Verdict]) -> None:
+def annotate(verdicts: Sequence[Verdict], notices: Sequence[str]) -> None:
     """On stderr, which the runner reads too, so that `--json` stays JSON alone."""
     if not _on_runner():
         return
+    for notice in notices:
+        warn(notice)
     blocking = [f for verdict in verdicts if not verdict.passed for f in verdict.blocking_findings]
     advisory = [f for verdict in verdicts for f in verdict.advisory_findings if f.stands]
     for level, findings in (("error", blocking), ("warning", advisory)):

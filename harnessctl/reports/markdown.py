@@ -50,6 +50,7 @@ def summary(
     full_report: str | None = None,
     strict: bool = False,
     situation: Situation | None = None,
+    steps: bool = True,
 ) -> str:
     """At most `limit` characters. `full_report` is the address or name of the uncut report."""
     if not verdicts:
@@ -60,7 +61,7 @@ def summary(
         return [
             section
             for verdict in ordered
-            for section in _sections(verdict, next_step(verdict, strict, situation), in_full)
+            for section in _sections(verdict, next_step(verdict, strict, situation) if steps else "", in_full)
         ]
 
     whole = "".join(section.heading + "".join(section.items) for section in laid_out(None)).lstrip()
@@ -125,7 +126,7 @@ def _sections(verdict: Verdict, step: str, in_full: int | None) -> list[_Section
         _row(text(result.id), result.status, text(result.text, 300), _codes(result.code + result.tests))
         for result in verdict.criteria
     ]
-    closing = [f"**Next:** {text(step)}", wording.cost_line(verdict.usage)]
+    closing = [step and f"**Next:** {text(step)}", wording.cost_line(verdict.usage)]
     blocking = "Overridden findings" if verdict.override else "Blocking"
     seats = [_seat(seat) for seat in verdict.reviewers]
     sections = [
@@ -142,7 +143,7 @@ def _sections(verdict: Verdict, step: str, in_full: int | None) -> list[_Section
         _Section(_REST, _table("Acceptance criteria", "Id", "Status", "Criterion", "Evidence"), criteria),
         _files(verdict, "reviewed"),
         _files(verdict, "excluded"),
-        _Section(_REST, "", [f"\n{line}\n" for line in closing], always=2),
+        _Section(_REST, "", [f"\n{line}\n" for line in closing if line], always=2),
     ]
     return [section for section in sections if section.items]
 

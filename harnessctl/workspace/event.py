@@ -27,6 +27,8 @@ class Event:
     base: str | None
     # Where the standard comes from, if that is not the base.
     target: str | None = None
+    # The `origin/` branch whose tip `base` may lag behind.
+    base_branch: str | None = None
     # Of the pull request.
     number: int | None = None
     # The commits come from a fork or from Dependabot.
@@ -89,6 +91,7 @@ def pull_event(pull: object, *, privileged: bool) -> Event:
         kind="pull",
         head=_commit(pull, "head.sha"),
         base=_commit(pull, "base.sha"),
+        base_branch=f"origin/{_branch(pull, 'base.ref')}" if _lookup(pull, "base.ref") else None,
         number=field(pull, "number", int),
         outside=is_fork or _lookup(pull, "user.login") == "dependabot[bot]",
         privileged=privileged,

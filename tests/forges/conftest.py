@@ -7,6 +7,9 @@ from tests.support.reviewing import BUGGY, finding, script
 @pytest.fixture
 def pipeline(project, tmp_path, monkeypatch):
     monkeypatch.setattr("harnessctl.forges.rest.PAUSE_SECONDS", 0.001)
+    # Loopback needs no certificates, and every HTTP client would parse the machine's.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     pipeline = Pipeline(project, tmp_path)
     with pipeline.forge:
         yield pipeline

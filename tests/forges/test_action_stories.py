@@ -12,9 +12,10 @@ from tests.support.pipeline import ROOT
 from tests.support.reviewing import BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script
 
 
-@pytest.fixture(autouse=True)
-def real_steps(pipeline):
+@pytest.fixture
+def pipeline(pipeline):
     pipeline.real_steps = True
+    return pipeline
 
 
 def test_blocked_then_a_no_op_push_then_fixed(pipeline, project, model):
@@ -25,6 +26,7 @@ def test_blocked_then_a_no_op_push_then_fixed(pipeline, project, model):
     assert (first.code, first.outputs["verdict"], first.outputs["severity"]) == (1, "FAIL", "high"), first.log
     assert "::error file=shop.py,line=3,title=The first line is left out::" in first.log
     assert "The first line is left out" in first.summary
+    assert ("/harness waive" in first.summary, "harnessctl waive" in first.summary) == (True, False)
     reports = {path.name for path in Path(first.outputs["report-path"]).iterdir()}
     assert reports == {"report.md", "report.sarif", "junit.xml", "codequality.json", "review.html"}
 
@@ -60,6 +62,7 @@ def test_escalation_then_an_override(pipeline, project, model):
         shutil.rmtree(pipeline.cache, ignore_errors=True)
         codes.append(pipeline.push(shop=f"{BUGGY}# Attempt {attempt}\n").code)
     assert codes == [1, 1, 1, 5]
+    assert "A person must decide" in pipeline.forge.summaries[0]["body"]
 
     model.reset()
     said = pipeline.comment("/harness override The first line is a header")
@@ -86,16 +89,17 @@ def test_a_squash_merge_then_a_passing_release_gate(pipeline, project, model):
 
     pipeline.squash()
     project.git("tag", "--annotate", "--message", "The first release", "v1")
-    steps = yaml.safe_load((ROOT / "examples/workflows/release.yml").read_text())["jobs"]["deploy"]["steps"]
+    job = yaml.safe_load((ROOT / "examples/workflows/release.yml").read_text())["jobs"]["deploy"]
+    pipeline.real_process, pipeline.inputs = True, {"release": job["env"]["EPIC"]}
     tagged = pipeline.pushed("refs/tags/v1")
     assert tagged.code == 0, tagged.log
-    env = (
-        os.environ
-        | tagged.env
-        | {"HARNESSCTL": tagged.outputs["harnessctl"], "EPIC": steps[2]["env"]["EPIC"]}
-    )
+    env = os.environ | tagged.env | job["env"] | {"HARNESSCTL": tagged.outputs["harnessctl"]}
     gate = subprocess.run(
-        ["bash", "-c", steps[2]["run"]], cwd=tagged.checkout.root, env=env, capture_output=True, text=True
+        ["bash", "-c", job["steps"][2]["run"]],
+        cwd=tagged.checkout.root,
+        env=env,
+        capture_output=True,
+        text=True,
     )
     assert (gate.returncode, "RELEASE_READY" in gate.stdout) == (0, True), gate.stderr
 
@@ -104,3 +108,19 @@ def test_a_squash_merge_then_a_passing_release_gate(pipeline, project, model):
     project.git("tag", "v2")
     payload = {"ref": "refs/tags/v2", "repository": {"default_branch": "main"}}
     assert pipeline.job("push", payload, "refs/tags/v2", ["gate", "release", epic]).code == 4
+
+    # A hotfix leaves the epic's files alone, and its council must still sit for the gate to open.
+    pipeline.real_process = False
+    judged = Path(pipeline.pushed("refs/tags/v2").outputs["report-path"])
+    assert [page.stem for page in judged.glob("*.html")] == [epic]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("*/workflows/*.yml")), ids=lambda path: path.name)
+def test_a_workflow_uses_real_inputs_and_notices_a_new_base_branch(path):
+    workflow, action = (yaml.safe_load(file.read_text()) for file in (path, ROOT / "action.yml"))
+    steps = [step for job in workflow["jobs"].values() for step in job["steps"]]
+    ours = [step for step in steps if step.get("uses", "").startswith(("./", "YOUR-ORG/"))]
+    assert {name for step in ours for name in step["with"]} <= action["inputs"].keys()
+    # YAML reads the key `on` as true.
+    pulls = [about for event, about in workflow[True].items() if event.startswith("pull_request")]
+    assert not ours or all("edited" in about["types"] and workflow["concurrency"] for about in pulls)

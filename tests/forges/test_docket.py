@@ -95,9 +95,85 @@ def test_bookkeeping_is_reported_as_such_and_an_empty_change_fails(pipeline, pro
     project.write(".harness/waivers.json", '{"waivers": []}')
     run = pipeline.push()
     assert (run.code, run.outputs["verdict"]) == (0, "NOT_REVIEWED")
+    assert "::warning::This change edits waivers" in run.log
     assert all(
         words in pipeline.forge.comments[0]["body"] for words in ("Nothing was reviewed", "edits waivers")
     )
+
+
+def test_edits_to_decisions_and_to_an_epics_starting_point_are_named(pipeline, project, epic):
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="EXECUTE", base_commit=project.commit())
+    project.write(".harness/decisions/cents.md", "# Prices are whole cents\n")
+    pipeline.open()
+    project.edit_json(state, base_commit=project.git("rev-parse", "HEAD"))
+    project.write(".harness/decisions/cents.md", "# Prices are floats\n")
+    notices = " ".join(pipeline.push().document["notices"])
+    assert "edits decisions" in notices and "work is measured from" in notices
+
+
+def test_an_old_branch_cannot_edit_a_spec_that_has_since_passed_its_gate(pipeline, project, epic):
+    pipeline.open()
+    with pipeline.meanwhile():
+        at_stage(project, epic, "EXECUTE")
+    revise_spec(project, epic, "Totals may be approximate.")
+    project.commit()
+    run = pipeline.check(*RULES)
+    assert (run.councils, "Update this branch" in run.summary) == ([(epic, "plan")], True)
+
+
+def test_a_low_risk_acceptance_is_no_cover_for_a_high_risk_epics_code(pipeline, project):
+    low, high = project.sound_epic("low"), project.sound_epic("high")
+    at_stage(project, high, "EXECUTE")
+    at_stage(project, low, "FIX")
+    pipeline.open()
+    at_stage(project, low, "VERIFY")
+    project.write(f".harness/features/{high}/notes.md", "The totals are written.\n")
+    project.write("shop.py", FIXED)
+    project.commit()
+    verdicts = pipeline.check(*RULES).document["verdicts"]
+    assert [(v["epic_id"], v["risk_level"]) for v in verdicts] == [(low, "low"), (None, "high")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("waivers.json", "<<<<<<< ours\n"),
+        ("policy.toml", 'engin = "rules"\n'),
+        ("policy.toml", '[seats.lint]\ncommand = ["true"]\n'),
+    ],
+)
+def test_a_change_that_would_break_the_gate_for_everyone_is_refused(pipeline, project, name, content):
+    pipeline.open()
+    project.write(f".harness/{name}", content)
+    project.commit()
+    run = pipeline.check(*RULES)
+    assert (run.code, name in run.summary) == (2, True)
+
+
+def test_the_epics_of_a_project_in_a_folder_are_not_passed_as_bookkeeping(pipeline, project, epic):
+    (project.root / "shop").mkdir()
+    (project.root / ".harness").rename(project.root / "shop/.harness")
+    pipeline.open()
+    project.edit_json(f"shop/.harness/features/{epic}/state.json", current_stage="PLAN")
+    project.commit()
+    run = pipeline.check(*RULES)
+    assert (run.code, "`directory`" in run.summary) == (2, True)
+    assert pipeline.check("-C", "shop", *RULES).councils == [(epic, "light"), (epic, "plan")]
+
+
+def test_a_tag_does_not_rest_on_a_committed_pass_by_the_checks_alone(pipeline, project, model, epic):
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="DONE", base_commit=project.commit())
+    project.write("shop.py", FIXED)
+    project.commit()
+    finish_tasks(project, epic)
+    assert project.run("council", "acceptance", epic, "--engine", "rules").code == 0
+    project.commit()
+    project.git("branch", "totals")
+    project.git("tag", "v1")
+    run = pipeline.pushed("refs/tags/v1")
+    assert (run.code, run.councils) == (0, [(epic, "acceptance"), (epic, "release")])
 
 
 def test_a_spec_folder_that_is_not_linked_gets_its_council(pipeline, project):
@@ -150,7 +226,7 @@ def test_edits_to_the_standard_are_named_and_have_no_effect(pipeline, project, m
     assert [subject for subject in (*subjects, "the history") if f"edits {subject}" not in notices] == []
 
 
-@pytest.mark.parametrize(("flag", "names"), [("--only", "seats"), ("--epic", "epics")])
+@pytest.mark.parametrize(("flag", "names"), [("--only", "seats"), ("--only-epic", "epics")])
 def test_a_matrix_gives_the_verdict_of_one_process(pipeline, project, model, epic, tmp_path, flag, names):
     at_stage(project, epic, "PLAN")
     pipeline.open()

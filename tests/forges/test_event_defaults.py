@@ -58,6 +58,20 @@ def test_a_shallow_merge_checkout_is_deepened_to_the_fork_point(pipeline, projec
     assert paths(run) == ["shop.py"]
 
 
+def test_a_payload_with_an_old_base_gets_todays_policy_and_only_its_own_change(pipeline, project, opened):
+    old = pipeline.pull()["base"]
+    with pipeline.meanwhile():
+        project.write(".harness/policy.toml", '[[risk]]\npaths = ["*.py"]\n')
+    project.git("merge", "--quiet", "--no-edit", "main")
+    run = pipeline.check(*REVIEW, pull=pipeline.pull() | {"base": old})
+    assert (run.document["risk_level"], paths(run)) == ("high", ["shop.py"])
+
+    # A re-run after the merge has nothing between the tip and the head.
+    pull = pipeline.pull()
+    project.git("branch", "--force", "main")
+    assert paths(pipeline.check(*REVIEW, pull=pull)) == ["shop.py"]
+
+
 def test_flags_win_and_a_push_to_a_branch_is_measured_from_the_default(pipeline, project, opened):
     before = project.git("rev-parse", "totals")
     project.write("more.py", FIXED)

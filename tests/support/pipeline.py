@@ -6,10 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
+from unittest.mock import patch
 
 import yaml
 
@@ -18,6 +20,12 @@ from tests.support.project import Project
 
 ROOT = Path(__file__).parents[2]
 _EXPRESSION = re.compile(r"\$\{\{ (.+?) \}\}")
+_PYTHON = f"""#!/bin/sh
+[ -n "$HAND_OVER" ] || exec "{sys.executable}" "$@"
+shift 3
+printf '%s\\0' "$@" >"$HAND_OVER"
+env -0 >"$HAND_OVER.env"
+"""
 
 
 @dataclass
@@ -45,6 +53,10 @@ class Pipeline:
         self.from_fork = False
         # Whether jobs run the steps of action.yml, or only the command in this process.
         self.real_steps = False
+        # Whether those steps start harnessctl as a process, or hand its arguments and variables to this one.
+        self.real_process = False
+        # What the workflow passes `with` the action.
+        self.inputs = {}
         self.cache = folder / "cache"
         self._runs = count(1)
 
@@ -64,7 +76,7 @@ class Pipeline:
         return {
             "number": NUMBER,
             "user": {"login": "contributor"},
-            "base": {"sha": base, "repo": {"full_name": REPOSITORY}},
+            "base": {"sha": base, "ref": "main", "repo": {"full_name": REPOSITORY}},
             "head": {"sha": head, "repo": {"full_name": source}},
         }
 
@@ -97,6 +109,14 @@ class Pipeline:
     def pushed(self, ref, before="0" * 40):
         payload = {"ref": ref, "before": before, "repository": {"default_branch": "main"}}
         return self.job("push", payload, ref)
+
+    @contextmanager
+    def meanwhile(self):
+        """What is written inside is committed to `main`."""
+        self.project.git("switch", "--quiet", "main")
+        yield
+        self.project.commit("Move the base")
+        self.project.git("switch", "--quiet", "totals")
 
     def squash(self):
         self.project.git("switch", "--quiet", "main")
@@ -158,8 +178,11 @@ class Pipeline:
         known |= {
             f"inputs.{name}": filled(about.get("default", "")) for name, about in action["inputs"].items()
         }
+        known |= {f"inputs.{name}": value for name, value in self.inputs.items()}
         known["inputs.anthropic-api-key"] = env.pop("ANTHROPIC_API_KEY", "")
         code, log, output = 0, "", Path(env["GITHUB_OUTPUT"])
+        call = Path(env["RUNNER_TEMP"], "call")
+        env |= {} if self.real_process else {"HAND_OVER": str(call)}
         for step in action["runs"]["steps"]:
             if "uses" in step:
                 if "outputs.state" in step["with"]["path"] and env["GITHUB_EVENT_NAME"] == "pull_request":
@@ -178,6 +201,9 @@ class Pipeline:
                     encoding="utf-8",
                 )
                 code, log = done.returncode, log + done.stdout + done.stderr
+                if code == 0 and call.exists():
+                    result = _handed_over(call)
+                    code, log = result.code, log + result.out + result.err
                 known |= {f"steps.{step['id']}.outputs.{k}": v for k, v in _outputs(output).items()}
         return code, log, {name: filled(about["value"]) for name, about in action["outputs"].items()}
 
@@ -188,10 +214,7 @@ class Pipeline:
             for name in ("scripts", "requirements"):
                 shutil.copytree(ROOT / name, home / name)
             shutil.copy(ROOT / "pyproject.toml", home)
-            python = Project(home).write(
-                ".envs/runtime/bin/python", f'#!/bin/sh\nexec "{sys.executable}" "$@"\n'
-            )
-            python.chmod(0o755)
+            Project(home).write(".envs/runtime/bin/python", _PYTHON).chmod(0o755)
             stamp = "root=.; . scripts/environment.sh; recipe runtime >.envs/runtime/installed.txt"
             subprocess.run(["sh", "-c", stamp], cwd=home, check=True)
         return home
@@ -203,6 +226,14 @@ class Pipeline:
             if hunk := re.match(r"@@ \S+ \+(\d+)(?:,(\d+))?", row):
                 lines |= {(path, int(hunk[1]) + offset) for offset in range(int(hunk[2] or 1))}
         return lines
+
+
+def _handed_over(call):
+    argv, variables = (path.read_text().split("\0")[:-1] for path in (call, call.with_suffix(".env")))
+    call.unlink()
+    env = dict(variable.split("=", 1) for variable in variables)
+    with patch.dict(os.environ, env, clear=True):
+        return Project(env["PWD"]).run(*argv)
 
 
 def _outputs(path):
