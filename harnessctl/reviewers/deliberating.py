@@ -99,15 +99,16 @@ class _Bench:
         self._seat = seat
         self._hearing = hearing
         self._decision = decision
-        self._said: dict[str, list[Reply]] = {speaker.key: [] for speaker in seat.speakers}
+        self._views: dict[str, list[Reply]] = {speaker.key: [] for speaker in seat.speakers}
+        self._responses: dict[str, list[Reply]] = {speaker.key: [] for speaker in seat.speakers}
 
     def view(self, speaker: Speaker) -> View:
-        replies = self._ask(_opening(speaker), self._said[speaker.key])
+        replies = self._ask(_opening(speaker), self._views[speaker.key])
         return View(position=_position(replies), assessment=_summary(replies), concerns=_claims(replies))
 
     def response(self, speaker: Speaker, heard: str) -> Response:
         replies = self._ask(
-            f"{speaker.brief}\n\n{heard}\n\n{prompt('seat-response')}", self._said[speaker.key]
+            f"{speaker.brief}\n\n{heard}\n\n{prompt('seat-response')}", self._responses[speaker.key]
         )
         return Response(position=_position(replies), reason="\n".join([_summary(replies), *_claims(replies)]))
 
@@ -119,9 +120,11 @@ class _Bench:
         return Synthesis(decision=_summary(replies) or position, adopts=next(alike, ""))
 
     def findings(self) -> list[Finding]:
-        """The chair's, and every blocker that anyone raised: only cross-examination may dismiss one."""
-        raised = _findings([reply for replies in self._said.values() for reply in replies])
-        kept = [*_findings(self.final), *(found for found in raised if rank(found.severity) >= rank("high"))]
+        """The chair's, and what it may not drop: any blocker ever raised, and any medium one still held."""
+        kept = _findings(self.final)
+        for said, least in ((self._views, rank("high")), (self._responses, rank("medium"))):
+            raised = _findings([reply for replies in said.values() for reply in replies])
+            kept += [found for found in raised if rank(found.severity) >= least]
         return list({found.model_dump_json(): found for found in kept}.values())
 
     def _ask(self, task: str, kept: list[Reply]) -> list[Reply]:

@@ -1,5 +1,6 @@
 import pytest
 
+from harnessctl.workspace.epics import spec_path
 from tests.support.debating import QUESTION, add_advisors, council, in_round, round_of, speaker_of
 from tests.support.model_server import EMPTY_REVIEW, FAULTS
 from tests.support.reviewing import finding, ruling, script, seat_of, start_change
@@ -104,3 +105,13 @@ def test_an_advisor_who_is_only_biography_cannot_sit(project):
     result = project.run("review")
     assert result.code == 2
     assert "no mental models" in result.err
+
+
+@pytest.mark.parametrize(("last_round", "code"), [(1, 0), (2, 3)])
+def test_the_chair_cannot_drop_what_a_speaker_still_wants_revised(project, model, last_round, code):
+    epic = project.sound_epic()
+    seat(project, 'deliberation = ["architect", "engineer"]', "plan")
+    quote, path = "An order with no lines has a total of 0.", spec_path(project.workspace, epic)
+    said = {"summary": "Revise it.", "findings": [finding(quote=quote, path=path, severity="medium")]}
+    model.respond = board({("Marcus", 1): said, ("Marcus", last_round): said})
+    assert project.run("council", "plan", epic).code == code
