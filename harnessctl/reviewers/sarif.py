@@ -27,7 +27,7 @@ def read_sarif(log: Fields) -> list[Reported]:
         if not log["runs"]:
             raise ValueError("its SARIF has no run")
         return [reported for run in log["runs"] for reported in _results(run)]
-    except (AttributeError, LookupError, TypeError) as error:
+    except (AttributeError, LookupError, OverflowError, TypeError) as error:
         raise ValueError(f"its SARIF is malformed ({error!r})") from error
 
 

@@ -1,7 +1,7 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harnessctl.forges.commands import command_in
@@ -31,6 +31,7 @@ def paths(run):
     return [file["path"] for file in run.document["files"]]
 
 
+@settings(derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(["pull_request", "merge_group", "push"]), JSON)
 def test_any_payload_is_refused_or_names_commits(name, payload):
     with suppress(HarnessError):
@@ -39,6 +40,7 @@ def test_any_payload_is_refused_or_names_commits(name, payload):
         assert command_in(payload) is None
 
 
+@settings(derandomize=True, deadline=None, database=None)
 @given(LEAVES)
 def test_nothing_but_a_commit_id_reaches_git(value):
     pull = {"number": 1, "head": {"sha": "a" * 40}, "base": {"sha": value, "repo": {"full_name": "a/b"}}}

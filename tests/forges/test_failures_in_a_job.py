@@ -28,7 +28,7 @@ def test_a_pull_requests_title_and_body_reach_no_model(pipeline, project, model)
 
 
 def test_a_key_reaches_no_comment_log_summary_or_artifact(pipeline, model):
-    body = "Zk3" + "u8Rw1pQe5" + "Tn7Vb2Xc9" + "Lm4Hs6Jd0" + "Yg1Fa8"
+    body = "Zq8Lm3Xv7Rt2Kp9" + "Wd4Hn6Bc1Fy5Gs0" + "3JuVeA"
     line = f'token = "ghp_{body}"'
     pipeline.real_steps = True
     model.respond = script(
