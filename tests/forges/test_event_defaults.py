@@ -16,7 +16,9 @@ LEAVES = (
     st.none() | st.booleans() | st.integers() | st.text() | st.sampled_from(["a" * 40, "--upload-pack=x"])
 )
 JSON = st.recursive(
-    LEAVES, lambda inner: st.dictionaries(st.sampled_from(KEYS.split()), inner) | st.lists(inner)
+    LEAVES,
+    lambda inner: st.dictionaries(st.sampled_from(KEYS.split()), inner) | st.lists(inner),
+    max_leaves=20,
 )
 
 
