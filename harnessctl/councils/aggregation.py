@@ -10,7 +10,7 @@ from harnessctl.councils.memory import Memory
 from harnessctl.councils.merging import identified
 from harnessctl.councils.rollup import one_per_seat, stance_for, voters_of
 from harnessctl.councils.venue import Venue
-from harnessctl.councils.waiving import waived
+from harnessctl.councils.waiving import Waiving
 from harnessctl.records.councils import STANCES, Stance
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.findings import Finding, worst
@@ -39,7 +39,8 @@ def aggregate(venue: Venue, folder: Path | None) -> Verdict:
             # Only our own votes have been through the proof, so only they can raise or clear a blocker.
             proven = findings_of(vote for vote in votes if vote.digest and vote.engine)
             ruled = {finding.id for finding in proven}
-            left = [waived(found, case.waivers) for found in _blockers(case, memory) if found.id not in ruled]
+            waiving = Waiving(case.waivers)
+            left = [waiving.applied(found) for found in _blockers(case, memory) if found.id not in ruled]
             votes = [_holding(case, vote, left) for vote in one_per_seat(_named(votes), case.roles)]
             verdict = verdict_of(case, votes, _engine(case, votes))
             verdict.usage = sum((vote.usage for vote in votes), Usage())

@@ -8,7 +8,7 @@ from harnessctl.councils.epic_base import record_base
 from harnessctl.councils.interrupts import log_escalations
 from harnessctl.councils.ledger import LastRun, Ledger
 from harnessctl.councils.loop import is_round, override_for, record_round, round_number
-from harnessctl.councils.merging import absorb, duplicates, merged, same_place, worst_first
+from harnessctl.councils.merging import absorb, duplicates, merged, worst_first
 from harnessctl.councils.rollup import holds_up, roll_up, stance_for
 from harnessctl.councils.tampering import with_tampering
 from harnessctl.records.councils import OVERRIDDEN, STANCES, Council, Stance
@@ -137,7 +137,7 @@ def _as_presented(council: Council, findings: list[Finding]) -> list[Finding]:
             return False
         is_lesser = stance_for(council, other.severity) < stance_for(council, kept.severity)
         is_rewording = kept.status != other.status
-        return same_place(kept, other) if is_lesser or is_rewording else duplicates(kept, other)
+        return is_lesser or is_rewording or duplicates(kept, other)
 
     oldest_first = sorted(findings, key=lambda finding: (-rank(finding.severity), finding.status == "new"))
     return worst_first(merged(oldest_first, alike))

@@ -25,23 +25,50 @@ def same_place(first: Finding, second: Finding) -> bool:
 
 
 def duplicates(first: Finding, second: Finding) -> bool:
-    """A seat that reports one place twice, in different words, means two defects."""
-    return (first.title == second.title or set(first.roles).isdisjoint(second.roles)) and same_place(
-        first, second
-    )
+    """Of two in one place: a seat that reports it twice, in different words, means two defects."""
+    return first.title == second.title or set(first.roles).isdisjoint(second.roles)
+
+
+class Places:
+    """Findings by where they are, so that each is compared with its neighbours and not with all."""
+
+    def __init__(self, findings: Iterable[Finding] = ()) -> None:
+        self.findings: list[Finding] = []
+        self._positions: dict[tuple[str, int | str], list[int]] = defaultdict(list)
+        for finding in findings:
+            self.add(finding)
+
+    def add(self, finding: Finding) -> None:
+        for spot in _spots(finding):
+            self._positions[spot].append(len(self.findings))
+        self.findings.append(finding)
+
+    def shared_with(self, finding: Finding) -> list[int]:
+        """The positions in `findings`, in order, of those in the same place."""
+        near = {position for spot in _spots(finding) for position in self._positions.get(spot, ())}
+        return [position for position in sorted(near) if same_place(self.findings[position], finding)]
+
+
+def _spots(finding: Finding) -> list[tuple[str, int | str]]:
+    """Two findings in the same place have one of these in common."""
+    return [(finding.path, line) for line in finding.lines] or [(finding.path, finding.title)]
 
 
 def merged(findings: Iterable[Finding], alike: Callable[[Finding, Finding], bool]) -> list[Finding]:
-    """One finding for each defect, crediting every seat. The first of each group keeps its id and words."""
-    by_path: dict[str, list[Finding]] = defaultdict(list)
+    """One finding for each defect, crediting every seat. The first of each group keeps its id and words.
+
+    `alike` is asked only about findings in the same place.
+    """
+    by_path: dict[str, Places] = defaultdict(Places)
     for finding in findings:
-        kept = by_path[finding.path]
-        index = next((index for index, other in enumerate(kept) if alike(other, finding)), None)
+        places = by_path[finding.path]
+        kept = places.findings
+        index = next((index for index in places.shared_with(finding) if alike(kept[index], finding)), None)
         if index is None:
-            kept.append(finding)
+            places.add(finding)
         else:
             kept[index] = absorb(kept[index], finding)
-    return [finding for kept in by_path.values() for finding in kept]
+    return [finding for places in by_path.values() for finding in places.findings]
 
 
 def absorb(kept: Finding, duplicate: Finding) -> Finding:

@@ -1,22 +1,15 @@
 """From what reviewers reported to what stands: anchored, merged, remembered, waived and cross-examined."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from harnessctl.councils.case import Case
 from harnessctl.councils.examination import EXAMINER, NO_QUOTE, anchored, ruled_on, rulings_on
 from harnessctl.councils.memory import Memory
-from harnessctl.councils.merging import (
-    absorb,
-    duplicates,
-    identified,
-    merged,
-    same_place,
-    worst_first,
-)
+from harnessctl.councils.merging import Places, absorb, duplicates, identified, merged, worst_first
 from harnessctl.councils.revisions import Revisions
 from harnessctl.councils.rollup import decided, holds_up, stance_for, voters_of
-from harnessctl.councils.waiving import waived
+from harnessctl.councils.waiving import Waiving
 from harnessctl.records.findings import CriterionResult, Finding
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.hearing import Hearing
@@ -38,6 +31,7 @@ class Proof:
         self._hearing = hearing
         self._memory = memory
         self._progress = progress
+        self._waiving = Waiving(case.waivers)
         self.revisions = Revisions(hearing.dossier, hearing.quotes)
         # Per finding id, why no examiner ruled on it.
         self.unruled: dict[str, Problem] = {}
@@ -67,7 +61,7 @@ class Proof:
             for old in earlier
             if old.id not in present
         ]
-        return [waived(finding, self._case.waivers) for finding in (*found, *gone)]
+        return [self._waiving.applied(finding) for finding in (*found, *gone)]
 
     def _from_models(self, found: list[Finding], earlier: list[Finding]) -> list[Finding]:
         quotes = self._hearing.quotes
@@ -79,18 +73,20 @@ class Proof:
                 old.model_copy(update={"status": "open"}) if not old.stands else old for old in earlier
             ]
         carried = {old.id: self._unless_waived(self._relocated(old)) for old in earlier}
-        closed = [
-            self._relocated(entry.finding)
+        closed = {
+            name: self._relocated(entry.finding)
             for name, entry in self._memory.known.items()
             if claims and not entry.open and not entry.finding.check and name not in carried
-        ]
+        }
+        places = Places([*carried.values(), *closed.values()])
         fresh = []
         for claim in claims:
-            twins = (old for old in carried.values() if old.status != "fixed" and self._alike(old, claim))
-            if twin := _likest(claim, list(twins)):
+            nearby = [places.findings[position].id for position in places.shared_with(claim)]
+            twins = (carried[name] for name in nearby if name in carried and carried[name].status != "fixed")
+            if twin := _likest(claim, (old for old in twins if self._alike(old, claim))):
                 carried[twin.id] = absorb(twin, claim)
-            elif twin := _likest(claim, closed):
-                closed = [old for old in closed if old is not twin]
+            elif twin := _likest(claim, (closed[name] for name in nearby if name in closed)):
+                del closed[twin.id]
                 fresh.append(claim.model_copy(update={"id": twin.id}))
             else:
                 fresh.append(claim)
@@ -109,7 +105,7 @@ class Proof:
         return _adrift(old)
 
     def _unless_waived(self, claim: Finding) -> Finding:
-        return waived(claim, self._case.waivers, self._relocated)
+        return self._waiving.applied(claim, self._relocated)
 
     def _unless_too_late(self, claim: Finding, votes: Sequence[Vote]) -> Finding:
         since, known = self._memory.last_reviewed(), self._memory.known.get(claim.id)
@@ -170,8 +166,7 @@ def _adrift(finding: Finding) -> Finding:
     return finding.model_copy(update={"line": None})
 
 
-def _likest(claim: Finding, candidates: Sequence[Finding]) -> Finding | None:
-    nearby = [old for old in candidates if same_place(old, claim)]
+def _likest(claim: Finding, nearby: Iterable[Finding]) -> Finding | None:
     return max(nearby, key=lambda old: (old.title == claim.title, old.quote == claim.quote), default=None)
 
 

@@ -1,23 +1,41 @@
 """Which findings a waiver covers. Pure."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
-from harnessctl.councils.merging import plain, same_place
+from harnessctl.councils.merging import Places, plain
 from harnessctl.records.base import fingerprint
 from harnessctl.records.findings import Finding, Waiver, rank
 
 
-def waived(
-    finding: Finding, waivers: Iterable[Waiver], relocated: Callable[[Finding], Finding] | None = None
-) -> Finding:
-    """Demoted if a waiver covers it. With `relocated`, a waiver also covers rewordings of the same place."""
-    for waiver in waivers if finding.stands else ():
-        then = waiver.finding
-        is_nearby = not then.check and then.path == finding.path
-        is_same = then.id == finding.id or (is_nearby and relocated and same_place(relocated(then), finding))
-        if is_same and rank(finding.severity) <= rank(then.severity) and _was_seen(finding, then):
-            return finding.model_copy(update={"demoted": waiver.note, "waived": True})
-    return finding
+class Waiving:
+    def __init__(self, waivers: Sequence[Waiver]) -> None:
+        self._waivers = waivers
+        # Positions in `waivers`, since the first that covers a finding is the one that is named.
+        self._by_id: dict[str, list[int]] = defaultdict(list)
+        self._by_path: dict[str, list[int]] = defaultdict(list)
+        self._places: dict[str, Places] = {}
+        for position, waiver in enumerate(waivers):
+            self._by_id[waiver.finding.id].append(position)
+            if not waiver.finding.check:
+                self._by_path[waiver.finding.path].append(position)
+
+    def applied(self, finding: Finding, relocated: Callable[[Finding], Finding] | None = None) -> Finding:
+        """Demoted if a waiver covers it. With `relocated`, a waiver also covers rewordings of its place."""
+        if not finding.stands:
+            return finding
+        nearby = self._in_its_place(finding, relocated) if relocated else []
+        for position in sorted({*self._by_id[finding.id], *nearby}):
+            waiver = self._waivers[position]
+            if rank(finding.severity) <= rank(waiver.finding.severity) and _was_seen(finding, waiver.finding):
+                return finding.model_copy(update={"demoted": waiver.note, "waived": True})
+        return finding
+
+    def _in_its_place(self, finding: Finding, relocated: Callable[[Finding], Finding]) -> list[int]:
+        positions = self._by_path[finding.path]
+        if finding.path not in self._places:
+            self._places[finding.path] = Places(relocated(self._waivers[at].finding) for at in positions)
+        return [positions[index] for index in self._places[finding.path].shared_with(finding)]
 
 
 def line_hashes(lines: Iterable[str]) -> list[str]:
