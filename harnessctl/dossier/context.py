@@ -14,9 +14,10 @@ _BLOCK_TOKENS = 50
 
 
 class Context:
-    def __init__(self, files: VisibleFiles, tree: TreeFiles) -> None:
+    def __init__(self, files: VisibleFiles, tree: TreeFiles, parts: int) -> None:
         self._files = files
         self._tree = tree
+        self._parts = parts
         self._references: dict[tuple[str, ...], References] = {}
 
     def blocks(self, patches: Sequence[Patch], budget: int) -> list[str]:
@@ -26,7 +27,7 @@ class Context:
             if suffixes := family(file.path):
                 by_family[suffixes].append((file, patch))
         for suffixes in by_family.keys() - self._references.keys():
-            self._references[suffixes] = References(self._files, self._tree, suffixes)
+            self._references[suffixes] = References(self._files, self._tree, suffixes, self._parts)
         snippets = [
             snippet
             for suffixes, group in by_family.items()

@@ -106,10 +106,14 @@ def matching(globs: Sequence[str], paths: Sequence[str]) -> set[str]:
 
 
 def _marked_generated(base: TreeFiles, paths: Sequence[str]) -> set[str]:
-    if not any(path.endswith(".gitattributes") for path in base.entries):
+    if not base.attribute_files:
         return set()
     with base.repository.scratch_index() as index:
-        index.run("read-tree", base.id)
+        listing = (
+            f"{mode} {blob}\t".encode() + name_for_git(path) + b"\0"
+            for path, (mode, blob) in base.attribute_files.items()
+        )
+        index.run("update-index", "-z", "--index-info", stdin=b"".join(listing))
         answer = index.run(
             *("-c", f"core.attributesFile={os.devnull}", "check-attr", "--cached", "-z", "--stdin"),
             *("linguist-generated", "gitlab-generated"),

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from harnessctl.dossier.source_code import family, is_test, subject
 from harnessctl.records.usage import estimate_tokens
@@ -39,7 +40,12 @@ def group_files(sizes: Mapping[str, int], budget: int) -> list[list[str]]:
 
 def shared_depth(path: str, other: str) -> int:
     """How many leading folders the two paths have in common."""
-    return len(posixpath.commonprefix([path.split("/")[:-1], other.split("/")[:-1]]))
+    return _shared_depth(path.rpartition("/")[0], other.rpartition("/")[0])
+
+
+@lru_cache(maxsize=10_000)
+def _shared_depth(folder: str, other: str) -> int:
+    return len(posixpath.commonprefix([folder.split("/"), other.split("/")])) if folder and other else 0
 
 
 def _homes(paths: list[str]) -> dict[str, str]:

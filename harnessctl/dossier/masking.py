@@ -42,6 +42,8 @@ class Masker:
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir
         self._lock = threading.Lock()
+        # By the hash of a text, which is shown, quoted and fingerprinted in turn but scanned once.
+        self._scanned: dict[tuple[bytes, str], list[Span]] = {}
         self._known = {
             value
             for name, setting in os.environ.items()
@@ -84,10 +86,14 @@ class Masker:
         return value
 
     def _scan(self, text: str, path: str) -> list[Span]:
+        key = hashlib.sha256(text.encode(errors="surrogatepass")).digest(), path
+        if key in self._scanned:
+            return self._scanned[key]
         spans = [*_scanner_spans(_scanner(self._state_dir), text, path), *own_spans(text)]
         found = {line.strip() for span in spans for line in text[span.start : span.end].split("\n")}
         with self._lock:
             self._known = self._known | set(filter(is_distinctive, found))
+            self._scanned[key] = spans
         return spans
 
     def _replace(self, text: str, found: Iterable[Span]) -> str:

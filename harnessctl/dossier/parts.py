@@ -89,7 +89,7 @@ def _change_contents(
         (file, "" if file.path in repeated else _masked_patch(file, files)) for file in change.readable
     ]
     groups = _groups(patches, budget)
-    context = Context(files, change.tree)
+    context = Context(files, change.tree, len(groups))
     contents = []
     for group in groups:
         blocks = [_patch_block(file, patch) for file, patch in group if file.path not in repeated]

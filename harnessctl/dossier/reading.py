@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +22,7 @@ MAX_FILE_DIFF_LINES = 150_000
 MAX_TOTAL_DIFF_LINES = 500_000
 
 _EXCLUDE_IT = "list it under `exclude` in the policy"
+_SIDES = attrgetter("old"), attrgetter("new")
 _MODES = {EXECUTABLE: "an executable file", SYMLINK: "a symbolic link", SUBMODULE: "a submodule"}
 
 
@@ -27,8 +30,17 @@ _MODES = {EXECUTABLE: "an executable file", SYMLINK: "a symbolic link", SUBMODUL
 class Reading:
     excluded: str | None = None
     unread: str | None = None
-    patch: Patch = field(default_factory=Patch)
     notes: list[str] = field(default_factory=list)
+    # The plain diff, and the one with whole functions.
+    diffs: tuple[bytes, bytes | None] | None = None
+
+    @cached_property
+    def patch(self) -> Patch:
+        """Parsed on demand, since a replay needs only the file's standing."""
+        patch = parse_patch(*self.diffs) if self.diffs else Patch()
+        notes = "".join(f"\\ {note}\n" for note in self.notes)
+        patch.text = "" if self.excluded or self.unread else notes + patch.text
+        return patch
 
     def give_up(self, reason: str) -> None:
         self.unread = None if self.excluded else reason
@@ -44,7 +56,7 @@ def read_files(
     room = {True: MAX_TOTAL_BYTES, False: MAX_TOTAL_BYTES}
     with TemporaryDirectory(prefix="harnessctl-") as folder:
         differ = Differ(Path(folder))
-        for number, delta in enumerate(deltas):
+        for number, delta in enumerate(base.repository.read_ahead(deltas, *_SIDES)):
             old = _open(base, delta.old_path or delta.path, delta.old)
             new = _open(base, delta.path, delta.new)
             reading, texts = _settle(old, new, exclusions)
@@ -124,10 +136,7 @@ def _attach(readings: list[Reading], diffs: dict[int, tuple[bytes, bytes | None]
         else:
             size, lines = totals
             widen = with_functions and not reading.excluded and _fits(with_functions)
-            reading.patch = parse_patch(plain, with_functions if widen else None)
-    for reading in readings:
-        notes = "".join(f"\\ {note}\n" for note in reading.notes)
-        reading.patch.text = "" if reading.excluded or reading.unread else notes + reading.patch.text
+            reading.diffs = plain, with_functions if widen else None
 
 
 def _fits(diff: bytes) -> bool:

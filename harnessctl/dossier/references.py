@@ -5,13 +5,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache, partial
 from itertools import islice
 
 from harnessctl.dossier import source_code
 from harnessctl.dossier.change import ChangedFile
 from harnessctl.dossier.grouping import shared_depth
-from harnessctl.dossier.name_search import NameSearch
+from harnessctl.dossier.name_search import NEAREST_FILES, NameSearch
 from harnessctl.dossier.source_code import defined_name, is_test
 from harnessctl.dossier.symbols import Need, symbols_of
 from harnessctl.dossier.visible import VisibleFiles
@@ -28,6 +28,8 @@ _CALLER_LINES = 40
 _CALLER_MARGIN = 10
 # With more definitions than this, a name alone does not say which is meant.
 _NAMESAKES = 3
+# Up to this many, a search by git for each part is quicker than reading every file once.
+_FEW_PARTS = 4
 _IMPORT = re.compile(r"\s*(?:import|from|use|pub use|using|export \{|#include)\b|.*\brequire\(|\s*\w+,$")
 _COMPOUND = re.compile(r"[a-z0-9][_A-Z]|[A-Z]_[A-Z]")
 _SAME_FILE, _LINKED, _SAME_FOLDER, _ELSEWHERE = range(4)
@@ -66,12 +68,15 @@ class _Want:
 class References:
     """For the files of one language family."""
 
-    def __init__(self, files: VisibleFiles, tree: TreeFiles, suffixes: Sequence[str]) -> None:
+    def __init__(self, files: VisibleFiles, tree: TreeFiles, suffixes: Sequence[str], parts: int) -> None:
         self._files = files
         self._suffixes = suffixes
-        self._search = NameSearch(tree, suffixes)
-        self._text = cache(lambda path: files.unmasked(path) or "")
-        self._code = cache(lambda path: source_code.code_lines(self._text(path), suffixes))
+        # Nothing here refers back to `self`, so that all this text is freed without a collection.
+        all_parts = partial(_changed_texts, files, suffixes) if parts > _FEW_PARTS else None
+        self._search = NameSearch(tree, suffixes, all_parts)
+        kept = lru_cache(maxsize=NEAREST_FILES)
+        self._text = text = kept(lambda path: files.unmasked(path) or "")
+        self._code = kept(lambda path: source_code.code_lines(text(path), suffixes))
 
     def snippets(self, patches: Sequence[Patch]) -> Iterator[Snippet]:
         own, used, altered = self._wants(patches)
@@ -125,7 +130,8 @@ class References:
             altered += [_Want(name, need, file.path) for name, need in symbols.alters.items()]
             defined = defaultdict(list)
             for number, line in enumerate(lines, 1):
-                defined[defined_name(line, self._suffixes)].append(Match(file.path, number, line))
+                if (name := defined_name(line, self._suffixes)) and name in symbols.uses:
+                    defined[name].append(Match(file.path, number, line))
             for name, need in symbols.uses.items():
                 want = _Want(name, need, file.path)
                 if name not in defined:
@@ -183,6 +189,12 @@ class References:
                 is_short = len(extent) <= _CALLER_LINES
                 return tuple(extent) if is_short else (start, *(n for n in window if n in extent))
         return tuple(n for n in window if abs(n - index) <= 3)
+
+
+def _changed_texts(files: VisibleFiles, suffixes: Sequence[str]) -> Iterator[str]:
+    for path, file in files.changed.items():
+        if source_code.family(path) == tuple(suffixes) and not (file.excluded or file.unread):
+            yield from (files.unmasked(path) or "", files.unmasked(path, "base") or "")
 
 
 def _foremost(wants: list[_Want]) -> list[_Want]:

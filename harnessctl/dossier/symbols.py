@@ -35,7 +35,7 @@ def symbols_of(file: ChangedFile, patch: str, old: Sequence[str], new: Sequence[
     symbols = Symbols()
     code = {*old, *new}
     rows = [row for row in patch.split("\n") if row[1:] in code]
-    for row in rows:
+    for row in dict.fromkeys(rows):
         for name, called in used_names(row[1:]):
             if row.startswith(("+", "-")):
                 _note(symbols.uses, name, Need.CALLED if called else Need.MENTIONED)

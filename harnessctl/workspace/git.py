@@ -2,22 +2,26 @@
 
 import os
 import subprocess
+import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
-from itertools import islice
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from itertools import islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar
 
 from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.blobs import BATCH, Blobs
 from harnessctl.workspace.files import decode
 from harnessctl.workspace.git_names import name_for_git, name_from_git, records
 
 if TYPE_CHECKING:
     from git import Git
 
+T = TypeVar("T")
 SUBMODULE, SYMLINK, EXECUTABLE = "160000", "120000", "100755"
 
 _NEUTRAL = {
@@ -123,8 +127,8 @@ class Repository(_Git):
         places = {"GIT_DIR": str(root / ".git"), "GIT_WORK_TREE": str(root)}
         super().__init__(root, places if places.keys() & os.environ.keys() else {})
         self.root = root
-        self._objects_lock = threading.Lock()
-        self._readers: dict[str, Git.AutoInterrupt] = {}
+        # Bound to no method of ours: a cycle would keep the readers alive until the next collection.
+        self._blobs = Blobs(partial(_reader, _Git(root, self._environment), {}))
 
     def _line(self, *args: str, ok: Sequence[int] = (0, 1)) -> str | None:
         return os.fsdecode(self.run(*args, ok=ok)).removesuffix("\n") or None
@@ -225,30 +229,18 @@ class Repository(_Git):
         return TreeFiles(self, tree)
 
     def blob(self, blob_id: str) -> bytes:
-        with self._objects_lock:
-            size, stream = self._ask_for("--batch", blob_id)
-            data = stream.read(size)
-            if stream.read(1) != b"\n":
-                raise _unreadable(blob_id)
-            return data
+        return _readable(blob_id, self._blobs.read(blob_id))
 
     def blob_size(self, blob_id: str) -> int:
-        with self._objects_lock:
-            return self._ask_for("--batch-check", blob_id)[0]
+        return _readable(blob_id, self._blobs.size(blob_id))
 
-    def _ask_for(self, mode: str, blob_id: str) -> tuple[int, IO[bytes]]:
-        # `cat-file` stays open, so a read costs no new process. GitPython's own reader rejects SHA-256 ids.
-        if mode not in self._readers:
-            command = ["git", "cat-file", mode]
-            self._readers[mode] = self.client.execute(command, as_process=True, istream=subprocess.PIPE)
-        process = self._readers[mode].proc
-        assert process and process.stdin and process.stdout
-        with suppress(BrokenPipeError):  # A reader that has died gives no header below.
-            os.write(process.stdin.fileno(), f"{blob_id}\n".encode())
-        header = process.stdout.readline().split()
-        if len(header) != 3:
-            raise _unreadable(blob_id)
-        return int(header[2]), process.stdout
+    def read_ahead(self, items: Iterable[T], *entries_of: Callable[[T], Entry | None]) -> Iterator[T]:
+        """The same items, each once its entries' blobs are quick to read."""
+        remaining = iter(items)
+        while batch := list(islice(remaining, BATCH // len(entries_of))):
+            entries = (entry_of(item) for item in batch for entry_of in entries_of)
+            self._blobs.expect([entry.blob for entry in entries if entry and entry.mode != SUBMODULE])
+            yield from batch
 
     @contextmanager
     def scratch_index(self) -> Iterator["ScratchIndex"]:
@@ -256,8 +248,21 @@ class Repository(_Git):
             yield ScratchIndex(self, Path(folder, "index"))
 
 
-def _unreadable(blob_id: str) -> GitError:
-    return GitError(f"git cannot read object {blob_id}", "Run `git fetch`, then `git fsck`.")
+def _reader(git: _Git, started: dict[str, "Git.AutoInterrupt"], mode: str) -> tuple[IO[bytes], IO[bytes]]:
+    # GitPython's own reader rejects SHA-256 ids.
+    if mode not in started:
+        started[mode] = git.client.execute(
+            ["git", "cat-file", mode], as_process=True, istream=subprocess.PIPE
+        )
+    process = started[mode].proc
+    assert process and process.stdin and process.stdout
+    return process.stdin, process.stdout
+
+
+def _readable(blob_id: str, answer: T | None) -> T:
+    if answer is None:
+        raise GitError(f"git cannot read object {blob_id}", "Run `git fetch`, then `git fsck`.")
+    return answer
 
 
 def _refspec(name: str, commit: str | None) -> str:
@@ -294,7 +299,7 @@ class TreeFiles:
         for record in records(self.repository.run("ls-tree", "-r", "-z", "--full-tree", self.id)):
             about, _, name = record.partition(b"\t")
             mode, _, blob = about.decode().split()
-            entries[name_from_git(name)] = Entry(mode, blob)
+            entries[name_from_git(name)] = Entry(sys.intern(mode), blob)
         return entries
 
     def blob_id(self, path: str) -> str | None:
@@ -309,13 +314,21 @@ class TreeFiles:
         blob = self.blob_id(path)
         return self.repository.blob_size(blob) if blob else None
 
-    def read_many(self, paths: Iterable[str]) -> dict[str, bytes]:
-        """Paths that are not in the tree are left out."""
-        return {path: data for path in paths if (data := self.read(path)) is not None}
+    def read_ahead(self, paths: Iterable[str]) -> Iterator[str]:
+        return self.repository.read_ahead(paths, self.entries.get)
 
     def under(self, folder: str) -> list[str]:
-        prefix = f"{folder.rstrip('/')}/" if folder else ""
-        return sorted(path for path in self.entries if path.startswith(prefix) and self.blob_id(path))
+        prefix, paths = f"{folder.rstrip('/')}/" if folder else "", self._sorted_paths
+        onwards = (paths[index] for index in range(bisect_left(paths, prefix), len(paths)))
+        return list(takewhile(lambda path: path.startswith(prefix), onwards))
+
+    @cached_property
+    def _sorted_paths(self) -> list[str]:
+        return sorted(path for path, entry in self.entries.items() if entry.mode != SUBMODULE)
+
+    @cached_property
+    def attribute_files(self) -> dict[str, Entry]:
+        return {path: entry for path, entry in self.entries.items() if path.endswith(".gitattributes")}
 
     def search(
         self,

@@ -135,6 +135,19 @@ def test_beyond_the_nearest_files_imports_and_rare_names_are_still_followed(proj
     assert set(shown) == {"far/rates.py", "far/till.py"}
 
 
+def test_a_change_in_many_parts_still_finds_far_callers(project, monkeypatch):
+    monkeypatch.setattr(name_search, "NEAREST_FILES", 3)
+    source = "def order_total_{0}():\n    return {1}\n" + "".join(
+        f"# Remark {{1}}, {n}.\n" for n in range(60)
+    )
+    before = {f"shop/m{n}.py": source.format(n, 1) for n in range(8)}
+    before |= {f"far/till{n}.py": f"order_total_{n}()\n" for n in range(8)}
+    after = {f"shop/m{n}.py": source.format(n, 2) for n in range(8)}
+    parts = split(changed(project, before, after, limits={"part_tokens": 1000}))
+    shown = [list(dict(blocks(part.text, "context"))) for part in parts]
+    assert shown == [[f"far/till{n}.py"] for n in range(8)]
+
+
 def test_a_definition_keeps_its_comment_and_examples_in_comments_are_not_code(project):
     before = {
         "rates.ts": "/**\n * Returns cents.\n */\nexport function netPrice() {\n  return 1;\n}\n",

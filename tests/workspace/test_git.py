@@ -47,7 +47,7 @@ def test_a_tree_is_read_from_many_threads_and_links_are_not_followed(project):
         assert list(pool.map(tree.read, paths)) == [(project.root / path).read_bytes() for path in paths]
     assert len(paths) == 20
     assert tree.under("sr") == []
-    assert tree.read_many(["link", "src", "missing"]) == {"link": b"src/1.txt"}
+    assert list(map(tree.read, tree.read_ahead(["link", "src", "missing"]))) == [b"src/1.txt", None, None]
 
 
 def test_search_ignores_attributes_and_settings(project):

@@ -26,8 +26,8 @@ def test_it_holds_the_work_tree_or_the_index_and_changes_neither(edited):
     git_dir = edited.root / ".git"
     before = (git_dir / "index").read_bytes(), sorted(git_dir.iterdir())
     names = ["a.py", "new.py", "loose.py"]
-    assert snapshot(edited.workspace).read_many(names) == {"a.py": b"edited\n", "new.py": b"new\n"}
-    assert snapshot(edited.workspace, staged=True).read_many(names) == {"a.py": b"staged\n"}
+    assert list(map(snapshot(edited.workspace).read, names)) == [b"edited\n", b"new\n", None]
+    assert list(map(snapshot(edited.workspace, staged=True).read, names)) == [b"staged\n", None, None]
     assert untracked(edited.workspace) == ["loose.py"]
     assert ((git_dir / "index").read_bytes(), sorted(git_dir.iterdir())) == before
 
@@ -42,10 +42,7 @@ def test_a_mark_in_the_index_hides_no_edit(edited, mark):
 def test_files_outside_a_sparse_checkout_are_not_deleted(edited, index):
     edited.git("sparse-checkout", "set", "--cone", index, "near")
     assert not (edited.root / "far").exists()
-    assert snapshot(edited.workspace).read_many(["a.py", "far/b.py"]) == {
-        "a.py": b"edited\n",
-        "far/b.py": b"far\n",
-    }
+    assert list(map(snapshot(edited.workspace).read, ["a.py", "far/b.py"])) == [b"edited\n", b"far\n"]
 
 
 def test_a_hook_is_shown_the_index_being_committed(edited, monkeypatch):
@@ -69,9 +66,9 @@ def test_a_linked_worktree_has_its_own_content(edited, tmp_path_factory, monkeyp
     (linked / "far/b.py").write_text("linked\n")
     expected = {"a.py": b"committed\n", "far/b.py": b"linked\n"}
     workspace = find_workspace(linked, required=False)
-    assert snapshot(workspace).read_many(expected) == expected
+    assert list(map(snapshot(workspace).read, expected)) == list(expected.values())
     monkeypatch.setenv("GIT_DIR", str(edited.root / ".git/worktrees" / linked.name))
-    assert snapshot(workspace).read_many(expected) == expected
+    assert list(map(snapshot(workspace).read, expected)) == list(expected.values())
 
 
 def test_conflicts_are_in_the_work_tree_but_cannot_be_staged(edited):
