@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from pathlib import Path, PurePosixPath
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -11,6 +12,11 @@ from pydantic_core import ErrorDetails
 from harnessctl.records.errors import HarnessError
 
 MAX_DOCUMENT_BYTES = 2_000_000
+MAX_NESTING = 100
+_DEEP_TOML_KEY = re.compile(
+    rf"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_NESTING}}}""", re.MULTILINE
+)
+_TOO_DEEP = f"it is nested past the limit of {MAX_NESTING} levels"
 _MEND = "Mend the file, or restore it from git."
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -96,9 +102,30 @@ def _text(data: bytes, path: str) -> str:
     return decode(data)
 
 
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises RecursionError for deep dotted keys too, which take the parser quadratic time and memory."""
+    import tomllib
+
+    if _DEEP_TOML_KEY.search(text):
+        raise RecursionError(_TOO_DEEP)
+    return tomllib.loads(text)
+
+
+def _require_shallow(document: object) -> None:
+    """What can be parsed may still be too deep to write back."""
+    level = [document]
+    for _ in range(MAX_NESTING + 1):
+        groups = [one.values() if type(one) is dict else one for one in level if isinstance(one, dict | list)]
+        if not groups:
+            return
+        level = [value for group in groups for value in group]
+    raise RecursionError(_TOO_DEEP)
+
+
 def parse_record(data: bytes, model: type[Model], path: str) -> Model:
     try:
         document = json.loads(_text(data, path))
+        _require_shallow(document)
     except (ValueError, RecursionError) as error:
         raise HarnessError(f"The file is not valid JSON: {error}", _MEND, path) from error
     if not isinstance(document, dict):

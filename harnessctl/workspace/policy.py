@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from harnessctl.records.councils import COUNCILS, CouncilType
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.models import Effort, EngineName, Limits, ModelChoice, Price, Setting
-from harnessctl.workspace.files import describe, read_text
+from harnessctl.workspace.files import describe, parse_toml, read_text
 from harnessctl.workspace.names import AnyCaseRisk, InsidePath, lowered, safe_name
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
@@ -143,7 +143,7 @@ class Policy(ModelSettings):
 def load_policy(workspace: Workspace) -> Policy:
     path = workspace.path(POLICY_FILE)
     try:
-        return Policy.model_validate(tomllib.loads(read_text(workspace.files, path) or ""))
+        return Policy.model_validate(parse_toml(read_text(workspace.files, path) or ""))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise HarnessError(f"The file is not valid TOML: {error}", "Correct that line.", path) from error
     except ValidationError as error:

@@ -9,6 +9,7 @@ from textwrap import dedent
 from typing import TYPE_CHECKING, Literal
 
 from harnessctl.dossier.specs.sources import BULLETS, unticked
+from harnessctl.records.errors import HarnessError
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -18,6 +19,9 @@ Kind = Literal["heading", "item", "row", "paragraph", "code"]
 
 # A bold line or a short line that ends in a colon ranks below every real heading.
 BOLD_LEVEL, LABEL_LEVEL = 7, 8
+# A list and its item take a level each. Any deeper, the parser skips the rest of the file without a word.
+MAX_NESTED_LISTS = 14
+_PARSER_DEPTH = 2 * MAX_NESTED_LISTS + 2
 
 _ODD_SPACES = str.maketrans("\xa0\u202f\u3000", "   ", "\u200b\ufeff")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -91,6 +95,9 @@ class Outline:
         for index, token in enumerate(tokens):
             line = token.map[0] + 1 if token.map else line
             opener = tokens[index - 1]
+            if token.nesting > 0 and token.level >= _PARSER_DEPTH - 1:
+                cause = f"Lists or quotes at line {line} are nested past the limit of {MAX_NESTED_LISTS}"
+                raise HarnessError(cause, "Flatten them.", self.path)
             if _is_unclosed(token) and _BOXED_LINE.search(token.content):
                 self.left_open = line
             if token.type == "list_item_open":
@@ -177,7 +184,7 @@ class Outline:
 def _parser(*, indented_code: bool = True) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark", {"maxNesting": 30}).enable("table")
+    parser = MarkdownIt("commonmark", {"maxNesting": _PARSER_DEPTH}).enable("table")
     return parser if indented_code else parser.disable("code")
 
 

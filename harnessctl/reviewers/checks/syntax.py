@@ -22,7 +22,7 @@ from harnessctl.reviewers.checks.path_kinds import (
     is_test_file,
 )
 from harnessctl.reviewers.checks.reporting import finding
-from harnessctl.workspace.files import decode
+from harnessctl.workspace.files import decode, parse_toml
 
 _LINE_WIDTH = 500
 _TEMPLATE_PATH = re.compile(
@@ -99,7 +99,7 @@ def _commented_json_error(data: bytes) -> ParseError | None:
 
 def _toml_error(data: bytes) -> ParseError | None:
     try:
-        tomllib.loads(decode(data))
+        parse_toml(decode(data))
     except tomllib.TOMLDecodeError as error:
         message, _, where = str(error).rpartition(" (at ")
         line = re.match(r"line (\d+)", where)
