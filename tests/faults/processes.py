@@ -1,14 +1,18 @@
 """The CLI as a real process, stopped from outside."""
 
-import os
 import socket
 import subprocess
 import sys
 import time
 
-from tests.support.project import HARNESSCTL
-
-# The real entry point, which stops before each step of a write until it is told to go on.
+# A background job inherits an ignored SIGINT, so this puts back what a terminal gives.
+_MAIN = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+from harnessctl.cli.main import main
+main()
+"""
+# Stops before each step of a write until it is told to go on.
 _ANNOUNCING = """
 import os, sys, threading
 line, turn = int(sys.argv.pop(1)), threading.Lock()
@@ -22,15 +26,13 @@ def announce(event, arguments):
                 os.read(line, 1)
 
 sys.addaudithook(announce)
-from harnessctl.cli.main import main
-main()
 """
 
 
-def start(project, argv, *, program=HARNESSCTL, env=None, **options):
+def start(project, argv, *, prelude="", **options):
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     return subprocess.Popen(
-        [*program, *argv], cwd=project.root, env=os.environ | (env or {}), **quiet, **options
+        [sys.executable, "-c", prelude + _MAIN, *argv], cwd=project.root, **quiet, **options
     )
 
 
@@ -38,8 +40,8 @@ def kill_at_write(project, argv, step, delay=0):
     """Kills it `delay` seconds into that step of its writes. Returns its exit code and the steps begun."""
     ours, theirs = socket.socketpair()
     with theirs:
-        program = (sys.executable, "-c", _ANNOUNCING, str(theirs.fileno()))
-        process = start(project, argv, program=program, pass_fds=[theirs.fileno()])
+        line = theirs.fileno()
+        process = start(project, [str(line), *argv], prelude=_ANNOUNCING, pass_fds=[line])
     steps = 0
     with ours:
         while ours.recv(1):
