@@ -19,3 +19,8 @@ class Bench:
         made = len(self.server.requests)
         require(requests in (None, made), f"{argv} made {made} requests, not {requests}")
         return run
+
+    def run_without_sdk(self, *argv):
+        imports = self.run(*argv, env={"PYTHONPROFILEIMPORTTIME": "1"}, requests=0).err.split()
+        sdk = [name for name in imports if name.partition(".")[0] == "anthropic"]
+        require("click" in imports and not sdk, f"{argv} imports the SDK")

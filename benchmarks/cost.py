@@ -37,7 +37,7 @@ def _bills(bench):
     context.write_text(server.requests[0].shared)
 
     _rebase(project)
-    bench.run("review")
+    bench.run_without_sdk("review")
     yield row("After a rebase over an unrelated commit")
     bench.run("review", "--fresh", "--risk-level", "high")
     yield row("Seven seats")

@@ -20,7 +20,7 @@ import os, sys, time
 start = time.perf_counter()
 _, status, used = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
 with open(sys.argv[1], "w") as figures:
-    print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss, file=figures)
+    print(time.perf_counter() - start, used.ru_maxrss, file=figures)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 _RSS_PER_MIB = 1024**2 if sys.platform == "darwin" else 1024
@@ -29,7 +29,6 @@ _RSS_PER_MIB = 1024**2 if sys.platform == "darwin" else 1024
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    cpu_seconds: float
     mib: float
     out: str = ""
     err: str = ""
@@ -48,8 +47,8 @@ def measure(argv, folder, env=None, code=0):
         )
         said = f"{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
         require(done.returncode == code, f"{argv} exited {done.returncode}, not {code}:\n{said}")
-        seconds, cpu_seconds, rss = map(float, figures.read().split())
-    return Run(seconds, cpu_seconds, rss / _RSS_PER_MIB, done.stdout, done.stderr)
+        seconds, rss = map(float, figures.read().split())
+    return Run(seconds, rss / _RSS_PER_MIB, done.stdout, done.stderr)
 
 
 def require(condition, complaint):
@@ -63,9 +62,8 @@ def medians(jobs, rounds):
     for _ in range(rounds):
         for name, job in jobs.items():
             runs[name].append(job())
-    fields = ("seconds", "cpu_seconds", "mib")
     return {
-        name: Run(*(median(getattr(run, field) for run in series) for field in fields))
+        name: Run(median(run.seconds for run in series), median(run.mib for run in series))
         for name, series in runs.items()
     }
 

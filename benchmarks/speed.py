@@ -34,7 +34,7 @@ def main():
         _whole_runs(bench, arguments)
         if not arguments.instant:
             _slow_model(bench, arguments)
-        _without_a_model(bench, arguments.rounds * 2 + 1)
+        _without_a_model(bench, arguments.rounds)
 
 
 def _respond(seen):
@@ -58,14 +58,15 @@ def _whole_runs(bench, arguments):
     bench.run("review")
     seats = len(bench.server.requests)
     require(seats, "no model was asked")
-    warm = {
+    rivals = _rival(bench, arguments)
+    medians(rivals, 1)  # Its first run compiles its modules.
+    jobs = {
         SDK: lambda: _python(bench, "import anthropic"),
         "`review`": lambda: bench.run("review", "--fresh", requests=seats),
         "`api.review()`": lambda: _python(bench, _API, seats),
-        **_rival(bench, arguments),
+        "`review`, cold": cold,
     }
-    medians(warm, 1)
-    runs = medians(warm | {"`review`, cold": cold}, arguments.rounds)
+    runs = medians(jobs | rivals, arguments.rounds)
     sdk, rival = runs[SDK], runs.get(RIVAL)
     print_table(
         ["Instant model", "Seconds", "MiB", f"× {SDK}", "× PR-Agent's time", "× PR-Agent's memory"],
@@ -80,7 +81,8 @@ def _whole_runs(bench, arguments):
 def _slow_model(bench, arguments):
     server = bench.server
     server.latency = LATENCY
-    runs = medians({"`review`": lambda: bench.run("review", "--fresh"), **_rival(bench, arguments)}, 3)
+    runs = medians({"`review`": lambda: bench.run("review", "--fresh")}, 3)
+    runs |= {f"{name}, one run": job() for name, job in _rival(bench, arguments).items()}
     server.respond = council()
     runs["`deliberate`, three rounds, one run"] = bench.run("deliberate", QUESTION, requests=19)
     server.latency, server.respond = 0, _respond
@@ -105,8 +107,7 @@ def _without_a_model(bench, rounds):
     jobs = {SDK: lambda: _python(bench, "import anthropic"), FLOOR: lambda: _python(bench, _FLOOR)}
     for argv in yardsticks:
         bench.run(*argv)
-        imports = bench.run(*argv, env={"PYTHONPROFILEIMPORTTIME": "1"}, requests=0).err.split()
-        require("click" in imports and "anthropic" not in imports, f"{argv} imports the SDK")
+        bench.run_without_sdk(*argv)
         jobs[argv] = lambda argv=argv: bench.run(*argv, requests=0)
     runs = medians(jobs, rounds)
     rows = [[name, f"{runs[name].seconds:.2f}", f"{runs[name].mib:.0f}", ""] for name in (SDK, FLOOR)]

@@ -61,7 +61,8 @@ def convene(venue: Venue, progress: Progress) -> Verdict:
         if verdict := foregone(case, history):
             enter_round(case, history, verdict)
             return put_on_record(case, history, LastRun(verdict=verdict, votes=[]))
-        run = _replayed(case, history) or _heard(case, history, progress)
+        last = None if venue.options.fresh else ledger.last_run()
+        run = _replayed(case, history, last) or _heard(case, history, last, progress)
         verdict = put_on_record(case, history, run)
         if venue.epic_id:
             ledger.save_votes(run.votes, case.roles)
@@ -124,13 +125,15 @@ def _chosen(case: Case, roles: Sequence[str]) -> list[Reviewer]:
     return [seat for seat in case.seats if seat.role in wanted]
 
 
-def _heard(case: Case, history: History, progress: Progress) -> LastRun:
+def _heard(case: Case, history: History, last: LastRun | None, progress: Progress) -> LastRun:
     # Loaded here so that a replay pays for neither the engines nor the checks.
     from harnessctl.councils.sitting import Sitting
 
     for role in case.roles:
         progress(role, "waiting")
-    memory, sitting = Memory(case, history), Sitting(case, case.seats, progress)
+    # As after a rebase: each request will probably replay, so the SDK is loaded only if one does not.
+    is_repeat = last and last.replay_key and last.verdict.digest == case.digest
+    memory, sitting = Memory(case, history), Sitting(case, case.seats, progress, warm_up=not is_repeat)
     votes, proof = sitting.hear(memory)
     verdict = verdict_of(case, votes, case.engine)
     verdict.usage = sitting.session.usage
@@ -145,8 +148,7 @@ def _heard(case: Case, history: History, progress: Progress) -> LastRun:
     return run
 
 
-def _replayed(case: Case, history: History) -> LastRun | None:
-    run = None if case.venue.options.fresh else Ledger(case.venue).last_run()
+def _replayed(case: Case, history: History, run: LastRun | None) -> LastRun | None:
     if not run or run.replay_key != _replay_key(case, history) or (run.tree and run.tree != _tree_id(case)):
         return None
     now = {"replayed": True, "usage": Usage(), "files": case.coverage()}

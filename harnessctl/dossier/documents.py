@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from harnessctl.dossier.model import Document
-from harnessctl.dossier.specs.formats import format_of
 from harnessctl.dossier.specs.sources import Source, source_text, spec_text, unticked
 from harnessctl.records.base import Record
 from harnessctl.records.councils import COUNCILS, Council
@@ -19,6 +18,9 @@ _BOOKKEEPING_ENDINGS = ("_at", "_commit", "_seconds", "_blobs")
 
 
 def plan_documents(workspace: Workspace, epic_id: str, council: Council) -> list[Document]:
+    # Slow to import, and `review` has no epic.
+    from harnessctl.dossier.specs.formats import format_of
+
     epic = load_epic(workspace, epic_id)
     order = list(COUNCILS)
     documents = []

@@ -59,6 +59,8 @@ class VisibleFiles:
     def masked_lines(self, path: str, side: Side) -> dict[str, str]:
         """Each line that holds a secret, and what it is shown as."""
         raw = self.unmasked(path, side) or ""
+        if self.text(path, side) == raw:
+            return {}
         pairs = zip(raw.split("\n"), self.lines(path, side), strict=False)
         return {line: shown for line, shown in pairs if line != shown and line.strip()}
 

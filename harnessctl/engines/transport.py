@@ -100,4 +100,9 @@ class Transport(Protocol):
 
 def encodable(text: str) -> str:
     """A file name that is not UTF-8 leaves lone surrogates, which no request can carry."""
-    return text.encode(errors="replace").decode()
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return text.encode(errors="replace").decode()
+    # Not a copy, since every waiting request holds its part's text.
+    return text

@@ -117,8 +117,9 @@ def test_after_a_rebase_only_a_seat_that_read_something_changed_is_asked(project
     project.commit()
     project.git("rebase", "main", "totals")
     model.reset()
-    assert project.run("review").code == 0
-    assert len(model.requests) == requests
+    result = project.spawn("review", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (result.code, len(model.requests)) == (0, requests)
+    assert (" anthropic." in result.err) == bool(requests)
 
 
 def test_a_secret_reaches_no_request_output_or_stored_file(project, model):
