@@ -1,7 +1,6 @@
 """`.harness/policy.toml`: the standard that a team holds its work to."""
 
 import os
-import tomllib
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any, Self, get_args
@@ -144,11 +143,11 @@ def load_policy(workspace: Workspace) -> Policy:
     path = workspace.path(POLICY_FILE)
     try:
         return Policy.model_validate(parse_toml(read_text(workspace.files, path) or ""))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise HarnessError(f"The file is not valid TOML: {error}", "Correct that line.", path) from error
     except ValidationError as error:
         faults = "; ".join(_explain(fault) for fault in error.errors())
         raise HarnessError(faults, "Correct the policy; docs/policy.md lists every key.", path) from error
+    except (ValueError, RecursionError) as error:
+        raise HarnessError(f"The file is not valid TOML: {error}", "Correct that line.", path) from error
 
 
 def _asked_engine(flag: str | None) -> EngineName | None:
@@ -176,8 +175,8 @@ def _explain(fault: ErrorDetails) -> str:
         return describe({**fault, "msg": f"write {form}"})
     if fault["type"] != "extra_forbidden":
         return describe({**fault, "loc": location})
-    key = str(location[-1])
-    table = _TABLES[str(location[0])] if len(location) > 1 else Policy
+    key = str(fault["loc"][-1])
+    table = _TABLES[str(fault["loc"][0])] if len(fault["loc"]) > 1 else Policy
     if table is not Policy and key in Policy.model_fields:
         # TOML puts a key that is typed at the end of the file into the last table.
         hint = " (it belongs above the first [table])"

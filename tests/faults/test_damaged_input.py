@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from harnessctl.dossier.junit import read_reports
@@ -176,6 +176,8 @@ def test_a_spec(project, epic, text):
 
 @seeded
 @given(damaged_text(POLICY, TOML))
+@example('"[key]" = 1')
+@example(f"model = {'9' * 5000}")
 def test_a_policy(project, text):
     project.write(".harness/policy.toml", text)
     try:

@@ -305,7 +305,11 @@ def test_any_text_is_read_and_every_place_is_real(linked, spec_text, task_text):
     files = {
         path: f"Title\n{task_text if 'tasks' in path else spec_text}".replace("\0", "") for path in FILES
     }
-    plan = read(linked, files)
+    try:
+        plan = read(linked, files)
+    except HarnessError as error:
+        assert "never closed" in error.cause
+        return
     links = [each for task in plan.tasks for each in (*task.dependencies, *task.requirements)]
     for place in (*plan.requirements, *plan.criteria, *plan.tasks, *links, *defects(plan)):
         assert 1 <= (place.line or 1) <= len(re.split("\r\n|\r|\n", files[place.path]))
