@@ -17,7 +17,9 @@ _WORST_FIRST = (ExitCode.BLOCKED, ExitCode.INCOMPLETE, ExitCode.REVISE, ExitCode
 @click.command()
 @click.argument("council_type", metavar="TYPE")
 @click.argument("epic")
-@click.option("--only", multiple=True, metavar="ROLE", help="Write just this seat's vote, for `aggregate`.")
+@click.option(
+    "--only", multiple=True, metavar="ROLE", help="Write just this seat's vote, for `aggregate`; repeatable."
+)
 @with_model_flags
 @strict_flag
 @report_flag

@@ -29,10 +29,16 @@ Command = Callable[..., ExitCode | None]
 
 _UNFINISHED = HarnessError("The run did not finish", "See its output.")
 _CONTENT_FLAGS = (
-    click.option("--base", metavar="REF", help="Measure the change from here; default: the default branch."),
+    click.option("--base", metavar="REF", help="Measure the change from its merge base with REF."),
     click.option("--head", metavar="REF", help="Judge this commit instead of the work tree."),
     click.option("--policy-ref", metavar="REF", help="Take policy, rules and waivers from this commit."),
-    click.option("--junit", multiple=True, type=Path, metavar="FILE", help="JUnit XML to take as evidence."),
+    click.option(
+        "--junit",
+        multiple=True,
+        type=Path,
+        metavar="PATH",
+        help="JUnit XML, or a folder of it, to take as evidence; repeatable.",
+    ),
 )
 engine_flag = click.option(
     "--engine", metavar="NAME", help="anthropic, openai, command, or rules for the checks alone."
@@ -44,7 +50,7 @@ _MODEL_FLAGS = (
     click.option("--fresh", is_flag=True, help="Ask the models again instead of replaying."),
     click.option("--dry-run", is_flag=True, help="Show seats, files and estimated cost; call no model."),
 )
-strict_flag = click.option("--strict", is_flag=True, help="Exit 3 when there are conditions.")
+strict_flag = click.option("--strict", is_flag=True, help="Count a release with conditions as not passing.")
 reason_flag = click.option("--reason", required=True, metavar="TEXT", help="Why; it goes on the record.")
 
 

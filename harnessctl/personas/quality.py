@@ -72,7 +72,7 @@ def _boundaries(persona: Persona) -> Outcome:
     count += any(map(RESEARCH_DATE.match, text.split("\n")))
     if count < 3 and not outline.list_items(text) and _says(text, 30):
         return "unknown", "The boundaries are prose, which cannot be counted"
-    return _status(count >= 3), f"{count} specific ones found; at least 3 are needed"
+    return _status(count >= 3), f"{count} found; at least 3 specific ones are needed"
 
 
 def _tensions(persona: Persona) -> Outcome:

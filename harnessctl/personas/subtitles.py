@@ -38,7 +38,7 @@ def download_captions(url: str, folder: Path) -> tuple[Track, Path]:
         from yt_dlp import YoutubeDL  # type: ignore[import-untyped]
         from yt_dlp.utils import DownloadError  # type: ignore[import-untyped]
     except ImportError as error:
-        remedy = "Install it with `pip install 'harnessctl[personas]'`."
+        remedy = "In harnessctl's checkout, run `pip install '.[personas]'`."
         raise HarnessError("Downloading captions needs yt-dlp", remedy) from error
     options = _options(folder)
     cause = "The video has no Chinese, English or automatic captions"

@@ -76,7 +76,10 @@ def _after_passing(verdict: Verdict, situation: Situation | None, rerun: str) ->
     for target in NEXT_STAGES[stage]:
         if gating_council(stage, target) == verdict.council_type:
             return f"To move on from {stage}, run {_command('state', 'transition', verdict.epic_id, target)}."
-    return f"The epic is at {stage}, and this council guards the move out of {own_stage}: nothing to do now."
+    return (
+        f"This council guards the move out of {own_stage}, and the epic is at {stage}. "
+        f"For its next stage, run {_command('state', 'get', verdict.epic_id)}."
+    )
 
 
 def _command(*arguments: str) -> str:

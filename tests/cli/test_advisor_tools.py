@@ -57,7 +57,7 @@ def test_a_missing_extra_gives_the_install_command(project, page, monkeypatch):
     monkeypatch.setitem(sys.modules, "yt_dlp", None)
     result = project.run("advisor", "download-subtitles", page())
     assert result.code == 2
-    assert "pip install 'harnessctl[personas]'" in result.err
+    assert "pip install '.[personas]'" in result.err
 
 
 def test_a_transcript_is_written_beside_its_captions_and_never_over_them(project):

@@ -149,8 +149,12 @@ def test_the_next_line_fits_the_case(project):
     project.write(".harness/policy.toml", 'engine = "rules"\n')
     result = project.run("council", "light", epic)
     assert f"Verdict file: .harness/features/{epic}/councils/verdict-light_council.json" in result.out
-    assert "The epic is at CLARIFY" in result.out
+    assert "the epic is at CLARIFY. For its next stage, run `harnessctl state get sh-1" in result.out
     project.run("state", "transition", epic, "SPEC")
     assert f"state transition {epic} PLAN" in next_line("gate", "light", epic)
     (project.root / f".harness/features/{epic}/councils/votes-light_council/challenger.json").unlink()
     assert f"{epic} --only challenger`, then aggregate" in next_line("aggregate", "light", epic)
+
+
+def test_the_help_of_report_promises_no_exit_code_but_0(project):
+    assert "Exit 3" not in project.run("report", "--help").out
