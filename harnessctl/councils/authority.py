@@ -9,11 +9,12 @@ from harnessctl.councils.conclusion import enter_round, foregone, put_on_record
 from harnessctl.councils.interrupts import log_escalations, pay_for_retry
 from harnessctl.councils.ledger import LastRun, Ledger
 from harnessctl.councils.loop import override_for, record_retry
+from harnessctl.councils.merging import duplicates, same_place
 from harnessctl.councils.venue import Venue, open_venue
 from harnessctl.records.base import utc_now
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.findings import Waiver
+from harnessctl.records.findings import Finding, Waiver
 from harnessctl.records.history import Retry
 from harnessctl.records.verdicts import Override, Verdict
 from harnessctl.workspace.epics import epic_ids
@@ -69,12 +70,18 @@ def waive(review: Venue, name: str, by: str, reason: str, until: date | None) ->
     found: dict[str | None, tuple[Ledger, Waiver]] = {}
     for venue in _venues(review):
         ledger = Ledger(venue)
-        for entry in ledger.history().findings:
+        remembered = ledger.history().findings
+        for entry in remembered:
             if entry.finding.id == wanted:
                 finding = entry.finding.model_copy(
                     update={"excerpt": "", "excerpt_line": None, "demoted": None}
                 )
-                scope = {"epic_id": venue.epic_id, "council_type": venue.council.type}
+                others = [other.finding for other in remembered if other.open and other is not entry]
+                scope = {
+                    "epic_id": venue.epic_id,
+                    "council_type": venue.council.type,
+                    "apart_from": [other.id for other in others if _is_another_defect(other, finding)],
+                }
                 waiver = Waiver.model_validate(
                     {"finding": finding, "by": by, "reason": reason, "at": utc_now(), "until": until, **scope}
                 )
@@ -84,6 +91,11 @@ def waive(review: Venue, name: str, by: str, reason: str, until: date | None) ->
         raise HarnessError(f"No council here has raised a finding {name!r}", remedy)
     paths = [ledger.add_waiver(waiver) for ledger, waiver in found.values()]
     return [waiver for _, waiver in found.values()], paths[0]
+
+
+def _is_another_defect(other: Finding, waived: Finding) -> bool:
+    """Whether reports list it by itself, although it is at the same place."""
+    return same_place(other, waived) and other.severity == waived.severity and not duplicates(other, waived)
 
 
 def _venues(review: Venue) -> list[Venue]:

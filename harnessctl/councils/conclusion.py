@@ -70,6 +70,8 @@ def verdict_of(case: Case, votes: Sequence[Vote], engine: str) -> Verdict:
 def foregone(case: Case, history: History) -> Verdict | None:
     """The verdict when a person has decided, or has to: no reviewer is asked."""
     override = override_for(history, case.digest)
+    if override and not Ledger(case.venue).can_believe(override):
+        override = None
     if not override and not history.escalated:
         return None
     last = Ledger(case.venue).last_run()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from harnessctl.councils.merging import plain, same_place
 from harnessctl.councils.waiving import line_hashes
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
@@ -19,9 +20,7 @@ EXAMINER = "cross-examiner"
 NO_QUOTE = "Its quote is not in the reviewed text."
 _BATCH = 5
 _STRICTEST_FIRST = ("stands", "fixed", "refuted")
-_NO_RULING = Problem(
-    kind="no-ruling", cause="The examiner gave no ruling on it", remedy="Run again with `--fresh`."
-)
+_NO_RULING = Problem(kind="no-ruling", cause="The examiner gave no ruling on it", remedy="Run again.")
 
 
 def anchored(finding: Finding, quotes: Quotes, path: str, quote: str) -> Finding | None:
@@ -31,7 +30,8 @@ def anchored(finding: Finding, quotes: Quotes, path: str, quote: str) -> Finding
     fields = ("path", "line", "side", "quote", "excerpt", "excerpt_line")
     surroundings = " ".join(line_hashes(anchor.excerpt.split("\n")))
     place = {name: getattr(anchor, name) for name in fields}
-    return finding.model_copy(update=place | {"surroundings": surroundings})
+    copies = (quotes.text(anchor.path) or "").count(anchor.quote)
+    return finding.model_copy(update=place | {"surroundings": surroundings, "copies": copies})
 
 
 def rulings_on(
@@ -42,9 +42,10 @@ def rulings_on(
     Batches are made from all the findings, so that a rerun makes the same requests and replays them.
     """
     batches = [(part, batch) for part, batch in _batches(findings, hearing) if needed & {f.id for f in batch}]
-    results = hearing.ask_all([_request(hearing, choice, part, batch) for part, batch in batches])
+    requests = [_request(hearing, choice, part, batch) for part, batch in batches]
+    results = hearing.ask_all(requests)
     rulings: dict[str, Ruling | Problem] = {}
-    for (_, batch), result in zip(batches, results, strict=True):
+    for (_, batch), request, result in zip(batches, requests, results, strict=True):
         for name in needed & {finding.id for finding in batch}:
             if isinstance(result, Unanswered):
                 rulings[name] = result.problem
@@ -54,6 +55,8 @@ def rulings_on(
             ]
             strictest = min(given, key=lambda ruling: _STRICTEST_FIRST.index(ruling.ruling), default=None)
             rulings[name] = strictest or _NO_RULING
+            if not strictest:
+                hearing.session.forget(request)
     return rulings
 
 
@@ -70,12 +73,18 @@ def ruled_on(
     if ruling.ruling == "stands":
         if proof and not is_there:
             return proof
-    elif is_earlier and (not is_there or (proof and is_new_text(proof))):
+    elif is_earlier and (not is_there or (proof and _shows_a_fix(proof, finding, ruling, is_new_text))):
         return finding.model_copy(update={"status": "fixed"})
     elif ruling.ruling == "refuted" and proof and not is_proven:
         reason = f"Refuted at {proof.location}: {one_line(ruling.explanation, 500)}"
         return finding.model_copy(update={"demoted": reason})
     return finding if is_there or is_earlier else finding.model_copy(update={"demoted": NO_QUOTE})
+
+
+def _shows_a_fix(proof: Finding, finding: Finding, ruling: Ruling, is_new: Callable[[Finding], bool]) -> bool:
+    is_the_fault = same_place(proof, finding) and plain(proof.quote) in plain(finding.quote)
+    is_unrelated = ruling.ruling == "refuted" and proof.path != finding.path
+    return is_new(proof) and not is_the_fault and not is_unrelated
 
 
 def _batches(findings: Sequence[Finding], hearing: Hearing) -> Iterator[tuple[Part | None, list[Finding]]]:

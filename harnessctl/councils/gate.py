@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from harnessctl.councils.case import open_case
 from harnessctl.councils.convening import Escalated
+from harnessctl.councils.earlier import earlier_verdicts
 from harnessctl.councils.ledger import VERDICT, Ledger
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.change import NoChange
@@ -44,7 +45,17 @@ def standing_verdict(venue: Venue) -> Verdict:
     if verdict.digest not in _present_digests(venue, verdict):
         cause = "The verdict is stale: the content or the standard has changed since it was made"
         raise IncompleteError(cause, f"{rerun} again.", path)
+    if verdict.council_type == "release_council" and verdict.passed and not verdict.override:
+        _require_acceptance(venue, verdict)
     return verdict
+
+
+def _require_acceptance(venue: Venue, release: Verdict) -> None:
+    """`aggregate` takes votes as they are, so it can pass a release that was never accepted."""
+    acceptance = earlier_verdicts(venue, release.engine, Ledger(venue).waivers()).get("acceptance_council")
+    if not (acceptance and acceptance.passed):
+        remedy = f"Run or aggregate acceptance_council on {venue.epic_id}, then the release council."
+        raise IncompleteError("The release votes pass, but there is no passing acceptance verdict", remedy)
 
 
 def _present_digests(venue: Venue, verdict: Verdict) -> Iterator[str]:

@@ -11,7 +11,7 @@ from harnessctl.records.base import Record
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.history import History
-from harnessctl.records.verdicts import Verdict
+from harnessctl.records.verdicts import Override, Verdict
 from harnessctl.records.votes import Vote
 from harnessctl.workspace.files import Files, parse_record, read_record
 from harnessctl.workspace.git import Repository
@@ -114,6 +114,15 @@ class Ledger:
         if not (venue.guarded or in_ci()) or (on_disk and self._was_made_here(on_disk)):
             return on_disk
         return self.verdict_in(venue.trusted.files) if venue.guarded else None
+
+    def can_believe(self, override: Override) -> bool:
+        """In CI with no policy ref, nothing tells a merged override from one that the change committed."""
+        venue = self._venue
+        if self._history_is_private or not (in_ci() and venue.local.in_git):
+            return True
+        repository = Repository(venue.local.root)
+        committed = repository.head and read_record(repository.tree("HEAD"), venue.path(HISTORY), History)
+        return not (committed and override in committed.overrides)
 
     def _was_made_here(self, verdict: Verdict) -> bool:
         if (last := self.last_run()) and last.verdict == verdict:

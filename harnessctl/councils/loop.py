@@ -18,7 +18,9 @@ def is_round(verdict: Verdict) -> bool:
     """An outage that only repeats the open blockers says nothing about the revision."""
     if verdict.verdict == INCOMPLETE:
         return False
-    outage = bool(verdict.problems) or any(seat.problem for seat in verdict.reviewers)
+    if verdict.override:
+        return True
+    outage = bool(verdict.problems) or all(seat.problem for seat in verdict.reviewers)
     nothing_new = {finding.status for finding in verdict.blocking_findings} == {"open"}
     return not (outage and nothing_new)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from harnessctl.councils.case import Case
 from harnessctl.councils.loop import is_round
+from harnessctl.councils.merging import plain
 from harnessctl.councils.rollup import holds_up
 from harnessctl.records.findings import Finding
 from harnessctl.records.history import History, Remembered, Snapshot
@@ -29,6 +30,16 @@ class Memory:
         entries = self._history.findings
         return [
             e.finding for e in entries if e.finding.status == "fixed" and e.ruled_on == self._case.content
+        ]
+
+    def removed(self) -> list[Finding]:
+        """Model findings that were fixed, in other content, by taking their text away."""
+        return [
+            entry.finding
+            for entry in self._history.findings
+            if entry.finding.status == "fixed"
+            and not (entry.finding.line or entry.finding.check)
+            and entry.ruled_on != self._case.content
         ]
 
     def is_settled(self, name: str) -> bool:
@@ -97,4 +108,8 @@ class Memory:
         then, change = self._history.snapshots.get(entry.raised_on), self._case.dossier.change
         if self._case.venue.epic_id or not then or not change or then.base == change.base:
             return True
-        return any(path in then.lines for file in change.files for path in (file.path, file.old_path))
+        if any(path in then.lines for file in change.files for path in (file.path, file.old_path)):
+            return True
+        fault = plain(entry.finding.quote)
+        added = (plain("".join(text for _, text in file.added)) for file in change.files)
+        return bool(fault) and any(fault in text for text in added)

@@ -41,7 +41,7 @@ class Proof:
             found.model_copy(update={"roles": [vote.role]}) for vote in votes for found in vote.findings
         ]
         sitting = {vote.role for vote in votes}
-        earlier = [*self._memory.blockers(), *self._memory.just_fixed()]
+        earlier = [*self._memory.blockers(), *self._memory.just_fixed(), *self._returned()]
         earlier = [found for found in earlier if sitting & set(voters_of(found, self._case.roles))]
         by_tools = self._from_tools([f for f in reported if f.check], [f for f in earlier if f.check], votes)
         claims = self._from_models([f for f in reported if not f.check], [f for f in earlier if not f.check])
@@ -98,11 +98,22 @@ class Proof:
         return len(weights) == 1
 
     def _relocated(self, old: Finding) -> Finding:
-        """Where an earlier finding's quote is now. It is in another file only if its own has gone."""
-        now = anchored(old, self._hearing.quotes, old.path, old.quote)
-        if now and now.side == old.side and (now.path == old.path or not self._hearing.quotes.text(old.path)):
-            return now
+        """Where an earlier finding's quote is now. It is in another file only if it can have moved there."""
+        quotes = self._hearing.quotes
+        for path in (old.path, ""):
+            now = anchored(old, quotes, path, old.quote)
+            if now and now.side == old.side and (now.path == old.path or self._has_moved(old, now)):
+                return now
         return _adrift(old)
+
+    def _has_moved(self, old: Finding, now: Finding) -> bool:
+        is_gone = not self._hearing.quotes.text(old.path)
+        return is_gone or self.revisions.is_new_text(now, self._memory.raised_on(old.id))
+
+    def _returned(self) -> list[Finding]:
+        """Findings that were fixed by removing their text, which is back. They are examined afresh."""
+        back = (self._relocated(old) for old in self._memory.removed()) if self._case.examiner else ()
+        return [old.model_copy(update={"status": "open", "examined": False}) for old in back if old.line]
 
     def _unless_waived(self, claim: Finding) -> Finding:
         return self._waiving.applied(claim, self._relocated)

@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
@@ -31,15 +32,18 @@ class Revisions:
 
     def is_new_text(self, place: Finding, since: Snapshot | None) -> bool:
         """Whether the quoted text is known to have changed."""
-        if since and place.path in since.lines and place.side == "head":
-            return self._touches(place, self._changed_lines(place.path, since.lines[place.path]))
-        if file := self._files.get(place.path):
-            if place.side == "head":
-                return self._touches(place, (number for number, _ in file.added))
-            # Deleted text has no line in a snapshot, so it is new only if its file has changed.
-            earlier = since and since.lines.get(place.path)
-            edited = not earlier or bool(self._changed_lines(place.path, earlier))
-            return edited and self._touches(place, (number for number, _ in file.removed))
+        earlier, file = since.lines if since else {}, self._files.get(place.path)
+        if place.side == "base":
+            return bool(file) and self._is_newly_deleted(place, earlier.get(place.path))
+        if place.path in earlier:
+            return self._touches(place, self._changed_lines(place.path, earlier[place.path]))
+        if file:
+            added = {number for number, _ in file.added}
+            # A file that has since gone may be this one under its old name.
+            for path in earlier.keys() - self._files.keys():
+                if self._quotes.text(path) is None:
+                    added &= self._changed_lines(place.path, earlier[path])
+            return self._touches(place, added)
         documents = (shown for shown in self._dossier.documents if shown.kind != "rules")
         return since is not None and any(shown.path == place.path for shown in documents)
 
@@ -50,15 +54,19 @@ class Revisions:
     def _touches(place: Finding, lines: Iterable[int]) -> bool:
         return not set(place.lines).isdisjoint(lines)
 
+    def _is_newly_deleted(self, place: Finding, earlier: str | None) -> bool:
+        deleted = [_hash(text) for number, text in self._files[place.path].removed if number in place.lines]
+        if earlier is None:
+            return bool(deleted)
+        gone = Counter(_unpacked(earlier)) - Counter(self._hashes(place.path))
+        return any(line in gone for line in deleted)
+
     def _hashes(self, path: str) -> list[bytes]:
-        lines = (self._quotes.text(path) or "").split("\n")
-        sums = (zlib.crc32(line.rstrip().encode(errors="replace")) for line in lines)
-        return [checksum.to_bytes(4)[:_HASH_BYTES] for checksum in sums]
+        return list(map(_hash, (self._quotes.text(path) or "").split("\n")))
 
     def _changed_lines(self, path: str, earlier: str) -> set[int]:
         if (path, earlier) not in self._changed:
-            packed = base64.b64decode(earlier)
-            old = [packed[start : start + _HASH_BYTES] for start in range(0, len(packed), _HASH_BYTES)]
+            old = _unpacked(earlier)
             changed: set[int] = set()
             for kind, _, _, start, end in SequenceMatcher(None, old, self._hashes(path)).get_opcodes():
                 if kind != "equal":
@@ -66,3 +74,12 @@ class Revisions:
                     changed.update(range(start + 1, end + 1) if end > start else (start, start + 1))
             self._changed[path, earlier] = changed
         return self._changed[path, earlier]
+
+
+def _hash(line: str) -> bytes:
+    return zlib.crc32(line.rstrip().encode(errors="replace")).to_bytes(4)[:_HASH_BYTES]
+
+
+def _unpacked(hashes: str) -> list[bytes]:
+    packed = base64.b64decode(hashes)
+    return [packed[start : start + _HASH_BYTES] for start in range(0, len(packed), _HASH_BYTES)]

@@ -27,7 +27,12 @@ class Waiving:
         nearby = self._in_its_place(finding, relocated) if relocated else []
         for position in sorted({*self._by_id[finding.id], *nearby}):
             waiver = self._waivers[position]
-            if rank(finding.severity) <= rank(waiver.finding.severity) and _was_seen(finding, waiver.finding):
+            then = waiver.finding
+            if finding.id in waiver.apart_from or rank(finding.severity) > rank(then.severity):
+                continue
+            # With a further copy of the quote in the file, a claim may be about the copy.
+            was_copied = relocated and not then.check and relocated(then).copies > then.copies
+            if _was_seen(finding, then) and not was_copied:
                 return finding.model_copy(update={"demoted": waiver.note, "waived": True})
         return finding
 

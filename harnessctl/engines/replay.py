@@ -61,8 +61,11 @@ class ReplayStore:
             write_atomic(self._path(key), json.dumps(stored))
         except (OSError, HarnessError):
             # An older reply must not come back in place of the one that could not be kept.
-            with suppress(OSError):
-                self._path(key).unlink()
+            self.drop(key)
+
+    def drop(self, key: str) -> None:
+        with suppress(OSError):
+            self._path(key).unlink()
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key}.json"

@@ -72,6 +72,10 @@ class Session:
         self._store.save(key, entry)
         return Answer(reply, entry.model, sum(errand.bill, Usage()))
 
+    def forget(self, request: Request[Any]) -> None:
+        """Drops a reply that fitted the schema and still did not answer, so that it is not replayed."""
+        self._store.drop(replay_key(self._prompt(request), self._limits.tool_turns))
+
     def chat(
         self,
         choice: ModelChoice,

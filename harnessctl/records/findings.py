@@ -37,6 +37,7 @@ class Finding(Record):
     excerpt: str = Field("", description="The lines around the quote.")
     excerpt_line: int | None = Field(None, description="The number of the excerpt's first line.")
     surroundings: str = Field("", description="A short hash of each line of the excerpt, for waivers.")
+    copies: int = Field(0, description="How often the quote occurs in its file, for waivers.")
     other_claims: list[str] = Field(default_factory=list, description="What merged duplicates said.")
     status: Literal["new", "open", "fixed"] = "new"
     examined: bool = Field(False, description="A cross-examiner has ruled on it.")
@@ -79,6 +80,8 @@ class Waiver(Record):
     council_type: CouncilType = Field(
         "acceptance_council", description="It holds here and in later councils."
     )
+
+    apart_from: list[str] = Field(default_factory=list, description="Other defects reported at its place.")
 
     @property
     def note(self) -> str:

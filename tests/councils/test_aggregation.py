@@ -132,3 +132,11 @@ VALUES = st.recursive(
 def test_any_file_is_a_vote_with_a_known_word_or_an_unanswered_seat(data):
     vote = read_vote(data, COUNCILS["plan_council"], name="seat", source="seat.json")
     assert vote.problem or vote.verdict in STANCES
+
+
+def test_the_release_gate_wants_an_acceptance_behind_outside_votes(project, epic):
+    assert cast(project, epic, "release_council").code == 0
+    assert "no passing acceptance" in project.run("gate", "release", epic).err
+    cast(project, epic, "acceptance_council")
+    cast(project, epic, "release_council")
+    assert project.run("gate", "release", epic).code == 0

@@ -164,3 +164,64 @@ def test_a_blocker_that_one_seat_finds_alone_is_not_buried_by_an_older_pass(proj
     model.respond = script()
     revise_spec(project, epic, "Nothing that matters.")
     assert project.run("council", "plan", epic).code == 1
+
+
+@pytest.mark.parametrize("quote", [BUG, "return total(prices) == 0"])
+def test_a_rename_on_a_newer_base_is_no_fix(project, model, blocker, quote):
+    project.git("switch", "main")
+    project.write("notes.txt", "Other work.\n")
+    project.commit()
+    project.git("rebase", "main", "totals")
+    project.git("mv", "shop.py", "store.py")
+    model.respond = script(ruling("fixed", quote, "store.py"))
+    (still,) = project.run("review", "--json").json["blocking_findings"]
+    assert (still["id"], still["path"]) == (blocker, "store.py")
+
+
+@pytest.mark.parametrize("examiner", [ruling("refuted"), ruling("fixed", BUG, "totals.py")])
+def test_moving_the_fault_to_another_file_is_no_fix(project, model, blocker, examiner):
+    project.write("totals.py", BUGGY)
+    assert push(project, model, "from totals import total\n", examiner)["verdict"] == "FAIL"
+
+
+def test_an_unrelated_file_cannot_refute_a_proven_blocker(project, model, blocker):
+    project.write("notes.md", "Nothing to see here.\n")
+    assert (
+        push(project, model, BUGGY, ruling("refuted", "Nothing to see here.", "notes.md"))["verdict"]
+        == "FAIL"
+    )
+
+
+def test_a_deletion_that_blocks_is_fixed_only_by_putting_it_right(project, model):
+    guard = "    require_owner(prices)\n"
+    guarded = FIXED.replace(FIX, guard + FIX)
+    project.write("shop.py", guarded)
+    project.commit()
+    project.git("switch", "--create", "totals")
+    assert push(project, model, FIXED, security_reviewer=[finding(quote=guard)])["verdict"] == "FAIL"
+    assert push(project, model, FIXED + "# note\n", ruling("fixed", guard))["verdict"] == "FAIL"
+    assert push(project, model, guarded + "# note\n", ruling("fixed", guard))["verdict"] == "PASS"
+
+
+def test_reverting_a_fix_reopens_the_blocker(project, model, blocker):
+    assert push(project, model, FIXED, ruling("fixed"))["verdict"] == "PASS"
+    (again,) = push(project, model, "# Totals.\n" + BUGGY)["blocking_findings"]
+    assert again["id"] == blocker
+
+
+def test_a_waiver_does_not_cover_a_copy_of_the_line(project, model, blocker):
+    project.run("waive", blocker, "--reason", "Known")
+    copied = f"{BUGGY}\n\ndef refund(prices):\n{BUG}\n"
+    assert (
+        push(project, model, copied, code_reviewer=[finding(title="Refunds too little")])["verdict"] == "FAIL"
+    )
+
+
+def test_waiving_one_of_two_defects_on_a_line_leaves_the_other(project, model):
+    start_change(project)
+    model.respond = script(logic_reviewer=[finding(), finding(title="Adds floats")])
+    first, second = project.run("review", "--json").json["blocking_findings"]
+    project.run("waive", first["id"], "--reason", "Known")
+    assert [found["id"] for found in project.run("review", "--json").json["blocking_findings"]] == [
+        second["id"]
+    ]

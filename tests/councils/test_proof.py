@@ -96,3 +96,9 @@ def test_a_planted_verdict_changes_nothing(project, review):
 
 def test_a_blocker_outranks_an_unanswered_seat(review):
     assert review(logic_reviewer=[finding()], code_reviewer=FAULTS["refusal"])["verdict"] == "FAIL"
+
+
+def test_a_reply_with_no_ruling_is_not_replayed(review):
+    claim = {"logic_reviewer": [finding(quote=INVENTED)]}
+    assert review('{"summary": "", "findings": []}', **claim)["verdict"] == "INCOMPLETE"
+    assert review(ruling("stands", BUG), **claim)["verdict"] == "FAIL"

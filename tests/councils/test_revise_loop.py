@@ -6,6 +6,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
+from tests.support.model_server import FAULTS
 from tests.support.project import SOUND_SPEC, Project
 from tests.support.reviewing import finding, revise_spec, script
 
@@ -153,3 +154,17 @@ def test_an_interrupt_lost_in_a_crash_is_logged_by_the_next_run(project, model, 
     project.edit_json(state, interrupts=[], interrupt_budget={"total": 1, "consumed": 0})
     assert project.run("council", "plan", escalated).code == 5
     assert project.read_json(state)["interrupt_budget"]["consumed"] == 1
+
+
+def test_the_loop_ends_even_while_one_seat_is_down(project, model):
+    epic = project.sound_epic()
+    model.respond = script(logic_reviewer=[finding(quote=SPEC_LINE)], code_reviewer=FAULTS["refusal"])
+    assert fail_four_times(project, epic, "first") == [1, 1, 1, 5]
+
+
+def test_in_ci_a_committed_override_needs_a_policy_ref(project, model, escalated, tmp_path):
+    project.run("override", "plan", escalated, "--reason", "Mine")
+    project.commit()
+    runner = {"CI": "true", "HARNESS_STATE_DIR": str(tmp_path / "runner")}
+    assert project.run("council", "plan", escalated, "--policy-ref", "HEAD", env=runner).code == 0
+    assert project.run("council", "plan", escalated, env=runner).code == 1
