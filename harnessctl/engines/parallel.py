@@ -37,9 +37,12 @@ def in_parallel(jobs: Sequence[Callable[[], T]]) -> list[T]:
             results[index] = job()
 
     try:
-        workers = [in_background(work) for _ in range(min(len(jobs), MAX_THREADS))]
-        for worker in wait(workers, return_when=FIRST_EXCEPTION).done:
-            worker.result()
+        unfinished = {in_background(work) for _ in range(min(len(jobs), MAX_THREADS))}
+        while unfinished:
+            # A signal that lands on another thread is handled only when the main one wakes.
+            done, unfinished = wait(unfinished, timeout=0.2, return_when=FIRST_EXCEPTION)
+            for worker in done:
+                worker.result()
     finally:
         waiting.clear()
     return [results[index] for index in range(len(jobs))]

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -47,11 +48,23 @@ class Finished(NamedTuple):
     too_long: bool
 
 
+_running: set["Program"] = set()
+_starting = threading.Lock()
+
+
+@atexit.register
+def _kill_all() -> None:
+    """A program in its own session misses our Ctrl-C. Keeping the lock stops a retry starting another."""
+    _starting.acquire()
+    for program in list(_running):
+        program.kill()
+
+
 class Program:
     """Starts at once, or raises OSError or ValueError. Leaving the `with` block kills its process group."""
 
     def __init__(self, argv: Sequence[str], folder: Path, env: Mapping[str, str], stdin: bytes = b"") -> None:
-        with ExitStack() as stack:
+        with _starting, ExitStack() as stack:
             # Files, not pipes: a child that the program leaves behind cannot hold them open against us.
             given, self._output, self._complaint = (stack.enter_context(TemporaryFile()) for _ in range(3))
             given.write(stdin)
@@ -66,8 +79,7 @@ class Program:
                 start_new_session=True,
             )
             self._files = stack.pop_all()
-        # In its own session the program does not get our Ctrl-C.
-        atexit.register(self.kill)
+            _running.add(self)
 
     def __enter__(self) -> "Program":
         return self
@@ -75,7 +87,7 @@ class Program:
     def __exit__(self, *_: object) -> None:
         self.kill()
         self._process.wait()
-        atexit.unregister(self.kill)
+        _running.discard(self)
         self._files.close()
 
     def kill(self) -> None:
