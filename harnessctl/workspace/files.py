@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from harnessctl.records.errors import HarnessError
 
 MAX_DOCUMENT_BYTES = 2_000_000
+MAX_RECORD_BYTES = 100_000_000
 MAX_NESTING = 100
 _DEEP_TOML_KEY = re.compile(
     rf"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_NESTING}}}""", re.MULTILINE
@@ -88,15 +89,13 @@ def decode(data: bytes) -> str:
 def read_text(files: Files, path: str) -> str | None:
     """A document that a person wrote, or None if there is no such file."""
     data = files.read(path)
-    if data is None:
-        return None
-    if len(data) > MAX_DOCUMENT_BYTES:
-        cause = f"The file has {len(data):,} bytes, over the limit of {MAX_DOCUMENT_BYTES:,}"
+    return None if data is None else _text(data, path, MAX_DOCUMENT_BYTES)
+
+
+def _text(data: bytes, path: str, limit: int) -> str:
+    if len(data) > limit:
+        cause = f"The file has {len(data):,} bytes, over the limit of {limit:,}"
         raise HarnessError(cause, "Shorten it or split it.", path)
-    return _text(data, path)
-
-
-def _text(data: bytes, path: str) -> str:
     if b"\0" in data:
         raise HarnessError("The file has NUL bytes, so it is UTF-16 or binary", "Save it as UTF-8.", path)
     return decode(data)
@@ -124,7 +123,7 @@ def _require_shallow(document: object) -> None:
 
 def parse_record(data: bytes, model: type[Model], path: str) -> Model:
     try:
-        document = json.loads(_text(data, path))
+        document = json.loads(_text(data, path, MAX_RECORD_BYTES))
         _require_shallow(document)
     except (ValueError, RecursionError) as error:
         raise HarnessError(f"The file is not valid JSON: {error}", _MEND, path) from error

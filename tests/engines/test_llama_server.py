@@ -16,8 +16,8 @@ pytestmark = pytest.mark.skipif(not (SERVER and MODEL), reason="LLAMA_SERVER and
 def base_url(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    # Threads that wait on each other crawl on a busy machine, and a small model loops without a penalty.
-    flags = f"--host 127.0.0.1 --port {port} -c 8192 -np 1 -t 1 --jinja --offline".split()
+    # A small model loops without a penalty.
+    flags = f"--host 127.0.0.1 --port {port} -c 8192 -np 1 -t 2 --jinja --offline".split()
     flags += ["--temp", "0", "--repeat-penalty", "1.3", *os.environ.get("LLAMA_FLAGS", "").split()]
     log = tmp_path / "server.log"
     with (
@@ -46,7 +46,7 @@ def test_a_light_council_sits_on_a_local_model(project, base_url):
     project.write(
         ".harness/policy.toml",
         f'engine = "openai"\nmodel = "local"\nbase_url = "{base_url}"\n'
-        "[limits]\nmax_output_tokens = 256\ntool_turns = 0\nconcurrency = 1\ndeadline_seconds = 900\n",
+        "[limits]\nmax_output_tokens = 900\ntool_turns = 0\nconcurrency = 1\ndeadline_seconds = 900\n",
     )
     run = project.run("council", "light", epic, "--json")
     seats = run.json["reviewers"]
