@@ -46,7 +46,7 @@ def test_a_light_council_sits_on_a_local_model(project, base_url):
     project.write(
         ".harness/policy.toml",
         f'engine = "openai"\nmodel = "local"\nbase_url = "{base_url}"\n'
-        "[limits]\nmax_output_tokens = 900\ntool_turns = 0\nconcurrency = 1\ndeadline_seconds = 900\n",
+        "[limits]\nmax_output_tokens = 900\ntool_turns = 0\nconcurrency = 1\ndeadline_seconds = 1800\n",
     )
     run = project.run("council", "light", epic, "--json")
     seats = run.json["reviewers"]
