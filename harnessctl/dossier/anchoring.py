@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from harnessctl.workspace.files import decode
 
 _EXCERPT_MARGIN = 3
 _EXCERPT_LINES = 20
-_EXCERPT_WIDTH = 300
+EXCERPT_WIDTH = 300
 _PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt")
 _LOCATION_SUFFIX = re.compile(r"(?::L?\d+(?:[-–:,]L?\d+)*|#L\d+(?:-L?\d+)?| \(.*\))$")
 _JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
@@ -156,10 +156,14 @@ def _anchor(source: _Source, span: Span) -> Anchor:
     if source.original:
         lines = source.original.lines
         line = end_line = _line_in_json(source.original, quote)
+    return Anchor(source.path, line, end_line, source.side, quote, *excerpt_of(lines, line, end_line))
+
+
+def excerpt_of(lines: Sequence[str], line: int, end_line: int) -> tuple[str, int]:
+    """The text around those lines, and the number of its first line."""
     first = max(1, line - _EXCERPT_MARGIN)
     around = lines[first - 1 : end_line + _EXCERPT_MARGIN][:_EXCERPT_LINES]
-    excerpt = "\n".join(clipped(row, _EXCERPT_WIDTH) for row in around).rstrip()
-    return Anchor(source.path, line, end_line, source.side, quote, excerpt, first)
+    return "\n".join(clipped(row, EXCERPT_WIDTH) for row in around).rstrip(), first
 
 
 def _line_in_json(original: Passage, quote: str) -> int:

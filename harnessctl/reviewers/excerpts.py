@@ -1,11 +1,7 @@
 """The lines around a finding that a check or a command has placed by its line number."""
 
-from harnessctl.dossier.anchoring import Quotes
-from harnessctl.dossier.visible import clipped
+from harnessctl.dossier.anchoring import Quotes, excerpt_of
 from harnessctl.records.findings import Finding
-
-WIDTH = 300
-_MARGIN = 3
 
 
 class Excerpts:
@@ -21,7 +17,5 @@ class Excerpts:
         return self._lines[path]
 
     def around(self, finding: Finding, line: int) -> Finding:
-        start = max(1, line - _MARGIN)
-        rows = self.lines(finding.path)[start - 1 : line + _MARGIN]
-        excerpt = "\n".join(clipped(row, WIDTH) for row in rows)
+        excerpt, start = excerpt_of(self.lines(finding.path), line, line)
         return finding.model_copy(update={"excerpt": excerpt, "excerpt_line": start})

@@ -5,12 +5,13 @@ import os
 from functools import cached_property
 from pathlib import Path
 
+from harnessctl.dossier.anchoring import EXCERPT_WIDTH
 from harnessctl.dossier.visible import clipped
 from harnessctl.records.councils import INCOMPLETE, STANCES, Stance
 from harnessctl.records.findings import Finding, Severity, rank, worst
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Vote
-from harnessctl.reviewers.excerpts import WIDTH, Excerpts
+from harnessctl.reviewers.excerpts import Excerpts
 from harnessctl.reviewers.hearing import Hearing
 from harnessctl.reviewers.sarif import Reported, read_sarif
 from harnessctl.reviewers.vote_files import read_vote
@@ -130,7 +131,7 @@ class _Places:
         first = min(max(first, 1), len(lines))
         if changed is not None and changed.isdisjoint(range(first, min(max(first, last), len(lines)) + 1)):
             return None
-        quote = lines[first - 1].strip()[:WIDTH]
+        quote = lines[first - 1].strip()[:EXCERPT_WIDTH]
         return self._excerpts.around(_placed(finding, path, line=first, quote=quote), first)
 
     def _relative(self, given: str) -> str:
