@@ -9,10 +9,7 @@ from harnessctl.engines.endpoints import model_name
 from harnessctl.engines.failures import Failure
 from harnessctl.engines.transport import Exchange, Prompt
 from harnessctl.records.models import ModelChoice, Price
-from harnessctl.records.usage import Usage, estimate_tokens
-
-CACHE_WRITE_RATE = 1.25
-CACHE_READ_RATE = 0.1
+from harnessctl.records.usage import CACHE_READ_RATE, CACHE_WRITE_RATE, Usage, estimate_tokens
 
 # Input, output and cache read, in US dollars per million tokens.
 _LIST_PRICES: dict[str, tuple[float, float, float | None]] = {

@@ -4,6 +4,9 @@ from pydantic import Field
 
 from harnessctl.records.base import Record
 
+CACHE_WRITE_RATE = 1.25
+CACHE_READ_RATE = 0.1
+
 
 def estimate_tokens(text: str) -> int:
     """On the high side for code; a Chinese character, three bytes long, is about one token."""
@@ -21,6 +24,11 @@ class Usage(Record):
     @property
     def total_input(self) -> int:
         return self.input_tokens + self.cache_write_tokens + self.cache_read_tokens
+
+    @property
+    def billed_input(self) -> float:
+        cached = CACHE_WRITE_RATE * self.cache_write_tokens + CACHE_READ_RATE * self.cache_read_tokens
+        return self.input_tokens + cached
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(

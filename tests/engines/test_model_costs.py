@@ -35,8 +35,7 @@ def test_an_estimate_errs_high_and_leaves_out_replays(session, model):
     estimate = session().estimate(seats(5))
     assert not model.requests
     ask_all(session(), seats(5))
-    billed = estimate.input_tokens + 1.25 * estimate.cache_write_tokens + 0.1 * estimate.cache_read_tokens
-    assert 1 <= billed / model.billed_input < 1.4
+    assert 1 <= estimate.billed_input / model.billed_input < 1.4
     assert session().estimate(seats(6)).requests == 1
 
 
