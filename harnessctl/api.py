@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from harnessctl.councils import convening
-from harnessctl.councils.convening import Preview, Progress
+from harnessctl.councils.convening import Preview
 from harnessctl.councils.options import Options
 from harnessctl.councils.venue import Venue, open_venue
+from harnessctl.engines.interface import Progress
 from harnessctl.records.councils import council_named
 from harnessctl.records.decisions import Decision, FollowUp, FollowUpKind, Outcome, Urgency
 from harnessctl.records.errors import HarnessError

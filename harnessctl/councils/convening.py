@@ -1,6 +1,6 @@
 """Running a council: replay if nothing has changed, else sit, and put the verdict on record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import Field
@@ -11,6 +11,7 @@ from harnessctl.councils.ledger import LastRun, Ledger
 from harnessctl.councils.memory import Memory
 from harnessctl.councils.rollup import holds_up
 from harnessctl.councils.venue import Venue
+from harnessctl.engines.interface import Progress
 from harnessctl.records.base import Record, fingerprint
 from harnessctl.records.councils import CouncilType, RiskLevel
 from harnessctl.records.errors import ExitCode, HarnessError
@@ -20,8 +21,6 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import FileCoverage, Vote
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.workspace.snapshot import content_id
-
-Progress = Callable[[str, str], None]
 
 
 class Escalated(HarnessError):

@@ -1,6 +1,6 @@
 """From what reviewers reported to what stands: anchored, merged, remembered, waived and cross-examined."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from harnessctl.councils.case import Case
@@ -10,6 +10,7 @@ from harnessctl.councils.merging import Places, absorb, duplicates, identified, 
 from harnessctl.councils.revisions import Revisions
 from harnessctl.councils.rollup import decided, holds_up, stance_for, voters_of
 from harnessctl.councils.waiving import Waiving
+from harnessctl.engines.interface import Progress
 from harnessctl.records.findings import CriterionResult, Finding
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.hearing import Hearing
@@ -23,9 +24,7 @@ _NO_EXAMINER = Problem(
 
 
 class Proof:
-    def __init__(
-        self, case: Case, hearing: Hearing, memory: Memory, progress: Callable[[str, str], None]
-    ) -> None:
+    def __init__(self, case: Case, hearing: Hearing, memory: Memory, progress: Progress) -> None:
         self._case = case
         self._council = case.venue.council
         self._hearing = hearing

@@ -1,13 +1,13 @@
 """One sitting of a council: the checks and every seat in parallel, then the proof of what they found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from harnessctl.councils.case import Case
 from harnessctl.councils.memory import Memory
 from harnessctl.councils.proof import Proof
-from harnessctl.engines.interface import Request, Unanswered
+from harnessctl.engines.interface import Progress, Request, Unanswered
 from harnessctl.engines.parallel import in_background, in_parallel
 from harnessctl.engines.session import Session
 from harnessctl.records.usage import Usage
@@ -15,8 +15,6 @@ from harnessctl.records.votes import Vote
 from harnessctl.reviewers.checks import run_checks
 from harnessctl.reviewers.hearing import Hearing
 from harnessctl.reviewers.interface import Reviewer
-
-Progress = Callable[[str, str], None]
 
 
 class Sitting:

@@ -8,10 +8,10 @@ from harnessctl.deliberation.anonymity import Veil, label
 from harnessctl.deliberation.chamber import Chamber
 from harnessctl.deliberation.panel import require_table_size
 from harnessctl.deliberation.prompting import prompt
-from harnessctl.deliberation.rounds import Progress, heard_by, require_quorum
+from harnessctl.deliberation.rounds import heard_by, require_quorum
 from harnessctl.deliberation.speakers import Roster, Speaker, advisor
 from harnessctl.dossier.fencing import fence
-from harnessctl.engines.interface import Unanswered
+from harnessctl.engines.interface import Progress, Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.records.decisions import CHAIR, Decision, FollowUp, Participant, Remark
 from harnessctl.records.errors import HarnessError, IncompleteError

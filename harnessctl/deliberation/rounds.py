@@ -8,12 +8,10 @@ from harnessctl.deliberation.anonymity import MOST_SPEAKERS, Veil, label, shuffl
 from harnessctl.deliberation.prompting import prompt
 from harnessctl.deliberation.speakers import Speaker
 from harnessctl.deliberation.standing import all_alike, settle
-from harnessctl.engines.interface import Unanswered
+from harnessctl.engines.interface import Progress, Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.records.decisions import CHAIR, Absence, Decision, Participant, Response, Synthesis, View
 from harnessctl.records.errors import HarnessError
-
-Progress = Callable[[str, str], None]
 
 
 class Floor(Protocol):

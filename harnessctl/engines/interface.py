@@ -1,6 +1,6 @@
 """What callers ask of a model, and what they get back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
@@ -12,6 +12,8 @@ from harnessctl.records.usage import Usage
 from harnessctl.records.votes import Problem
 
 ReplyT = TypeVar("ReplyT", bound=BaseModel)
+# Told who is being asked, and how far they have got.
+Progress = Callable[[str, str], None]
 
 
 class Toolbox(Protocol):
