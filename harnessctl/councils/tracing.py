@@ -13,8 +13,8 @@ from harnessctl.councils.case import open_case
 from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.masking import Masker
+from harnessctl.dossier.path_kinds import is_test
 from harnessctl.dossier.plan import Plan, Requirement, load_plan
-from harnessctl.dossier.source_code import is_test
 from harnessctl.dossier.specs.coverage import covering_tasks
 from harnessctl.dossier.specs.identifiers import id_key, mentions
 from harnessctl.records.base import Record

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from harnessctl.dossier.source_code import family, is_test, subject
+from harnessctl.dossier.path_kinds import is_test
+from harnessctl.dossier.source_code import family, subject
 from harnessctl.records.usage import estimate_tokens
 
 

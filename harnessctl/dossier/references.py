@@ -12,7 +12,8 @@ from harnessctl.dossier import source_code
 from harnessctl.dossier.change import ChangedFile
 from harnessctl.dossier.grouping import shared_depth
 from harnessctl.dossier.name_search import NEAREST_FILES, NameSearch
-from harnessctl.dossier.source_code import defined_name, is_test
+from harnessctl.dossier.path_kinds import is_test
+from harnessctl.dossier.source_code import defined_name
 from harnessctl.dossier.symbols import Need, symbols_of
 from harnessctl.dossier.visible import VisibleFiles
 from harnessctl.workspace.git import Match, TreeFiles

@@ -69,7 +69,6 @@ _USE = re.compile(rf"\b({_NAME})(!?\()?", re.ASCII)
 _COMMENT_STARTS = ("//", "# ", "/*", "* ", "*/", "-- ")
 _PREAMBLE_STARTS = (*_COMMENT_STARTS, "@", "#[", "template")
 _CONTINUATION = re.compile(r"[{)\]]\s*\S|[{(]$|where\b|#|\w+:$|\}.*[{(]$")
-_TEST_PATH = re.compile(r"(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)test_|[._-](?:test|spec)s?\.|Tests?\.")
 _TEST_AFFIX = re.compile(r"^test_|[_-](?:test|spec)s?$|Tests?$")
 # Longer lines are data or minified code.
 MAX_LINE = 400
@@ -79,11 +78,6 @@ _MAX_BLOCK = 2_000
 def family(path: str) -> tuple[str, ...]:
     """The suffixes of the files that this one can call; empty if it is not source code."""
     return _FAMILY_OF.get(path.rpartition(".")[2].lower(), ())
-
-
-@cache
-def is_test(path: str) -> bool:
-    return bool(_TEST_PATH.search(path))
 
 
 def subject(path: str) -> str:

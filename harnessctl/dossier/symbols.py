@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from harnessctl.dossier.change import ChangedFile
-from harnessctl.dossier.source_code import defined_name, enclosing, family, is_comment, is_test, used_names
+from harnessctl.dossier.path_kinds import is_test
+from harnessctl.dossier.source_code import defined_name, enclosing, family, is_comment, used_names
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__", "constructor", "initialize", "__construct", "new")
 _TYPE_WORDS = frozenset({"class", "struct", "interface", "enum", "trait", "module", "record", "object"})

@@ -42,7 +42,7 @@ def judge_criteria(
 
 
 def _result(hearing: "Hearing", criterion: "Criterion", reports: list[ReportedCriterion]) -> CriterionResult:
-    from harnessctl.dossier.source_code import is_test
+    from harnessctl.dossier.path_kinds import is_test
 
     result = CriterionResult(id=criterion.id, text=criterion.text, status="unverifiable")
     plan_paths = hearing.dossier.plan.paths if hearing.dossier.plan else frozenset()

@@ -4,10 +4,10 @@ import re
 from collections.abc import Container, Iterator
 
 from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.path_kinds import is_documentation, is_fixture, is_test
 from harnessctl.dossier.plan import Place
 from harnessctl.dossier.specs.markdown import Outline
 from harnessctl.records.findings import Finding
-from harnessctl.reviewers.checks.path_kinds import belongs_to_tests, is_documentation, is_fixture
 from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.reviewers.checks.syntax import python_error
 from harnessctl.workspace.files import decode
@@ -40,7 +40,7 @@ def _is_on_purpose(path: str, data: bytes, before: str) -> bool:
         return True
     if path.endswith(".py"):
         return python_error(data) is None
-    if not belongs_to_tests(path) and not is_documentation(path):
+    if not is_test(path) and not is_documentation(path):
         return bool(_MARKER.search(before))
     return bool(
         _MARKER.search(before)

@@ -13,14 +13,9 @@ from pathlib import PurePosixPath
 
 from harnessctl.dossier.change import Change, ChangedFile
 from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.path_kinds import is_documentation, is_fixture, is_test, is_test_file
 from harnessctl.dossier.plan import Place
 from harnessctl.records.findings import Finding
-from harnessctl.reviewers.checks.path_kinds import (
-    belongs_to_tests,
-    is_documentation,
-    is_fixture,
-    is_test_file,
-)
 from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.workspace.files import decode, parse_toml
 
@@ -175,9 +170,7 @@ def _is_meant_to_parse(file: ChangedFile) -> bool:
         return False
     if file.kind == "deleted" or is_fixture(path) or _TEMPLATE_PATH.search(path):
         return False
-    return (
-        file.kind != "added" or is_test_file(path) or not (belongs_to_tests(path) or is_documentation(path))
-    )
+    return file.kind != "added" or is_test_file(path) or not (is_test(path) or is_documentation(path))
 
 
 def _is_new_damage(change: Change, file: ChangedFile, language: _Language, error: ParseError) -> bool:

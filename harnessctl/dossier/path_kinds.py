@@ -1,6 +1,7 @@
 """What a file is for, going by the naming habits of many languages."""
 
 import re
+from functools import cache
 
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:[\w.-]*[_.-])?(?:tests?|testing|testsuite|specs?|__tests__|e2e|t)(?:[_-][\w-]*)?/",
@@ -8,7 +9,8 @@ _TEST_FOLDER = re.compile(
 )
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:(?:test_[^/]*|tests?|conftest)|[^/]*(?:[_.-](?:tests?|spec|unittest)|[a-z0-9](?:Tests?|Spec|IT)))"
-    r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|scala|cs|php|swift|dart|exs?|c|cc|cpp|lua|sh)$"
+    r"\.(?:pyx?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kts?|scala|groovy|cs|php|swift|dart|exs?"
+    r"|c|cc|cpp|cxx|cu|h|hpp|mm?|lua|sh|bash|zig)$"
 )
 _FIXTURE_FOLDER = re.compile(
     r"(?:^|/)_*(?:[\w.-]*[_-])?(?:fixtures?|test[_-]?(?:data|cases|files)|snapshots?|goldens?|corpus|mocks?"
@@ -34,7 +36,9 @@ def is_fixture(path: str) -> bool:
     return bool(_FIXTURE_FOLDER.search(path) or (folder and _TEST_DATA_FOLDER.search(path, folder.end() - 1)))
 
 
-def belongs_to_tests(path: str) -> bool:
+@cache
+def is_test(path: str) -> bool:
+    """A test, or a helper or data that only tests use."""
     return bool(_TEST_FOLDER.search(path) or _TEST_FILE.search(path)) or is_fixture(path)
 
 
