@@ -4,7 +4,11 @@ import os
 
 import pytest
 
+from harnessctl.engines.sdk_loading import load_sdk_on_demand
 from tests.support.project import Project
+
+# Tests that run in this process then meet the SDK as the command line does.
+load_sdk_on_demand()
 
 _PREFIXES = ("GITHUB_", "GITLAB_", "CI_", "HARNESS_", "ANTHROPIC_", "OPENAI_", "GIT_")
 _NAMES = ("CI", "FORCE_COLOR", "NO_COLOR", "COLUMNS")

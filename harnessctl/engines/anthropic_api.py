@@ -1,9 +1,9 @@
 """The `anthropic` engine: the Messages API, streamed through the official SDK."""
 
-import gc
-import sys
-import threading
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import httpx2
+from anthropic import Anthropic, AnthropicError, APIConnectionError, APIError, APIStatusError, types
 
 from harnessctl.engines.endpoints import api_key, key_variable, no_credentials, server
 from harnessctl.engines.failures import Failure, bad_response, from_network, from_status
@@ -12,10 +12,7 @@ from harnessctl.engines.transport import Exchange, Json, Prompt, ToolCall, ToolR
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.usage import Usage
 
-if TYPE_CHECKING:
-    import anthropic
-
-IDLE_SECONDS = 300.0
+_IDLE_SECONDS = 300.0
 _CONNECT_SECONDS = 5.0
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 # An error event arrives inside a 200, so its type stands in for the status.
@@ -31,36 +28,15 @@ _EVENT_STATUS = {
 }
 # The SDK does not validate a stream: a body that is not the Messages protocol surfaces as one of these.
 _MALFORMED = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
-_importing = threading.Lock()
-
-
-def import_sdk() -> None:
-    """The import makes much that lives for ever, so collecting garbage during it only wastes time."""
-    with _importing:
-        if "anthropic" in sys.modules:
-            return
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            import anthropic  # noqa: F401
-
-            gc.freeze()
-        finally:
-            if collecting:
-                gc.enable()
 
 
 class AnthropicTransport:
     def __init__(self, choice: ModelChoice) -> None:
-        import_sdk()
-        import anthropic
-        import httpx2
-
         try:
-            client = anthropic.Anthropic(
+            client = Anthropic(
                 api_key=api_key(choice) or None, base_url=server(choice) or None, max_retries=0
             )
-        except anthropic.AnthropicError as error:
+        except AnthropicError as error:
             raise no_credentials(choice, str(error)) from error
         except httpx2.InvalidURL as error:
             raise Failure("configuration", "has a bad URL", "Check ANTHROPIC_BASE_URL.") from error
@@ -69,11 +45,8 @@ class AnthropicTransport:
         self._messages = client.messages
 
     def send(self, prompt: Prompt, exchange: Exchange) -> Turn:
-        import anthropic
-        import httpx2
-
         body = _body(prompt)
-        timeout = httpx2.Timeout(min(exchange.timeout, IDLE_SECONDS), connect=_CONNECT_SECONDS)
+        timeout = httpx2.Timeout(min(exchange.timeout, _IDLE_SECONDS), connect=_CONNECT_SECONDS)
         try:
             with self._messages.stream(**body, timeout=timeout) as stream:
                 for event in stream:
@@ -82,7 +55,7 @@ class AnthropicTransport:
                     if event.type in ("message_start", "message_delta"):
                         _note_usage(stream.current_message_snapshot, exchange)
                 return _turn(stream.get_final_message())
-        except anthropic.APIStatusError as error:
+        except APIStatusError as error:
             status = _EVENT_STATUS.get(error.type or "", 500) if error.status_code == 200 else None
             raise from_status(
                 status or error.status_code,
@@ -90,12 +63,12 @@ class AnthropicTransport:
                 error.response.headers,
                 key_variable(prompt.choice),
             ) from error
-        except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error.__cause__ if isinstance(error, anthropic.APIError) else None
+        except (APIConnectionError, httpx2.HTTPError) as error:
+            cause = error.__cause__ if isinstance(error, APIError) else None
             raise from_network(cause or error) from error
-        except (anthropic.APIError, *_MALFORMED) as error:
+        except (APIError, *_MALFORMED) as error:
             raise bad_response(str(error)) from error
-        except anthropic.AnthropicError as error:
+        except AnthropicError as error:
             raise no_credentials(prompt.choice, str(error)) from error
 
 
@@ -130,7 +103,7 @@ def _text(text: str) -> dict[str, Any]:
     return {"type": "text", "text": text}
 
 
-def _note_usage(message: "anthropic.types.Message", exchange: Exchange) -> None:
+def _note_usage(message: types.Message, exchange: Exchange) -> None:
     usage = message.usage
     exchange.model = str(message.model or "")
     exchange.searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
@@ -142,7 +115,7 @@ def _note_usage(message: "anthropic.types.Message", exchange: Exchange) -> None:
     )
 
 
-def _turn(message: "anthropic.types.Message") -> Turn:
+def _turn(message: types.Message) -> Turn:
     blocks: list[Json] = [
         block.model_dump(mode="json", exclude_unset=True, exclude={"parsed_output"}, warnings=False)
         for block in message.content

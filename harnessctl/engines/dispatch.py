@@ -10,6 +10,7 @@ from typing import TypeVar
 from harnessctl.engines.costs import Ledger
 from harnessctl.engines.endpoints import model_name, require_access
 from harnessctl.engines.failures import Failure
+from harnessctl.engines.sdk_loading import without_collection
 from harnessctl.engines.traffic import Traffic
 from harnessctl.engines.transport import Exchange, Prompt, Transport, Turn
 from harnessctl.records.models import ModelChoice
@@ -86,7 +87,8 @@ class Dispatcher:
 
 def _connect(choice: ModelChoice) -> Transport:
     if choice.engine == "anthropic":
-        from harnessctl.engines.anthropic_api import AnthropicTransport
+        with without_collection():
+            from harnessctl.engines.anthropic_api import AnthropicTransport
 
         return AnthropicTransport(choice)
     if choice.engine == "openai":

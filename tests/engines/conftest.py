@@ -1,7 +1,8 @@
 import pytest
 
+# Imported first, so that the SDK never eats into a test's short deadline.
+import harnessctl.engines.anthropic_api  # noqa: F401
 from harnessctl.engines import dispatch
-from harnessctl.engines.anthropic_api import import_sdk
 from harnessctl.engines.session import Session
 from harnessctl.records.models import Limits
 
@@ -9,8 +10,6 @@ from harnessctl.records.models import Limits
 @pytest.fixture
 def session(model, tmp_path, monkeypatch):
     """Makes sessions that share one state folder and talk to the loopback model."""
-    # Imported first, so that it never eats into a test's short deadline.
-    import_sdk()
     monkeypatch.setattr(dispatch, "BACKOFF_SECONDS", 0.001)
     # Loading the system's certificates would be most of each test's time.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
