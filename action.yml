@@ -71,6 +71,7 @@ runs:
         state=${HARNESS_STATE_DIR:-$(git rev-parse --path-format=absolute --git-common-dir)/harnessctl}
         recipe=$({ recipe runtime; python3 -I -VV; } | git hash-object --stdin)
         printf 'root=%s\nstate=%s\nrecipe=%s\n' "$root" "$state" "$recipe" >>"$GITHUB_OUTPUT"
+        printf 'rules=%s\n' "$root/.envs/runtime/secret-rules" >>"$GITHUB_OUTPUT"
 
     - id: libraries
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
@@ -80,7 +81,15 @@ runs:
 
     - id: install
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/scripts/harnessctl" --version'
+      env:
+        KF_RULE_CACHE_DIR: ${{ steps.locate.outputs.rules }}
+        CACHED: ${{ steps.libraries.outputs.cache-hit }}
+      run: |
+        root=$(cd -P -- "$GITHUB_ACTION_PATH" && pwd)
+        . "$root/scripts/environment.sh"
+        use_environment runtime
+        # The secret scanner's rules take seconds to compile, so they are cached with the libraries.
+        if [ "$CACHED" != true ]; then "$python" -I -c 'import kingfisher_sdk; kingfisher_sdk.Rules()'; fi
 
     - if: steps.libraries.outputs.cache-hit != 'true'
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
@@ -113,6 +122,7 @@ runs:
         SEAT: ${{ inputs.matrix-seat }}
         EPIC: ${{ inputs.matrix-epic }}
         VOTES: ${{ inputs.matrix-votes }}
+        KF_RULE_CACHE_DIR: ${{ steps.locate.outputs.rules }}
         # Lets git deepen a private checkout that kept no credentials.
         GIT_CONFIG_COUNT: "1"
         GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper

@@ -180,6 +180,7 @@ class Pipeline:
         }
         known |= {f"inputs.{name}": value for name, value in self.inputs.items()}
         known["inputs.anthropic-api-key"] = env.pop("ANTHROPIC_API_KEY", "")
+        known["steps.libraries.outputs.cache-hit"] = "true"
         code, log, output = 0, "", Path(env["GITHUB_OUTPUT"])
         call = Path(env["RUNNER_TEMP"], "call")
         env |= {} if self.real_process else {"HAND_OVER": str(call)}
@@ -215,6 +216,7 @@ class Pipeline:
                 shutil.copytree(ROOT / name, home / name)
             shutil.copy(ROOT / "pyproject.toml", home)
             Project(home).write(".envs/runtime/bin/python", _PYTHON).chmod(0o755)
+            (home / ".envs/runtime/secret-rules").symlink_to(os.environ["KF_RULE_CACHE_DIR"])
             stamp = "root=.; . scripts/environment.sh; recipe runtime >.envs/runtime/installed.txt"
             subprocess.run(["sh", "-c", stamp], cwd=home, check=True)
         return home
