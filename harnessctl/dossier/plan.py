@@ -1,6 +1,6 @@
 """An epic's spec and plan in one shape, whatever format they are written in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -75,6 +75,19 @@ class PlanTask(Place):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Lack(Place):
+    cause: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checklist(Place):
+    """A section of a task list whose boxes are not tasks, at the first of them that is unticked."""
+
+    heading: str
+    unticked: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class PlanReceipt(Place):
     """The latest record of one task's test run. `passed` is None when it states no result."""
 
@@ -119,8 +132,9 @@ class Plan:
     possible_criteria: Place | None = None
     markers: tuple[Marker, ...] = ()
     tasks: tuple[PlanTask, ...] = ()
-    # The file that lists the tasks; None in a format that need not have any.
-    task_list: str | None = None
+    # Set when there are no tasks, unless the format need not have any.
+    lacks_tasks: Lack | None = None
+    checklists: tuple[Checklist, ...] = ()
     # Tasks named elsewhere than in a dependency, such as in the coverage matrix.
     task_links: tuple[Link, ...] = ()
     # Groups of tasks, each of which starts once the one before it has finished.
@@ -133,6 +147,16 @@ class Plan:
     scope: Scope = Scope()
     # The files that the impact notes expect to change, each at the place that names it.
     impact: tuple[Link, ...] = ()
+
+    def unfinished_tasks(self) -> Iterator[PlanTask]:
+        """A task with sub-tasks is as finished as they are, unless all of them are optional extras."""
+        parents = {task.parent for task in self.tasks if not task.optional and task.status != "cancelled"}
+        excused: set[str] = set()
+        for task in self.tasks:
+            if task.optional or task.status == "cancelled" or task.parent in excused:
+                excused.add(task.id)
+            elif task.status not in ("done", "unknown") and task.id not in parents:
+                yield task
 
 
 def load_plan(workspace: Workspace, epic_id: str) -> Plan:

@@ -23,6 +23,13 @@ _CHECKLIST = re.compile(
     r"checklist|^[\W\d]*(?:notes?|future\b.*|out of scope|follow-?ups?)\W*$"
     r"|清[单單]|チェックリスト|체크리스트|lista de verifica"
 )
+# `Validation` looks over the work, where `Phase 5: Validation` and `Validation tasks` are part of it.
+_NO_PHASE = r"^(?!\W*(?:phase|step|stage|sprint|milestone|part\b|\d)|.*\b(?:tasks|fixes)\W*$).*"
+_VALIDATION = re.compile(rf"{_NO_PHASE}(?:valida[tc]|validierung|verifica|[验驗][证證]|検証|검증)")
+_SIGN_OFF = re.compile(
+    rf"{_NO_PHASE}\b(?:review|gates?|readiness|sign-?off|progress|status|prerequisites?)\b"
+)
+_PUT_OFF = re.compile(r"^[\W\d]*(?:future\b.*|out of scope)\W*$")
 _ORDER = re.compile(
     r"^[\W\d]*(?:task )?(?:dependenc|parallel|execution order|summary|依[赖賴存]|[并並]行|의존)"
 )
@@ -65,6 +72,18 @@ def names_something_else(heading: str) -> bool:
 
 def names_checklist(heading: str) -> bool:
     return bool(_CHECKLIST.search(folded(heading)))
+
+
+def names_validation(heading: str) -> bool:
+    return bool(_VALIDATION.search(folded(heading)))
+
+
+def names_sign_off(heading: str) -> bool:
+    return bool(_SIGN_OFF.search(folded(heading)))
+
+
+def names_work_put_off(heading: str) -> bool:
+    return bool(_PUT_OFF.search(folded(heading)))
 
 
 def names_order(heading: str) -> bool:

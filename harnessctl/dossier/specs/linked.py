@@ -1,16 +1,16 @@
 """Reads a spec-kit, OpenSpec or Kiro folder, or a plain Markdown spec, in place."""
 
-from collections.abc import Callable, Sequence
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
-from harnessctl.dossier.plan import Link, Plan, PlanTask
-from harnessctl.dossier.specs.citations import cited_by
+from harnessctl.dossier.plan import Checklist, Lack, Plan
 from harnessctl.dossier.specs.criteria import possible_criteria
-from harnessctl.dossier.specs.identifiers import files_named
 from harnessctl.dossier.specs.language import is_template_guidance, names_tasks
-from harnessctl.dossier.specs.linked_sources import Tool, layout_of
+from harnessctl.dossier.specs.linked_sources import Layout, Tool, layout_of
+from harnessctl.dossier.specs.linked_tasks import Listings, joined_tasks
 from harnessctl.dossier.specs.markdown import Block, Outline
 from harnessctl.dossier.specs.markers import markers_in
-from harnessctl.dossier.specs.ordering import Ordering
 from harnessctl.dossier.specs.requirements import (
     Demands,
     labelled_demands,
@@ -19,7 +19,7 @@ from harnessctl.dossier.specs.requirements import (
     with_bare_requirements,
 )
 from harnessctl.dossier.specs.sources import source_text, spec_text
-from harnessctl.dossier.specs.task_list import Entry, entries_in
+from harnessctl.dossier.specs.task_list import Entry, entries_in, open_boxes_beside
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.epics import Epic
 from harnessctl.workspace.root import Workspace
@@ -41,15 +41,11 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
         [_authored(Outline(path, source_text(files, path))) for path in paths]
         for paths in (layout.specs, layout.designs)
     )
-    if layout.task_list:
-        lists = [_task_list(Outline(layout.task_list, source_text(files, layout.task_list)))]
-    else:
-        lists = [_task_sections(outline) for outline in (*specs, *designs)]
-    listing, entries = next(((each, found) for each in lists if (found := entries_in(each))), (lists[0], []))
-    demands, by_name = _demands(layout.tool, [_without_tasks(spec, listing, entries) for spec in specs])
+    lists = [_task_list(Outline(path, source_text(files, path))) for path in layout.task_lists]
+    listings = _listings(lists) if lists else _sections_with_tasks(layout.tool, (*specs, *designs))
+    demands, by_name = _demands(layout.tool, [_without_tasks(spec, listings) for spec in specs])
     criteria = with_bare_requirements(demands)
-    ordering = Ordering(listing, entries)
-    cited = cited_by(entries, listing, demands.requirements, by_name)
+    joined = joined_tasks(listings, epic.linked or "", demands.requirements, by_name)
     return Plan(
         epic_id=epic.id,
         title=epic.title,
@@ -66,11 +62,58 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
             # A heading `TODO` opens a list of tasks.
             for marker in markers_in(outline.keeping(lambda block: not _opens_tasks(block)))
         ),
-        tasks=tuple(_task(entry, listing, ordering.needs[entry.id], cited[entry]) for entry in entries),
-        task_list=layout.task_list or (None if layout.tool == "markdown" else layout.specs[0]),
-        task_links=tuple(ordering.mentioned),
-        waves=ordering.waves,
+        tasks=tuple(joined.tasks),
+        lacks_tasks=None if joined.tasks else _lack_of_tasks(layout, lists),
+        checklists=tuple(
+            checklist
+            for outline in lists
+            for checklist in _open_checklists(outline, listings.get(outline, ()))
+        ),
+        task_links=tuple(joined.mentioned),
+        waves=tuple(joined.waves),
     )
+
+
+def _listings(lists: Sequence[Outline]) -> Listings:
+    """Beside the main list, a file that gives nothing a status only talks about the tasks."""
+    found = {outline: entries_in(outline) for outline in lists}
+    return {
+        outline: entries for outline, entries in found.items() if outline is lists[0] or _tracked(entries)
+    }
+
+
+def _sections_with_tasks(tool: Tool, outlines: Sequence[Outline]) -> Listings:
+    """The numbered steps of a tool's design must not stand in for its task list."""
+    found = {sections: entries_in(sections) for sections in map(_task_sections, outlines)}
+    tracked = {sections: entries for sections, entries in found.items() if _tracked(entries)}
+    if tracked or tool != "markdown":
+        return tracked
+    return next(({sections: entries} for sections, entries in found.items() if entries), {})
+
+
+def _tracked(entries: Sequence[Entry]) -> bool:
+    return any(entry.status != "unknown" for entry in entries)
+
+
+def _lack_of_tasks(layout: Layout, lists: Sequence[Outline]) -> Lack | None:
+    if lists:
+        state = "lists no task" if any(line.strip() for line in lists[0].lines) else "is empty"
+        return Lack(path=lists[0].path, cause=f"{posixpath.basename(lists[0].path)} {state}")
+    if layout.tool == "markdown":
+        return None
+    return Lack(path=layout.specs[0], cause="The folder has no tasks.md")
+
+
+def _open_checklists(outline: Outline, entries: Sequence[Entry]) -> Iterator[Checklist]:
+    for section, group in groupby(open_boxes_beside(entries, outline), lambda box: box.section):
+        boxes = list(group)
+        yield Checklist(
+            heading=section.text if section else "",
+            unticked=tuple(" ".join(box.text.split()) for box in boxes),
+            path=outline.path,
+            line=boxes[0].line,
+            quote=outline.quote(boxes[0].line),
+        )
 
 
 def _demands(tool: Tool, specs: Sequence[Outline]) -> tuple[Demands, bool]:
@@ -88,9 +131,9 @@ def _task_list(outline: Outline) -> Outline:
     return outline
 
 
-def _without_tasks(spec: Outline, listing: Outline, entries: Sequence[Entry]) -> Outline:
+def _without_tasks(spec: Outline, listings: Listings) -> Outline:
     """In a spec that lists its own tasks, `- [ ] 1.1 text` would pass for a numbered requirement."""
-    lines = {entry.blocks[0].line for entry in entries if listing.path == spec.path}
+    lines = {entry.blocks[0].line for each in listings if each.path == spec.path for entry in listings[each]}
     return spec.keeping(lambda block: block.kind == "heading" or block.line not in lines)
 
 
@@ -112,21 +155,4 @@ def _authored(outline: Outline) -> Outline:
             guidance.isdisjoint((block, *block.headings()))
             and not (block.box and "[needs clarification]" in block.text.lower())
         )
-    )
-
-
-def _task(entry: Entry, outline: Outline, needs: list[Link], cited: list[Link]) -> PlanTask:
-    line = entry.blocks[0].line
-    return PlanTask(
-        id=entry.id,
-        title=" ".join(entry.title.split()),
-        status=entry.status,
-        dependencies=tuple(needs),
-        requirements=tuple(cited),
-        parent=entry.parent.id if entry.parent else None,
-        optional=entry.optional,
-        files=files_named(block.text for block in entry.blocks if block.kind != "code"),
-        path=outline.path,
-        line=line,
-        quote=outline.quote(line),
     )

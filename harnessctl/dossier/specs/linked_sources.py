@@ -17,6 +17,14 @@ Tool = Literal["spec-kit", "openspec", "kiro", "markdown"]
 MARKDOWN = (".md", ".markdown")
 _DATA = (".yaml", ".yml", ".json", ".graphql", ".proto", ".kiro")
 _TASK_LISTS = ("tasks.md", "todo.md")
+_MORE_TASKS = re.compile(
+    r"(?:.*/)?(?:task|to-?dos?|tasks(?:[-_. (\d][^/]*)?|phase[-_ ]?\d+[-_. ]tasks)\.(?:md|markdown)"
+)
+# In a folder of no tool's, `background-tasks.md` is as likely a spec.
+_MORE_TOOL_TASKS = re.compile(r"(?:tasks/.*|[^/]*[-_. ]tasks)\.(?:md|markdown)")
+_NEVER_TASKS = re.compile(
+    r"^(?:checklists|contracts|specs)/|(?<![a-z])(?:legacy|old|bak|backup|archived?|template)(?:/|\.md$)"
+)
 _DESIGNS = ("plan.md", "design.md")
 _DESIGN_NOTES = ("data-model.md", "research.md", "quickstart.md", "contracts/")
 _SPECS: dict[Tool, re.Pattern[str]] = {
@@ -34,7 +42,8 @@ class Layout:
     specs: tuple[str, ...]
     designs: tuple[str, ...] = ()
     design_notes: tuple[str, ...] = ()
-    task_list: str | None = None
+    # The main one comes first.
+    task_lists: tuple[str, ...] = ()
     # Checklists, logs and the tool's bookkeeping. Building the plan changes these.
     others: tuple[str, ...] = ()
 
@@ -43,8 +52,12 @@ class Layout:
         return (*self.specs, *self.designs, *self.design_notes, *self.separate_tasks, *self.others)
 
     @property
+    def task_list(self) -> str | None:
+        return self.task_lists[0] if self.task_lists else None
+
+    @property
     def separate_tasks(self) -> tuple[str, ...]:
-        return (self.task_list,) if self.task_list and self.task_list not in self.specs else ()
+        return tuple(path for path in self.task_lists if path not in self.specs)
 
 
 def layout_of(files: Files, linked: str) -> Layout:
@@ -67,14 +80,15 @@ def layout_of(files: Files, linked: str) -> Layout:
             del rest[path]
         return tuple(paths)
 
-    tasks = take([path for wanted in _TASK_LISTS for path, name in rest.items() if name == wanted][:1])
+    tasks = take([path for wanted in _TASK_LISTS for path, name in rest.items() if name == wanted])
+    tasks += take([path for path, name in rest.items() if _holds_more_tasks(name, tool)])
     designs = take([path for path, name in rest.items() if name in _DESIGNS])
     notes = take([path for path, name in rest.items() if name.startswith(_DESIGN_NOTES)])
     specs = take([path for path, name in rest.items() if tool == "markdown" or _SPECS[tool].fullmatch(name)])
     if not specs:
         # A design or a task list that stands alone is all the spec there is.
         specs, designs, notes = (*designs, *notes) or tasks, (), ()
-    return Layout(tool, specs, designs, notes, tasks[0] if tasks else None, tuple(rest))
+    return Layout(tool, specs, designs, notes, tasks, tuple(rest))
 
 
 def sources(workspace: Workspace, epic: Epic) -> list[Source]:
@@ -106,6 +120,11 @@ def _tool(linked: str, names: set[str]) -> Tool:
             return tool
     has_plan = not names.isdisjoint((*_TASK_LISTS, *_DESIGNS))
     return fitting[0] if len(fitting) == 1 and has_plan else "markdown"
+
+
+def _holds_more_tasks(name: str, tool: Tool) -> bool:
+    named = _MORE_TASKS.fullmatch(name) or (tool != "markdown" and _MORE_TOOL_TASKS.fullmatch(name))
+    return bool(named) and not _NEVER_TASKS.search(name)
 
 
 def _absent(files: Files, linked: str, *, exists: bool) -> HarnessError:

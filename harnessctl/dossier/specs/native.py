@@ -1,6 +1,6 @@
 """Reads an epic kept in `.harness/`."""
 
-from harnessctl.dossier.plan import Link, Marker, Plan, PlanReceipt, PlanTask
+from harnessctl.dossier.plan import Lack, Link, Marker, Plan, PlanReceipt, PlanTask
 from harnessctl.dossier.specs.criteria import criteria_in, possible_criteria
 from harnessctl.dossier.specs.identifiers import files_named, mentions, requirements_in
 from harnessctl.dossier.specs.json_places import JsonPlaces
@@ -47,7 +47,7 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
         possible_criteria=None if criteria else possible_criteria(spec),
         markers=(*markers_in(spec), *markers_in(bridge), *_task_markers(tasks)),
         tasks=tuple(tasks),
-        task_list=layout.epic,
+        lacks_tasks=None if tasks else Lack(path=layout.epic, cause="The epic has no task files"),
         task_links=(*(Link(id=task, **in_epic.at(task)) for task in epic.tasks), *mapped_tasks),
         receipts=_latest(workspace, receipts),
         keeps_receipts=True,

@@ -2,10 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from harnessctl.dossier.specs.identifiers import family, id_key, whole_of
-from harnessctl.dossier.specs.language import names_checklist, names_criteria, names_order
+from harnessctl.dossier.specs.language import (
+    names_checklist,
+    names_criteria,
+    names_order,
+    names_sign_off,
+    names_validation,
+    names_work_put_off,
+)
 from harnessctl.dossier.specs.markdown import BOLD_LEVEL, Block, Outline
 
 NAMED_ID = r"(?:T|TASK)[-_]?\d{1,6}(?:\.\d{1,3}){0,3}(?:[a-z]\d?|[-_][a-z]\d?)?"
@@ -83,7 +91,11 @@ def entries_in(outline: Outline) -> list[Entry]:
     openings = _openings(outline)
     sections = {block.section for block in openings}
     named = any(family(identifier) in ("t", "task") for identifier, _ in openings.values())
-    alone = {block for block in outline.blocks if block.box and _stands_alone(block, sections, named)}
+    boxes = [block for block in outline.blocks if block.box]
+    if not openings and all(_is_under(block, names_validation) for block in boxes):
+        # What a template leaves when its tasks are taken away.
+        return []
+    alone = {block for block in boxes if block.section in sections or not _is_checklist(block, named)}
     # A checklist with no task beside it is the task list.
     only_checklists = not openings and not alone
     entries: list[Entry] = []
@@ -111,6 +123,19 @@ def entries_in(outline: Outline) -> list[Entry]:
         owners[block] = by_key[id_key(entry.id)] = entry
         entries.append(entry)
     return entries
+
+
+def open_boxes_beside(entries: Sequence[Entry], outline: Outline) -> list[Block]:
+    """Unticked boxes that are no task's, and that nothing marks as optional, dropped or for later."""
+    tasks = {entry.blocks[0] for entry in entries}
+    boxes = (Entry("", block.text, [block]) for block in outline.blocks if block.box and block not in tasks)
+    return [
+        box.blocks[0]
+        for box in boxes
+        if box.status not in ("done", "cancelled")
+        and not box.optional
+        and not _is_under(box.blocks[0], names_work_put_off)
+    ]
 
 
 def _openings(outline: Outline) -> dict[Block, tuple[str, str]]:
@@ -151,16 +176,19 @@ def _defines_without_box(block: Block, match: re.Match[str], has_boxes: bool) ->
     """`### T001: Title` is a task. Beside boxed tasks, `- T001 blocks T002` is only a remark."""
     if not (match["named"] or match["word"]):
         is_part = "." in match["number"] and block.kind in ("item", "heading")
-        return is_part and not has_boxes and not _is_about_order(block)
-    if re.match(r"\s?[-–~,+&/→]\s?T?\d", block.text[match.end() :], re.IGNORECASE) or _is_about_order(block):
+        return is_part and not has_boxes and not _is_under(block, names_order)
+    if re.match(r"\s?[-–~,+&/→]\s?T?\d", block.text[match.end() :], re.IGNORECASE) or _is_under(
+        block, names_order
+    ):
         return False
     if block.kind == "heading":
         return not has_boxes or block.level < BOLD_LEVEL
     return not has_boxes and (block.kind != "paragraph" or block.opens_bold) and block.parent is None
 
 
-def _is_about_order(block: Block) -> bool:
-    return any(names_order(heading.text) for heading in block.headings() if heading.level > 1)
+def _is_under(block: Block, *tests: Callable[[str], bool]) -> bool:
+    """Whether a heading above the block, other than the file's title, meets one of the tests."""
+    return any(test(heading.text) for heading in block.headings() if heading.level > 1 for test in tests)
 
 
 def _distinct(openings: dict[Block, tuple[str, str]]) -> dict[Block, tuple[str, str]]:
@@ -179,12 +207,11 @@ def _distinct(openings: dict[Block, tuple[str, str]]) -> dict[Block, tuple[str, 
     return distinct
 
 
-def _stands_alone(block: Block, sections: set[Block | None], named: bool) -> bool:
-    """Whether a box with no id and no task above it is a task. Where tasks are T001, a checklist is not."""
-    if block.section in sections:
-        return True
-    headings = (heading.text for heading in block.headings() if heading.level > 1)
-    return not named and not any(names_checklist(text) or names_criteria(text) for text in headings)
+def _is_checklist(block: Block, named: bool) -> bool:
+    """Where tasks are T001, a box's lack of an id is a sign too, so more headings are enough."""
+    return _is_under(block, names_checklist, names_criteria) or (
+        named and _is_under(block, names_validation, names_sign_off, names_order)
+    )
 
 
 def _just_above(block: Block, entries: list[Entry]) -> Entry | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Plan
@@ -34,6 +35,9 @@ def unknown_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 @on_plan
 def uncovered_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     """A missing link proves a gap only where linking is the plan's habit."""
+    built = dossier.council.judges_change
+    if built:
+        plan = replace(plan, tasks=tuple(task for task in plan.tasks if task.status != "cancelled"))
     cited = _cited(plan)
     wordings = {wording(requirement.text): id_key(requirement.id) for requirement in plan.requirements}
     copies = [[wordings.get(wording(text)) for text in task.criteria or ()] for task in plan.tasks]
@@ -49,9 +53,12 @@ def uncovered_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
         key, kind = id_key(leaf.id), family(leaf.id)
         copied_throughout = only_copies and by_text[kind] > 0
         habitual = by_id[kind] * 2 >= total[kind] or copied_throughout
-        if key not in cited and key not in copied and (habitual or (by_id[kind] and not plan.linked)):
+        proven = habitual and key in provable
+        suspected = not built and (habitual or (by_id[kind] and not plan.linked))
+        if key not in cited and key not in copied and (proven or suspected):
             yield finding(
-                "medium" if habitual and key in provable else "low",
+                # Acceptance has no revise word, so only high holds up what the plan council would.
+                "low" if not proven else "high" if built else "medium",
                 f"No task covers {leaf.id}",
                 leaf,
                 "The plan ties other requirements to tasks, but not this one.",

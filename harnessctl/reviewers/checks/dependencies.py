@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.plan import Link, Place, Plan
+from harnessctl.dossier.plan import Link, Plan
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
 
@@ -14,14 +14,25 @@ Graph = dict[str, list[str]]
 
 @on_plan
 def no_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
-    if plan.task_list and not plan.tasks:
+    if plan.lacks_tasks:
         yield finding(
-            # Once the work exists, it can be judged against the spec alone.
-            "low" if dossier.council.judges_change else "high",
+            "high",
             "The plan has no tasks",
-            Place(path=plan.task_list),
-            "Nothing says how the spec is to be built.",
-            "Break the work into tasks.",
+            plan.lacks_tasks,
+            f"{plan.lacks_tasks.cause}, so nothing says how the spec is to be built, or that it was.",
+            "Break the work into tasks, or restore them.",
+        )
+    elif (
+        plan.tasks
+        and all(task.status == "cancelled" for task in plan.tasks)
+        and dossier.council.judges_change
+    ):
+        yield finding(
+            "high",
+            "Every task is cancelled",
+            plan.tasks[0],
+            "The plan itself says that nothing was built.",
+            "Restore the tasks, or add those that the work followed.",
         )
 
 

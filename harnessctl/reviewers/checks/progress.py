@@ -4,27 +4,64 @@ from collections.abc import Iterator
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Place, Plan, PlanReceipt
+from harnessctl.dossier.specs.coverage import covering_tasks
+from harnessctl.dossier.specs.identifiers import id_key
 from harnessctl.records.findings import Finding
-from harnessctl.reviewers.checks.reporting import finding, on_plan
+from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
 from harnessctl.workspace.snapshot import content_id
 
 
 @on_plan
 def unfinished_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
-    """A task with sub-tasks is as finished as they are, unless all of them are optional extras."""
-    parents = {task.parent for task in plan.tasks if not task.optional and task.status != "cancelled"}
-    excused: set[str] = set()
-    for task in plan.tasks:
-        if task.optional or task.status == "cancelled" or task.parent in excused:
-            excused.add(task.id)
-        elif task.status not in ("done", "unknown") and task.id not in parents:
-            yield finding(
-                "high",
-                f"Task {task.id} is not done",
-                task,
-                f"Its status is {task.status}, so the plan says that work is still missing.",
-                "Finish it and mark it done, or take it out of the plan.",
-            )
+    for task in plan.unfinished_tasks():
+        yield finding(
+            "high",
+            f"Task {task.id} is not done",
+            task,
+            f"Its status is {task.status}, so the plan says that work is still missing.",
+            "Finish it and mark it done, or cancel it if the spec no longer needs it.",
+        )
+
+
+@on_plan
+def unconfirmed_work(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    for checklist in plan.checklists:
+        yield finding(
+            "medium",
+            f"“{checklist.heading}” has unticked boxes",
+            checklist,
+            f"They read as a checklist, but may be open work: {listed(checklist.unticked, '; ')}",
+            "Tick what holds, and give what is still to do a task id.",
+        )
+    if plan.linked and {task.status for task in plan.tasks} - {"cancelled"} == {"unknown"}:
+        yield finding(
+            "medium",
+            "No task says whether it is done",
+            plan.tasks[0],
+            "The tasks have no boxes, so open work cannot be told from finished work.",
+            "Write each task as `- [ ] text`, and tick those that are done.",
+        )
+
+
+@on_plan
+def deleted_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
+    if not (plan.linked and dossier.change) or plan.lacks_tasks:
+        return
+    # Slow to import, and only a linked epic needs it.
+    from harnessctl.dossier.specs.task_history import deleted_open_tasks
+
+    covering = covering_tasks(plan, plan.requirements)
+    bare = {key for key, tasks in covering.items() if all(task.status == "cancelled" for task in tasks)}
+    for task in deleted_open_tasks(dossier.workspace, plan, dossier.change):
+        orphans = list(dict.fromkeys(link.id for link in task.requirements if id_key(link.id) in bare))
+        left = f"No task is left for {listed(orphans)}." if orphans else "Nothing says that it is not needed."
+        yield finding(
+            "high" if orphans or not plan.tasks else "medium",
+            f"Task {task.id} was deleted while it was open",
+            Place(path=task.path, quote=task.quote),
+            f"An earlier version of the file has it unticked. {left}",
+            "Restore and finish it. To drop it, strike it out, and take what it was for out of the spec.",
+        )
 
 
 @on_plan
