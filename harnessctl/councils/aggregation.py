@@ -38,8 +38,8 @@ def aggregate(venue: Venue, folder: Path | None) -> Verdict:
             votes = [_as_evidence(case, vote) for vote in given]
             # Only our own votes have been through the proof, so only they can raise or clear a blocker.
             proven = findings_of(vote for vote in votes if vote.digest and vote.engine)
-            ruled = {finding.id for finding in proven}
-            waiving = Waiving(case.waivers)
+            ruled = {finding.id for finding in proven if not memory.overrules(finding)}
+            waiving = Waiving(case.waivers, venue.council)
             left = [waiving.applied(found) for found in _blockers(case, memory) if found.id not in ruled]
             votes = [_holding(case, vote, left) for vote in one_per_seat(_named(votes), case.roles)]
             verdict = verdict_of(case, votes, _engine(case, votes))

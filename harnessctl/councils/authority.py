@@ -68,6 +68,7 @@ def waive(review: Venue, name: str, by: str, reason: str, until: date | None) ->
         raise HarnessError(f"{until} is in the past", "Give --until a day that is still to come.")
     wanted = "F-" + name.strip().lower().removeprefix("f-")
     found: dict[str | None, tuple[Ledger, Waiver]] = {}
+    blocking: dict[str | None, tuple[Ledger, Waiver]] = {}
     for venue in _venues(review):
         ledger = Ledger(venue)
         remembered = ledger.history().findings
@@ -85,7 +86,9 @@ def waive(review: Venue, name: str, by: str, reason: str, until: date | None) ->
                 waiver = Waiver.model_validate(
                     {"finding": finding, "by": by, "reason": reason, "at": utc_now(), "until": until, **scope}
                 )
-                found.setdefault(venue.epic_id, (ledger, waiver))
+                (blocking if entry.open else found).setdefault(venue.epic_id, (ledger, waiver))
+    # An id comes from a place, so two councils can give it to different findings.
+    found |= blocking
     if not found:
         remedy = "Use the id that `council`, or `review` on this branch, printed for it."
         raise HarnessError(f"No council here has raised a finding {name!r}", remedy)

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from harnessctl.councils.earlier import earlier_verdicts, history_document
+from harnessctl.councils.epic_base import base_of_merged_work, is_usual_base
 from harnessctl.councils.evidence import gather_evidence, in_repository
-from harnessctl.councils.interrupts import trusted_state
 from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.seating import choice_for, risk_of, seat_council
 from harnessctl.councils.venue import Venue
@@ -21,7 +21,6 @@ from harnessctl.dossier.masking import Masker
 from harnessctl.dossier.model import Document, Dossier
 from harnessctl.dossier.rules import rule_documents
 from harnessctl.records.base import fingerprint
-from harnessctl.records.councils import RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import EvidenceOrigin
 from harnessctl.records.findings import Waiver
@@ -116,13 +115,13 @@ def open_case(
     documents: list[Document] = plan_documents(venue.content, venue.epic_id, council) if venue.epic_id else []
     documents += _decisions(venue)
     change = change and _with_untracked(change, documents)
-    risk = risk_of(_stated_risk(venue), policy, change)
+    risk = risk_of(venue, change)
     seats = seat_council(venue, risk, change)
     waivers = Ledger(venue).waivers()
     earlier: dict[str, Verdict] = {}
     if council.type == "release_council":
         earlier = earlier_verdicts(venue, _engine(seats), waivers)
-        documents.append(history_document(venue, earlier, waivers, change))
+        documents.append(history_document(venue, earlier, waivers, change, documents))
     rules = rule_documents(venue.trusted, [file.path for file in change.files] if change else ())
 
     covers_tree = council.type == "release_council" or (council.judges_change and not change)
@@ -179,12 +178,6 @@ def _decisions(venue: Venue) -> list[Document]:
     return [found[path] for path in sorted(found)]
 
 
-def _stated_risk(venue: Venue) -> RiskLevel:
-    if not venue.epic_id:
-        return venue.options.risk_level or "medium"
-    return highest_risk(load_state(venue.content, venue.epic_id).risk_level, trusted_state(venue).risk_level)
-
-
 def _tree(venue: Venue) -> TreeFiles | None:
     if isinstance(venue.content.files, TreeFiles):
         return venue.content.files
@@ -195,24 +188,32 @@ def _change(venue: Venue, judged_from: str | None, needed: bool, reports: Sequen
     options, root = venue.options, venue.local.root
     if not needed and not venue.local.in_git:
         return None
-    try:
+
+    def measured_from(base: str | None) -> Change:
         change = load_change(
             venue.local,
             venue.policy,
-            base=judged_from or options.base,
+            base=base,
             exact_base=judged_from is not None,
             head=options.head,
             staged=options.staged,
             recorded_base=load_state(venue.content, venue.epic_id).base_commit if venue.epic_id else None,
             exempt=[*in_repository(options.exempt, root), *reports],
         )
+        if not venue.guarded:
+            change.exclude = _exclusions_at(venue, change.base_tree)
+        return change
+
+    try:
+        change = measured_from(judged_from or options.base)
+        if judged_from or not (venue.epic_id and is_usual_base(venue, change.base)):
+            return change
+        earlier = base_of_merged_work(venue, change)
+        return measured_from(earlier) if earlier else change
     except NoChange:
         if needed:
             raise
         return None
-    if not venue.guarded:
-        change.exclude = _exclusions_at(venue, change.base_tree)
-    return change
 
 
 def _with_untracked(change: Change, documents: Sequence[Document]) -> Change:

@@ -60,7 +60,7 @@ def verdict_of(case: Case, votes: Sequence[Vote], engine: str) -> Verdict:
     if outcome.outvoted:
         verdict.notices.append(f"Outvoted at low risk, and kept as a warning: {', '.join(outcome.outvoted)}.")
     acceptance, change = case.dossier.earlier_verdicts.get("acceptance_council"), case.dossier.change
-    if acceptance and change and (moved := changed_since(acceptance, change)):
+    if acceptance and change and (moved := changed_since(acceptance, change, case.dossier.documents)):
         verdict.notices.append(f"Changed since acceptance: {one_line(', '.join(moved), 1000)}.")
     if files and not unread and all(file.status == "excluded" for file in files):
         verdict.notices.append("Every changed file is excluded by a rule, so no model reviewed the change.")

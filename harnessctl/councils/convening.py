@@ -85,9 +85,7 @@ def hear_only(venue: Venue, roles: Sequence[str], progress: Progress) -> dict[st
             memory.remember(blockers, passed=False, unruled=proof.unruled)
             if case.examiner:
                 memory.keep_snapshot(proof.revisions.snapshot(votes))
-            last = ledger.last_run()
-            if last and last.verdict.passed and not last.verdict.override:
-                ledger.withdraw_verdict()
+            ledger.withdraw_pass()
             ledger.save_history(history)
     return dict(zip(ledger.save_votes(votes, case.roles), votes, strict=True))
 

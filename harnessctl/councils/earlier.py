@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from harnessctl.councils.ledger import Ledger
+from harnessctl.councils.seating import stated_risk
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.model import Document
-from harnessctl.records.councils import COUNCILS
+from harnessctl.records.councils import COUNCILS, highest_risk
 from harnessctl.records.findings import Waiver, rank
 from harnessctl.records.verdicts import Verdict
 from harnessctl.workspace.own_files import is_harness_data
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 
 def earlier_verdicts(venue: Venue, engine: str, waivers: Sequence[Waiver]) -> dict[str, Verdict]:
-    """A pass that is rules-only against policy, or rests on a lapsed waiver, is no ground for a release."""
+    """Without those that are rules-only against policy, rest on a lapsed waiver or accept a lower risk."""
+    risk = stated_risk(venue)
     in_force = {waiver.note for waiver in waivers}
     accepts_rules = "rules" in (venue.policy.engine, engine)
     found = (Ledger(venue.of(council)).trusted_verdict() for council in list(COUNCILS.values())[:-1])
@@ -27,28 +29,38 @@ def earlier_verdicts(venue: Venue, engine: str, waivers: Sequence[Waiver]) -> di
         and verdict.epic_id == venue.epic_id
         and (verdict.engine != "rules" or accepts_rules or verdict.override)
         and (verdict.override or in_force >= {f.demoted for f in verdict.advisory_findings if f.waived})
+        and (
+            verdict.council_type != "acceptance_council"
+            or highest_risk(risk, verdict.risk_level) == verdict.risk_level
+        )
     }
 
 
 def history_document(
-    venue: Venue, verdicts: dict[str, Verdict], waivers: Sequence[Waiver], change: "Change | None"
+    venue: Venue,
+    verdicts: dict[str, Verdict],
+    waivers: Sequence[Waiver],
+    change: "Change | None",
+    documents: Sequence[Document],
 ) -> Document:
     lines = [line for verdict in verdicts.values() for line in _account(verdict)] or ["No earlier verdicts."]
     lines += [f"Waived by {waiver.by}: {waiver.finding.title} ({waiver.reason})" for waiver in waivers]
     if change and (acceptance := verdicts.get("acceptance_council")):
-        lines.append(f"Changed since acceptance: {', '.join(changed_since(acceptance, change)) or 'nothing'}")
+        changed = changed_since(acceptance, change, documents)
+        lines.append(f"Changed since acceptance: {', '.join(changed) or 'nothing'}")
     return Document(venue.path(""), "history", "\n".join(lines))
 
 
-def changed_since(acceptance: Verdict, change: "Change") -> list[str]:
+def changed_since(acceptance: Verdict, change: "Change", documents: Sequence[Document]) -> list[str]:
+    """Code and the spec, but not bookkeeping."""
+    specs = {document.path for document in documents if document.kind == "spec"}
     accepted = {(file.path, file.blob) for file in acceptance.files}
     present = {(file.path, file.new_blob) for file in change.files}
     judged = {file.path for file in acceptance.files if file.rule != "named-in-flag"} | {
         p for p, _ in present
     }
-    return sorted(
-        path for path in {path for path, _ in accepted ^ present} & judged if not is_harness_data(path)
-    )
+    changed = {path for path, _ in accepted ^ present} & judged
+    return sorted(path for path in changed if path in specs or not is_harness_data(path))
 
 
 def _account(verdict: Verdict) -> Iterator[str]:

@@ -1,10 +1,22 @@
 """The commit that an epic's work is measured from once it is on the default branch."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from harnessctl.councils.interrupts import has_local_state
-from harnessctl.councils.venue import Venue
+from harnessctl.councils.venue import Venue, recorded_base
+from harnessctl.dossier.change import Change, load_change
+from harnessctl.dossier.delta import Delta, deltas_between
+from harnessctl.dossier.file_kinds import DIFF_DRIVERS, suffix
+from harnessctl.dossier.path_kinds import is_documentation, is_test
+from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.event import current_event
 from harnessctl.workspace.git import Repository
+from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
-from harnessctl.workspace.state import editing_state
+from harnessctl.workspace.state import ACCEPTED_STAGES, editing_state, load_state, state_path
+
+_NOT_BEGUN = ("pending", "blocked", "cancelled", "unknown")
 
 
 def starting_point(workspace: Workspace) -> str | None:
@@ -18,6 +30,47 @@ def starting_point(workspace: Workspace) -> str | None:
     return repository.head
 
 
+def is_usual_base(venue: Venue, base: str) -> bool:
+    """Whether `base` came from the default branch or the CI event, and not from a caller's own choice."""
+    options = venue.options
+    if options.staged or options.base is None:
+        return not options.staged
+    if not (options.policy_ref and current_event(venue.local)):
+        return False
+    return Repository(venue.local.root).merge_base(options.policy_ref, options.head or "HEAD") == base
+
+
+def base_of_merged_work(venue: Venue, branch: Change) -> str | None:
+    """The epic's recorded base, unless `branch` can stand for all of its work.
+
+    It can if it brings code, and nothing merged before it touched that code or began the epic's tasks.
+    """
+    epic_id, repository = venue.epic_id, branch.tree.repository
+    if not (epic_id and branch.head):
+        return None
+    began = recorded_base(venue.trusted, epic_id, branch.head) if venue.guarded else None
+    began = began or _stated_base(venue, epic_id, branch.head)
+    if not began or began == branch.base:
+        return None
+    merged: set[str] = set()
+    # If it is missing and the work needs it, whoever measures from it says so.
+    if began == repository.empty_tree or repository.commit(began):
+        merged = _paths(deltas_between(began, branch.base_tree))
+        is_later = repository.merge_base(began, branch.base) == branch.base
+        if is_later or not merged:
+            return None
+    before = venue.local.viewing(branch.base_tree)
+    stage = (
+        load_state(before, epic_id).current_stage if before.files.read(state_path(before, epic_id)) else ""
+    )
+    if stage == "DONE" and venue.options.base:
+        return None  # In CI, its work has passed this gate on the way to DONE.
+    code = set(filter(_is_code, _paths([file for file in branch.files if not file.excluded])))
+    if not code or stage in ("VERIFY", "FIX", *ACCEPTED_STAGES):
+        return began
+    return began if stage == "EXECUTE" and (code & merged or _has_begun_tasks(before, epic_id)) else None
+
+
 def record_base(venue: Venue, base: str) -> None:
     """Keeps an acceptance run's base, unless that would hide earlier commits from every later run."""
     if not (venue.epic_id and has_local_state(venue)):
@@ -28,9 +81,38 @@ def record_base(venue: Venue, base: str) -> None:
 
 
 def _skips_work(venue: Venue, earlier: str, base: str) -> bool:
-    """Whether `--base` named a later commit than both the recorded one and the branch's own fork point."""
-    repository = Repository(venue.local.root)
-    if venue.options.base is None or repository.merge_base(earlier, base) != earlier:
+    """Whether the caller chose a commit later than the recorded one, which a plain run would not have."""
+    is_later = base != earlier and Repository(venue.local.root).merge_base(earlier, base) == earlier
+    if not is_later or is_usual_base(venue, base):
         return False
-    default = repository.default_branch()
-    return not default or repository.merge_base(default, venue.options.head or "HEAD") != base
+    try:
+        branch = load_change(venue.local, venue.policy, head=venue.options.head, recorded_base=earlier)
+    except HarnessError:
+        return True
+    plain = replace(venue, options=replace(venue.options, base=None))
+    return (base_of_merged_work(plain, branch) or branch.base) != base
+
+
+def _stated_base(venue: Venue, epic_id: str, head: str) -> str | None:
+    """Only a CI job fetches it."""
+    if venue.guarded:
+        return recorded_base(venue.content, epic_id, head)
+    return load_state(venue.content, epic_id).base_commit
+
+
+def _paths(deltas: Sequence[Delta]) -> set[str]:
+    return {half.path for delta in deltas for half in delta.halves() if not is_harness_data(half.path)}
+
+
+def _is_code(path: str) -> bool:
+    return suffix(path) in DIFF_DRIVERS and not (is_test(path) or is_documentation(path))
+
+
+def _has_begun_tasks(side: Workspace, epic_id: str) -> bool:
+    # Slow to import, and needed only once the default branch has moved.
+    from harnessctl.dossier.plan import load_plan
+
+    try:
+        return any(task.status not in _NOT_BEGUN for task in load_plan(side, epic_id).tasks)
+    except HarnessError:
+        return True

@@ -1,15 +1,17 @@
 """Cross-examination: a fresh request tries to refute each finding, and code weighs its ruling."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from harnessctl.councils.merging import plain, same_place
+from harnessctl.councils.revisions import Revisions
 from harnessctl.councils.waiving import line_hashes
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.parts import Part
 from harnessctl.engines.interface import Request, Unanswered
-from harnessctl.records.findings import Finding
+from harnessctl.records.findings import Finding, Fix
+from harnessctl.records.history import Snapshot
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem
@@ -61,9 +63,9 @@ def rulings_on(
 
 
 def ruled_on(
-    finding: Finding, ruling: Ruling, quotes: Quotes, is_new_text: Callable[[Finding], bool]
+    finding: Finding, ruling: Ruling, quotes: Quotes, revisions: Revisions, since: Snapshot | None
 ) -> Finding:
-    """The examiner's word counts only as far as its quote bears it out."""
+    """The examiner's word counts only as far as its quote, or a change `since` then, bears it out."""
     is_earlier = finding.status == "open"
     is_there = finding.line is not None
     # What has survived one examination cannot be argued away later: only a change clears it.
@@ -73,18 +75,30 @@ def ruled_on(
     if ruling.ruling == "stands":
         if proof and not is_there:
             return proof
-    elif is_earlier and (not is_there or (proof and _shows_a_fix(proof, finding, ruling, is_new_text))):
-        return finding.model_copy(update={"status": "fixed"})
+    elif is_earlier and not is_there:
+        return finding.model_copy(update={"status": "fixed", "fix": None})
+    elif is_earlier and _shows_a_fix(proof, finding, ruling, revisions, since):
+        fix = proof and Fix(path=proof.path, quote=proof.quote, side=proof.side)
+        return finding.model_copy(update={"status": "fixed", "fix": fix})
     elif ruling.ruling == "refuted" and proof and not is_proven:
         reason = f"Refuted at {proof.location}: {one_line(ruling.explanation, 500)}"
         return finding.model_copy(update={"demoted": reason})
     return finding if is_there or is_earlier else finding.model_copy(update={"demoted": NO_QUOTE})
 
 
-def _shows_a_fix(proof: Finding, finding: Finding, ruling: Ruling, is_new: Callable[[Finding], bool]) -> bool:
+def _shows_a_fix(
+    proof: Finding | None, finding: Finding, ruling: Ruling, revisions: Revisions, since: Snapshot | None
+) -> bool:
+    path = proof.path if proof else ruling.path
+    if ruling.ruling == "fixed":
+        # A mode, a file's name and an empty file are changes with no line to quote.
+        is_supplied = path != finding.path and revisions.has_new_name(path, since)
+        if revisions.has_new_mode(path, since) or (is_supplied and (proof or revisions.is_empty(path))):
+            return True
+    if not proof or (ruling.ruling == "refuted" and path != finding.path):
+        return False
     is_the_fault = same_place(proof, finding) and plain(proof.quote) in plain(finding.quote)
-    is_unrelated = ruling.ruling == "refuted" and proof.path != finding.path
-    return is_new(proof) and not is_the_fault and not is_unrelated
+    return revisions.is_new_text(proof, since) and not is_the_fault
 
 
 def _batches(findings: Sequence[Finding], hearing: Hearing) -> Iterator[tuple[Part | None, list[Finding]]]:

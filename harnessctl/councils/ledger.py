@@ -81,6 +81,15 @@ class Ledger:
         if self._venue.epic_id:
             self._venue.local.disk(self._venue.path(VERDICT)).unlink(missing_ok=True)
 
+    def withdraw_pass(self) -> None:
+        """Whether it was made here or came with a commit. A person's override stays."""
+        verdicts: list[Verdict | None] = [last.verdict] if (last := self.last_run()) else []
+        if self._venue.epic_id:
+            with suppress(HarnessError):  # An unreadable file is no pass.
+                verdicts.append(self.verdict_in(self._venue.local.files))
+        if any(verdict and verdict.passed and not verdict.override for verdict in verdicts):
+            self.withdraw_verdict()
+
     def save_run(self, run: LastRun) -> None:
         write_record(self._last_run, run)
 

@@ -32,15 +32,27 @@ class Memory:
             e.finding for e in entries if e.finding.status == "fixed" and e.ruled_on == self._case.content
         ]
 
-    def removed(self) -> list[Finding]:
-        """Model findings that were fixed, in other content, by taking their text away."""
-        return [
-            entry.finding
-            for entry in self._history.findings
-            if entry.finding.status == "fixed"
-            and not (entry.finding.line or entry.finding.check)
-            and entry.ruled_on != self._case.content
-        ]
+    def fixed_earlier(self) -> list[Finding]:
+        """Model findings that were found fixed in other content."""
+        entries = (entry for entry in self._history.findings if entry.ruled_on != self._case.content)
+        return [e.finding for e in entries if e.finding.status == "fixed" and not e.finding.check]
+
+    def was_raised_on_this(self, name: str) -> bool:
+        return self.known[name].raised_on == self._case.content
+
+    def overrules(self, finding: Finding) -> bool:
+        """Whether a vote lets go of a blocker that has survived examination, as an older vote may."""
+        entry = self.known.get(finding.id)
+        if finding.stands or finding.waived or not (entry and entry.open and entry.finding.examined):
+            return False
+        return finding.status != "fixed" or (
+            self.is_settled(finding.id) and not self.base_has_moved(finding.id)
+        )
+
+    def base_has_moved(self, name: str) -> bool:
+        """After a rebase the change can be the same, and the code that it relies on mended."""
+        then, change = self.raised_on(name), self._case.dossier.change
+        return bool(then and change and then.base != change.base)
 
     def is_settled(self, name: str) -> bool:
         """Whether it has already survived examination on this content. Asking again would be a reroll."""
@@ -83,7 +95,7 @@ class Memory:
     def keep_snapshot(self, snapshot: Snapshot, verdict: Verdict | None = None) -> None:
         history, content = self._history, self._case.content
         if earlier := history.snapshots.get(content):
-            snapshot.reviewed_by = earlier.reviewed_by | snapshot.reviewed_by
+            snapshot.reviewed_by, snapshot.base = earlier.reviewed_by | snapshot.reviewed_by, earlier.base
         if verdict and is_round(verdict) and snapshot.reviewed_by:
             history.last_content = content
         live = filter(self._is_wanted, history.findings)

@@ -1,7 +1,6 @@
 """From what reviewers reported to what stands: anchored, merged, remembered, waived and cross-examined."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from harnessctl.councils.case import Case
 from harnessctl.councils.examination import EXAMINER, NO_QUOTE, anchored, ruled_on, rulings_on
@@ -30,7 +29,7 @@ class Proof:
         self._hearing = hearing
         self._memory = memory
         self._progress = progress
-        self._waiving = Waiving(case.waivers)
+        self._waiving = Waiving(case.waivers, self._council)
         self.revisions = Revisions(hearing.dossier, hearing.quotes)
         # Per finding id, why no examiner ruled on it.
         self.unruled: dict[str, Problem] = {}
@@ -110,9 +109,18 @@ class Proof:
         return is_gone or self.revisions.is_new_text(now, self._memory.raised_on(old.id))
 
     def _returned(self) -> list[Finding]:
-        """Findings that were fixed by removing their text, which is back. They are examined afresh."""
-        back = (self._relocated(old) for old in self._memory.removed()) if self._case.examiner else ()
-        return [old.model_copy(update={"status": "open", "examined": False}) for old in back if old.line]
+        """Findings whose text is there and whose fix has been undone. They are examined afresh."""
+        undone = filter(self._is_undone, self._memory.fixed_earlier()) if self._case.examiner else ()
+        reopened = {"status": "open", "examined": False, "fix": None}
+        return [old.model_copy(update=reopened) for old in map(self._relocated, undone) if old.line]
+
+    def _is_undone(self, old: Finding) -> bool:
+        if not old.line or self._memory.was_raised_on_this(old.id):
+            return True
+        if not old.fix:
+            return False
+        now = self._hearing.quotes.find(old.fix.path, old.fix.quote)
+        return now is None or (now.path, now.side) != (old.fix.path, old.fix.side)
 
     def _unless_waived(self, claim: Finding) -> Finding:
         return self._waiving.applied(claim, self._relocated)
@@ -130,8 +138,12 @@ class Proof:
         return claim.model_copy(update={"demoted": MOVED_GOAL}) if is_late else claim
 
     def _examined(self, claims: list[Finding]) -> list[Finding]:
+        rebased = {claim.id for claim in claims if self._is_seen_on_a_new_base(claim)}
+        claims = [c.model_copy(update={"status": "open"}) if c.id in rebased else c for c in claims]
         weighty = [claim for claim in claims if claim.stands and holds_up(self._council, claim)]
-        needed = {claim.id for claim in weighty if not self._memory.is_settled(claim.id)}
+        needed = {
+            claim.id for claim in weighty if claim.id in rebased or not self._memory.is_settled(claim.id)
+        }
         if needed and (choice := self._case.examiner):
             self._progress(EXAMINER, "examining")
             rulings = rulings_on(weighty, needed, self._hearing, choice)
@@ -145,12 +157,21 @@ class Proof:
             if isinstance(ruling, Problem):
                 self.unruled[claim.id] = ruling
             elif ruling:
-                is_new_text = partial(self.revisions.is_new_text, since=self._memory.raised_on(claim.id))
-                claim = self._unless_waived(ruled_on(claim, ruling, self._hearing.quotes, is_new_text))
+                since = self._memory.raised_on(claim.id)
+                claim = self._unless_waived(
+                    ruled_on(claim, ruling, self._hearing.quotes, self.revisions, since)
+                )
             if claim.stands and claim.line is None and claim.status == "new":
                 claim = claim.model_copy(update={"demoted": NO_QUOTE})
             results.append(claim)
         return results
+
+    def _is_seen_on_a_new_base(self, claim: Finding) -> bool:
+        """A rebase that alters nothing the seats saw or read costs no request, here either."""
+        is_settled = claim.stands and self._memory.is_settled(claim.id)
+        return (
+            is_settled and self._memory.base_has_moved(claim.id) and self._hearing.session.usage.requests > 0
+        )
 
     def _with_findings(self, vote: Vote, findings: list[Finding]) -> Vote:
         own = [finding for finding in findings if vote.role in voters_of(finding, self._case.roles)]

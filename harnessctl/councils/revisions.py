@@ -11,6 +11,8 @@ from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
 from harnessctl.records.history import Snapshot
 from harnessctl.records.votes import Vote
+from harnessctl.workspace.files import decode
+from harnessctl.workspace.git import EXECUTABLE
 
 _HASH_BYTES = 2
 
@@ -25,9 +27,10 @@ class Revisions:
     def snapshot(self, votes: Iterable[Vote]) -> Snapshot:
         paths = [*self._files, *(shown.path for shown in self._dossier.documents if shown.kind != "rules")]
         return Snapshot(
-            lines={path: base64.b64encode(b"".join(self._hashes(path))).decode() for path in paths},
+            lines={path: _packed(self._hashes(path)) for path in paths},
             reviewed_by={vote.role: vote.model for vote in votes if vote.answered and vote.model},
             base=self._dossier.change.base if self._dossier.change else None,
+            executable=list(filter(self._is_executable, self._files)),
         )
 
     def is_new_text(self, place: Finding, since: Snapshot | None) -> bool:
@@ -45,7 +48,24 @@ class Revisions:
                     added &= self._changed_lines(place.path, earlier[path])
             return self._touches(place, added)
         documents = (shown for shown in self._dossier.documents if shown.kind != "rules")
-        return since is not None and any(shown.path == place.path for shown in documents)
+        if since is None or any(shown.path == place.path for shown in documents):
+            return since is not None
+        before = self._at_base(place.path, since)
+        return before is not None and self._touches(place, self._changed_lines(place.path, before))
+
+    def has_new_mode(self, path: str, since: Snapshot | None) -> bool:
+        if not since or since.executable is None or path not in self._files:
+            return False
+        old = self._files[path].old
+        was = path in since.executable if path in since.lines else old and old.mode == EXECUTABLE
+        return was is not None and was != self._is_executable(path)
+
+    def has_new_name(self, path: str, since: Snapshot | None) -> bool:
+        is_named_by_change = path in self._files and self._files[path].kind in ("added", "renamed")
+        return is_named_by_change and since is not None and path not in since.lines
+
+    def is_empty(self, path: str) -> bool:
+        return not self._quotes.text(path)
 
     def was_reviewed(self, place: Finding, since: Snapshot) -> bool:
         return place.path in since.lines and not self.is_new_text(place, since)
@@ -61,8 +81,22 @@ class Revisions:
         gone = Counter(_unpacked(earlier)) - Counter(self._hashes(place.path))
         return any(line in gone for line in deleted)
 
+    def _is_executable(self, path: str) -> bool:
+        entry = self._files[path].new
+        return entry is not None and entry.mode == EXECUTABLE
+
+    def _at_base(self, path: str, since: Snapshot) -> str | None:
+        """The hashes that a file outside the change had then, if a rebase has altered it."""
+        change = self._dossier.change
+        if not (change and since.base and change.tree.repository.commit(since.base)):
+            return None
+        then = change.tree.repository.tree(since.base)
+        if then.blob_id(path) == change.base_tree.blob_id(path):
+            return None
+        return _packed(_hashes_of(self._dossier.masker.mask(decode(then.read(path) or b""))))
+
     def _hashes(self, path: str) -> list[bytes]:
-        return list(map(_hash, (self._quotes.text(path) or "").split("\n")))
+        return _hashes_of(self._quotes.text(path) or "")
 
     def _changed_lines(self, path: str, earlier: str) -> set[int]:
         if (path, earlier) not in self._changed:
@@ -78,6 +112,14 @@ class Revisions:
 
 def _hash(line: str) -> bytes:
     return zlib.crc32(line.rstrip().encode(errors="replace")).to_bytes(4)[:_HASH_BYTES]
+
+
+def _hashes_of(text: str) -> list[bytes]:
+    return list(map(_hash, text.split("\n")))
+
+
+def _packed(hashes: Iterable[bytes]) -> str:
+    return base64.b64encode(b"".join(hashes)).decode()
 
 
 def _unpacked(hashes: str) -> list[bytes]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from harnessctl.councils.interrupts import trusted_state
 from harnessctl.councils.venue import Venue
 from harnessctl.records.councils import COUNCILS, Council, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
@@ -11,14 +12,22 @@ from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.kinds import reviewer_for
 from harnessctl.reviewers.seat import Seat
 from harnessctl.workspace.policy import CouncilSettings, ModelSettings, Policy, RiskRule, SeatSettings
-from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
+from harnessctl.workspace.state import load_state
 
 if TYPE_CHECKING:
     from harnessctl.dossier.change import Change
 
 
-def risk_of(stated: RiskLevel, policy: Policy, change: "Change | None") -> RiskLevel:
-    return highest_risk(stated, *(rule.level for rule in policy.risk if change and _applies(rule, change)))
+def stated_risk(venue: Venue) -> RiskLevel:
+    if not venue.epic_id:
+        return venue.options.risk_level or "medium"
+    return highest_risk(load_state(venue.content, venue.epic_id).risk_level, trusted_state(venue).risk_level)
+
+
+def risk_of(venue: Venue, change: "Change | None") -> RiskLevel:
+    raised = (rule.level for rule in venue.policy.risk if change and _applies(rule, change, venue.local))
+    return highest_risk(stated_risk(venue), *raised)
 
 
 def seat_council(venue: Venue, risk: RiskLevel, change: "Change | None") -> tuple[Reviewer, ...]:
@@ -28,7 +37,11 @@ def seat_council(venue: Venue, risk: RiskLevel, change: "Change | None") -> tupl
     for role in _roles(council, risk, policy):
         settings = policy.seats.get(role, SeatSettings())
         # Globs can spare a team's extra seats, never the council's own.
-        if role in council.seats or not (settings.paths and change) or _touches(change, settings.paths):
+        if (
+            role in council.seats
+            or not (settings.paths and change)
+            or _touches(change, settings.paths, trusted)
+        ):
             choice = choice_for(venue, settings)
             seat = Seat(role, council, settings, choice, trusted, options.run_programs, options.staged)
             reviewers.append(reviewer_for(seat))
@@ -62,13 +75,15 @@ def _require_seats_are_used(policy: Policy, trusted: Workspace) -> None:
         )
 
 
-def _applies(rule: RiskRule, change: "Change") -> bool:
-    return _touches(change, rule.paths) or (rule.lines is not None and change.changed_lines >= rule.lines)
+def _applies(rule: RiskRule, change: "Change", workspace: Workspace) -> bool:
+    is_large = rule.lines is not None and change.changed_lines >= rule.lines
+    return is_large or _touches(change, rule.paths, workspace)
 
 
-def _touches(change: "Change", globs: Sequence[str]) -> bool:
+def _touches(change: "Change", globs: Sequence[str], workspace: Workspace) -> bool:
+    """In a project below the top of its repository, a glob may start at either."""
     from harnessctl.dossier.exclusions import matching
 
-    return bool(
-        matching(globs, [path for file in change.files for path in (file.path, file.old_path) if path])
-    )
+    project = workspace.harness.removesuffix(HARNESS_FOLDER)
+    paths = {path for file in change.files for path in (file.path, file.old_path) if path}
+    return bool(matching(globs, [*paths | {path.removeprefix(project) for path in paths}]))

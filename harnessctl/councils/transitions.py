@@ -41,6 +41,10 @@ def _bearing_on(venue: Venue, current: str, target: str) -> Verdict | None:
     if council_type := gating_council(current, target):
         return standing_verdict(venue.of(COUNCILS[council_type]))
     # Past VERIFY the acceptance need not be fresh, but a later run must not have failed it.
-    if target in ACCEPTED_STAGES:
-        return Ledger(venue.of(COUNCILS["acceptance_council"])).trusted_verdict()
-    return None
+    if target not in ACCEPTED_STAGES:
+        return None
+    acceptance = venue.of(COUNCILS["acceptance_council"])
+    ledger = Ledger(acceptance)
+    verdict = ledger.trusted_verdict()
+    is_blocked = not verdict and any(entry.open for entry in ledger.history().findings)
+    return standing_verdict(acceptance) if is_blocked else verdict

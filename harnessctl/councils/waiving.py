@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 
 from harnessctl.councils.merging import Places, plain
 from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.findings import Finding, Waiver, rank
 
 
 class Waiving:
-    def __init__(self, waivers: Sequence[Waiver]) -> None:
+    def __init__(self, waivers: Sequence[Waiver], council: Council) -> None:
         self._waivers = waivers
+        self._council = council
         # Positions in `waivers`, since the first that covers a finding is the one that is named.
         self._by_id: dict[str, list[int]] = defaultdict(list)
         self._by_path: dict[str, list[int]] = defaultdict(list)
@@ -32,9 +34,17 @@ class Waiving:
                 continue
             # With a further copy of the quote in the file, a claim may be about the copy.
             was_copied = relocated and not then.check and relocated(then).copies > then.copies
-            if _was_seen(finding, then) and not was_copied:
+            if _was_seen(finding, then) and not was_copied and self._asks_the_same(finding, waiver):
                 return finding.model_copy(update={"demoted": waiver.note, "waived": True})
         return finding
+
+    def _asks_the_same(self, finding: Finding, waiver: Waiver) -> bool:
+        """To accept how a requirement is worded is not to accept that the code fails it."""
+        then = waiver.finding
+        is_about_the_plan = self._council.judges_change and not COUNCILS[waiver.council_type].judges_change
+        if is_about_the_plan and not then.check and finding.title != then.title:
+            return False
+        return finding.criterion in (None, then.criterion)
 
     def _in_its_place(self, finding: Finding, relocated: Callable[[Finding], Finding]) -> list[int]:
         positions = self._by_path[finding.path]

@@ -117,6 +117,8 @@ def _notes(old: Side | None, new: Side | None) -> list[str]:
         notes.append(f"Was {was}, is now {now}")
     elif new and new.mode == SYMLINK:
         notes.append("A symbolic link: the text is its target")
+    elif new and new.mode == EXECUTABLE and not old:
+        notes.append("An executable file")
     if old and new and old.data and new.data and (b"\r\n" in old.data) != (crlf := b"\r\n" in new.data):
         notes.append(f"Line endings are now {'CRLF' if crlf else 'LF'}")
     return notes

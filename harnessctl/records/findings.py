@@ -21,6 +21,14 @@ def worst(severities: Iterable[Severity]) -> Severity:
     return max(severities, key=rank, default="none")
 
 
+class Fix(Record):
+    """The text by which an examiner showed a finding fixed."""
+
+    path: str
+    quote: str
+    side: Literal["head", "base"]
+
+
 class Finding(Record):
     id: str = Field("", description="Stays the same across rounds, shifted lines and rewording.")
     severity: Severity
@@ -40,6 +48,7 @@ class Finding(Record):
     copies: int = Field(0, description="How often the quote occurs in its file, for waivers.")
     other_claims: list[str] = Field(default_factory=list, description="What merged duplicates said.")
     status: Literal["new", "open", "fixed"] = "new"
+    fix: Fix | None = Field(None, description="If this is undone, the finding is examined again.")
     examined: bool = Field(False, description="A cross-examiner has ruled on it.")
     demoted: str | None = Field(None, description="Why it does not count towards the verdict.")
     waived: bool = Field(False, description="It was demoted by a waiver.")

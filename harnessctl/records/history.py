@@ -43,6 +43,7 @@ class Snapshot(Record):
     lines: dict[str, str] = Field(default_factory=dict, description="Per path, a short hash per line.")
     reviewed_by: dict[str, str] = Field(default_factory=dict, description="Per seat, its model.")
     base: str | None = Field(None, description="The commit that the change was measured from.")
+    executable: list[str] | None = Field(None, description="Those of the paths that were executable.")
 
 
 class History(Record):

@@ -28,8 +28,8 @@ class Waivers(Record):
         ]
 
     def add(self, waiver: Waiver) -> None:
-        subject = (waiver.finding.id, waiver.epic_id)
-        self.waivers = [
-            *(kept for kept in self.waivers if (kept.finding.id, kept.epic_id) != subject),
-            waiver,
-        ]
+        self.waivers = [*(kept for kept in self.waivers if _subject(kept) != _subject(waiver)), waiver]
+
+
+def _subject(waiver: Waiver) -> tuple[str, str | None, CouncilType]:
+    return waiver.finding.id, waiver.epic_id, waiver.council_type

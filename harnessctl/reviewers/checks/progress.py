@@ -139,7 +139,7 @@ def not_accepted(dossier: Dossier) -> Iterator[Finding]:
             Place(path=dossier.plan.spec_paths[0] if dossier.plan else ""),
             f"The acceptance council said {acceptance.verdict}."
             if acceptance
-            else "No acceptance verdict that can be trusted was found.",
+            else "No acceptance verdict at the present risk that can be trusted was found.",
             "Run the acceptance council on this epic until it passes.",
         )
 

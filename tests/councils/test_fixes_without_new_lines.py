@@ -1,0 +1,71 @@
+"""Fixes that the change's own lines do not show, and fixes that are undone."""
+
+import pytest
+
+from tests.support.reviewing import BUGGY, finding, ruling, script, start_change
+
+GUARD = "    prices = [0, *prices]"
+GUARDED = BUGGY.replace("    return sum", f"{GUARD}\n    return sum")
+CALLER = "from money import cents\n\n\ndef total(price):\n    return cents(price)\n"
+TRUNCATING, ROUNDING = "    return int(price * 100)", "    return round(price * 100)"
+
+
+def review(project, model, examiner=None, **seats):
+    project.commit()
+    model.reset()
+    model.respond = script(examiner, **seats)
+    return project.run("review").code
+
+
+def rebase_onto(project, path, text):
+    project.git("switch", "--quiet", "main")
+    project.write(path, text)
+    project.commit()
+    project.git("rebase", "--quiet", "main", "totals")
+
+
+@pytest.mark.parametrize(("text", "code"), [(f"# Totals.\n{BUGGY}", 1), (f"# Totals.\n{GUARDED}", 0)])
+def test_a_finding_is_examined_again_only_if_its_fix_goes(project, model, text, code):
+    start_change(project)
+    assert review(project, model, logic_reviewer=[finding()]) == 1
+    project.write("shop.py", GUARDED)
+    assert review(project, model, ruling("fixed", GUARD)) == 0
+    project.write("shop.py", text)
+    assert (review(project, model), len(model.requests)) == (code, 5 + code)
+
+
+def test_a_rebase_can_bring_the_fix(project, model):
+    project.write("money.py", f"def cents(price):\n{TRUNCATING}\n")
+    project.commit()
+    start_change(project, CALLER)
+    assert review(project, model, logic_reviewer=[finding(quote="    return cents(price)")]) == 1
+
+    rebase_onto(project, "NOTES.md", "Unrelated.\n")
+    assert (review(project, model, ruling("fixed", "Unrelated.", "NOTES.md")), model.requests) == (1, [])
+    rebase_onto(project, "money.py", f"def cents(price):\n{ROUNDING}\n")
+    assert review(project, model, ruling("fixed", "def cents(price):", "money.py")) == 1
+    model.respond = script(ruling("fixed", ROUNDING, "money.py"))
+    assert project.run("review", "--fresh").code == 0
+
+
+def test_a_new_mode_is_a_fix_and_reviewers_see_it(project, model):
+    program = project.write("deploy.sh", "#!/bin/sh\necho deploy\n")
+    start_change(project)
+    assert review(project, model, logic_reviewer=[finding()]) == 1
+    project.write("README.md", "# Shop, edited\n")
+    assert review(project, model, ruling("fixed", "", "deploy.sh")) == 1
+    program.chmod(0o755)
+    assert review(project, model, ruling("fixed", "", "deploy.sh")) == 0
+    assert "\\ An executable file" in model.requests[-1].shared
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "code"),
+    [("cents = round\n", "cents = round", 0), ("", "", 0), ("cents = round\n", "x", 1)],
+)
+def test_giving_another_file_its_right_name_is_a_fix(project, model, text, quote, code):
+    project.write("monies.py", text)
+    start_change(project, CALLER)
+    assert review(project, model, logic_reviewer=[finding(quote="from money import cents")]) == 1
+    project.git("mv", "monies.py", "money.py")
+    assert review(project, model, ruling("fixed", quote, "money.py")) == code

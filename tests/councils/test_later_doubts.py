@@ -1,0 +1,80 @@
+"""What an earlier pass, vote or waiver must not be taken to cover."""
+
+import shutil
+
+import pytest
+
+from harnessctl.records.councils import COUNCILS
+from tests.support.model_server import EMPTY_REVIEW
+from tests.support.reviewing import finding, finish_tasks, revise_spec, ruling, script, start_change
+
+CRITERION = "FR-02: An order with no lines has a total of 0."
+
+
+@pytest.fixture
+def epic(project, model):
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="BUILD")
+    project.commit()
+    start_change(project)
+    finish_tasks(project, epic)
+    return epic
+
+
+def test_a_blocker_from_one_seat_withdraws_a_pass_that_came_with_a_commit(project, model, epic):
+    assert project.run("council", "acceptance", epic).code == 0
+    shutil.rmtree(project.root / ".git/harnessctl")
+    model.respond = script(logic_reviewer=[finding()])
+    assert project.run("council", "acceptance", epic, "--only", "logic-reviewer").code == 1
+    assert project.run("gate", "acceptance", epic).code == 4
+    assert project.run("state", "transition", epic, "DONE").code == 4
+
+
+def test_older_votes_cannot_argue_a_proven_blocker_away(project, model, epic, tmp_path):
+    seats = [word for seat in COUNCILS["acceptance_council"].seats for word in ("--only", seat)]
+    model.respond = script(ruling("refuted", "def total(prices):"), logic_reviewer=[finding()])
+    assert project.run("council", "acceptance", epic, *seats).code == 0
+    votes = project.root / f".harness/features/{epic}/councils/votes-acceptance_council"
+    older = shutil.copytree(votes, tmp_path / "votes")
+    model.respond = script(logic_reviewer=[finding()])
+    assert project.run("council", "acceptance", epic, "--fresh").code == 1
+    assert project.run("aggregate", "acceptance", epic, "--votes", older).code == 1
+
+
+@pytest.mark.parametrize("as_criterion", [True, False])
+def test_waiving_a_requirements_wording_does_not_waive_the_requirement(project, model, epic, as_criterion):
+    def waive_blocker(council):
+        verdict = project.run("council", council, epic, "--json").json
+        (blocker,) = verdict["blocking_findings"]
+        assert project.run("waive", blocker["id"], "--reason", f"Accepted at {council}").code == 0
+        assert project.run("council", council, epic).code == 0
+
+    place = {"quote": CRITERION, "path": f".harness/specs/{epic}.md"}
+    model.respond = script(logic_reviewer=[finding(**place, title="It names no currency")])
+    waive_blocker("plan")
+    project.commit()
+    unmet = EMPTY_REVIEW | {"criteria": [{"id": "FR-02", "status": "unmet", "path": "", "quote": ""}]}
+    model.respond = script(runtime_auditor=unmet if as_criterion else [finding(**place, title="Not built")])
+    waive_blocker("acceptance")
+    assert project.run("gate", "plan", epic).code == 0
+
+
+def test_release_hears_of_an_edited_spec_and_needs_acceptance_at_the_present_risk(project, model, epic):
+    assert project.run("council", "acceptance", epic).code == 0
+    revise_spec(project, epic, "Totals include tax.")
+    assert project.run("council", "release", epic).code == 0
+    assert f"Changed since acceptance: .harness/specs/{epic}.md" in model.requests[-1].shared
+    assert project.run("state", "set-risk", epic, "high").code == 0
+    assert project.run("council", "release", epic).code == 1
+    assert [project.run("council", name, epic).code for name in ("acceptance", "release")] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("glob", "risk"), [("auth/**", "high"), ("svc/auth/**", "high"), ("web/**", "medium")]
+)
+def test_a_sub_projects_risk_rule_may_start_at_its_folder(project, glob, risk):
+    project.write("svc/.harness/policy.toml", f'[[risk]]\npaths = ["{glob}"]\n')
+    project.commit()
+    project.write("svc/auth/login.py", "attempts = 3\n")
+    start_change(project)
+    assert project.run("-C", "svc", "review", "--dry-run", "--json").json["risk_level"] == risk
