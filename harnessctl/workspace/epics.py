@@ -10,7 +10,7 @@ from harnessctl.records.councils import RiskLevel
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import slugify
 from harnessctl.workspace.files import read_record
-from harnessctl.workspace.names import AnyCaseRisk, Id, InsidePath, natural_key
+from harnessctl.workspace.names import AnyCaseRisk, Id, InsidePath, natural_key, starting_with
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.writing import write_atomic, write_record
 
@@ -58,8 +58,14 @@ def epic_number(name: str) -> int | None:
 
 def json_files(workspace: Workspace, *folder: str) -> dict[str, str]:
     """The JSON files directly in a harness folder, in natural order: name without `.json`, and path."""
-    prefix = workspace.path(*folder) + "/"
-    names = (path.removeprefix(prefix) for path in workspace.files.under(prefix[:-1]))
+    top = workspace.path(*folder)
+    return json_files_among(workspace.files.under(top), top)
+
+
+def json_files_among(paths: list[str], folder: str) -> dict[str, str]:
+    """Like `json_files`, for some of the paths below a folder."""
+    prefix = f"{folder}/"
+    names = (path.removeprefix(prefix) for path in paths)
     stems = [name[:-5] for name in names if name.endswith(".json") and "/" not in name and name[0] != "."]
     return {stem: f"{prefix}{stem}.json" for stem in sorted(stems, key=natural_key)}
 
@@ -70,10 +76,11 @@ def epic_ids(workspace: Workspace) -> list[str]:
 
 def resolve_epic(workspace: Workspace, name: str) -> str:
     """The id of the one epic that starts with `name`, or is linked to it. `sh-1` never means number 10."""
-    ids = epic_ids(workspace)
-    if name in ids:
+    folder = workspace.path("epics")
+    # A CI job asks for each of its epics by id, which must not sort them all each time.
+    if name in json_files_among(starting_with(f"{folder}/{name}.", workspace.files.under(folder)), folder):
         return name
-    wanted = name.lower()
+    ids, wanted = epic_ids(workspace), name.lower()
     number = epic_number(wanted)
     matches = [
         epic_id
@@ -84,7 +91,7 @@ def resolve_epic(workspace: Workspace, name: str) -> str:
     if len(matches) > 1:
         some = ", ".join(matches[:5]) + (", ..." if len(matches) > 5 else "")
         cause = f"{name!r} could be any of {len(matches)} epics: {some}"
-        raise HarnessError(cause, "Give more of the id.", workspace.path("epics"))
+        raise HarnessError(cause, "Give more of the id.", folder)
     if not matches:
         raise _unknown_epic(workspace, name)
     return matches[0]

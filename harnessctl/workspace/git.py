@@ -4,11 +4,10 @@ import os
 import subprocess
 import sys
 import threading
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
-from itertools import islice, takewhile
+from functools import cached_property, lru_cache, partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar
@@ -17,6 +16,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.blobs import BATCH, Blobs
 from harnessctl.workspace.files import decode
 from harnessctl.workspace.git_names import name_for_git, name_from_git, records
+from harnessctl.workspace.names import starting_with
 
 if TYPE_CHECKING:
     from git import Git
@@ -285,6 +285,22 @@ class ScratchIndex(NamedTuple):
         return self.repository.run(*options, *args, stdin=stdin, env={"GIT_INDEX_FILE": str(self.path)})
 
 
+class _Listing(NamedTuple):
+    entries: Mapping[str, Entry]
+    sorted_files: list[str]
+
+
+@lru_cache(maxsize=4)
+def _list_tree(root: Path, tree_id: str) -> _Listing:
+    """A CI job's councils open the same few trees. An id stands for its content, so none goes stale."""
+    entries = {}
+    for record in records(Repository(root).run("ls-tree", "-r", "-z", "--full-tree", tree_id)):
+        about, _, name = record.partition(b"\t")
+        mode, _, blob = about.decode().split()
+        entries[name_from_git(name)] = Entry(sys.intern(mode), blob)
+    return _Listing(entries, sorted(path for path, entry in entries.items() if entry.mode != SUBMODULE))
+
+
 class TreeFiles:
     """The files of one git tree. A symbolic link reads as its target's name and is never followed."""
 
@@ -293,14 +309,13 @@ class TreeFiles:
         self.id = tree_id
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def _listing(self) -> _Listing:
+        return _list_tree(self.repository.root, self.id)
+
+    @property
+    def entries(self) -> Mapping[str, Entry]:
         """Every path, submodules included."""
-        entries = {}
-        for record in records(self.repository.run("ls-tree", "-r", "-z", "--full-tree", self.id)):
-            about, _, name = record.partition(b"\t")
-            mode, _, blob = about.decode().split()
-            entries[name_from_git(name)] = Entry(sys.intern(mode), blob)
-        return entries
+        return self._listing.entries
 
     def blob_id(self, path: str) -> str | None:
         entry = self.entries.get(path)
@@ -318,13 +333,7 @@ class TreeFiles:
         return self.repository.read_ahead(paths, self.entries.get)
 
     def under(self, folder: str) -> list[str]:
-        prefix, paths = f"{folder.rstrip('/')}/" if folder else "", self._sorted_paths
-        onwards = (paths[index] for index in range(bisect_left(paths, prefix), len(paths)))
-        return list(takewhile(lambda path: path.startswith(prefix), onwards))
-
-    @cached_property
-    def _sorted_paths(self) -> list[str]:
-        return sorted(path for path, entry in self.entries.items() if entry.mode != SUBMODULE)
+        return starting_with(f"{folder.rstrip('/')}/" if folder else "", self._listing.sorted_files)
 
     @cached_property
     def attribute_files(self) -> dict[str, Entry]:

@@ -1,6 +1,7 @@
 """Field types for the ids, paths and words that people type, and that end up in file names."""
 
 import re
+from bisect import bisect_left, bisect_right
 from pathlib import PurePosixPath
 from typing import Annotated
 
@@ -37,6 +38,12 @@ def natural_key(text: str) -> list[str | tuple[int, str]]:
     """Sorts `sh-2` before `sh-10`."""
     parts = re.split("([0-9]+)", text)
     return [(len(part), part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def starting_with(prefix: str, names: list[str]) -> list[str]:
+    """`names` is sorted."""
+    end = bisect_right(names, prefix, key=lambda name: name[: len(prefix)])
+    return names[bisect_left(names, prefix) : end]
 
 
 Id = Annotated[str, AfterValidator(safe_name)]

@@ -11,13 +11,13 @@ from harnessctl.workspace.epics import (
     clean_title,
     epic_ids,
     epic_number,
-    json_files,
+    json_files_among,
     load_epic,
     require_owner,
     save_epic,
 )
 from harnessctl.workspace.files import read_record
-from harnessctl.workspace.names import Id
+from harnessctl.workspace.names import Id, starting_with
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.writing import write_record
 
@@ -51,17 +51,14 @@ class TaskFiles:
     """The task files by epic, from one listing of the folder."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._by_prefix: dict[str, list[str]] = {}
-        for name, path in json_files(workspace, "tasks").items():
-            # Either the epic's id or the task's number may hold dots of its own.
-            parts = name.split(".")
-            for count in range(1, len(parts) + 1):
-                self._by_prefix.setdefault(".".join(parts[:count]), []).append(path)
+        self._folder = workspace.path("tasks")
+        self._paths = workspace.files.under(self._folder)
 
     def of(self, epic_id: str) -> list[str]:
         # A file made by hand is often named after its task, as in `sh-1.2.json`.
         prefixes = dict.fromkeys((epic_id, _id_prefix(epic_id)))
-        return [path for prefix in prefixes for path in self._by_prefix.get(prefix, [])]
+        named = (starting_with(f"{self._folder}/{prefix}.", self._paths) for prefix in prefixes)
+        return [path for paths in named for path in json_files_among(paths, self._folder).values()]
 
 
 def load_task(workspace: Workspace, epic_id: str, path: str) -> Task:
