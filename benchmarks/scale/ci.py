@@ -10,7 +10,7 @@ from harnessctl.records.errors import ExitCode
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.state import state_path
 from tests.support.pipeline import Pipeline
-from tests.support.project import Project, Result
+from tests.support.project import SOUND_SPEC, Project, Result
 from tests.support.reviewing import FIXED, finish_tasks, revise_spec
 
 
@@ -73,6 +73,19 @@ def edited_epics(folder, server, count):
         yield "`ci`, a pull request", _judged(pipeline.check(), count)
 
 
+def spec_folders(folder, server, count):
+    with _hosted(folder, server) as pipeline:
+        project = pipeline.project
+        paths = [f"specs/{number:03}-totals/spec.md" for number in range(10 * count)]
+        for path in paths:
+            project.write(path, SOUND_SPEC)
+        pipeline.open()
+        for path in paths[:count]:
+            project.write(path, SOUND_SPEC.replace("cents", "whole cents"))
+        project.commit()
+        yield "`ci`, a pull request", _judged(pipeline.check(), count)
+
+
 def findings(folder, server, count):
     with _hosted(folder, server) as pipeline:
         pipeline.open()
@@ -110,5 +123,6 @@ def _judged(job, councils):
 GROUPS = {
     epics: (100, "epics, in CI"),
     edited_epics: (10, "edited specs, among ten times as many epics"),
+    spec_folders: (10, "edited spec folders that no epic reads, among ten times as many"),
     findings: (50, "findings, in CI"),
 }

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
+from harnessctl.councils.epic_base import base_of_merged_work
 from harnessctl.councils.ledger import REVIEW, Ledger
 from harnessctl.councils.options import Options
 from harnessctl.councils.venue import Venue, recorded_base
@@ -50,27 +51,39 @@ class Docket:
     # The same for the same edits under the same policy, on any base.
     identity: str
     options: Options
+    # The head, with the stand-in epics.
+    content: Workspace
+    # `review` as it would sit, and whether the change has anything for it to read.
+    review: Item
+    needs_reading: bool = False
+    # Those at the head, and those that the change deletes, which are judged as the base has them.
+    epics: set[str] = field(default_factory=set)
+    deleted: set[str] = field(default_factory=set)
     items: list[Item] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    _read: dict[tuple[str, CouncilType], dict[str, str]] = field(default_factory=dict)
+
+    def documents(self, subject: str, council: Council) -> dict[str, str]:
+        key = (subject, council.type)
+        if key not in self._read:
+            self._read[key] = dict(_documents(self.content, *key) or ())
+        return self._read[key]
 
 
-def docket_for(venue: Venue, unsettled: Collection[str] = ()) -> Docket:
-    """`venue` is that of `review`. `unsettled` are the keys of councils that still block the pull request."""
+def docket_for(venue: Venue) -> Docket:
+    """`venue` is that of `review`."""
     docket = _empty_docket(venue, str(venue.options.base))
     if not docket.change.deltas:
         cause = f"There is no change to review between the base {docket.change.base[:12]} and the head"
         raise NoChange(cause, "Push a change, or name an earlier commit with `--base REF`.")
-    _Planner(venue, docket, unsettled).plan()
+    _Planner(venue, docket).plan()
     return docket
 
 
-def release_docket(venue: Venue, named: Collection[str] = ()) -> Docket:
-    """For a tag: the `named` epics and the accepted ones changed since the tag before, or else `review`."""
-    repository, head = Repository(venue.local.root), str(venue.options.head)
-    whole = ["--unshallow"] if repository.is_shallow else []
-    repository.run("fetch", "--quiet", "--tags", "--no-recurse-submodules", *whole, "origin", ok=(0, 1, 128))
-    earlier = repository.run("describe", "--tags", "--abbrev=0", f"{head}^", ok=(0, 128)).decode().strip()
-    docket = _empty_docket(venue, f"refs/tags/{earlier}" if earlier else repository.empty_tree)
+def release_docket(venue: Venue, since: str | None, named: Collection[str] = ()) -> Docket:
+    """For a tag: the `named` epics and the accepted ones changed `since` a commit, or else `review`."""
+    head = str(venue.options.head)
+    docket = _empty_docket(venue, since or Repository(venue.local.root).empty_tree)
     paths = [delta.path for delta in docket.change.deltas]
     released = [resolve_epic(venue.content, name) for name in named] + [
         epic_id
@@ -85,7 +98,7 @@ def release_docket(venue: Venue, named: Collection[str] = ()) -> Docket:
         is_accepted = said and said.passed and (said.override or said.engine != "rules")
         councils = [_RELEASE] if is_accepted else [_ACCEPTANCE, _RELEASE]
         docket.items += [Item(council, epic_id, options) for council in councils]
-    docket.items = docket.items or [Item(_ACCEPTANCE, None, docket.options)]
+    docket.items = docket.items or [docket.review]
     return docket
 
 
@@ -96,13 +109,14 @@ def _empty_docket(venue: Venue, base: str) -> Docket:
     deltas = deltas_between(fork, tree)
     edits = sorted((half.path, half.old, half.new) for delta in deltas for half in delta.halves())
     identity = fingerprint(edits, venue.policy.model_dump(mode="json", exclude_defaults=True))
-    change = Change(fork, head, repository.tree(fork), tree, deltas)
-    return Docket(change, identity, replace(venue.options, base=fork, head=head))
+    change = Change(fork, head, repository.tree(fork), tree, deltas, venue.policy.exclude)
+    options = replace(venue.options, base=fork, head=head)
+    return Docket(change, identity, options, venue.content, Item(_ACCEPTANCE, None, options))
 
 
 class _Planner:
-    def __init__(self, venue: Venue, docket: Docket, unsettled: Collection[str]) -> None:
-        self._venue, self._docket, self._unsettled = venue, docket, unsettled
+    def __init__(self, venue: Venue, docket: Docket) -> None:
+        self._venue, self._docket = venue, docket
         self._base, self._head = venue.local.viewing(docket.change.base_tree), venue.content
         self._before, self._after = set(epic_ids(self._base)), set(epic_ids(self._head))
         self._paths = [half.path for delta in docket.change.deltas for half in delta.halves()]
@@ -117,14 +131,13 @@ class _Planner:
         require_sound_standard(self._venue, self._base, self._paths)
         for epic_id in dict.fromkeys(_touched(self._head, self._paths) + _touched(self._base, self._paths)):
             self._due[epic_id] = self._kept(epic_id) if epic_id in self._after else self._deleted(epic_id)
-        for epic_id, council in self._still_blocking():
-            self._due.setdefault(epic_id, set()).add(council.type)
-        for epic_id in self._due.keys() - self._after:
+        repository, docket = Repository(self._head.root), self._docket
+        docket.epics, docket.deleted = self._after, self._due.keys() - self._after
+        for epic_id in sorted(docket.deleted):
             self._stand_ins |= stand_ins.for_deleted_epic(self._base, self._head, epic_id)
         self._add_spec_folders()
-        repository, docket = Repository(self._head.root), self._docket
         head = stand_ins.commit_with(repository, str(docket.options.head), self._stand_ins)
-        content = self._head.viewing(repository.tree(head))
+        docket.content = self._head.viewing(repository.tree(head))
         docket.options = replace(docket.options, head=head)
 
         items = [
@@ -137,28 +150,27 @@ class _Planner:
             path
             for item in items
             if not item.council.judges_change
-            for path, _ in _documents(content, item.subject, item.council.type) or ()
+            for path in docket.documents(item.subject, item.council)
         }
-        if any(not is_harness_data(path) and path not in read for path in self._paths):
-            touched = highest_risk("low", *self._risks.values())
-            risk = highest_risk(self._venue.options.risk_level or "medium", touched)
-            review = Item(
-                _ACCEPTANCE, None, replace(docket.options, head=docket.change.head, risk_level=risk)
-            )
-            # A low-risk epic's acceptance is no cover for the code of a riskier one.
-            is_read = any(
-                item.council is _ACCEPTANCE
-                and item.subject in self._after
-                and self._risks.get(item.subject, touched) == touched
-                for item in items
-            )
-            docket.items = items if is_read and review.key not in self._unsettled else [*items, review]
-        else:
-            docket.items = [
-                self._on_earlier_work(item) if item.council.judges_change else item
-                for item in items
-                if not item.council.judges_change or item.epic_id in self._accepting
-            ]
+        unread = {path for path in self._paths if not is_harness_data(path) and path not in read}
+        docket.needs_reading = bool(unread)
+        docket.items = [
+            self._with_merged_work(item) if item.council.judges_change else item
+            for item in items
+            if unread or not item.council.judges_change or item.epic_id in self._accepting
+        ]
+        touched = highest_risk("low", *self._risks.values())
+        risk = highest_risk(self._venue.options.risk_level or "medium", touched)
+        docket.review = replace(docket.review, options=replace(docket.review.options, risk_level=risk))
+        # A low-risk epic's acceptance is no cover for the code of a riskier one.
+        if unread and not any(
+            item.council is _ACCEPTANCE
+            and item.subject in self._after
+            and self._risks.get(item.subject, touched) == touched
+            and self._shows(item, unread)
+            for item in docket.items
+        ):
+            docket.items.append(docket.review)
         self._note_other_projects()
 
     def _note_other_projects(self) -> None:
@@ -206,36 +218,39 @@ class _Planner:
         self._risks[epic_id] = highest_risk(self._risks.get(epic_id, "low"), state.risk_level)
         return state.current_stage
 
-    def _still_blocking(self) -> Iterator[tuple[str, Council]]:
-        """Taking an epic's files out of the change must not shed the findings on its code."""
-        for epic_id in sorted(self._before | self._after):
-            for council in (_ACCEPTANCE, _RELEASE):
-                if Item(council, epic_id, self._docket.options).key in self._unsettled:
-                    yield from ((epic_id, _ACCEPTANCE), (epic_id, council))
-
     def _add_spec_folders(self) -> None:
         folders = find_spec_folders(self._head.files, posixpath.dirname(self._head.harness))
         above = _with_parents(self._paths)
         folders = [folder for folder in folders if folder in above]
         linked = {_linked(self._head, epic_id) for epic_id in self._after} if folders else set()
+        epics = dict(stand_ins.for_spec_folder(self._head, name) for name in folders if name not in linked)
+        if not epics:
+            return
         repository = Repository(self._head.root)
-        for folder in (folder for folder in folders if folder not in linked):
-            epic_id, files = stand_ins.for_spec_folder(self._head, folder)
-            then, now = (
-                self._head.viewing(repository.tree(stand_ins.commit_with(repository, str(commit), files)))
-                for commit in (self._docket.change.base, self._docket.change.head)
-            )
+        records = {path: data for files in epics.values() for path, data in files.items()}
+        then, now = (
+            self._head.viewing(repository.tree(stand_ins.commit_with(repository, str(commit), records)))
+            for commit in (self._docket.change.base, self._docket.change.head)
+        )
+        for epic_id, files in epics.items():
             # Ticking off tasks does not reopen the plan.
             if _plan_differs(epic_id, then, now):
                 self._stand_ins |= files
                 self._due[epic_id] = councils_at(load_state(now, epic_id).current_stage)
 
-    def _on_earlier_work(self, item: Item) -> Item:
-        """The code was merged before, so it is measured from where the trusted side says that it began."""
-        head = str(item.options.head)
-        side = self._venue.trusted if item.subject in self._before else self._head
-        base = recorded_base(side, item.subject, head) or item.options.base
-        return replace(item, options=replace(item.options, base=base))
+    def _with_merged_work(self, item: Item) -> Item:
+        base = base_of_merged_work(replace(self._venue, epic_id=item.epic_id), self._docket.change)
+        return replace(item, options=replace(item.options, base=base)) if base else item
+
+    def _shows(self, item: Item, paths: set[str]) -> bool:
+        """Measured from an earlier base, an edit that undoes a later one is no change at all."""
+        base, change = str(item.options.base), self._docket.change
+        if base == change.base:
+            return True
+        if not change.tree.repository.commit(base):
+            return False
+        merged = {half.path for delta in deltas_between(base, change.base_tree) for half in delta.halves()}
+        return paths.difference(self._docket.documents(item.subject, item.council)).isdisjoint(merged)
 
 
 def _touched(side: Workspace, paths: list[str]) -> list[str]:

@@ -1,8 +1,10 @@
 import json
 import shutil
+from unittest.mock import patch
 
 import pytest
 
+from harnessctl.forges import stand_ins
 from harnessctl.forges.stages import councils_for_move
 from tests.support.project import SOUND_SPEC
 from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, revise_spec, script
@@ -183,6 +185,23 @@ def test_a_spec_folder_that_is_not_linked_gets_its_council(pipeline, project):
     run = pipeline.check(*RULES)
     ((name, council),) = run.councils
     assert (name[:15], council, run.document["verdicts"][0]["head"]) == ("spec-001-totals", "light", head)
+
+
+def test_spec_folders_are_compared_together_and_judged_apart(pipeline, project):
+    for name in ("edited", "ticked"):
+        project.write(f"specs/001-{name}/spec.md", SOUND_SPEC)
+        project.write(f"specs/001-{name}/tasks.md", "- [ ] T001 Add up the lines (FR-01, FR-02)\n")
+    pipeline.open()
+    project.write("specs/001-added/spec.md", SOUND_SPEC)
+    project.write("specs/001-edited/spec.md", SOUND_SPEC.replace("cents", "euros"))
+    project.write("specs/001-ticked/tasks.md", "- [x] T001 Add up the lines (FR-01, FR-02)\n")
+    project.commit()
+    with patch.object(stand_ins, "commit_with", wraps=stand_ins.commit_with) as commit_with:
+        councils = pipeline.check(*RULES).councils
+    named = [(name and name.split("-")[2], council) for name, council in councils]
+    assert named == [("added", "light"), ("edited", "plan"), (None, "acceptance")]
+    # Each one rewrites the whole index: the base, the head, and the head that is judged.
+    assert commit_with.call_count == 3
 
 
 def test_taking_a_new_epic_out_again_keeps_its_blockers(pipeline, project, model):
