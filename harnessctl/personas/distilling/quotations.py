@@ -36,19 +36,24 @@ class Quotations:
         self.word_count = 0
         self.caught: list[str] = []
         self._paraphrase = paraphrase
-        self._texts: list[tuple[SourceText, str]] = []
+        self._texts_by_word: dict[str, list[tuple[SourceText, str]]] = {}
         self._found: dict[str, SourceText | None] = {}
 
     def include(self, sources: Sequence[SourceText]) -> None:
-        self._texts += [(source, _run(source.text)) for source in sources]
-        self.word_count = sum(text.count(" ") - 1 for _, text in self._texts)
+        for source in sources:
+            run = _run(source.text)
+            self.word_count += run.count(" ") - 1
+            text = (source, run)
+            for word in set(run.split()):
+                self._texts_by_word.setdefault(word, []).append(text)
         self._found.clear()
 
     def source_of(self, quote: str) -> SourceText | None:
         if quote not in self._found:
             run = _run(quote)
-            holders = (source for source, text in self._texts if run.strip() and run in text)
-            self._found[quote] = next(holders, None)
+            # Only the sources that have its rarest word are searched.
+            texts = min((self._texts_by_word.get(word, []) for word in run.split()), key=len, default=[])
+            self._found[quote] = next((source for source, text in texts if run in text), None)
         return self._found[quote]
 
     def checked(self, reply: ReplyT) -> ReplyT:

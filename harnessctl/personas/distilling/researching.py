@@ -84,10 +84,12 @@ def _read(studio: Studio, research: Research, sources: Sequence[SourceText], dim
     studio.session.require_affordable(request for _, request in requests)
     research.include(sources)
     outcomes = attempts([partial(_notes, studio, *request) for request in requests])
+    known = {name: {note.model_dump_json() for note in research.notes[name]} for name in dimensions}
     for (name, _), outcome in zip(requests, outcomes, strict=True):
         if not isinstance(outcome, Unanswered):
-            notes = research.quotations.checked(outcome).notes
-            research.notes[name] += [note for note in notes if note not in research.notes[name]]
+            notes = {note.model_dump_json(): note for note in research.quotations.checked(outcome).notes}
+            research.notes[name] += [note for key, note in notes.items() if key not in known[name]]
+            known[name].update(notes)
         elif name in web.CORE or outcome.problem.kind in _STOPS:
             raise outcome
         else:

@@ -177,3 +177,10 @@ def test_a_topic_has_schools_and_no_role_and_model_text_stays_text(project, mode
     titles = [section.title for section in persona.sections]
     assert "Schools Compared" in titles and not {"Role-Play Rules", "Identity Card"} & set(titles)
     assert titles.count("Mental Models") == 1 and r"\<img src=x> [a]\(" in persona.text
+
+
+def test_a_note_that_is_repeated_in_a_reply_or_by_another_part_is_kept_once(project, model, distil):
+    project.write(".harness/policy.toml", "[limits]\npart_tokens = 1000\n")
+    model.respond = script(notes={"notes": [*map(note, SAID * 2)]})
+    assert distil().code == 0 and len(asked(model, "notes")) > 6
+    assert written(project)["01-writings.md"].count(SAID[0]) == 1

@@ -126,3 +126,15 @@ def test_a_quotation_must_have_the_same_words_in_the_same_order(prose, expected)
     quotations = Quotations("(p)")
     quotations.include([SourceText(name="a", text=text)])
     assert quotations.marked(prose) == (expected or prose)
+
+
+def test_a_quotation_belongs_to_the_first_source_that_has_it_whole():
+    texts = {"a": "Ship it. We can undo.", "b": "We can undo it.", "c": "So we can undo it, and we ship."}
+    first, *later = (SourceText(name=name, text=text) for name, text in texts.items())
+    quotations = Quotations("(p)")
+    quotations.include([first])
+    assert quotations.source_of("we can undo it") is None
+    quotations.include(later)
+    quotes = ("we can undo", "we can undo it", "and we ship", "we never ship", "undo we can", "...")
+    found = [source and source.name for source in map(quotations.source_of, quotes)]
+    assert (found, quotations.word_count) == (["a", "b", "c", None, None, None], 17)
