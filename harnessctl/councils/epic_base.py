@@ -1,11 +1,12 @@
 """The commit that an epic's work is measured from once it is on the default branch."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from harnessctl.councils.interrupts import has_local_state
 from harnessctl.councils.venue import Venue, recorded_base
-from harnessctl.dossier.change import Change, load_change
+from harnessctl.dossier.change import Change, ChangedFile, load_change
 from harnessctl.dossier.delta import Delta, deltas_between
 from harnessctl.dossier.file_kinds import DIFF_DRIVERS, suffix
 from harnessctl.dossier.path_kinds import is_documentation, is_test
@@ -14,9 +15,10 @@ from harnessctl.workspace.event import current_event
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
-from harnessctl.workspace.state import ACCEPTED_STAGES, editing_state, load_state, state_path
+from harnessctl.workspace.state import ACCEPTED_STAGES, editing_state, load_state
 
 _NOT_BEGUN = ("pending", "blocked", "cancelled", "unknown")
+_VERSION = re.compile(r"\b\d+\.\d[\w.+-]*")
 
 
 def starting_point(workspace: Workspace) -> str | None:
@@ -57,15 +59,14 @@ def base_of_merged_work(venue: Venue, branch: Change) -> str | None:
     if began == repository.empty_tree or repository.commit(began):
         merged = _paths(deltas_between(began, branch.base_tree))
         is_later = repository.merge_base(began, branch.base) == branch.base
-        if is_later or not merged:
+        # A branch that reverts all of the merged work would leave nothing to judge.
+        if is_later or not merged or not _paths(deltas_between(began, branch.tree)):
             return None
     before = venue.local.viewing(branch.base_tree)
-    stage = (
-        load_state(before, epic_id).current_stage if before.files.read(state_path(before, epic_id)) else ""
-    )
+    stage = _stage_in(before, epic_id)
     if stage == "DONE" and venue.options.base:
         return None  # In CI, its work has passed this gate on the way to DONE.
-    code = set(filter(_is_code, _paths([file for file in branch.files if not file.excluded])))
+    code = _paths([file for file in branch.files if _brings_code(file)])
     if not code or stage in ("VERIFY", "FIX", *ACCEPTED_STAGES):
         return began
     return began if stage == "EXECUTE" and (code & merged or _has_begun_tasks(before, epic_id)) else None
@@ -100,12 +101,25 @@ def _stated_base(venue: Venue, epic_id: str, head: str) -> str | None:
     return load_state(venue.content, epic_id).base_commit
 
 
+def _stage_in(side: Workspace, epic_id: str) -> str | None:
+    """None if the branch adds the epic, or repairs its state."""
+    try:
+        return load_state(side, epic_id).current_stage
+    except HarnessError:
+        return None
+
+
 def _paths(deltas: Sequence[Delta]) -> set[str]:
     return {half.path for delta in deltas for half in delta.halves() if not is_harness_data(half.path)}
 
 
-def _is_code(path: str) -> bool:
-    return suffix(path) in DIFF_DRIVERS and not (is_test(path) or is_documentation(path))
+def _brings_code(file: ChangedFile) -> bool:
+    path = file.path
+    if suffix(path) not in DIFF_DRIVERS or is_test(path) or is_documentation(path) or file.excluded:
+        return False
+    # Raising a version number is how an epic is closed, not how it is built.
+    old, new = ([_VERSION.sub("", text) for _, text in lines] for lines in (file.removed, file.added))
+    return old != new or not new
 
 
 def _has_begun_tasks(side: Workspace, epic_id: str) -> bool:

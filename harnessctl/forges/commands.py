@@ -1,14 +1,13 @@
 """`/harness override`, `waive`, `retry` and `review` in a pull request's comments."""
 
-import os
-import posixpath
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 
 from harnessctl import api
-from harnessctl.forges.github import GitHub, PullRequest
+from harnessctl.forges.github import GitHub, PullRequest, own_workflow
 from harnessctl.forges.job import Job, Settings
+from harnessctl.forges.judging import work_of
 from harnessctl.forges.memory import Pardon
 from harnessctl.forges.summary_comment import Forgotten
 from harnessctl.records.errors import HarnessError
@@ -61,9 +60,8 @@ def obey(command: Command, settings: Settings, workflow: str | None) -> str:
     try:
         job = Job(github.pull(command.number), settings)
         done = job.memory.commands.get(command.id) or _record(command, job)
-        own = posixpath.basename(os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0])
         try:
-            github.run_again(workflow or own, job.event.head)
+            github.run_again(workflow or own_workflow(), job.event.head)
         except HarnessError as error:
             cause = f"That is on record, but the check was not run again: {error.cause}"
             raise HarnessError(cause, f"{error.remedy} Then re-run the check by hand.") from error
@@ -103,7 +101,9 @@ def _override(command: Command, job: Job) -> str:
         )
     passed = [key for key, verdict in memory.verdicts.items() if not verdict.exit_code(job.settings.strict)]
     spares = passed if memory.head == head and not memory.overflowed else []
-    memory.pardon = Pardon(by=command.by, reason=reason, content=job.docket().identity, spares=spares)
+    docket = job.docket()
+    covers = {item.key: work_of(item) for item in docket.items if item.key not in spares}
+    memory.pardon = Pardon(by=command.by, reason=reason, content=docket.identity, covers=covers)
     return f"overrode {head[:_SAFE_PREFIX]}: {reason}"
 
 

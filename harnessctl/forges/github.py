@@ -1,6 +1,7 @@
 """GitHub's API, for one repository."""
 
 import os
+import posixpath
 import time
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,6 +15,11 @@ from harnessctl.workspace.event import Event, field, pull_event
 _ACTIONS_BOT = "github-actions[bot]"
 _EDITOR = "query($id: ID!) { node(id: $id) { ... on IssueComment { editor { login } } } }"
 _RUN_POLLS, _PAUSES_PER_POLL = 30, 10
+
+
+def own_workflow() -> str:
+    """The name of the running workflow's file."""
+    return posixpath.basename(os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0])
 
 
 class GitHub:
@@ -71,9 +77,11 @@ class GitHub:
     def run_again(self, workflow: str, head: str) -> None:
         """A commit status cannot turn a failed job green: if they share a name, both must pass."""
         for _ in range(_RUN_POLLS):
-            reply = self.call("GET", f"/actions/workflows/{quote(workflow, safe='')}/runs", head_sha=head)
-            runs = field(reply, "workflow_runs", list)
-            runs = [run for run in runs if field(run, "event", str).startswith("pull_request")]
+            runs = [
+                run
+                for run in self._runs(workflow, head)
+                if field(run, "event", str).startswith("pull_request")
+            ]
             if not runs:
                 raise ForgeError(f"{workflow} has no run for {head[:12]}", "Check the `workflow` input.")
             latest = max(runs, key=lambda run: field(run, "id", int))
@@ -82,6 +90,17 @@ class GitHub:
                 return
             time.sleep(rest.PAUSE_SECONDS * _PAUSES_PER_POLL)
         raise ForgeError(f"{workflow} is still running", "Run it again when it has finished.")
+
+    def tag_passed(self, tag: str, commit: str) -> bool | None:
+        """For a run on a tag, GitHub gives the tag's name as the branch."""
+        runs = [run for run in self._runs(own_workflow(), commit) if run.get("head_branch") == tag]
+        return (
+            max(runs, key=lambda run: field(run, "id", int)).get("conclusion") == "success" if runs else None
+        )
+
+    def _runs(self, workflow: str, head: str) -> list[Any]:
+        path = f"/actions/workflows/{quote(workflow, safe='')}/runs"
+        return field(self.call("GET", path, head_sha=head, per_page=100), "workflow_runs", list)
 
 
 class PullRequest:

@@ -4,18 +4,32 @@ import os
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from harnessctl.forges.interface import Comment, Inline
+from harnessctl.forges.interface import Comment, ForgeError, Inline
 from harnessctl.forges.rest import Rest
 from harnessctl.workspace.event import field
 
 TOKEN_VARIABLE = "HARNESS_GITLAB_TOKEN"
 
 
+def tag_passed(tag: str, commit: str) -> bool | None:
+    if not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
+        raise ForgeError(f"{TOKEN_VARIABLE} is not set")
+    api, project = _connect(token)
+    runs = api.pages(f"{project}/pipelines", ref=tag, sha=commit)
+    return max(runs, key=lambda run: field(run, "id", int)).get("status") == "success" if runs else None
+
+
+def _connect(token: str) -> tuple[Rest, str]:
+    """The API, and the project's path in it."""
+    project = os.environ.get("CI_MERGE_REQUEST_PROJECT_ID") or os.environ.get("CI_PROJECT_ID", "")
+    api = Rest(os.environ.get("CI_API_V4_URL", ""), {"PRIVATE-TOKEN": token})
+    return api, f"/projects/{quote(project, safe='')}"
+
+
 class MergeRequest:
     def __init__(self, number: int, token: str) -> None:
-        project = os.environ.get("CI_MERGE_REQUEST_PROJECT_ID") or os.environ.get("CI_PROJECT_ID", "")
-        self._api = Rest(os.environ.get("CI_API_V4_URL", ""), {"PRIVATE-TOKEN": token})
-        self._path = f"/projects/{quote(project, safe='')}/merge_requests/{number}"
+        self._api, project = _connect(token)
+        self._path = f"{project}/merge_requests/{number}"
 
     def head(self) -> str:
         return field(self._api.call("GET", self._path), "sha", str)

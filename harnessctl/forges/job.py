@@ -10,19 +10,21 @@ from pathlib import Path
 from harnessctl import api
 from harnessctl.councils.tampering import tampering
 from harnessctl.councils.venue import Venue, options_for
-from harnessctl.forges import presentation, runner
+from harnessctl.forges import gitlab, presentation, runner
 from harnessctl.forges.docket import Docket, docket_for, release_docket
 from harnessctl.forges.github import GitHub, PullRequest
 from harnessctl.forges.gitlab import TOKEN_VARIABLE, MergeRequest
-from harnessctl.forges.interface import Comment
-from harnessctl.forges.judging import Bench, Outcome, adopt_orphans, unsettled
+from harnessctl.forges.handover import hand_over
+from harnessctl.forges.interface import Comment, ForgeError
+from harnessctl.forges.judging import Bench, Outcome
 from harnessctl.forges.memory import Memory
 from harnessctl.forges.summary_comment import Forgotten, SummaryComment
+from harnessctl.forges.tags import last_released
 from harnessctl.records.base import utc_now
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.reports.markdown import text
-from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.event import Event
+from harnessctl.workspace.git import Repository
 from harnessctl.workspace.root import find_workspace
 
 
@@ -34,7 +36,7 @@ class Settings:
     reports: Path
     strict: bool = False
     votes: Path | None = None
-    # Epics that a tag releases even if their files are as at the tag before.
+    # Epics that a tag releases even if their files are as at the last release.
     releases: tuple[str, ...] = ()
 
 
@@ -66,15 +68,15 @@ class Job:
         """Also puts the memory where the councils will look for it."""
         if self._docket is None:
             venue = self.venue
-            adopt_orphans(self.memory, [*epic_ids(venue.content), *epic_ids(venue.trusted)])
-            self.memory.restore(venue.private)
             if self.event.kind == "tag":
-                self._docket = release_docket(venue, self.settings.releases)
+                self._docket = release_docket(venue, self._last_release(), self.settings.releases)
             elif venue.options.base is None:
                 remedy = "The next push will be judged. For this one, run `harnessctl review --base REF`."
                 raise HarnessError("This push has no earlier commit to measure from", remedy)
             else:
-                self._docket = docket_for(venue, unsettled(self.memory))
+                self._docket = docket_for(venue)
+                hand_over(self.memory, self._docket)
+            self.memory.restore(venue.private)
         return self._docket
 
     def bench(self) -> Bench:
@@ -119,6 +121,21 @@ class Job:
         self.doubt, self.memory.commands[comment_id] = None, decision
         self.memory.collect(self.venue.private)
         self.comment.write(self.memory, lambda room: f"{text(decision)}\n\n{latest.text}", latest.comment)
+
+    def _last_release(self) -> str | None:
+        repository, head = Repository(self.venue.local.root), str(self.venue.options.head)
+        passed = GitHub().tag_passed if self.event.forge == "github" else gitlab.tag_passed
+        try:
+            return last_released(repository, head, passed)
+        except ForgeError as error:
+            needs = "the permission `actions: read`" if self.event.forge == "github" else TOKEN_VARIABLE
+            cause = f"It is not known whether the tag before this one passed: {error.cause}"
+            unknown = IncompleteError(cause, f"Give the job {needs}, and run it again.")
+            if not self.settings.releases:
+                raise unknown from error
+            # Those who name what they release do not depend on the answer.
+            self._notices.append(str(unknown))
+            return last_released(repository, head, lambda tag, commit: True)
 
     def _post(self, comment: SummaryComment, outcome: Outcome) -> None:
         if comment.thread.head() != self.event.head:

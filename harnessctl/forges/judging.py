@@ -8,20 +8,21 @@ from harnessctl import api
 from harnessctl.councils.aggregation import aggregate
 from harnessctl.councils.case import open_case
 from harnessctl.councils.convening import Escalated, hear_only
-from harnessctl.councils.ledger import REVIEW, LastRun, Ledger
+from harnessctl.councils.ledger import LastRun, Ledger
 from harnessctl.councils.tampering import with_tampering
 from harnessctl.councils.venue import Venue
 from harnessctl.engines.endpoints import require_access
 from harnessctl.engines.failures import Failure
 from harnessctl.forges.docket import Docket, Item
 from harnessctl.forges.memory import Memory
+from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, INCOMPLETE
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
-from harnessctl.records.history import History
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.unjudged import unjudged, withdrawn
 from harnessctl.workspace.event import Event
+from harnessctl.workspace.snapshot import content_id
 from harnessctl.workspace.writing import write_record
 
 _WORST_FIRST = [ExitCode[name] for name in ("ESCALATED", "BLOCKED", "BAD_INPUT", "INCOMPLETE", "REVISE")]
@@ -92,7 +93,9 @@ class Bench:
 
     def _is_pardoned(self, item: Item) -> bool:
         pardon = self._memory.pardon
-        return bool(pardon and pardon.content == self._docket.identity and item.key not in pardon.spares)
+        if not (pardon and pardon.content == self._docket.identity and item.key in pardon.covers):
+            return False
+        return pardon.covers[item.key] == work_of(item)
 
     def _verdict(self, item: Item, votes: Path | None) -> Verdict:
         council, pardon, venue = item.council.type, self._memory.pardon, _venue(item)
@@ -145,23 +148,13 @@ class Bench:
         return withdrawn(verdict, refusal).model_copy(update={"notices": verdict.notices})
 
 
-def unsettled(memory: Memory) -> set[str]:
-    return {
-        key
-        for key, history in memory.histories.items()
-        if history.escalated or any(entry.open for entry in history.findings)
-    }
-
-
-def adopt_orphans(memory: Memory, epics: Sequence[str]) -> None:
-    """Hands `review` the open findings on code of any epic that came and went within the pull request."""
-    for key in sorted(unsettled(memory)):
-        subject, council = key.split("/")
-        if subject not in (REVIEW, *epics) and council in ("acceptance_council", "release_council"):
-            orphan = memory.histories.pop(key)
-            review = memory.histories.setdefault(f"{REVIEW}/acceptance_council", History())
-            review.findings += [entry for entry in orphan.findings if entry.open and not entry.finding.check]
-            review.snapshots |= orphan.snapshots
+def work_of(item: Item) -> str:
+    """What an override passes. A comment's job cannot work out the digest, which covers test results."""
+    dossier = open_case(_venue(item), needs_change=False).dossier
+    texts = [(doc.path, doc.text) for doc in dossier.documents if doc.kind not in ("evidence", "history")]
+    change = dossier.change
+    tree = change and item.council.type == "release_council" and content_id(change.tree)
+    return fingerprint(dossier.risk, texts, change and change.identity(), tree)
 
 
 def _is_divisible(item: Item) -> bool:

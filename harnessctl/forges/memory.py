@@ -30,7 +30,7 @@ class Pardon(Record):
     by: str
     reason: str
     content: str = Field(description="The identity of the change that the person saw.")
-    spares: list[Key] = Field(default_factory=list, description="Councils that had passed it unaided.")
+    covers: dict[Key, str] = Field(default_factory=dict, description="Per council, the work that it passes.")
 
 
 class Memory(Record):

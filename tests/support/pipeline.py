@@ -44,12 +44,43 @@ class Run:
         return [(v["epic_id"], v["council_type"].removesuffix("_council")) for v in self.document["verdicts"]]
 
 
+class _Forge(ForgeServer):
+    """It also knows how the jobs on tags ended."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        # The tag, its commit and the exit code.
+        self.tag_runs = []
+
+    def _route(self, route, query, body):
+        commit = query.get("head_sha") or query.get("sha")
+        runs = [(number, tag, code) for number, (tag, at, code) in enumerate(self.tag_runs) if at == commit]
+        if route == "GET /api/v4/projects/1/pipelines":
+            return 200, [
+                {"id": number, "status": "failed" if code else "success"}
+                for number, tag, code in runs
+                if tag == query["ref"]
+            ]
+        if not (runs and route.endswith("/runs")):
+            return super()._route(route, query, body)
+        listed = [
+            {
+                "id": number,
+                "event": "push",
+                "head_branch": tag,
+                "conclusion": "failure" if code else "success",
+            }
+            for number, tag, code in runs
+        ]
+        return 200, {"workflow_runs": listed}
+
+
 class Pipeline:
     """`project` is the origin. Its `main` is the base, and its `totals` the pull request."""
 
     def __init__(self, project, folder):
         self.project, self.folder = project, folder
-        self.forge = ForgeServer(self.pull, self._diff_lines)
+        self.forge = _Forge(self.pull, self._diff_lines)
         self.from_fork = False
         # Whether jobs run the steps of action.yml, or only the command in this process.
         self.real_steps = False
@@ -108,7 +139,10 @@ class Pipeline:
 
     def pushed(self, ref, before="0" * 40):
         payload = {"ref": ref, "before": before, "repository": {"default_branch": "main"}}
-        return self.job("push", payload, ref)
+        run = self.job("push", payload, ref)
+        if ref.startswith("refs/tags/"):
+            self.forge.tag_runs.append((ref.removeprefix("refs/tags/"), run.env["GITHUB_SHA"], run.code))
+        return run
 
     @contextmanager
     def meanwhile(self):
