@@ -1,7 +1,9 @@
+import gc
 import json
 
 import pytest
 
+from harnessctl.workspace.git import Repository
 from tests.support.model_server import EMPTY_REVIEW, FAULTS, ToolUse
 from tests.support.reviewing import BUG, BUGGY, FIX, FIXED, finding, ruling, script, seat_of
 
@@ -174,3 +176,17 @@ def test_a_bad_case_is_refused_before_anything_is_paid_for(cases, evaluate, mode
     result = evaluate([cases[0], cases[1] | edit])
     assert (result.code, model.requests) == (2, [])
     assert cause in result.err
+
+
+def test_finished_reviews_do_not_keep_their_repositories_open(cases, evaluate):
+    def still_open():
+        return sum(type(found) is Repository for found in gc.get_objects())
+
+    gc.collect()
+    before = still_open()
+    gc.disable()
+    try:
+        assert evaluate(cases[:1], "--repeat", "8", "--engine", "rules").code == 0
+        assert still_open() - before <= 4
+    finally:
+        gc.enable()
