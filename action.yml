@@ -25,7 +25,7 @@ inputs:
   workflow:
     description: For comment commands, the file name of the workflow with the required check.
   release:
-    description: On a tag, an epic to judge even if its files have not changed since the tag before.
+    description: On a tag, an epic to judge even if its files have not changed since the last release.
   matrix-list:
     description: Set to `true` to only output `seats` and `epics`. Gives no verdict.
     default: "false"

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
+from harnessctl.councils.earlier import earlier_verdicts
 from harnessctl.councils.epic_base import base_of_merged_work
 from harnessctl.councils.ledger import REVIEW, Ledger
 from harnessctl.councils.options import Options
@@ -93,7 +94,8 @@ def release_docket(venue: Venue, since: str | None, named: Collection[str] = ())
     for epic_id in dict.fromkeys(released):
         began = recorded_base(venue.content, epic_id, head)
         options = replace(docket.options, base=began or docket.options.base)
-        said = Ledger(replace(venue, epic_id=epic_id)).verdict_in(venue.trusted.files)
+        release = replace(venue, council=_RELEASE, epic_id=epic_id)
+        said = earlier_verdicts(release, "rules", Ledger(release).waivers()).get(_ACCEPTANCE.type)
         # The release council may refuse to build on the checks alone.
         is_accepted = said and said.passed and (said.override or said.engine != "rules")
         councils = [_RELEASE] if is_accepted else [_ACCEPTANCE, _RELEASE]

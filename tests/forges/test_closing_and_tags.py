@@ -5,7 +5,7 @@ import pytest
 from harnessctl.forges.memory import Memory, Pardon, pack, unpack
 from harnessctl.forges.tags import last_released
 from harnessctl.workspace.git import Repository
-from tests.support.reviewing import BUGGY, FIXED
+from tests.support.reviewing import BUGGY, FIXED, finish_tasks
 
 RULES = ("ci", "--engine", "rules")
 BROKEN = "def total(:\n"
@@ -52,6 +52,18 @@ def test_an_override_does_not_cover_code_that_lands_afterwards(pipeline, project
     assert pipeline.check().outputs["verdict"] == "FAIL"
 
 
+@pytest.mark.parametrize(("side", "code"), [("main", 0), ("totals", 1)])
+def test_only_work_that_others_merge_may_join_a_receipt(pipeline, project, closing, side, code):
+    finish_tasks(project, closing)
+    project.commit()
+    project.git("switch", "--quiet", side)
+    project.write("shop_tax.py", "RATE = 20\n")
+    project.commit()
+    project.git("switch", "--quiet", "totals")
+    project.git("rebase", "--quiet", "main")
+    assert pipeline.check().code == code
+
+
 def test_an_override_that_names_no_work_still_opens():
     older = Memory(pardon=Pardon(by="maintainer", reason="Known", content="c", spares=["sh-1/plan_council"]))
     assert unpack(pack(older, "7/gate"), "7/gate").pardon.covers == {}
@@ -76,6 +88,21 @@ def test_a_refused_tag_hides_nothing_from_the_next(pipeline, project):
     pipeline.forge.faults["GET", "/runs"] = [(403, {})]
     unknown = pipeline.pushed("refs/tags/v2")
     assert (unknown.code, "actions: read" in unknown.summary) == (4, True)
+
+
+def test_a_tag_sits_acceptance_again_once_the_risk_is_raised(pipeline, project, model):
+    epic = project.sound_epic()
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="DONE", base_commit=project.commit())
+    project.git("branch", "totals")
+    project.write("shop.py", FIXED)
+    project.commit()
+    finish_tasks(project, epic)
+    assert project.run("council", "acceptance", epic).code == 0
+    project.edit_json(state, risk_level="high")
+    tag(project, "v1")
+    run = pipeline.pushed("refs/tags/v1")
+    assert (run.code, run.councils) == (0, [(epic, "acceptance"), (epic, "release")])
 
 
 def test_gitlab_is_asked_how_the_tag_before_ended(pipeline, project):

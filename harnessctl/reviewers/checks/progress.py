@@ -8,6 +8,8 @@ from harnessctl.dossier.specs.coverage import covering_tasks
 from harnessctl.dossier.specs.identifiers import id_key
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
+from harnessctl.workspace.files import Files
+from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.snapshot import content_id
 
 
@@ -119,8 +121,12 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     ]
     changed = dossier.change.blobs().keys() if dossier.change else set()
     if not any(changed <= tested.keys() for tested in intact):
-        # By release, the change also holds whatever others have landed since the epic's base.
-        only_joined = intact and dossier.council.type == "release_council"
+        # Measured from the epic's own base, a change also holds whatever others have landed since.
+        is_release, merged = dossier.council.type == "release_council", dossier.trusted.files
+        only_joined = any(
+            is_release or all(_is_merged(path, tree, merged) for path in changed - tested.keys())
+            for tested in intact
+        )
         yield finding(
             "medium" if only_joined else "high",
             "No passing receipt is for the content under review",
@@ -142,6 +148,10 @@ def not_accepted(dossier: Dossier) -> Iterator[Finding]:
             else "No acceptance verdict at the present risk that can be trusted was found.",
             "Run the acceptance council on this epic until it passes.",
         )
+
+
+def _is_merged(path: str, tree: TreeFiles, policy_ref: Files) -> bool:
+    return isinstance(policy_ref, TreeFiles) and policy_ref.blob_id(path) == tree.blob_id(path)
 
 
 def _in_force(plan: Plan) -> list[PlanReceipt]:
