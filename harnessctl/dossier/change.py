@@ -1,8 +1,8 @@
 """The change that acceptance, release and `review` judge: from a base to the work tree or a commit."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 from harnessctl.dossier.base import SHALLOW_REMEDY, Base, BaseFinder
@@ -30,11 +30,11 @@ class NoChange(HarnessError):
 class ChangedFile(Delta):
     """Its names, kind and blobs are free; asking for anything else opens all the change's files, once."""
 
-    _change: "Change" = field(repr=False, compare=False)
+    _readings: Callable[[], dict[str, "Reading"]] = field(repr=False, compare=False)
 
     @property
     def _reading(self) -> "Reading":
-        return self._change.readings[self.path]
+        return self._readings()[self.path]
 
     @property
     def excluded(self) -> str | None:
@@ -79,14 +79,9 @@ class Change:
 
     @cached_property
     def files(self) -> list[ChangedFile]:
-        return [ChangedFile(delta.path, delta.old_path, delta.old, delta.new, self) for delta in self.deltas]
-
-    @cached_property
-    def readings(self) -> dict[str, "Reading"]:
-        from harnessctl.dossier.reading import read_files
-
-        readings = read_files(self.deltas, self.base_tree, self.exclude, self.own_untracked)
-        return {delta.path: reading for delta, reading in zip(self.deltas, readings, strict=True)}
+        # Not a method: a cycle would keep git's processes running until the next collection.
+        read = cache(partial(_read, self.deltas, self.base_tree, self.exclude, self.own_untracked))
+        return [ChangedFile(delta.path, delta.old_path, delta.old, delta.new, read) for delta in self.deltas]
 
     @property
     def readable(self) -> list[ChangedFile]:
@@ -123,6 +118,15 @@ class Change:
         halves = [half for delta in self.deltas for half in delta.halves() if not is_harness_data(half.path)]
         halves.sort(key=lambda half: half.path)
         return fingerprint([(half.path, half.old, half.new) for half in halves], self.untracked)
+
+
+def _read(
+    deltas: Sequence[Delta], base: TreeFiles, exclude: Sequence[str], unsent: Collection[str]
+) -> dict[str, "Reading"]:
+    from harnessctl.dossier.reading import read_files
+
+    readings = read_files(deltas, base, exclude, unsent)
+    return {delta.path: reading for delta, reading in zip(deltas, readings, strict=True)}
 
 
 def load_change(

@@ -1,5 +1,6 @@
 """The `anthropic` engine: the Messages API, streamed through the official SDK."""
 
+import weakref
 from typing import Any
 
 import httpx2
@@ -43,6 +44,8 @@ class AnthropicTransport:
         if not (client.api_key or client.auth_token or client.credentials):
             raise no_credentials(choice)
         self._messages = client.messages
+        # The client refers to itself, so its connections would stay open until the next collection.
+        weakref.finalize(self, client.close).atexit = False
 
     def send(self, prompt: Prompt, exchange: Exchange) -> Turn:
         body = _body(prompt)

@@ -1,9 +1,7 @@
 """Replaying every case, side by side, within the policy's cap on concurrent requests."""
 
-import gc
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 from pathlib import Path
 from threading import Semaphore
 from typing import NamedTuple, TypeVar
@@ -24,7 +22,6 @@ from harnessctl.workspace.policy import load_policy
 from harnessctl.workspace.root import find_workspace
 
 T = TypeVar("T")
-_TRIALS_PER_COLLECTION = 8
 
 
 class _Job(NamedTuple):
@@ -88,14 +85,10 @@ class Evaluator:
         cap = self._policy.limits.concurrency
         seats = len(council_named("acceptance").seats) if arm == "council" else 1
         together = min(max(cap // seats, 1), len(jobs))
-        room, started = Semaphore(together), count(1)
+        room = Semaphore(together)
 
         def in_turn(job: _Job) -> T:
             with room:
-                # A finished trial keeps its git processes and its connections until it is collected,
-                # and the command collects too seldom to stay within the limit on open files.
-                if next(started) % _TRIALS_PER_COLLECTION == 0:
-                    gc.collect()
                 return work(job, cap // together)
 
         return in_parallel([partial(in_turn, job) for job in jobs])
