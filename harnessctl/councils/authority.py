@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from operator import itemgetter
 from pathlib import Path
 
 from harnessctl.councils.case import open_case
@@ -67,8 +68,7 @@ def waive(review: Venue, name: str, by: str, reason: str, until: date | None) ->
     if until and until < date.today():
         raise HarnessError(f"{until} is in the past", "Give --until a day that is still to come.")
     wanted = "F-" + name.strip().lower().removeprefix("f-")
-    found: dict[str | None, tuple[Ledger, Waiver]] = {}
-    blocking: dict[str | None, tuple[Ledger, Waiver]] = {}
+    candidates: list[tuple[tuple[bool, bool], Ledger, Waiver]] = []
     for venue in _venues(review):
         ledger = Ledger(venue)
         remembered = ledger.history().findings
@@ -86,9 +86,12 @@ def waive(review: Venue, name: str, by: str, reason: str, until: date | None) ->
                 waiver = Waiver.model_validate(
                     {"finding": finding, "by": by, "reason": reason, "at": utc_now(), "until": until, **scope}
                 )
-                (blocking if entry.open else found).setdefault(venue.epic_id, (ledger, waiver))
-    # An id comes from a place, so two councils can give it to different findings.
-    found |= blocking
+                granted = {(kept.finding.id, kept.council_type) for kept in ledger.waivers()}
+                candidates.append(((not entry.open, (wanted, venue.council.type) in granted), ledger, waiver))
+    # An id comes from a place, so two councils can give it to different findings. One that blocks goes first.
+    found: dict[str | None, tuple[Ledger, Waiver]] = {}
+    for _, ledger, waiver in sorted(candidates, key=itemgetter(0)):
+        found.setdefault(waiver.epic_id, (ledger, waiver))
     if not found:
         remedy = "Use the id that `council`, or `review` on this branch, printed for it."
         raise HarnessError(f"No council here has raised a finding {name!r}", remedy)

@@ -72,12 +72,14 @@ def ruled_on(
     is_proven = is_earlier and finding.examined
     finding = finding.model_copy(update={"examined": True})
     proof = anchored(finding, quotes, ruling.path, ruling.quote)
+    # A reopened finding has no snapshot to compare with, and its fix may only have been reworded.
+    is_still_fixed = ruling.ruling == "fixed" and proof and not (is_proven or since)
     if ruling.ruling == "stands":
         if proof and not is_there:
             return proof
     elif is_earlier and not is_there:
         return finding.model_copy(update={"status": "fixed", "fix": None})
-    elif is_earlier and _shows_a_fix(proof, finding, ruling, revisions, since):
+    elif is_earlier and (is_still_fixed or _shows_a_fix(proof, finding, ruling, revisions, since)):
         fix = proof and Fix(path=proof.path, quote=proof.quote, side=proof.side)
         return finding.model_copy(update={"status": "fixed", "fix": fix})
     elif ruling.ruling == "refuted" and proof and not is_proven:

@@ -62,7 +62,10 @@ class Memory:
         return self._case.content in (entry.raised_on, entry.ruled_on)
 
     def raised_on(self, name: str) -> Snapshot | None:
-        return self._history.snapshots.get(self.known[name].raised_on) if name in self.known else None
+        """With the finding's own base, since the same content can be reviewed on several."""
+        entry = self.known.get(name)
+        then = entry and self._history.snapshots.get(entry.raised_on)
+        return then.model_copy(update={"base": entry.base or then.base}) if entry and then else None
 
     def last_reviewed(self) -> Snapshot | None:
         return self._history.snapshots.get(self._history.last_content or "")
@@ -75,17 +78,22 @@ class Memory:
 
     def remember(self, findings: Sequence[Finding], *, passed: bool, unruled: Iterable[str] = ()) -> None:
         """`unruled` are those that stand only because no examiner could be asked."""
-        unruled, content = set(unruled), self._case.content
+        unruled, content, change = set(unruled), self._case.content, self._case.dossier.change
         entries = dict(self.known)
         for finding in findings:
             before = entries.pop(finding.id, None)
             continues = before is not None and (
                 before.finding.stands or before.finding.waived or finding.status != "new"
             )
+            # With its snapshot gone, nothing could be shown to have changed since.
+            is_adrift = before and before.raised_on not in self._history.snapshots
+            starts_again = is_adrift and finding.stands and finding.examined and finding.id not in unruled
+            first = before if continues and not starts_again else None
             entries[finding.id] = Remembered(
                 finding=finding,
                 open=not passed and finding.stands and holds_up(self._case.venue.council, finding),
-                raised_on=before.raised_on if before and continues else content,
+                raised_on=first.raised_on if first else content,
+                base=first.base if first else change.base if change else None,
                 ruled_on=(before and before.ruled_on) if finding.id in unruled else content,
             )
         closed = [name for name, entry in entries.items() if not self._is_wanted(entry)]
@@ -95,7 +103,7 @@ class Memory:
     def keep_snapshot(self, snapshot: Snapshot, verdict: Verdict | None = None) -> None:
         history, content = self._history, self._case.content
         if earlier := history.snapshots.get(content):
-            snapshot.reviewed_by, snapshot.base = earlier.reviewed_by | snapshot.reviewed_by, earlier.base
+            snapshot.reviewed_by = earlier.reviewed_by | snapshot.reviewed_by
         if verdict and is_round(verdict) and snapshot.reviewed_by:
             history.last_content = content
         live = filter(self._is_wanted, history.findings)

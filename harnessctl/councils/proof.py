@@ -120,7 +120,8 @@ class Proof:
         if not old.fix:
             return False
         now = self._hearing.quotes.find(old.fix.path, old.fix.quote)
-        return now is None or (now.path, now.side) != (old.fix.path, old.fix.side)
+        is_there = now is not None and (now.path, now.side) == (old.fix.path, "head")
+        return is_there == (old.fix.side == "base")
 
     def _unless_waived(self, claim: Finding) -> Finding:
         return self._waiving.applied(claim, self._relocated)

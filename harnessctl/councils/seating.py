@@ -81,9 +81,7 @@ def _applies(rule: RiskRule, change: "Change", workspace: Workspace) -> bool:
 
 
 def _touches(change: "Change", globs: Sequence[str], workspace: Workspace) -> bool:
-    """In a project below the top of its repository, a glob may start at either."""
     from harnessctl.dossier.exclusions import matching
 
-    project = workspace.harness.removesuffix(HARNESS_FOLDER)
-    paths = {path for file in change.files for path in (file.path, file.old_path) if path}
-    return bool(matching(globs, [*paths | {path.removeprefix(project) for path in paths}]))
+    paths = [path for file in change.files for path in (file.path, file.old_path) if path]
+    return bool(matching(globs, paths, also_from=workspace.harness.removesuffix(HARNESS_FOLDER)))

@@ -30,21 +30,23 @@ class Waiving:
         for position in sorted({*self._by_id[finding.id], *nearby}):
             waiver = self._waivers[position]
             then = waiver.finding
-            if finding.id in waiver.apart_from or rank(finding.severity) > rank(then.severity):
+            if finding.id in waiver.apart_from or not self._asks_no_more(finding, waiver):
                 continue
             # With a further copy of the quote in the file, a claim may be about the copy.
             was_copied = relocated and not then.check and relocated(then).copies > then.copies
-            if _was_seen(finding, then) and not was_copied and self._asks_the_same(finding, waiver):
+            if _was_seen(finding, then) and not was_copied:
                 return finding.model_copy(update={"demoted": waiver.note, "waived": True})
         return finding
 
-    def _asks_the_same(self, finding: Finding, waiver: Waiver) -> bool:
-        """To accept how a requirement is worded is not to accept that the code fails it."""
+    def _asks_no_more(self, finding: Finding, waiver: Waiver) -> bool:
         then = waiver.finding
-        is_about_the_plan = self._council.judges_change and not COUNCILS[waiver.council_type].judges_change
-        if is_about_the_plan and not then.check and finding.title != then.title:
-            return False
-        return finding.criterion in (None, then.criterion)
+        if self._council.judges_change and not COUNCILS[waiver.council_type].judges_change:
+            # To accept how a requirement is worded is not to accept that the code fails it.
+            if finding.title != then.title:
+                return False
+            if then.check:  # A check may rate the same gap higher once the work is built.
+                return True
+        return rank(finding.severity) <= rank(then.severity) and finding.criterion in (None, then.criterion)
 
     def _in_its_place(self, finding: Finding, relocated: Callable[[Finding], Finding]) -> list[int]:
         positions = self._by_path[finding.path]

@@ -93,7 +93,8 @@ def _is_generated(side: Side, at_base: Side | None) -> bool:
     return borne_out and side.has_generated_header
 
 
-def matching(globs: Sequence[str], paths: Sequence[str]) -> set[str]:
+def matching(globs: Sequence[str], paths: Sequence[str], also_from: str = "") -> set[str]:
+    """A glob, negated or not, starts at the top of the repository or at the folder `also_from`."""
     if not globs:
         return set()
     from pathspec import GitIgnoreSpec
@@ -102,7 +103,11 @@ def matching(globs: Sequence[str], paths: Sequence[str]) -> set[str]:
         spec = GitIgnoreSpec.from_lines(globs)
     except ValueError as error:
         raise HarnessError(f"A glob in the policy is not valid: {error}", "Correct the glob.") from error
-    return {path for path in paths if spec.match_file(path)}
+    said = {
+        path: {spec.check_file(name).include for name in {path, path.removeprefix(also_from)}}
+        for path in paths
+    }
+    return {path for path, answers in said.items() if True in answers and False not in answers}
 
 
 def _marked_generated(base: TreeFiles, paths: Sequence[str]) -> set[str]:

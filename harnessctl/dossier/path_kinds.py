@@ -7,6 +7,11 @@ _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:[\w.-]*[_.-])?(?:tests?|testing|testsuite|specs?|__tests__|e2e|t)(?:[_-][\w-]*)?/",
     re.IGNORECASE,
 )
+# Without the names that production code has too, such as `specs/` and `snapshot/`.
+_SURE_TEST_FOLDER = re.compile(
+    r"(?:^|/)(?:(?:[\w.-]*[_.-])?tests?(?:[_-][\w-]*)?|testsuite|testdata|__tests__|spec|e2e|fixtures)/",
+    re.IGNORECASE,
+)
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:(?:test_[^/]*|tests?|conftest)|[^/]*(?:[_.-](?:tests?|spec|unittest)|[a-z0-9](?:Tests?|Spec|IT)))"
     r"\.(?:pyx?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kts?|scala|groovy|cs|php|swift|dart|exs?"
@@ -39,7 +44,12 @@ def is_fixture(path: str) -> bool:
 @cache
 def is_test(path: str) -> bool:
     """A test, or a helper or data that only tests use."""
-    return bool(_TEST_FOLDER.search(path) or _TEST_FILE.search(path)) or is_fixture(path)
+    return bool(_SURE_TEST_FOLDER.search(path) or _TEST_FILE.search(path))
+
+
+def may_be_test(path: str) -> bool:
+    """For checks, which would rather go easy on a file than block on test data."""
+    return is_test(path) or bool(_TEST_FOLDER.search(path)) or is_fixture(path)
 
 
 def is_documentation(path: str) -> bool:

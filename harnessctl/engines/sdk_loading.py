@@ -18,11 +18,13 @@ _INDEXES = (f"{_SDK}.types", f"{_SDK}.resources")
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """An import makes much that lives for ever, so collecting garbage during it only wastes time."""
-    collecting = gc.isenabled()
+    """An import makes much that lives for ever, so searching that for garbage only wastes time."""
+    collecting, is_first = gc.isenabled(), _SDK not in sys.modules
     gc.disable()
     try:
         yield
+        if is_first:
+            gc.freeze()
     finally:
         if collecting:
             gc.enable()

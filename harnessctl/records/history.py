@@ -22,6 +22,7 @@ class Remembered(Record):
     finding: Finding
     open: bool = Field(description="It blocks until it is fixed or waived.")
     raised_on: str = Field(description="The content that it was raised on; a key of `snapshots`.")
+    base: str | None = Field(None, description="The commit that this content was measured from.")
     ruled_on: str | None = Field(None, description="The content that an examiner last judged it on.")
 
 

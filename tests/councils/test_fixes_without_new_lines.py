@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.reviewing import BUGGY, finding, ruling, script, start_change
+from tests.support.reviewing import BUGGY, finding, revise_spec, ruling, script, start_change
 
 GUARD = "    prices = [0, *prices]"
 GUARDED = BUGGY.replace("    return sum", f"{GUARD}\n    return sum")
@@ -32,6 +32,49 @@ def test_a_finding_is_examined_again_only_if_its_fix_goes(project, model, text, 
     assert review(project, model, ruling("fixed", GUARD)) == 0
     project.write("shop.py", text)
     assert (review(project, model), len(model.requests)) == (code, 5 + code)
+
+
+@pytest.mark.parametrize("first_ruling", ["fixed", "stands"])
+def test_a_reopened_finding_on_a_spec_can_be_cleared(project, model, first_ruling):
+    epic = project.sound_epic()
+    spec = f".harness/specs/{epic}.md"
+
+    def light(remark, word=None, **seats):
+        revise_spec(project, epic, remark)
+        model.respond = script(word and ruling(word, remark, spec), **seats)
+        return project.run("council", "light", epic).code
+
+    assert light("For shops.", challenger=[finding(quote="An order with no lines", path=spec)]) == 3
+    assert light("Totals are in euros.", "fixed") == light("For markets too.") == 0
+    project.write(spec, (project.root / spec).read_text().replace("Totals are in euros.", ""))
+    assert light("The currency is the euro.", first_ruling) == 3 * (first_ruling == "stands")
+    assert light("Amounts are euro cents.", "fixed") == 0
+
+
+def test_a_fix_by_deletion_holds_once_the_deletion_is_in_the_base(project, model):
+    project.write("shop.py", "def total(prices):\n    prices = None\n    return 0\n")
+    project.commit()
+    start_change(project, "def total(prices):\n    prices = None\n    return sum(prices)\n")
+    assert review(project, model, logic_reviewer=[finding(quote="    return sum(prices)")]) == 1
+    project.write("shop.py", "def total(prices):\n    return sum(prices)\n")
+    assert review(project, model, ruling("fixed", "-    prices = None")) == 0
+    project.git("branch", "--force", "main")
+    project.write("tax.py", "RATE = 20\n")
+    assert review(project, model) == 0
+
+
+def test_a_blocker_is_compared_with_the_base_that_it_was_raised_on(project, model):
+    project.write("money.py", f"def cents(price):\n{ROUNDING}\n")
+    project.commit()
+    start_change(project, CALLER)
+    assert review(project, model) == 0
+    rebase_onto(project, "money.py", f"def cents(price):\n{TRUNCATING}\n")
+    assert review(project, model, logic_reviewer=[finding(quote="    return cents(price)")]) == 1
+    model.respond = script(ruling("fixed", TRUNCATING, "money.py"))
+    assert project.run("review", "--fresh").code == 1
+    rebase_onto(project, "money.py", f"def cents(price):\n{ROUNDING}\n")
+    model.respond = script(ruling("fixed", ROUNDING, "money.py"))
+    assert project.run("review", "--fresh").code == 0
 
 
 def test_a_rebase_can_bring_the_fix(project, model):

@@ -59,6 +59,25 @@ def test_waiving_a_requirements_wording_does_not_waive_the_requirement(project, 
     assert project.run("gate", "plan", epic).code == 0
 
 
+def test_an_id_that_blocks_two_councils_is_waived_in_one_at_a_time(project, model, epic):
+    place = {"quote": CRITERION, "path": f".harness/specs/{epic}.md"}
+    for council in ("plan", "acceptance"):
+        model.respond = script(logic_reviewer=[finding(**place, title=f"Wrong at {council}")])
+        (blocker,) = project.run("council", council, epic, "--json").json["blocking_findings"]
+    for _ in range(2):
+        assert project.run("waive", blocker["id"], "--reason", "Accepted").code == 0
+    waivers = project.read_json(".harness/waivers.json")["waivers"]
+    assert [waiver["council_type"] for waiver in waivers] == ["plan_council", "acceptance_council"]
+
+
+def test_a_gap_in_the_plan_that_was_waived_stays_waived_once_it_is_built(project, epic):
+    spec = project.root / f".harness/specs/{epic}.md"
+    spec.write_text(f"{spec.read_text()}- [ ] FR-03: A total is never negative.\n")
+    (gap,) = project.run("council", "plan", epic, "--engine", "rules", "--json").json["blocking_findings"]
+    assert project.run("waive", gap["id"], "--reason", "Prices are unsigned").code == 0
+    assert project.run("council", "acceptance", epic, "--engine", "rules").code == 0
+
+
 def test_release_hears_of_an_edited_spec_and_needs_acceptance_at_the_present_risk(project, model, epic):
     assert project.run("council", "acceptance", epic).code == 0
     revise_spec(project, epic, "Totals include tax.")
@@ -70,10 +89,16 @@ def test_release_hears_of_an_edited_spec_and_needs_acceptance_at_the_present_ris
 
 
 @pytest.mark.parametrize(
-    ("glob", "risk"), [("auth/**", "high"), ("svc/auth/**", "high"), ("web/**", "medium")]
+    ("globs", "risk"),
+    [
+        (["auth/**"], "high"),
+        (["svc/auth/**"], "high"),
+        (["web/**"], "medium"),
+        (["*.py", "!svc/auth/**", "!shop.py"], "medium"),
+    ],
 )
-def test_a_sub_projects_risk_rule_may_start_at_its_folder(project, glob, risk):
-    project.write("svc/.harness/policy.toml", f'[[risk]]\npaths = ["{glob}"]\n')
+def test_a_sub_projects_risk_rule_may_start_at_its_folder(project, globs, risk):
+    project.write("svc/.harness/policy.toml", f"[[risk]]\npaths = {globs}\n")
     project.commit()
     project.write("svc/auth/login.py", "attempts = 3\n")
     start_change(project)

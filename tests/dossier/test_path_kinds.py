@@ -20,7 +20,15 @@ def test_tests_are_known_by_folder_or_name(path):
 
 
 @pytest.mark.parametrize(
-    "path", ["src/latest.py", "contest/a.py", "api-spec.yaml", "deploy/test_cluster.env"]
+    "path",
+    [
+        "src/latest.py",
+        "contest/a.py",
+        "api-spec.yaml",
+        "deploy/test_cluster.env",
+        "specs/linked.py",
+        "snapshot/save.go",
+    ],
 )
 def test_a_likeness_in_the_name_is_not_enough(path):
     assert not is_test(path)

@@ -42,7 +42,11 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
         for paths in (layout.specs, layout.designs)
     )
     lists = [_task_list(Outline(path, source_text(files, path))) for path in layout.task_lists]
-    listings = _listings(lists) if lists else _sections_with_tasks(layout.tool, (*specs, *designs))
+    if lists:
+        more = [spec for spec in specs if spec.path in layout.specs_with_tasks]
+        listings = {**_listings(lists), **_tracked_sections(more)}
+    else:
+        listings = dict(_sections_with_tasks(layout.tool, (*specs, *designs)))
     demands, by_name = _demands(layout.tool, [_without_tasks(spec, listings) for spec in specs])
     criteria = with_bare_requirements(demands)
     joined = joined_tasks(listings, epic.linked or "", demands.requirements, by_name)
@@ -84,11 +88,16 @@ def _listings(lists: Sequence[Outline]) -> Listings:
 
 def _sections_with_tasks(tool: Tool, outlines: Sequence[Outline]) -> Listings:
     """The numbered steps of a tool's design must not stand in for its task list."""
-    found = {sections: entries_in(sections) for sections in map(_task_sections, outlines)}
-    tracked = {sections: entries for sections, entries in found.items() if _tracked(entries)}
+    tracked = _tracked_sections(outlines)
     if tracked or tool != "markdown":
         return tracked
-    return next(({sections: entries} for sections, entries in found.items() if entries), {})
+    found = ((sections, entries_in(sections)) for sections in map(_task_sections, outlines))
+    return next(({sections: entries} for sections, entries in found if entries), {})
+
+
+def _tracked_sections(outlines: Sequence[Outline]) -> Listings:
+    found = {sections: entries_in(sections) for sections in map(_task_sections, outlines)}
+    return {sections: entries for sections, entries in found.items() if _tracked(entries)}
 
 
 def _tracked(entries: Sequence[Entry]) -> bool:

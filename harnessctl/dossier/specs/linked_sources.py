@@ -18,10 +18,13 @@ MARKDOWN = (".md", ".markdown")
 _DATA = (".yaml", ".yml", ".json", ".graphql", ".proto", ".kiro")
 _TASK_LISTS = ("tasks.md", "todo.md")
 _MORE_TASKS = re.compile(
-    r"(?:.*/)?(?:task|to-?dos?|tasks(?:[-_. (\d][^/]*)?|phase[-_ ]?\d+[-_. ]tasks)\.(?:md|markdown)"
+    r"(?:.*/)?(?:to-?do|tasks(?:[-_. (]*(?:phase|part)?[-_ ]?\d[^/]*)?|phase[-_ ]?\d+[-_. ]tasks)"
+    r"\.(?:md|markdown)"
 )
-# In a folder of no tool's, `background-tasks.md` is as likely a spec.
-_MORE_TOOL_TASKS = re.compile(r"(?:tasks/.*|[^/]*[-_. ]tasks)\.(?:md|markdown)")
+# In a folder of no tool's, `tasks-api.md` or `background-tasks.md` is as likely a spec.
+_MAYBE_TASKS = re.compile(
+    r"(?:(?:.*/)?(?:task|to-?dos|tasks[-_. (][^/]*)|tasks/.*|[^/]*[-_. ]tasks)\.(?:md|markdown)"
+)
 _NEVER_TASKS = re.compile(
     r"^(?:checklists|contracts|specs)/|(?<![a-z])(?:legacy|old|bak|backup|archived?|template)(?:/|\.md$)"
 )
@@ -46,6 +49,8 @@ class Layout:
     task_lists: tuple[str, ...] = ()
     # Checklists, logs and the tool's bookkeeping. Building the plan changes these.
     others: tuple[str, ...] = ()
+    # Specs that are named like task files.
+    specs_with_tasks: tuple[str, ...] = ()
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -81,14 +86,17 @@ def layout_of(files: Files, linked: str) -> Layout:
         return tuple(paths)
 
     tasks = take([path for wanted in _TASK_LISTS for path, name in rest.items() if name == wanted])
-    tasks += take([path for path, name in rest.items() if _holds_more_tasks(name, tool)])
+    tasks += take(
+        [path for path, name in rest.items() if _holds_more_tasks(name, loosely=tool != "markdown")]
+    )
     designs = take([path for path, name in rest.items() if name in _DESIGNS])
     notes = take([path for path, name in rest.items() if name.startswith(_DESIGN_NOTES)])
     specs = take([path for path, name in rest.items() if tool == "markdown" or _SPECS[tool].fullmatch(name)])
     if not specs:
         # A design or a task list that stands alone is all the spec there is.
         specs, designs, notes = (*designs, *notes) or tasks, (), ()
-    return Layout(tool, specs, designs, notes, tasks, tuple(rest))
+    doubtful = (path for path in specs if path not in tasks and _holds_more_tasks(names[path], loosely=True))
+    return Layout(tool, specs, designs, notes, tasks, tuple(rest), tuple(doubtful))
 
 
 def sources(workspace: Workspace, epic: Epic) -> list[Source]:
@@ -122,8 +130,8 @@ def _tool(linked: str, names: set[str]) -> Tool:
     return fitting[0] if len(fitting) == 1 and has_plan else "markdown"
 
 
-def _holds_more_tasks(name: str, tool: Tool) -> bool:
-    named = _MORE_TASKS.fullmatch(name) or (tool != "markdown" and _MORE_TOOL_TASKS.fullmatch(name))
+def _holds_more_tasks(name: str, *, loosely: bool) -> bool:
+    named = _MORE_TASKS.fullmatch(name) or (loosely and _MAYBE_TASKS.fullmatch(name))
     return bool(named) and not _NEVER_TASKS.search(name)
 
 

@@ -37,9 +37,14 @@ def joined_tasks(
         own = {entry.id: id_key(entry.id) for entry in entries}
         names = {name: f"{stem}:{name}" for name, key in own.items() if firsts[key][0] is not outline}
         keys = set(own.values())
-        ordering = Ordering(
-            outline, [*(each for key, (_, each) in firsts.items() if key not in keys), *entries]
-        )
+        # In the order of the files, since a range such as T001-T005 goes by position.
+        visible = [
+            entry
+            for other, listed in listings.items()
+            for entry in listed
+            if other is outline or (id_key(entry.id) not in keys and firsts[id_key(entry.id)][1] is entry)
+        ]
+        ordering = Ordering(outline, visible)
         for name, links in ordering.needs.items():
             needs[names.get(name, name)] += _renamed(links, names)
         joined.mentioned += _renamed(ordering.mentioned, names)

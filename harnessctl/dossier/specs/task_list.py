@@ -92,7 +92,7 @@ def entries_in(outline: Outline) -> list[Entry]:
     sections = {block.section for block in openings}
     named = any(family(identifier) in ("t", "task") for identifier, _ in openings.values())
     boxes = [block for block in outline.blocks if block.box]
-    if not openings and all(_is_under(block, names_validation) for block in boxes):
+    if not openings and all(_is_under(block, _names_validation_checklist) for block in boxes):
         # What a template leaves when its tasks are taken away.
         return []
     alone = {block for block in boxes if block.section in sections or not _is_checklist(block, named)}
@@ -184,6 +184,13 @@ def _defines_without_box(block: Block, match: re.Match[str], has_boxes: bool) ->
     if block.kind == "heading":
         return not has_boxes or block.level < BOLD_LEVEL
     return not has_boxes and (block.kind != "paragraph" or block.opens_bold) and block.parent is None
+
+
+def _names_validation_checklist(heading: str) -> bool:
+    """`Validation` or `Validation Checklist`, but not `Email verification`."""
+    return names_validation(heading) and (
+        names_checklist(heading) or (heading.isascii() and heading.isalpha())
+    )
 
 
 def _is_under(block: Block, *tests: Callable[[str], bool]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator
 
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.path_kinds import is_documentation, is_fixture, is_test
+from harnessctl.dossier.path_kinds import is_documentation, is_fixture, may_be_test
 from harnessctl.dossier.plan import Place
 from harnessctl.dossier.specs.markdown import Outline
 from harnessctl.records.findings import Finding
@@ -40,7 +40,7 @@ def _is_on_purpose(path: str, data: bytes, before: str) -> bool:
         return True
     if path.endswith(".py"):
         return python_error(data) is None
-    if not is_test(path) and not is_documentation(path):
+    if not may_be_test(path) and not is_documentation(path):
         return bool(_MARKER.search(before))
     return bool(
         _MARKER.search(before)

@@ -8,7 +8,7 @@ from harnessctl.dossier.change import ChangedFile
 from harnessctl.dossier.exclusions import is_credential_file
 from harnessctl.dossier.masking import Masker, Secret
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.path_kinds import is_documentation, is_test
+from harnessctl.dossier.path_kinds import is_documentation, may_be_test
 from harnessctl.dossier.plan import Place
 from harnessctl.dossier.specs.sources import source_text
 from harnessctl.records.findings import Finding, Severity
@@ -80,7 +80,7 @@ def _is_new_credential_file(file: ChangedFile) -> bool:
 
 
 def _is_illustration(path: str) -> bool:
-    return is_test(path) or is_documentation(path)
+    return may_be_test(path) or is_documentation(path)
 
 
 def _located(masker: Masker, path: str, lines: Sequence[tuple[int, str]]) -> Iterator[tuple[Secret, Place]]:

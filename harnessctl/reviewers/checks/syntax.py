@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 
 from harnessctl.dossier.change import Change, ChangedFile
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.path_kinds import is_documentation, is_fixture, is_test, is_test_file
+from harnessctl.dossier.path_kinds import is_documentation, is_fixture, is_test_file, may_be_test
 from harnessctl.dossier.plan import Place
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding
@@ -170,7 +170,7 @@ def _is_meant_to_parse(file: ChangedFile) -> bool:
         return False
     if file.kind == "deleted" or is_fixture(path) or _TEMPLATE_PATH.search(path):
         return False
-    return file.kind != "added" or is_test_file(path) or not (is_test(path) or is_documentation(path))
+    return file.kind != "added" or is_test_file(path) or not (may_be_test(path) or is_documentation(path))
 
 
 def _is_new_damage(change: Change, file: ChangedFile, language: _Language, error: ParseError) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from harnessctl.dossier.change import ChangedFile
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.path_kinds import is_documentation, is_fixture, is_test
+from harnessctl.dossier.path_kinds import is_documentation, is_fixture, may_be_test
 from harnessctl.dossier.plan import Place
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed
@@ -105,7 +105,7 @@ def _test_sources(dossier: Dossier) -> list[ChangedFile]:
         and not is_fixture(file.path)
         and not is_documentation(file.path)
         # Rust keeps unit tests in the file that they test.
-        and (is_test(file.path) or file.path.endswith(".rs"))
+        and (may_be_test(file.path) or file.path.endswith(".rs"))
     ]
 
 

@@ -154,3 +154,26 @@ def test_tasks_without_boxes_are_a_warning(project):
     epic = link(project, OPENSPEC)
     project.write(task_file(OPENSPEC), "1. Build the index\n2. Add paging\n")
     assert found(project, epic) == [("unconfirmed-work", "medium")]
+
+
+def test_a_range_of_dependencies_stops_short_of_later_files(project):
+    epic = link(project, SPEC_KIT)
+    project.write(TASKS, "- [ ] T001 Index\n")
+    project.write(f"{SPEC_KIT}/tasks-2.md", "- [ ] T002 Query\n- [ ] T003 Test (depends on T001-T002)\n")
+    project.write(f"{SPEC_KIT}/tasks-3.md", "- [ ] T004 Deploy (depends on T003)\n")
+    task = load_plan(project.workspace, epic).tasks[2]
+    assert [link.id for link in task.dependencies] == ["T001", "T002"]
+
+
+def test_a_feature_about_verification_keeps_its_tasks(project):
+    epic = link(project, SPEC_KIT)
+    project.write(TASKS, "# Tasks\n\n## Email verification\n\n- [ ] Send the link\n")
+    assert [task.title for task in load_plan(project.workspace, epic).tasks] == ["Send the link"]
+
+
+def test_a_plain_spec_that_is_named_like_a_task_file_stays_a_spec(project):
+    project.write("notes/tasks.md", "- [x] Add the route\n")
+    project.write("notes/tasks-api.md", "# API\n\n- FR-01: It lists tasks.\n\n## Tasks\n\n- [ ] Add paging\n")
+    plan = load_plan(project.workspace, project.run("epic", "link", "notes", "--json").json["id"])
+    assert [each.id for each in plan.requirements] == ["FR-01"]
+    assert [task.status for task in plan.tasks] == ["done", "pending"]
