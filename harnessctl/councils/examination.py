@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from harnessctl.councils.fixes import fix_at
 from harnessctl.councils.merging import plain, same_place
 from harnessctl.councils.revisions import Revisions
 from harnessctl.councils.waiving import line_hashes
@@ -10,7 +11,7 @@ from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.parts import Part
 from harnessctl.engines.interface import Request, Unanswered
-from harnessctl.records.findings import Finding, Fix
+from harnessctl.records.findings import Finding
 from harnessctl.records.history import Snapshot
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
@@ -63,7 +64,7 @@ def rulings_on(
 
 
 def ruled_on(
-    finding: Finding, ruling: Ruling, quotes: Quotes, revisions: Revisions, since: Snapshot | None
+    finding: Finding, ruling: Ruling, hearing: Hearing, revisions: Revisions, since: Snapshot | None
 ) -> Finding:
     """The examiner's word counts only as far as its quote, or a change `since` then, bears it out."""
     is_earlier = finding.status == "open"
@@ -71,7 +72,7 @@ def ruled_on(
     # What has survived one examination cannot be argued away later: only a change clears it.
     is_proven = is_earlier and finding.examined
     finding = finding.model_copy(update={"examined": True})
-    proof = anchored(finding, quotes, ruling.path, ruling.quote)
+    proof = anchored(finding, hearing.quotes, ruling.path, ruling.quote)
     # A reopened finding has no snapshot to compare with, and its fix may only have been reworded.
     is_still_fixed = ruling.ruling == "fixed" and proof and not (is_proven or since)
     if ruling.ruling == "stands":
@@ -80,7 +81,7 @@ def ruled_on(
     elif is_earlier and not is_there:
         return finding.model_copy(update={"status": "fixed", "fix": None})
     elif is_earlier and (is_still_fixed or _shows_a_fix(proof, finding, ruling, revisions, since)):
-        fix = proof and Fix(path=proof.path, quote=proof.quote, side=proof.side)
+        fix = fix_at(proof.path if proof else ruling.path, proof, hearing)
         return finding.model_copy(update={"status": "fixed", "fix": fix})
     elif ruling.ruling == "refuted" and proof and not is_proven:
         reason = f"Refuted at {proof.location}: {one_line(ruling.explanation, 500)}"

@@ -21,8 +21,10 @@ class Memory:
         self.known = {entry.finding.id: entry for entry in history.findings}
 
     def blockers(self) -> list[Finding]:
-        """The open ones, and the waived ones in case their waiver has lapsed."""
-        live = filter(self._is_live, self._history.findings)
+        """The open ones, those whose content has come back, and the waived in case a waiver has lapsed."""
+        live = (
+            entry for entry in self._history.findings if self._is_live(entry) or self._has_come_back(entry)
+        )
         return [self._inherited(entry) for entry in live if self._concerns(entry)]
 
     def just_fixed(self) -> list[Finding]:
@@ -35,7 +37,8 @@ class Memory:
     def fixed_earlier(self) -> list[Finding]:
         """Model findings that were found fixed in other content."""
         entries = (entry for entry in self._history.findings if entry.ruled_on != self._case.content)
-        return [e.finding for e in entries if e.finding.status == "fixed" and not e.finding.check]
+        fixed = (entry for entry in entries if entry.finding.status == "fixed" and not entry.finding.check)
+        return [entry.finding for entry in fixed if not self._has_come_back(entry)]
 
     def was_raised_on_this(self, name: str) -> bool:
         return self.known[name].raised_on == self._case.content
@@ -57,7 +60,7 @@ class Memory:
     def is_settled(self, name: str) -> bool:
         """Whether it has already survived examination on this content. Asking again would be a reroll."""
         entry = self.known.get(name)
-        if entry is None or not (entry.open and entry.finding.examined):
+        if entry is None or not (entry.finding.examined and (entry.open or self._has_come_back(entry))):
             return False
         return self._case.content in (entry.raised_on, entry.ruled_on)
 
@@ -116,11 +119,18 @@ class Memory:
         still_there = finding.line is not None and not finding.check
         return entry.open or (finding.waived and still_there and holds_up(self._case.venue.council, finding))
 
+    def _has_come_back(self, entry: Remembered) -> bool:
+        """It was fixed, and now the very content that it was raised on is here again, on the same base."""
+        finding, content, change = entry.finding, self._case.content, self._case.dossier.change
+        is_same = (entry.raised_on, entry.base) == (content, change and change.base)
+        return is_same and finding.status == "fixed" and not finding.check and entry.ruled_on != content
+
     def _is_wanted(self, entry: Remembered) -> bool:
         return self._is_live(entry) or entry.ruled_on == self._case.content
 
     def _inherited(self, entry: Remembered) -> Finding:
-        status = entry.finding.status if entry.raised_on == self._case.content else "open"
+        is_new = entry.finding.status == "new" and entry.raised_on == self._case.content
+        status = "new" if is_new else "open"
         return entry.finding.model_copy(update={"status": status, "demoted": None, "waived": False})
 
     def _concerns(self, entry: Remembered) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from harnessctl.councils.case import Case
 from harnessctl.councils.examination import EXAMINER, NO_QUOTE, anchored, ruled_on, rulings_on
+from harnessctl.councils.fixes import is_undone
 from harnessctl.councils.memory import Memory
 from harnessctl.councils.merging import Places, absorb, duplicates, identified, merged, worst_first
 from harnessctl.councils.revisions import Revisions
@@ -110,18 +111,13 @@ class Proof:
 
     def _returned(self) -> list[Finding]:
         """Findings whose text is there and whose fix has been undone. They are examined afresh."""
-        undone = filter(self._is_undone, self._memory.fixed_earlier()) if self._case.examiner else ()
+        undone = filter(self._is_undone, self._memory.fixed_earlier())
         reopened = {"status": "open", "examined": False, "fix": None}
         return [old.model_copy(update=reopened) for old in map(self._relocated, undone) if old.line]
 
     def _is_undone(self, old: Finding) -> bool:
-        if not old.line or self._memory.was_raised_on_this(old.id):
-            return True
-        if not old.fix:
-            return False
-        now = self._hearing.quotes.find(old.fix.path, old.fix.quote)
-        is_there = now is not None and (now.path, now.side) == (old.fix.path, "head")
-        return is_there == (old.fix.side == "base")
+        is_back = not old.line or self._memory.was_raised_on_this(old.id)
+        return is_back or (old.fix is not None and is_undone(old.fix, self._hearing))
 
     def _unless_waived(self, claim: Finding) -> Finding:
         return self._waiving.applied(claim, self._relocated)
@@ -159,9 +155,7 @@ class Proof:
                 self.unruled[claim.id] = ruling
             elif ruling:
                 since = self._memory.raised_on(claim.id)
-                claim = self._unless_waived(
-                    ruled_on(claim, ruling, self._hearing.quotes, self.revisions, since)
-                )
+                claim = self._unless_waived(ruled_on(claim, ruling, self._hearing, self.revisions, since))
             if claim.stands and claim.line is None and claim.status == "new":
                 claim = claim.model_copy(update={"demoted": NO_QUOTE})
             results.append(claim)

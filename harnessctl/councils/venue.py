@@ -13,6 +13,7 @@ from harnessctl.workspace.epics import resolve_epic
 from harnessctl.workspace.event import COMMIT_ID, Event, current_event
 from harnessctl.workspace.files import read_record
 from harnessctl.workspace.git import Repository
+from harnessctl.workspace.links import refuse_links
 from harnessctl.workspace.policy import Policy, load_policy
 from harnessctl.workspace.root import Workspace, find_workspace, workspace_at
 from harnessctl.workspace.state import State, state_path
@@ -57,6 +58,9 @@ def open_venue(council: Council, epic: str | None, options: Options) -> Venue:
         find_workspace(Path(options.directory))
     local = _trusted_home(local, options)
     content, trusted = _at(local, options.head), _at(local, options.policy_ref)
+    if options.policy_ref:
+        for side in (trusted, content):
+            refuse_links(side, side.harness)
     epic_id = None if epic is None else resolve_epic(content, epic)
     if event and epic_id and asked.base is None and event.kind in ("landed", "tag"):
         # Work that has landed is measured from where the epic began, not from the last push.
@@ -176,4 +180,6 @@ def _branch(workspace: Workspace, options: Options) -> str:
         "for-each-ref", "--format=%(refname:lstrip=2)", f"--points-at={tip}", "refs/heads"
     )
     branches = (listing or b"").decode(errors="replace").split()
-    return next((name for name in (named, repository.branch, *branches) if name in branches), named)
+    # Work trees share a state folder, but each has a HEAD of its own.
+    unnamed = f"{named} in {workspace.root}" if named.startswith("HEAD") else named
+    return next((name for name in (named, repository.branch, *branches) if name in branches), unnamed)

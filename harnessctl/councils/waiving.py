@@ -63,6 +63,4 @@ def _was_seen(finding: Finding, then: Finding) -> bool:
     """Code added to a waived line, or beside it, is not what the person accepted."""
     if finding.check:
         return True
-    numbered = enumerate(finding.excerpt.split("\n"), finding.excerpt_line or 0)
-    quoted = line_hashes(line for number, line in numbered if number in finding.lines)
-    return set(quoted) <= set(then.surroundings.split())
+    return set(line_hashes(finding.quoted_lines)) <= set(then.surroundings.split())

@@ -17,6 +17,7 @@ from harnessctl.dossier.specs.discovery import find_spec_folders
 from harnessctl.forges import stand_ins
 from harnessctl.forges.soundness import require_sound_standard
 from harnessctl.forges.stages import councils_at, councils_for_move, gates_crossed, is_past
+from harnessctl.forges.tags import LastRelease
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council, CouncilType, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
@@ -81,10 +82,10 @@ def docket_for(venue: Venue) -> Docket:
     return docket
 
 
-def release_docket(venue: Venue, since: str | None, named: Collection[str] = ()) -> Docket:
-    """For a tag: the `named` epics and the accepted ones changed `since` a commit, or else `review`."""
+def release_docket(venue: Venue, last: LastRelease, named: Collection[str] = ()) -> Docket:
+    """For a tag: the `named` epics and the accepted ones changed since `last`, or else `review`."""
     head = str(venue.options.head)
-    docket = _empty_docket(venue, since or Repository(venue.local.root).empty_tree)
+    docket = _empty_docket(venue, last.commit or Repository(venue.local.root).empty_tree)
     paths = [delta.path for delta in docket.change.deltas]
     released = [resolve_epic(venue.content, name) for name in named] + [
         epic_id
@@ -100,8 +101,17 @@ def release_docket(venue: Venue, since: str | None, named: Collection[str] = ())
         is_accepted = said and said.passed and (said.override or said.engine != "rules")
         councils = [_RELEASE] if is_accepted else [_ACCEPTANCE, _RELEASE]
         docket.items += [Item(council, epic_id, options) for council in councils]
-    docket.items = docket.items or [docket.review]
+    # An epic is measured from its own base, which may be later than what a tag was refused for.
+    is_read = any(_reads_it_all(item, docket) for item in docket.items)
+    if not docket.items or (last.refused_since and not is_read):
+        docket.items.append(docket.review)
     return docket
+
+
+def _reads_it_all(item: Item, docket: Docket) -> bool:
+    base, change = str(item.options.base), docket.change
+    is_earlier = base == change.base or change.tree.repository.merge_base(base, change.base) == base
+    return item.council is _ACCEPTANCE and is_earlier
 
 
 def _empty_docket(venue: Venue, base: str) -> Docket:

@@ -19,7 +19,7 @@ from harnessctl.forges.interface import Comment, ForgeError
 from harnessctl.forges.judging import Bench, Outcome
 from harnessctl.forges.memory import Memory
 from harnessctl.forges.summary_comment import Forgotten, SummaryComment
-from harnessctl.forges.tags import last_released
+from harnessctl.forges.tags import LastRelease, last_released
 from harnessctl.records.base import utc_now
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.reports.markdown import text
@@ -122,7 +122,7 @@ class Job:
         self.memory.collect(self.venue.private)
         self.comment.write(self.memory, lambda room: f"{text(decision)}\n\n{latest.text}", latest.comment)
 
-    def _last_release(self) -> str | None:
+    def _last_release(self) -> LastRelease:
         repository, head = Repository(self.venue.local.root), str(self.venue.options.head)
         passed = GitHub().tag_passed if self.event.forge == "github" else gitlab.tag_passed
         try:

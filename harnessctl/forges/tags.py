@@ -1,6 +1,7 @@
 """Which earlier tag a new one is measured from. A tag that was refused has released nothing."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from harnessctl.workspace.git import Repository
 
@@ -11,17 +12,24 @@ Passed = Callable[[str, str], bool | None]
 _UNJUDGED_LIMIT = 10
 
 
-def last_released(repository: Repository, head: str, passed: Passed) -> str | None:
-    """The commit of the last tag that passed. If none has, that of the tag before the first refusal."""
+class LastRelease(NamedTuple):
+    commit: str | None
+    refused_since: bool
+
+
+def last_released(repository: Repository, head: str, passed: Passed) -> LastRelease:
+    """The last tag that passed. If none has, the tag before the first refusal."""
     unjudged: list[str] = []
+    refused = False
     for commit, tags in _tagged_before(repository, head):
         results = {passed(tag, commit) for tag in tags}
         if True in results:
-            return commit
+            return LastRelease(commit, refused)
+        refused = refused or False in results
         unjudged = [] if False in results else [*unjudged, commit]
         if len(unjudged) == _UNJUDGED_LIMIT:
             break
-    return unjudged[0] if unjudged else None
+    return LastRelease(unjudged[0] if unjudged else None, refused)
 
 
 def _tagged_before(repository: Repository, commit: str) -> Iterator[tuple[str, list[str]]]:

@@ -22,11 +22,12 @@ def worst(severities: Iterable[Severity]) -> Severity:
 
 
 class Fix(Record):
-    """The text by which an examiner showed a finding fixed."""
+    """What an examiner pointed to as the fix."""
 
     path: str
-    quote: str
-    side: Literal["head", "base"]
+    mode: str | None = Field(None, description="The file's mode in git; null if it was not in the tree.")
+    side: Literal["head", "base"] = Field("head", description="`base` when the fix was to delete the lines.")
+    lines: dict[str, int] = Field(default_factory=dict, description="By hash, how often the file had each.")
 
 
 class Finding(Record):
@@ -61,6 +62,12 @@ class Finding(Record):
     def lines(self) -> range:
         """The lines that the quote covers."""
         return range(self.line, self.line + self.quote.strip("\n").count("\n") + 1) if self.line else range(0)
+
+    @property
+    def quoted_lines(self) -> list[str]:
+        """Whole, as far as the excerpt shows them."""
+        numbered = enumerate(self.excerpt.split("\n"), self.excerpt_line or 0)
+        return [line for number, line in numbered if number in self.lines]
 
     @property
     def stands(self) -> bool:

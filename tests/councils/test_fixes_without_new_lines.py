@@ -6,6 +6,7 @@ from tests.support.reviewing import BUGGY, finding, revise_spec, ruling, script,
 
 GUARD = "    prices = [0, *prices]"
 GUARDED = BUGGY.replace("    return sum", f"{GUARD}\n    return sum")
+TWIN = f"\n\ndef dearest(prices):\n{GUARD}\n    return max(prices)\n"
 CALLER = "from money import cents\n\n\ndef total(price):\n    return cents(price)\n"
 TRUNCATING, ROUNDING = "    return int(price * 100)", "    return round(price * 100)"
 
@@ -24,14 +25,34 @@ def rebase_onto(project, path, text):
     project.git("rebase", "--quiet", "main", "totals")
 
 
-@pytest.mark.parametrize(("text", "code"), [(f"# Totals.\n{BUGGY}", 1), (f"# Totals.\n{GUARDED}", 0)])
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (f"# Totals.\n{GUARDED}{TWIN}", 0),
+        (BUGGY + TWIN, 1),
+        (GUARDED.replace("prices = ", "# prices = ") + TWIN, 1),
+    ],
+)
 def test_a_finding_is_examined_again_only_if_its_fix_goes(project, model, text, code):
+    start_change(project)
+    assert review(project, model, logic_reviewer=[finding()]) == 1
+    project.write("shop.py", GUARDED + TWIN)
+    assert review(project, model, ruling("fixed", GUARD)) == 0
+    project.write("shop.py", text)
+    assert (review(project, model), len(model.requests)) == (code, 5 + code)
+
+
+@pytest.mark.parametrize("flags", [("--fresh",), ("--engine", "rules")])
+def test_content_that_failed_fails_again_when_it_comes_back(project, model, flags):
     start_change(project)
     assert review(project, model, logic_reviewer=[finding()]) == 1
     project.write("shop.py", GUARDED)
     assert review(project, model, ruling("fixed", GUARD)) == 0
-    project.write("shop.py", text)
-    assert (review(project, model), len(model.requests)) == (code, 5 + code)
+    project.git("revert", "--no-edit", "HEAD")
+    model.respond = script(ruling("refuted", "def total(prices):"))
+    assert project.run("review", *flags).code == 1
+    project.write("shop.py", GUARDED)
+    assert review(project, model, ruling("fixed", GUARD)) == 0
 
 
 @pytest.mark.parametrize("first_ruling", ["fixed", "stands"])
@@ -100,6 +121,9 @@ def test_a_new_mode_is_a_fix_and_reviewers_see_it(project, model):
     program.chmod(0o755)
     assert review(project, model, ruling("fixed", "", "deploy.sh")) == 0
     assert "\\ An executable file" in model.requests[-1].shared
+    program.chmod(0o644)
+    project.write("README.md", "# Shop, edited again\n")
+    assert review(project, model) == 1
 
 
 @pytest.mark.parametrize(

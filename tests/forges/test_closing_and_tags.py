@@ -90,6 +90,22 @@ def test_a_refused_tag_hides_nothing_from_the_next(pipeline, project):
     assert (unknown.code, "actions: read" in unknown.summary) == (4, True)
 
 
+def test_a_later_epic_does_not_hide_what_a_tag_was_refused_for(pipeline, project):
+    project.write(".harness/policy.toml", 'engine = "rules"\n')
+    project.git("branch", "totals")
+    tag(project, "v0")
+    refused = tag(project, "v1", tax=BROKEN)
+    assert pipeline.pushed("refs/tags/v1").code == 1
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="DONE", base_commit=refused)
+    project.write("shop.py", FIXED)
+    project.commit()
+    finish_tasks(project, epic)
+    tag(project, "v2")
+    verdicts = pipeline.pushed("refs/tags/v2").document["verdicts"]
+    assert [verdict["verdict"] for verdict in verdicts] == ["PASS", "RELEASE_READY", "FAIL"]
+
+
 def test_a_tag_sits_acceptance_again_once_the_risk_is_raised(pipeline, project, model):
     epic = project.sound_epic()
     state = f".harness/features/{epic}/state.json"
@@ -128,7 +144,7 @@ def test_the_last_release_is_the_last_pass_or_else_the_tag_before_the_first_refu
     commits = {name: tag(project, name) for name in ("a", "b", "c", "head")}
 
     def since(**runs):
-        return last_released(Repository(project.root), commits["head"], lambda name, commit: runs.get(name))
+        return last_released(Repository(project.root), commits["head"], lambda name, _: runs.get(name)).commit
 
     assert since() == since(b=False, c=True) == commits["c"]
     assert since(a=True) == since(b=False) == commits["a"]

@@ -10,6 +10,7 @@ from harnessctl.dossier.specs.sources import Source
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.epics import Epic
 from harnessctl.workspace.files import Files
+from harnessctl.workspace.links import refuse_links
 from harnessctl.workspace.root import Workspace
 
 Tool = Literal["spec-kit", "openspec", "kiro", "markdown"]
@@ -100,6 +101,7 @@ def layout_of(files: Files, linked: str) -> Layout:
 
 
 def sources(workspace: Workspace, epic: Epic) -> list[Source]:
+    refuse_links(workspace, epic.linked or "", _may_be_read)
     layout = layout_of(workspace.files, epic.linked or "")
     return [
         *(Source(path, "spec", "light_council", required=path == layout.specs[0]) for path in layout.specs),
@@ -128,6 +130,11 @@ def _tool(linked: str, names: set[str]) -> Tool:
             return tool
     has_plan = not names.isdisjoint((*_TASK_LISTS, *_DESIGNS))
     return fitting[0] if len(fitting) == 1 and has_plan else "markdown"
+
+
+def _may_be_read(path: str) -> bool:
+    """A name with no suffix may be a folder."""
+    return posixpath.splitext(path.lower())[1] in ("", *MARKDOWN, *_DATA)
 
 
 def _holds_more_tasks(name: str, *, loosely: bool) -> bool:
