@@ -40,7 +40,8 @@ def aggregate(venue: Venue, folder: Path | None) -> Verdict:
             proven = findings_of(vote for vote in votes if vote.digest and vote.engine)
             ruled = {finding.id for finding in proven if not memory.overrules(finding)}
             waiving = Waiving(case.waivers, venue.council)
-            left = [waiving.applied(found) for found in _blockers(case, memory) if found.id not in ruled]
+            blockers = [*_blockers(case, memory), *_reopened(case, memory)]
+            left = [waiving.applied(found) for found in blockers if found.id not in ruled]
             votes = [_holding(case, vote, left) for vote in one_per_seat(_named(votes), case.roles)]
             verdict = verdict_of(case, votes, _engine(case, votes))
             verdict.usage = sum((vote.usage for vote in votes), Usage())
@@ -77,6 +78,22 @@ def _blockers(case: Case, memory: Memory) -> list[Finding]:
         old.model_copy(update={"status": "fixed"}) if old.check in rerun else old for old in memory.blockers()
     ]
     return list({found.id: found for found in (*earlier, *map(memory.with_status, present))}.values())
+
+
+def _reopened(case: Case, memory: Memory) -> list[Finding]:
+    if not memory.fixed_earlier():
+        return []
+    from harnessctl.councils.examination import anchored
+    from harnessctl.councils.fixes import Fixes
+    from harnessctl.dossier.anchoring import Quotes
+
+    quotes = Quotes(case.dossier)
+
+    def in_its_place(old: Finding) -> Finding | None:
+        now = anchored(old, quotes, old.path, old.quote)
+        return now if now and (now.path, now.side) == (old.path, old.side) else None
+
+    return Fixes(case.dossier, quotes).reopened(memory, in_its_place)
 
 
 def _votes_in(venue: Venue, folder: Path | None) -> list[Vote]:

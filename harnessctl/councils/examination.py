@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from harnessctl.councils.fixes import fix_at
+from harnessctl.councils.fixes import Fixes
 from harnessctl.councils.merging import plain, same_place
 from harnessctl.councils.revisions import Revisions
 from harnessctl.councils.waiving import line_hashes
@@ -81,7 +81,7 @@ def ruled_on(
     elif is_earlier and not is_there:
         return finding.model_copy(update={"status": "fixed", "fix": None})
     elif is_earlier and (is_still_fixed or _shows_a_fix(proof, finding, ruling, revisions, since)):
-        fix = fix_at(proof.path if proof else ruling.path, proof, hearing)
+        fix = Fixes(hearing.dossier, hearing.quotes).at(proof.path if proof else ruling.path, proof)
         return finding.model_copy(update={"status": "fixed", "fix": fix})
     elif ruling.ruling == "refuted" and proof and not is_proven:
         reason = f"Refuted at {proof.location}: {one_line(ruling.explanation, 500)}"

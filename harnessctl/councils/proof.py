@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from harnessctl.councils.case import Case
 from harnessctl.councils.examination import EXAMINER, NO_QUOTE, anchored, ruled_on, rulings_on
-from harnessctl.councils.fixes import is_undone
+from harnessctl.councils.fixes import Fixes
 from harnessctl.councils.memory import Memory
 from harnessctl.councils.merging import Places, absorb, duplicates, identified, merged, worst_first
 from harnessctl.councils.revisions import Revisions
@@ -40,7 +40,8 @@ class Proof:
             found.model_copy(update={"roles": [vote.role]}) for vote in votes for found in vote.findings
         ]
         sitting = {vote.role for vote in votes}
-        earlier = [*self._memory.blockers(), *self._memory.just_fixed(), *self._returned()]
+        reopened = Fixes(self._hearing.dossier, self._hearing.quotes).reopened(self._memory, self._relocated)
+        earlier = [*self._memory.blockers(), *self._memory.just_fixed(), *reopened]
         earlier = [found for found in earlier if sitting & set(voters_of(found, self._case.roles))]
         by_tools = self._from_tools([f for f in reported if f.check], [f for f in earlier if f.check], votes)
         claims = self._from_models([f for f in reported if not f.check], [f for f in earlier if not f.check])
@@ -108,16 +109,6 @@ class Proof:
     def _has_moved(self, old: Finding, now: Finding) -> bool:
         is_gone = not self._hearing.quotes.text(old.path)
         return is_gone or self.revisions.is_new_text(now, self._memory.raised_on(old.id))
-
-    def _returned(self) -> list[Finding]:
-        """Findings whose text is there and whose fix has been undone. They are examined afresh."""
-        undone = filter(self._is_undone, self._memory.fixed_earlier())
-        reopened = {"status": "open", "examined": False, "fix": None}
-        return [old.model_copy(update=reopened) for old in map(self._relocated, undone) if old.line]
-
-    def _is_undone(self, old: Finding) -> bool:
-        is_back = not old.line or self._memory.was_raised_on_this(old.id)
-        return is_back or (old.fix is not None and is_undone(old.fix, self._hearing))
 
     def _unless_waived(self, claim: Finding) -> Finding:
         return self._waiving.applied(claim, self._relocated)

@@ -6,7 +6,17 @@ import pytest
 
 from harnessctl.records.councils import COUNCILS
 from tests.support.model_server import EMPTY_REVIEW
-from tests.support.reviewing import finding, finish_tasks, revise_spec, ruling, script, start_change
+from tests.support.reviewing import (
+    BUGGY,
+    FIX,
+    FIXED,
+    finding,
+    finish_tasks,
+    revise_spec,
+    ruling,
+    script,
+    start_change,
+)
 
 CRITERION = "FR-02: An order with no lines has a total of 0."
 
@@ -39,6 +49,21 @@ def test_older_votes_cannot_argue_a_proven_blocker_away(project, model, epic, tm
     model.respond = script(logic_reviewer=[finding()])
     assert project.run("council", "acceptance", epic, "--fresh").code == 1
     assert project.run("aggregate", "acceptance", epic, "--votes", older).code == 1
+
+
+@pytest.mark.parametrize(("text", "code"), [(BUGGY, 1), (FIXED, 0)])
+def test_votes_made_elsewhere_do_not_pass_an_undone_fix(project, model, epic, tmp_path, text, code):
+    model.respond = script(logic_reviewer=[finding()])
+    assert project.run("council", "acceptance", epic).code == 1
+    project.write("shop.py", FIXED)
+    finish_tasks(project, epic)
+    model.respond = script(ruling("fixed", FIX))
+    assert project.run("council", "acceptance", epic).code == 0
+    project.write("shop.py", f"# Totals.\n{text}")
+    (votes := tmp_path / "votes").mkdir()
+    for seat in COUNCILS["acceptance_council"].seats:
+        (votes / f"{seat}.json").write_text('{"verdict": "pass"}')
+    assert project.run("aggregate", "acceptance", epic, "--votes", votes).code == code
 
 
 @pytest.mark.parametrize("as_criterion", [True, False])
