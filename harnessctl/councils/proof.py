@@ -118,7 +118,8 @@ class Proof:
         if not since or claim.severity != "medium" or not claim.stands or claim.line is None:
             return claim
         is_repeat = known and (known.finding.stands or known.ruled_on == self._case.content)
-        if known and is_repeat and known.finding.demoted != MOVED_GOAL:
+        # A low finding that is rated higher on a second look moves the goal as a new one would.
+        if known and is_repeat and known.finding.severity != "low" and known.finding.demoted != MOVED_GOAL:
             return claim
         models = {vote.role: vote.model for vote in votes}
         had_seen_it = all(since.reviewed_by.get(role, "") == models.get(role) for role in claim.roles)

@@ -128,6 +128,14 @@ def test_new_findings_below_high_are_advisory_on_reviewed_text(project, model, s
     assert project.run("council", "plan", epic, "--json", *flags).json["verdict"] == word
 
 
+def test_a_nit_that_is_rated_higher_later_cannot_move_the_goal(project, model):
+    epic = project.sound_epic()
+    for severity in ("low", "medium", "medium"):
+        revise_spec(project, epic, "Tax is included.")
+        model.respond = script(plan_reviewer=[finding(severity, CRITERION, f".harness/specs/{epic}.md")])
+        assert project.run("council", "plan", epic).code == 0
+
+
 def test_a_finding_from_an_incomplete_run_is_not_mistaken_for_a_late_one(project, model):
     epic = project.sound_epic()
     model.respond = script(plan_reviewer=[finding("medium", SPEC_LINE)], code_reviewer=FAULTS["refusal"])
