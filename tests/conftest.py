@@ -1,5 +1,6 @@
 """Fixtures for every test."""
 
+import gc
 import os
 
 import pytest
@@ -9,6 +10,8 @@ from tests.support.project import Project
 
 # Tests that run in this process then meet the SDK as the command line does.
 load_sdk_on_demand()
+# As in the command line, frequent collections only cost time.
+gc.set_threshold(100_000)
 
 _PREFIXES = ("GITHUB_", "GITLAB_", "CI_", "HARNESS_", "ANTHROPIC_", "OPENAI_", "GIT_")
 _NAMES = ("CI", "FORCE_COLOR", "NO_COLOR", "COLUMNS")
