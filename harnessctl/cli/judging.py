@@ -92,7 +92,8 @@ class Judging:
         try:
             venue = api.venue(self.council, self.epic, options)
             situation = situation_of(venue, aggregating=self.aggregating)
-            verdict = reach(options)
+            # With what the CI event filled in, so that nothing is fetched again.
+            verdict = reach(venue.options)
         except HarnessError as error:
             self._write_reports(unjudged(council, venue.epic_id if venue else self.epic, error), venue, None)
             raise

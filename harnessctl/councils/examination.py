@@ -64,7 +64,12 @@ def rulings_on(
 
 
 def ruled_on(
-    finding: Finding, ruling: Ruling, hearing: Hearing, revisions: Revisions, since: Snapshot | None
+    finding: Finding,
+    ruling: Ruling,
+    quotes: Quotes,
+    revisions: Revisions,
+    fixes: Fixes,
+    since: Snapshot | None,
 ) -> Finding:
     """The examiner's word counts only as far as its quote, or a change `since` then, bears it out."""
     is_earlier = finding.status == "open"
@@ -72,7 +77,7 @@ def ruled_on(
     # What has survived one examination cannot be argued away later: only a change clears it.
     is_proven = is_earlier and finding.examined
     finding = finding.model_copy(update={"examined": True})
-    proof = anchored(finding, hearing.quotes, ruling.path, ruling.quote)
+    proof = anchored(finding, quotes, ruling.path, ruling.quote)
     # A reopened finding has no snapshot to compare with, and its fix may only have been reworded.
     is_still_fixed = ruling.ruling == "fixed" and proof and not (is_proven or since)
     if ruling.ruling == "stands":
@@ -81,7 +86,7 @@ def ruled_on(
     elif is_earlier and not is_there:
         return finding.model_copy(update={"status": "fixed", "fix": None})
     elif is_earlier and (is_still_fixed or _shows_a_fix(proof, finding, ruling, revisions, since)):
-        fix = Fixes(hearing.dossier, hearing.quotes).at(proof.path if proof else ruling.path, proof)
+        fix = fixes.at(proof.path if proof else ruling.path, proof)
         return finding.model_copy(update={"status": "fixed", "fix": fix})
     elif ruling.ruling == "refuted" and proof and not is_proven:
         reason = f"Refuted at {proof.location}: {one_line(ruling.explanation, 500)}"

@@ -17,6 +17,7 @@ class Fixes:
     def __init__(self, dossier: Dossier, quotes: Quotes) -> None:
         self._change = dossier.change
         self._quotes = quotes
+        self._counts: dict[str, Counter[str]] = {}
 
     def at(self, path: str, proof: Finding | None) -> Fix:
         """With no `proof`, the fix is the file itself or its mode."""
@@ -43,9 +44,11 @@ class Fixes:
         )
 
     def _line_counts(self, path: str) -> Counter[str]:
-        # Cut as in an excerpt, which is where a proof's lines come from.
-        lines = (self._quotes.text(path) or "").split("\n")
-        return Counter(line_hashes(clipped(line, EXCERPT_WIDTH) for line in lines))
+        if path not in self._counts:
+            # Cut as in an excerpt, which is where a proof's lines come from.
+            lines = (clipped(line, EXCERPT_WIDTH) for line in (self._quotes.text(path) or "").split("\n"))
+            self._counts[path] = Counter(line_hashes(lines))
+        return self._counts[path]
 
     def _mode(self, path: str) -> str | None:
         entry = self._change.tree.entries.get(path) if self._change else None

@@ -14,6 +14,10 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.workspace.git import Repository
 
 
+class Stale(IncompleteError):
+    """There is a verdict, but on other content or by another standard."""
+
+
 def standing_verdict(venue: Venue) -> Verdict:
     """The verdict on the present content, passing or not. Raises if there is none to believe."""
     ledger, path = Ledger(venue), venue.path(VERDICT)
@@ -44,7 +48,7 @@ def standing_verdict(venue: Venue) -> Verdict:
             raise IncompleteError("The verdict passes although its seats did not", f"{rerun}.", path)
     if verdict.digest not in _present_digests(venue, verdict):
         cause = "The verdict is stale: the content or the standard has changed since it was made"
-        raise IncompleteError(cause, f"{rerun} again.", path)
+        raise Stale(cause, f"{rerun} again.", path)
     if verdict.council_type == "release_council" and verdict.passed and not verdict.override:
         _require_acceptance(venue, verdict)
     return verdict

@@ -18,6 +18,7 @@ class Memory:
     def __init__(self, case: Case, history: History) -> None:
         self._case = case
         self._history = history
+        self._base = case.dossier.change.base if case.dossier.change else None
         self.known = {entry.finding.id: entry for entry in history.findings}
 
     def blockers(self) -> list[Finding]:
@@ -36,8 +37,7 @@ class Memory:
 
     def fixed_earlier(self) -> list[Finding]:
         """Model findings that were found fixed in other content."""
-        entries = (entry for entry in self._history.findings if entry.ruled_on != self._case.content)
-        fixed = (entry for entry in entries if entry.finding.status == "fixed" and not entry.finding.check)
+        fixed = filter(self._was_fixed_earlier, self._history.findings)
         return [entry.finding for entry in fixed if not self._has_come_back(entry)]
 
     def was_raised_on_this(self, name: str) -> bool:
@@ -54,8 +54,8 @@ class Memory:
 
     def base_has_moved(self, name: str) -> bool:
         """After a rebase the change can be the same, and the code that it relies on mended."""
-        then, change = self.raised_on(name), self._case.dossier.change
-        return bool(then and change and then.base != change.base)
+        then = self.raised_on(name)
+        return bool(then and self._base and then.base != self._base)
 
     def is_settled(self, name: str) -> bool:
         """Whether it has already survived examination on this content. Asking again would be a reroll."""
@@ -81,7 +81,7 @@ class Memory:
 
     def remember(self, findings: Sequence[Finding], *, passed: bool, unruled: Iterable[str] = ()) -> None:
         """`unruled` are those that stand only because no examiner could be asked."""
-        unruled, content, change = set(unruled), self._case.content, self._case.dossier.change
+        unruled, content = set(unruled), self._case.content
         entries = dict(self.known)
         for finding in findings:
             before = entries.pop(finding.id, None)
@@ -96,7 +96,7 @@ class Memory:
                 finding=finding,
                 open=not passed and finding.stands and holds_up(self._case.venue.council, finding),
                 raised_on=first.raised_on if first else content,
-                base=first.base if first else change.base if change else None,
+                base=first.base if first else self._base,
                 ruled_on=(before and before.ruled_on) if finding.id in unruled else content,
             )
         closed = [name for name, entry in entries.items() if not self._is_wanted(entry)]
@@ -119,11 +119,14 @@ class Memory:
         still_there = finding.line is not None and not finding.check
         return entry.open or (finding.waived and still_there and holds_up(self._case.venue.council, finding))
 
+    def _was_fixed_earlier(self, entry: Remembered) -> bool:
+        finding = entry.finding
+        return finding.status == "fixed" and not finding.check and entry.ruled_on != self._case.content
+
     def _has_come_back(self, entry: Remembered) -> bool:
         """It was fixed, and now the very content that it was raised on is here again, on the same base."""
-        finding, content, change = entry.finding, self._case.content, self._case.dossier.change
-        is_same = (entry.raised_on, entry.base) == (content, change and change.base)
-        return is_same and finding.status == "fixed" and not finding.check and entry.ruled_on != content
+        is_same = (entry.raised_on, entry.base) == (self._case.content, self._base)
+        return is_same and self._was_fixed_earlier(entry)
 
     def _is_wanted(self, entry: Remembered) -> bool:
         return self._is_live(entry) or entry.ruled_on == self._case.content

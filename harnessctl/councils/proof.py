@@ -32,6 +32,7 @@ class Proof:
         self._progress = progress
         self._waiving = Waiving(case.waivers, self._council)
         self.revisions = Revisions(hearing.dossier, hearing.quotes)
+        self._fixes = Fixes(hearing.dossier, hearing.quotes)
         # Per finding id, why no examiner ruled on it.
         self.unruled: dict[str, Problem] = {}
 
@@ -40,7 +41,7 @@ class Proof:
             found.model_copy(update={"roles": [vote.role]}) for vote in votes for found in vote.findings
         ]
         sitting = {vote.role for vote in votes}
-        reopened = Fixes(self._hearing.dossier, self._hearing.quotes).reopened(self._memory, self._relocated)
+        reopened = self._fixes.reopened(self._memory, self._relocated)
         earlier = [*self._memory.blockers(), *self._memory.just_fixed(), *reopened]
         earlier = [found for found in earlier if sitting & set(voters_of(found, self._case.roles))]
         by_tools = self._from_tools([f for f in reported if f.check], [f for f in earlier if f.check], votes)
@@ -147,7 +148,8 @@ class Proof:
                 self.unruled[claim.id] = ruling
             elif ruling:
                 since = self._memory.raised_on(claim.id)
-                claim = self._unless_waived(ruled_on(claim, ruling, self._hearing, self.revisions, since))
+                judged = ruled_on(claim, ruling, self._hearing.quotes, self.revisions, self._fixes, since)
+                claim = self._unless_waived(judged)
             if claim.stands and claim.line is None and claim.status == "new":
                 claim = claim.model_copy(update={"demoted": NO_QUOTE})
             results.append(claim)

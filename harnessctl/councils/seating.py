@@ -76,8 +76,10 @@ def _require_seats_are_used(policy: Policy, trusted: Workspace) -> None:
 
 
 def _applies(rule: RiskRule, change: "Change", workspace: Workspace) -> bool:
-    is_large = rule.lines is not None and change.changed_lines >= rule.lines
-    return is_large or _touches(change, rule.paths, workspace)
+    # Globs first, since counting lines parses every patch.
+    if _touches(change, rule.paths, workspace):
+        return True
+    return rule.lines is not None and change.changed_lines >= rule.lines
 
 
 def _touches(change: "Change", globs: Sequence[str], workspace: Workspace) -> bool:

@@ -15,7 +15,7 @@ _ATTEMPTS = {
     "truncated": 2,
 }
 # These would meet every other request to the same model too.
-_FATAL = frozenset({"credentials", "billing", "permission", "model", "configuration", "unreachable"})
+FATAL = frozenset({"credentials", "billing", "permission", "model", "configuration", "unreachable"})
 
 _AGAIN = "Run it again: finished replies are kept, so only the missing ones are paid for."
 _SMALLER = "Lower limits.part_tokens in the policy, or choose a model with a larger context."
@@ -39,7 +39,7 @@ class Failure(Exception):
 
     @property
     def fatal(self) -> bool:
-        return self.kind in _FATAL
+        return self.kind in FATAL
 
 
 def from_status(status: int, detail: str, headers: Mapping[str, str], key_variable: str) -> Failure:

@@ -102,16 +102,17 @@ def release_docket(venue: Venue, last: LastRelease, named: Collection[str] = ())
         councils = [_RELEASE] if is_accepted else [_ACCEPTANCE, _RELEASE]
         docket.items += [Item(council, epic_id, options) for council in councils]
     # An epic is measured from its own base, which may be later than what a tag was refused for.
-    is_read = any(_reads_it_all(item, docket) for item in docket.items)
-    if not docket.items or (last.refused_since and not is_read):
+    may_hide_it = last.refused_since and not any(_reads_it_all(item, docket) for item in docket.items)
+    if may_hide_it or not docket.items:
         docket.items.append(docket.review)
     return docket
 
 
 def _reads_it_all(item: Item, docket: Docket) -> bool:
     base, change = str(item.options.base), docket.change
-    is_earlier = base == change.base or change.tree.repository.merge_base(base, change.base) == base
-    return item.council is _ACCEPTANCE and is_earlier
+    return item.council is _ACCEPTANCE and (
+        base == change.base or change.tree.repository.merge_base(base, change.base) == base
+    )
 
 
 def _empty_docket(venue: Venue, base: str) -> Docket:

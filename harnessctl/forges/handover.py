@@ -5,7 +5,7 @@ from collections.abc import Collection
 from harnessctl.councils.merging import plain
 from harnessctl.forges.docket import Docket, Item
 from harnessctl.forges.memory import Memory
-from harnessctl.records.councils import COUNCILS, Council
+from harnessctl.records.councils import Council, council_named
 from harnessctl.records.history import History, Remembered
 from harnessctl.workspace.own_files import is_harness_data
 
@@ -14,15 +14,15 @@ def hand_over(memory: Memory, docket: Docket) -> None:
     """Also puts `review` on the docket while it has open findings."""
     known = dict(memory.histories)
     sitting = {item.key for item in (*docket.items, docket.review) if item.subject not in docket.deleted}
-    councils = {str(council.type): council for council in COUNCILS.values()}
     for key in sorted(known.keys() - sitting):
         (subject, council_type), history = key.split("/"), known[key]
+        council = council_named(council_type)
         # Checks run afresh in whichever council sits.
         for entry in [entry for entry in history.findings if entry.open and not entry.finding.check]:
-            if _is_on_code(entry, councils[council_type], subject, docket):
+            if _is_on_code(entry, council, subject, docket):
                 heirs = [] if _was_on_merged_work(entry, history, docket) else [docket.review]
             elif subject not in docket.epics:
-                heirs = _heirs(entry, councils[council_type], docket, known)
+                heirs = _heirs(entry, council, docket, known)
             else:
                 continue
             for heir in heirs:

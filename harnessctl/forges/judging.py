@@ -75,9 +75,11 @@ class Bench:
         """One job's share of a matrix. The job that aggregates reports whatever is missing."""
         written = []
         for item in self._divisible():
+            if subjects and item.subject not in subjects:
+                continue
             venue = _venue(item)
             wanted = [role for role in open_case(venue).roles if not roles or role in roles]
-            if not wanted or (subjects and item.subject not in subjects) or self._is_keyless(venue):
+            if not wanted or self._is_keyless(venue):
                 continue
             try:
                 votes = hear_only(venue, wanted, lambda name, state: None)

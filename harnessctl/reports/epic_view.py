@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from harnessctl.councils.gate import standing_verdict
+from harnessctl.councils.gate import Stale, standing_verdict
 from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.documents import plan_documents
@@ -40,7 +40,7 @@ class CouncilView:
 
     @property
     def stale(self) -> bool:
-        return self.refusal is not None and "is stale" in self.refusal.cause
+        return isinstance(self.refusal, Stale)
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harnessctl.engines.interface import Answer, Request, Unanswered
-from harnessctl.records.findings import Finding
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.votes import Vote
 from harnessctl.reviewers.criteria import criteria_task, judge_criteria
-from harnessctl.reviewers.prompting import Reply
+from harnessctl.reviewers.prompting import Reply, findings_in
 
 if TYPE_CHECKING:
     from harnessctl.reviewers.hearing import Hearing
@@ -31,12 +30,11 @@ class BriefedReviewer:
         results = hearing.ask_all(self.requests(hearing))
         answers = [result for result in results if isinstance(result, Answer)]
         replies = [answer.reply for answer in answers]
-        findings = [Finding(**found.model_dump()) for reply in replies for found in reply.findings]
         criteria, unmet = judge_criteria(hearing, replies) if self.reports_criteria else ([], [])
         return Vote(
             role=self.role,
             summary=" ".join(dict.fromkeys(reply.summary for reply in replies)),
-            findings=findings + unmet,
+            findings=findings_in(replies) + unmet,
             criteria=criteria,
             engine=self.choice.engine,
             model=", ".join(dict.fromkeys(answer.model for answer in answers)) or None,

@@ -19,8 +19,8 @@ from harnessctl.records.models import ModelChoice
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.criteria import criteria_task, judge_criteria
 from harnessctl.reviewers.interface import ChecksOnly, Reviewer
-from harnessctl.reviewers.prompting import Reply
-from harnessctl.reviewers.seat import CRITERIA_SEAT, Seat
+from harnessctl.reviewers.prompting import Reply, findings_in
+from harnessctl.reviewers.seat import Seat
 from harnessctl.workspace.writing import write_record
 
 if TYPE_CHECKING:
@@ -45,8 +45,7 @@ def deliberation_reviewer(seat: Seat) -> Reviewer:
     standard = "\n\n".join([*map(prompt, _PROMPTS), *(speaker.brief for speaker in speakers)])
     if seat.choice.engine == "rules":
         return ChecksOnly(seat.role, standard)
-    reports_criteria = seat.role == CRITERIA_SEAT and seat.council.judges_change
-    return DeliberatingReviewer(seat.role, seat.choice, standard, speakers, reports_criteria)
+    return DeliberatingReviewer(seat.role, seat.choice, standard, speakers, seat.reports_criteria)
 
 
 @dataclass(frozen=True)
@@ -121,9 +120,9 @@ class _Bench:
 
     def findings(self) -> list[Finding]:
         """The chair's, and what it may not drop: any blocker ever raised, and any medium one still held."""
-        kept = _findings(self.final)
+        kept = findings_in(self.final)
         for said, least in ((self._views, rank("high")), (self._responses, rank("medium"))):
-            raised = _findings([reply for replies in said.values() for reply in replies])
+            raised = findings_in([reply for replies in said.values() for reply in replies])
             kept += [found for found in raised if rank(found.severity) >= least]
         return list({found.model_dump_json(): found for found in kept}.values())
 
@@ -144,12 +143,8 @@ def _opening(speaker: Speaker) -> str:
     return f"{speaker.brief}\n\n{prompt('seat-view')}"
 
 
-def _findings(replies: Sequence[Reply]) -> list[Finding]:
-    return [Finding(**found.model_dump()) for reply in replies for found in reply.findings]
-
-
 def _position(replies: Sequence[Reply]) -> str:
-    severity = worst(found.severity for found in _findings(replies))
+    severity = worst(found.severity for found in findings_in(replies))
     return {"critical": "Block", "high": "Block", "medium": "Improve"}.get(severity, "Pass")
 
 
@@ -160,7 +155,7 @@ def _summary(replies: Sequence[Reply]) -> str:
 def _claims(replies: Sequence[Reply]) -> list[str]:
     return [
         f"{found.severity}: {found.title}. {found.explanation} In {found.path}: {found.quote}"
-        for found in _findings(replies)
+        for found in findings_in(replies)
     ]
 
 

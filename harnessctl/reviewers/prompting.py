@@ -1,6 +1,7 @@
 """The prompts, which are kept as Markdown, and the reply that they ask for."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from harnessctl.dossier.fencing import FENCE_RULE
 from harnessctl.records.councils import Council, CouncilType
+from harnessctl.records.findings import Finding
 
 PROMPTS = Path(__file__).with_name("prompts")
 ROLES = Path(__file__).with_name("roles")
@@ -56,6 +58,10 @@ class Reply(_Shape):
     findings: list[ReportedFinding]
     criteria: list[ReportedCriterion] = Field(default_factory=list)
     rulings: list[Ruling] = Field(default_factory=list)
+
+
+def findings_in(replies: Sequence[Reply]) -> list[Finding]:
+    return [Finding(**found.model_dump()) for reply in replies for found in reply.findings]
 
 
 @cache

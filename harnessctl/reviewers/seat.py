@@ -25,8 +25,11 @@ class Seat:
     run_programs: bool = True
     staged: bool = False
 
+    @property
+    def reports_criteria(self) -> bool:
+        return self.role == CRITERIA_SEAT and self.council.judges_change
+
     def briefed(self, brief: str) -> Reviewer:
         if self.choice.engine == "rules":
             return ChecksOnly(self.role, brief)
-        reports_criteria = self.role == CRITERIA_SEAT and self.council.judges_change
-        return BriefedReviewer(self.role, self.choice, brief, reports_criteria)
+        return BriefedReviewer(self.role, self.choice, brief, self.reports_criteria)

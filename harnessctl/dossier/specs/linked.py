@@ -44,7 +44,7 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
     lists = [_task_list(Outline(path, source_text(files, path))) for path in layout.task_lists]
     if lists:
         more = [spec for spec in specs if spec.path in layout.specs_with_tasks]
-        listings = {**_listings(lists), **_tracked_sections(more)}
+        listings = {**_listings(lists), **_only_tracked(_by_section(more))}
     else:
         listings = dict(_sections_with_tasks(layout.tool, (*specs, *designs)))
     demands, by_name = _demands(layout.tool, [_without_tasks(spec, listings) for spec in specs])
@@ -88,16 +88,18 @@ def _listings(lists: Sequence[Outline]) -> Listings:
 
 def _sections_with_tasks(tool: Tool, outlines: Sequence[Outline]) -> Listings:
     """The numbered steps of a tool's design must not stand in for its task list."""
-    tracked = _tracked_sections(outlines)
-    if tracked or tool != "markdown":
+    found = _by_section(outlines)
+    if (tracked := _only_tracked(found)) or tool != "markdown":
         return tracked
-    found = ((sections, entries_in(sections)) for sections in map(_task_sections, outlines))
-    return next(({sections: entries} for sections, entries in found if entries), {})
+    return next(({sections: entries} for sections, entries in found.items() if entries), {})
 
 
-def _tracked_sections(outlines: Sequence[Outline]) -> Listings:
-    found = {sections: entries_in(sections) for sections in map(_task_sections, outlines)}
-    return {sections: entries for sections, entries in found.items() if _tracked(entries)}
+def _by_section(outlines: Sequence[Outline]) -> Listings:
+    return {sections: entries_in(sections) for sections in map(_task_sections, outlines)}
+
+
+def _only_tracked(listings: Listings) -> Listings:
+    return {outline: entries for outline, entries in listings.items() if _tracked(entries)}
 
 
 def _tracked(entries: Sequence[Entry]) -> bool:

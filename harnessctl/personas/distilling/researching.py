@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from harnessctl.engines.failures import FATAL
 from harnessctl.engines.interface import Request, Unanswered
 from harnessctl.personas.distilling import web
 from harnessctl.personas.distilling.quotations import Quotations
@@ -15,8 +16,7 @@ from harnessctl.personas.distilling.subject import Subject
 
 ENOUGH_NOTES = 3
 # These would meet every later request too, so carrying on without the dimension gains nothing.
-_STOPS = {"credentials", "billing", "permission", "model", "configuration", "unreachable"}
-_STOPS |= {"cancelled", "deadline", "cost-cap"}
+_STOPS = FATAL | {"cancelled", "deadline", "cost-cap"}
 
 
 @dataclass
