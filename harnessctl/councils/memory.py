@@ -46,7 +46,7 @@ class Memory:
     def overrules(self, finding: Finding) -> bool:
         """Whether a vote lets go of a blocker that has survived examination, as an older vote may."""
         entry = self.known.get(finding.id)
-        if finding.stands or finding.waived or not (entry and entry.open and entry.finding.examined):
+        if finding.stands or finding.waived or not (entry and self._is_proven(entry)):
             return False
         return finding.status != "fixed" or (
             self.is_settled(finding.id) and not self.base_has_moved(finding.id)
@@ -60,7 +60,7 @@ class Memory:
     def is_settled(self, name: str) -> bool:
         """Whether it has already survived examination on this content. Asking again would be a reroll."""
         entry = self.known.get(name)
-        if entry is None or not (entry.finding.examined and (entry.open or self._has_come_back(entry))):
+        if entry is None or not self._is_proven(entry):
             return False
         return self._case.content in (entry.raised_on, entry.ruled_on)
 
@@ -118,6 +118,9 @@ class Memory:
         finding = entry.finding
         still_there = finding.line is not None and not finding.check
         return entry.open or (finding.waived and still_there and holds_up(self._case.venue.council, finding))
+
+    def _is_proven(self, entry: Remembered) -> bool:
+        return entry.finding.examined and (entry.open or self._has_come_back(entry))
 
     def _was_fixed_earlier(self, entry: Remembered) -> bool:
         finding = entry.finding

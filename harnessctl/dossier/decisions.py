@@ -1,12 +1,14 @@
 """The recorded decisions that an epic's work must respect."""
 
+import json
 import re
 from collections.abc import Iterator
 
 from harnessctl.dossier.model import Document
 from harnessctl.records.base import Record
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.files import parse_record, read_text
+from harnessctl.records.markdown import markdown_lines
+from harnessctl.workspace.files import decode, parse_record, read_text
 from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.root import Workspace
 
@@ -21,8 +23,11 @@ def decisions_folder(workspace: Workspace, policy: Policy) -> str:
 
 def stored_decisions(workspace: Workspace, policy: Policy) -> Iterator[tuple[str, bytes]]:
     """The path and bytes of each record's JSON. The folder may hold other files too."""
-    for path in workspace.files.under(decisions_folder(workspace, policy)):
-        if path.endswith(".json") and (data := workspace.files.read(path)) and _MARK.search(data):
+    paths = dict.fromkeys(workspace.files.under(decisions_folder(workspace, policy)))
+    for path in (path for path in paths if path.endswith(".json")):
+        data = workspace.files.read(path) or b""
+        # Damage can take the mark away. Beside a page the file still counts, so that reading it fails.
+        if _MARK.search(data) or (page_of(path) in paths and not _is_json(data)):
             yield path, data
 
 
@@ -42,11 +47,20 @@ def decision_documents(workspace: Workspace, policy: Policy, epic_id: str) -> li
     return documents
 
 
+def _is_json(data: bytes) -> bool:
+    try:
+        json.loads(decode(data))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 def _binding_part(page: str) -> str:
     """The page with the debate blanked out, so that what is left keeps its line numbers."""
     lines, kept_level, found = [], 0, set()
-    for line in page.split("\n"):
-        level = len(heading[1]) if (heading := _HEADING.match(line)) else 0
+    for line, (_, is_code) in zip(page.split("\n"), markdown_lines(page), strict=True):
+        heading = None if is_code else _HEADING.match(line)
+        level = len(heading[1]) if heading else 0
         if 0 < level <= kept_level:
             kept_level = 0
         if heading and level > 1 and not kept_level and (name := _BINDING.match(heading[2])):

@@ -38,7 +38,9 @@ class Outcome:
 
     @property
     def exit_code(self) -> ExitCode:
-        return next((code for code in _WORST_FIRST if code in self.codes), ExitCode.PASSED)
+        return next(
+            (code for code in _WORST_FIRST if code in self.codes), max(self.codes, default=ExitCode.PASSED)
+        )
 
     def fail(self, error: HarnessError, item: Item | None = None) -> None:
         council = item.council if item else COUNCILS["acceptance_council"]

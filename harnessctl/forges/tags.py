@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from harnessctl.dossier.base import SHALLOW_REMEDY
+from harnessctl.records.errors import IncompleteError
 from harnessctl.workspace.git import Repository
 
 # Given a tag and its commit, whether the gate's latest run on it succeeded; None if there was none.
@@ -35,6 +37,9 @@ def last_released(repository: Repository, head: str, passed: Passed) -> LastRele
 def _tagged_before(repository: Repository, commit: str) -> Iterator[tuple[str, list[str]]]:
     whole = ["--unshallow"] if repository.is_shallow else []
     repository.run("fetch", "--quiet", "--tags", "--no-recurse-submodules", *whole, "origin", ok=(0, 1, 128))
+    # The status says little, since git also fails when the checkout has rewritten the present tag.
+    if repository.is_shallow:
+        raise IncompleteError("The earlier tags could not be fetched", SHALLOW_REMEDY)
     while tag := repository.run("describe", "--tags", "--abbrev=0", f"{commit}^", ok=(0, 128)).strip():
         commit = str(repository.commit(f"refs/tags/{tag.decode()}"))
         names = repository.run(

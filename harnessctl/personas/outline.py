@@ -4,12 +4,12 @@ Lines are scanned directly: `gate` and a list of hundreds of personas cannot wai
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from harnessctl.personas.vocabulary import field_of
+from harnessctl.records.markdown import markdown_lines
 
-_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+|(?<=##)(?=[^#]))(\S.*)")
 _RULE = re.compile(r"\s*(?:-{3,}|\*{3,}|_{3,}|={3,})\s*$")
 _MARKER = re.compile(r"([ \t]*)(?:[-*+]\s+|[•·–]\s*|\d{1,3}(?:[.)]\s+|[.)](?=\*)|[、）]\s*)|[①-⑳]\s*)(?=\S)")
@@ -25,7 +25,7 @@ class Block(NamedTuple):
 def blocks(text: str, title_of: Callable[[str], Block | None]) -> list[Block]:
     """Cuts before each line that `title_of` accepts. The first block is the untitled text above them."""
     found: list[tuple[str, list[str]]] = [("", [])]
-    for line, is_code in _lines(text):
+    for line, is_code in markdown_lines(text):
         if start := title_of(line) if line and not is_code else None:
             found.append((start.title, [start.body]))
         elif is_code or line[-1:] not in "-*_=" or not _RULE.match(line):
@@ -36,7 +36,7 @@ def blocks(text: str, title_of: Callable[[str], Block | None]) -> list[Block]:
 def headings(text: str) -> list[tuple[int, str]]:
     if "#" not in text:
         return []
-    matches = (_HEADING.match(line) for line, is_code in _lines(text) if not is_code and "#" in line)
+    matches = (_HEADING.match(line) for line, is_code in markdown_lines(text) if not is_code and "#" in line)
     return [(len(match[1]), plain(match[2])) for match in matches if match]
 
 
@@ -76,7 +76,7 @@ def model_field(line: str) -> Block | None:
 
 def list_items(text: str) -> list[str]:
     """The outermost items with what is nested in them, else the rows of a table."""
-    lines = [line for line, is_code in _lines(text) if not is_code and line.strip()]
+    lines = [line for line, is_code in markdown_lines(text) if not is_code and line.strip()]
     indent = min((len(match[1]) for line in lines if (match := _MARKER.match(line))), default=0)
     items: list[list[str]] = []
     inside = False
@@ -115,15 +115,3 @@ def _table_rows(lines: list[str]) -> list[str]:
             cells = (cell.strip() for cell in line.split("|"))
             rows.append(" — ".join(cell for cell in cells if cell and not cell.isdigit()))
     return [row for row in rows if row]
-
-
-def _lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it is fenced code."""
-    fence = ""
-    for line in map(str.rstrip, text.split("\n")):
-        match = _FENCE.match(line) if "```" in line or "~~~" in line else None
-        yield line, bool(fence or match)
-        if match and not fence:
-            fence = match[1]
-        elif match and match[1].startswith(fence) and not line[match.end() :].strip():
-            fence = ""

@@ -288,6 +288,7 @@ class ScratchIndex(NamedTuple):
 class _Listing(NamedTuple):
     entries: Mapping[str, Entry]
     sorted_files: list[str]
+    sorted_links: list[str]
 
 
 @lru_cache(maxsize=4)
@@ -298,7 +299,9 @@ def _list_tree(root: Path, tree_id: str) -> _Listing:
         about, _, name = record.partition(b"\t")
         mode, _, blob = about.decode().split()
         entries[name_from_git(name)] = Entry(sys.intern(mode), blob)
-    return _Listing(entries, sorted(path for path, entry in entries.items() if entry.mode != SUBMODULE))
+    files = sorted(path for path, entry in entries.items() if entry.mode != SUBMODULE)
+    links = sorted(path for path, entry in entries.items() if entry.mode in (SYMLINK, SUBMODULE))
+    return _Listing(entries, files, links)
 
 
 class TreeFiles:
@@ -334,6 +337,11 @@ class TreeFiles:
 
     def under(self, folder: str) -> list[str]:
         return starting_with(f"{folder.rstrip('/')}/" if folder else "", self._listing.sorted_files)
+
+    def links_at(self, path: str) -> list[str]:
+        """Symbolic links and submodules, at or below `path`."""
+        alike = starting_with(path, self._listing.sorted_links)
+        return [link for link in alike if f"{link}/".startswith(f"{path}/")]
 
     @cached_property
     def attribute_files(self) -> dict[str, Entry]:

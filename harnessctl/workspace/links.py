@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git import SUBMODULE, SYMLINK, TreeFiles
+from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.root import Workspace
 
 
@@ -16,9 +16,7 @@ def refuse_links(workspace: Workspace, path: str, matters: Callable[[str], bool]
 
 def _links(workspace: Workspace, path: str) -> Iterator[str]:
     if isinstance(files := workspace.files, TreeFiles):
-        for name in (path, *files.under(path)):
-            if (entry := files.entries.get(name)) and entry.mode in (SYMLINK, SUBMODULE):
-                yield name
+        yield from files.links_at(path)
     else:
         top = workspace.root / path
         for found in (top, *top.rglob("*")):

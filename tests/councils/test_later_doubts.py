@@ -50,6 +50,14 @@ def test_older_votes_cannot_argue_a_proven_blocker_away(project, model, epic, tm
     assert project.run("council", "acceptance", epic, "--fresh").code == 1
     assert project.run("aggregate", "acceptance", epic, "--votes", older).code == 1
 
+    # Nor once it has been fixed, and the same content has come back.
+    project.write("shop.py", FIXED)
+    model.respond = script(ruling("fixed", FIX))
+    assert project.run("council", "acceptance", epic, "--json").json["fixed_findings"]
+    project.write("shop.py", BUGGY)
+    verdict = project.run("aggregate", "acceptance", epic, "--votes", older, "--json").json
+    assert finding()["title"] in [found["title"] for found in verdict["blocking_findings"]]
+
 
 @pytest.mark.parametrize(("text", "code"), [(BUGGY, 1), (FIXED, 0)])
 def test_votes_made_elsewhere_do_not_pass_an_undone_fix(project, model, epic, tmp_path, text, code):

@@ -18,6 +18,15 @@ def test_a_standard_behind_a_link_is_not_passed_over(project, name, target):
     assert (result.code, f"{name}: This is a symbolic link" in result.err) == (2, True)
 
 
+def test_nor_are_rules_in_a_submodule(project):
+    (project.root / ".harness/rules").mkdir(parents=True)
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{project.commit()},.harness/rules")
+    project.commit()
+    start_change(project, FIXED)
+    result = project.run("review", "--engine", "rules", "--policy-ref", "main", "--head", "HEAD")
+    assert (result.code, ".harness/rules: This is a symbolic link or a submodule" in result.err) == (2, True)
+
+
 @pytest.mark.parametrize("flags", [(), ("--head", "HEAD")])
 @pytest.mark.parametrize(("name", "code"), [("contracts", 2), ("design.md", 2), ("logo.png", 0)])
 def test_a_part_of_a_spec_cannot_be_a_link(project, flags, name, code):

@@ -121,3 +121,27 @@ def test_an_epics_councils_see_the_decision_and_not_the_debate(project, model):
     assert all(shown in ("", real) for shown, real in rows)
     kept = [shown for shown, _ in rows if shown and not shown.startswith("#")]
     assert kept == ["Build it as REST, with ETags.", "- No Java", "It held."]
+
+
+@pytest.fixture
+def decided(project, model):
+    """An epic, and the page of a decision on it."""
+    epic = project.sound_epic()
+    model.respond = council()
+    path = project.run("deliberate", QUESTION, *PAIR, "--epic", epic, "--json").json["path"]
+    return epic, project.root / path
+
+
+def test_a_comment_in_a_code_block_does_not_end_a_decision(project, decided):
+    epic, page = decided
+    page.write_text("# Logs\n\n## Decision\n\n```sh\n# install\n```\n\nNever log tokens.\n")
+    assert "Never log tokens." in decision_documents(project.workspace, Policy(), epic)[0].text
+
+
+@pytest.mark.parametrize("damage", [lambda text: b"", lambda text: text.encode("utf-16"), lambda text: b"{"])
+def test_a_damaged_record_does_not_withdraw_its_decision(project, decided, damage):
+    epic, page = decided
+    record = page.with_suffix(".json")
+    record.write_bytes(damage(record.read_text()))
+    result = project.run("council", "plan", epic, "--engine", "rules")
+    assert (result.code, record.name in result.err) == (2, True)

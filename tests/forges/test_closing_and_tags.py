@@ -4,6 +4,7 @@ import pytest
 
 from harnessctl.forges.memory import Memory, Pardon, pack, unpack
 from harnessctl.forges.tags import last_released
+from harnessctl.records.errors import IncompleteError
 from harnessctl.workspace.git import Repository
 from tests.support.reviewing import BUGGY, FIXED, finish_tasks
 
@@ -138,6 +139,15 @@ def test_gitlab_is_asked_how_the_tag_before_ended(pipeline, project):
     }
     (verdict,) = checkout.run(*RULES, "--json", env=env).json["verdicts"]
     assert (verdict["verdict"], verdict["base"]) == ("FAIL", released)
+
+
+def test_tags_that_cannot_be_fetched_are_not_taken_for_no_tags(pipeline, project, tmp_path):
+    tag(project, "v1")
+    head = tag(project, "v2")
+    checkout, _ = pipeline.checkout("refs/tags/v2")
+    checkout.git("remote", "set-url", "origin", str(tmp_path / "gone"))
+    with pytest.raises(IncompleteError, match="earlier tags"):
+        last_released(Repository(checkout.root), head, lambda name, commit: False)
 
 
 def test_the_last_release_is_the_last_pass_or_else_the_tag_before_the_first_refusal(project):

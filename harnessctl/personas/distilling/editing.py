@@ -9,8 +9,8 @@ from harnessctl.personas.header import split_header, with_version
 from harnessctl.personas.model import Persona
 from harnessctl.personas.parsing import parse_persona
 from harnessctl.personas.vocabulary import kind_of
+from harnessctl.records.markdown import markdown_lines
 
-_CODE_FENCE = re.compile(r"\s*(?:```|~~~)")
 _VERSION = re.compile(r"^\W*v?(\d{1,3})\.(\d{1,3})\b", re.IGNORECASE)
 _RESEARCH_DATE = re.compile(r"(?<=^- Research date: )[\d-]{10}|(?<=^- 调研时间：)[\d-]{10}", re.MULTILINE)
 
@@ -94,11 +94,12 @@ class Page:
         return range(start + 1, next(ends, len(self._lines)))
 
     def _headings(self) -> list[tuple[int, int, str]]:
-        found, is_code = [], False
-        for number, line in enumerate(self._lines):
-            is_code ^= bool(_CODE_FENCE.match(line))
-            found += [] if is_code else [(number, *heading) for heading in outline.headings(line)]
-        return found
+        return [
+            (number, *heading)
+            for number, (line, is_code) in enumerate(markdown_lines("\n".join(self._lines)))
+            if not is_code
+            for heading in outline.headings(line)
+        ]
 
     def _start_of(self, model: str, section: range) -> int:
         """The heading that names it, else the first line that does."""

@@ -27,6 +27,7 @@ class Research:
     notes: dict[str, list[Note]]
     sources: list[SourceText] = field(default_factory=list)
     failures: dict[str, Unanswered] = field(default_factory=dict)
+    failed_searches: list[Unanswered] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.quotations = Quotations(self.subject.wording["paraphrase"])
@@ -72,9 +73,9 @@ def investigate(studio: Studio, research: Research, local: Sequence[SourceText],
     gaps = [name for name, notes in research.notes.items() if len(notes) < ENOUGH_NOTES]
     if use_web and gaps:
         studio.watcher.tell(f"Searching the web for: {', '.join(gaps)}")
-        pages, problems = web.search(studio, research.subject, gaps)
-        for problem in problems:
-            studio.watcher.tell(f"Warning: a search failed: {problem}")
+        pages, research.failed_searches = web.search(studio, research.subject, gaps)
+        for failure in research.failed_searches:
+            studio.watcher.tell(f"Warning: a search failed: {failure.cause}")
         known = {source.text for source in research.sources}
         _read(studio, research, [page for page in pages if page.text not in known], gaps)
 

@@ -70,14 +70,21 @@ def update(studio: Studio, persona: Persona, sources: Sequence[SourceText], *, w
         # Unlike a first distillation, a later update would take this material for read.
         raise next(iter(research.failures.values()))
     if not research.quoted:
-        return Updated(persona, caught=research.quotations.caught)
+        return _unchanged(persona, research)
     shared = f"{fence('persona', studio.masker.mask(persona.text))}\n\n{fenced_notes(research)}"
     task = f"{prompt('update')}\n\n{prompt('method')}"
     revision = research.quotations.checked(studio.ask(studio.request(subject, shared, task, Revision)))
     if not (revision.bearings or revision.new_models or revision.latest):
-        return Updated(persona, caught=research.quotations.caught)
+        return _unchanged(persona, research)
     checkpoint(studio, f"{research_summary(research)}\n\n{revision.summary}", "Add this to the advisor?")
     return _save(studio, persona, research, revision, kept.complete)
+
+
+def _unchanged(persona: Persona, research: Research) -> Updated:
+    """Only a search that finished can show that there is nothing new."""
+    if research.failed_searches:
+        raise research.failed_searches[0]
+    return Updated(persona, caught=research.quotations.caught)
 
 
 def _save(studio: Studio, old: Persona, research: Research, revision: Revision, complete: bool) -> Updated:

@@ -28,7 +28,9 @@ _USES = 5
 _MAX_SCHOOLS = 5
 
 
-def search(studio: Studio, subject: Subject, dimensions: Sequence[str]) -> tuple[list[SourceText], list[str]]:
+def search(
+    studio: Studio, subject: Subject, dimensions: Sequence[str]
+) -> tuple[list[SourceText], list[Unanswered]]:
     """The pages, and what went wrong. A search is told the subject and focus, and nothing from local files.
 
     The searcher's own account is thrown away, because it could retell a banned page.
@@ -48,7 +50,7 @@ def search(studio: Studio, subject: Subject, dimensions: Sequence[str]) -> tuple
                 pages[page.name] = page
     if len(problems) == len(leads):
         raise problems[0]
-    return masked(list(pages.values()), studio.masker), [problem.cause for problem in problems]
+    return masked(list(pages.values()), studio.masker), problems
 
 
 def brief(dimension: str) -> str:

@@ -73,6 +73,22 @@ def test_a_failed_reading_changes_nothing(project, model, update):
     assert update().code == 4 and written(project) == before
 
 
+def test_a_failed_search_is_not_reported_as_nothing_new(project, model, distil):
+    distil()
+    model.respond = script(
+        search=lambda seen: FAULTS["400"] if "dimension: timeline" in seen.task else "None."
+    )
+    assert project.run("advisor", "update", "maintainer", "--web", "--yes").code == 4
+
+
+def test_a_fence_inside_a_longer_one_hides_no_section(project, update):
+    code = "````md\n```\n````"
+    page = f"# Other\n\n{code}\n\n## Mental Models\n\n### Reversibility\n\nUndo first.\n"
+    path = project.write(".harness/personas/other/persona.md", page)
+    assert update("other").code == 0
+    assert path.read_text().lower().count("## mental models") == 1
+
+
 @pytest.mark.parametrize("title", ["### Reversibility", "**Reversibility**"])
 def test_a_hand_written_persona_keeps_its_form_and_gains_what_it_lacks(project, update, title):
     page = f"# Other\n\n## Mental Models\n\n{title}\n\nUndo first.\n\n---\n\n## Notes\n\nMine.\n"
