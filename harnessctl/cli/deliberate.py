@@ -8,6 +8,7 @@ from typing import Any, get_args
 import click
 
 from harnessctl import api
+from harnessctl.advice import LOOK_BACK_DAYS
 from harnessctl.cli.decision import format_flag, model_flags, show_decision
 from harnessctl.cli.output import Output, reporting
 from harnessctl.records.decisions import Urgency
@@ -40,9 +41,9 @@ _FILE_NAME = re.compile(
     "--look-back",
     "look_back_days",
     type=click.IntRange(0, 3650),
-    default=api.LOOK_BACK_DAYS,
+    default=LOOK_BACK_DAYS,
     metavar="DAYS",
-    help=f"When to ask how it turned out. Default: {api.LOOK_BACK_DAYS}.",
+    help=f"When to ask how it turned out. Default: {LOOK_BACK_DAYS}.",
 )
 @format_flag
 @model_flags
