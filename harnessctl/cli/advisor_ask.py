@@ -9,7 +9,6 @@ import click
 
 from harnessctl.cli.advisor import hand_over
 from harnessctl.cli.output import Output, reporting
-from harnessctl.dossier.masking import Masker
 from harnessctl.engines.session import Session
 from harnessctl.personas.access import require_model
 from harnessctl.personas.consulting import Consultation
@@ -17,6 +16,7 @@ from harnessctl.personas.model import Persona
 from harnessctl.personas.store import Store, UnknownAdvisor
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert, one_line
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.policy import load_policy
 from harnessctl.workspace.root import find_workspace
 

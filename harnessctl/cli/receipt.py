@@ -8,8 +8,8 @@ import click
 
 from harnessctl.cli.output import Output, reporting
 from harnessctl.dossier.change import load_change
-from harnessctl.dossier.masking import Masker
 from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.receipts import receipt_for, record_receipt
 from harnessctl.workspace.root import Workspace, find_workspace

@@ -17,7 +17,6 @@ from harnessctl.dossier.decisions import decision_documents
 from harnessctl.dossier.delta import deltas_between
 from harnessctl.dossier.documents import plan_documents
 from harnessctl.dossier.evidence import evidence_documents
-from harnessctl.dossier.masking import Masker
 from harnessctl.dossier.model import Document, Dossier
 from harnessctl.dossier.rules import rule_documents
 from harnessctl.records.base import fingerprint
@@ -29,6 +28,7 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import FileCoverage, Vote
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.prompting import prompt, system_prompt
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.git_names import name_for_git
 from harnessctl.workspace.pipeline import pipeline_id

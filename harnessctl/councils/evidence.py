@@ -8,12 +8,12 @@ from pathlib import Path
 from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.venue import Venue
 from harnessctl.dossier.change import Change
-from harnessctl.dossier.masking import Masker
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import EvidenceOrigin, TestResult
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Vote
+from harnessctl.secrets.masking import Masker
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from pydantic import Field
 from harnessctl.councils.case import open_case
 from harnessctl.councils.ledger import Ledger
 from harnessctl.councils.venue import Venue
-from harnessctl.dossier.masking import Masker
 from harnessctl.dossier.path_kinds import is_test
 from harnessctl.dossier.plan import Plan, Requirement, load_plan
 from harnessctl.dossier.specs.coverage import covering_tasks
@@ -23,6 +22,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import TestResult
 from harnessctl.records.findings import CriterionResult
 from harnessctl.records.verdicts import Verdict
+from harnessctl.secrets.masking import Masker
 
 Result = Literal["failed", "unmet", "met", "passed", "unverifiable", "not judged"]
 

@@ -7,13 +7,13 @@ from typing import TypeVar
 from harnessctl.deliberation.prompting import AnswerTurn, ResponseTurn, SynthesisTurn, Turn, ViewTurn, prompt
 from harnessctl.deliberation.speakers import Speaker
 from harnessctl.dossier.fencing import FENCE_RULE, fence
-from harnessctl.dossier.masking import Masker
 from harnessctl.engines.interface import Request
 from harnessctl.engines.session import Session
 from harnessctl.personas.access import needing_a_model
 from harnessctl.records.decisions import CHAIR, Decision, Response, Synthesis, View
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
+from harnessctl.secrets.masking import Masker
 
 PartT = TypeVar("PartT")
 REMEMBERED_CALLS = 5

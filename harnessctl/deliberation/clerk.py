@@ -10,12 +10,12 @@ from harnessctl.deliberation.follow_ups import Reopening
 from harnessctl.deliberation.matter import matter_of, read_context, reread_context
 from harnessctl.deliberation.rounds import Debate, require_quorum
 from harnessctl.deliberation.speakers import distinct
-from harnessctl.dossier.masking import Masker
 from harnessctl.engines.interface import Progress
 from harnessctl.engines.session import Session
 from harnessctl.records.decisions import Decision, FollowUp
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.models import ModelChoice
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.root import Workspace
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from harnessctl.dossier.fencing import fence
-from harnessctl.dossier.file_kinds import is_credential_file
-from harnessctl.dossier.masking import Masker
 from harnessctl.records.decisions import Decision
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import estimate_tokens
+from harnessctl.secrets.credential_files import is_credential_file
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.files import MAX_DOCUMENT_BYTES, DiskFiles, read_text
 from harnessctl.workspace.root import Workspace
 

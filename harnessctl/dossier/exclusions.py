@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harnessctl.dossier.delta import Delta
-from harnessctl.dossier.file_kinds import has_binary_name, has_text_name, is_credential_file, is_lock_file
+from harnessctl.dossier.file_kinds import has_binary_name, has_text_name, is_lock_file
 from harnessctl.records.errors import HarnessError
+from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.workspace.git import SUBMODULE, SYMLINK, TreeFiles
 from harnessctl.workspace.git_names import name_for_git, name_from_git, records
 from harnessctl.workspace.own_files import is_harness_data
 
-__all__ = ["Exclusions", "Side", "is_credential_file", "matching"]
+__all__ = ["Exclusions", "Side", "matching"]
 
 _GENERATED_HEADER = re.compile(
     rb"^\s*(?://|#|/?\*|--|<!--)[ \t*!]*(?:@generated\b|.{0,60}generated\b.{0,200}\bdo not edit)",

@@ -1,6 +1,5 @@
 """What a file's name says about it."""
 
-import re
 from posixpath import basename, splitext
 
 # Git's built-in diff driver for each language; `default` finds unindented definitions.
@@ -46,29 +45,10 @@ _LOCKS = _words(
     " gemfile.lock composer.lock mix.lock pubspec.lock podfile.lock package.resolved packages.lock.json"
     " gradle.lockfile flake.lock .terraform.lock.hcl chart.lock renv.lock module.bazel.lock"
 )
-_CREDENTIALS = re.compile(
-    r"""(?:^|/)(?:
-        \.env(?:[.-][^/]*)? | [^/]+\.env | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.htpasswd
-      | \.git-credentials | \.dockercfg | \.docker/config\.json | \.kube/config | kubeconfig | \.s3cfg
-      | \.vault-token | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?
-      | \.?credentials(?:\.(?:json|ya?ml|toml|ini|csv))?
-      | \.?secrets\.(?:json|toml) | (?:client_secret|service[-_]account)[^/]*\.json
-      | [^/]+\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfstate\.backup)
-    )\Z""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|dist)(?:\.env)?\Z", re.IGNORECASE)
 
 
 def suffix(path: str) -> str:
     return splitext(path)[1].lower()
-
-
-def is_credential_file(path: str) -> bool:
-    """A file that exists to hold secrets. A program or a template with such a name is not one."""
-    if not _CREDENTIALS.search(path):
-        return False
-    return suffix(path) not in DIFF_DRIVERS and not _TEMPLATE.search(basename(path))
 
 
 def is_lock_file(path: str) -> bool:

@@ -6,10 +6,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from harnessctl.dossier.masking import Masker
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import TestResult
 from harnessctl.records.text import one_line
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.files import has_file
 from harnessctl.workspace.root import Workspace
 

@@ -9,8 +9,8 @@ from harnessctl.records.verdicts import Verdict
 
 if TYPE_CHECKING:
     from harnessctl.dossier.change import Change
-    from harnessctl.dossier.masking import Masker
     from harnessctl.dossier.plan import Plan
+    from harnessctl.secrets.masking import Masker
     from harnessctl.workspace.git import TreeFiles
     from harnessctl.workspace.policy import Policy
     from harnessctl.workspace.root import Workspace

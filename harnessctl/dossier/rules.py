@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from harnessctl.dossier.exclusions import is_credential_file
 from harnessctl.dossier.model import Document
+from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.workspace.files import read_text
 from harnessctl.workspace.root import Workspace
 

@@ -10,6 +10,7 @@ from harnessctl.dossier.delta import Delta
 from harnessctl.dossier.fencing import quoted
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.reading import MAX_FILE_BYTES
+from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.workspace.files import decode
 from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.own_files import is_harness_data
@@ -30,7 +31,7 @@ class VisibleFiles:
     def is_credential(self, path: str) -> bool:
         file = self.changed.get(path)
         # A credential file is still one under a new name.
-        return any(map(exclusions.is_credential_file, (path, (file and file.old_path) or path)))
+        return any(map(is_credential_file, (path, (file and file.old_path) or path)))
 
     def allows(self, path: str) -> bool:
         is_unsent = self._dossier.change is not None and path in self._dossier.change.own_untracked

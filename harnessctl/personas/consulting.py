@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable
 
-from harnessctl.dossier.masking import Masker
 from harnessctl.engines.interface import Message
 from harnessctl.engines.session import Session
 from harnessctl.personas.access import needing_a_model
 from harnessctl.personas.model import Persona
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import inert
+from harnessctl.secrets.masking import Masker
 
 _SYSTEM = """\
 You give advice as a simulation of {name}, from the persona below. Reason with its mental models and \

@@ -5,8 +5,8 @@ import pytest
 
 from harnessctl.dossier import reading
 from harnessctl.dossier.change import load_change
-from harnessctl.dossier.exclusions import is_credential_file
 from harnessctl.dossier.patches import FUNCTION_REACH
+from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.workspace.policy import Policy
 
 SOURCE = "".join(f"value_{number} = {number}\n" for number in range(20))

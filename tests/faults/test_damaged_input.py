@@ -8,7 +8,6 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from harnessctl.dossier.junit import read_reports
-from harnessctl.dossier.masking import Masker
 from harnessctl.forges.commands import command_in
 from harnessctl.records.councils import COUNCILS, STANCES
 from harnessctl.records.errors import HarnessError
@@ -16,6 +15,7 @@ from harnessctl.records.findings import SEVERITIES, Finding
 from harnessctl.records.votes import Vote
 from harnessctl.reviewers.sarif import read_sarif
 from harnessctl.reviewers.vote_files import read_vote
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.event import COMMIT_ID, github_event
 from harnessctl.workspace.policy import load_policy
 from tests.faults.damage import damaged_text, damaged_value

@@ -4,11 +4,11 @@ import json
 
 from harnessctl.dossier.change import load_change
 from harnessctl.dossier.documents import plan_documents
-from harnessctl.dossier.masking import Masker
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import load_plan
 from harnessctl.records.councils import council_named
 from harnessctl.reviewers.checks import run_checks
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.policy import Policy
 
 

@@ -5,9 +5,9 @@ import hashlib
 import re
 
 from harnessctl.dossier.change import load_change
-from harnessctl.dossier.masking import Masker
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.councils import COUNCILS
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.snapshot import snapshot
 

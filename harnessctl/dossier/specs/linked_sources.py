@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from harnessctl.dossier.file_kinds import is_credential_file
 from harnessctl.dossier.specs.sources import Source
 from harnessctl.records.errors import HarnessError
+from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.workspace.epics import Epic
 from harnessctl.workspace.files import Files
 from harnessctl.workspace.links import refuse_links

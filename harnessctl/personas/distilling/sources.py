@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harnessctl.dossier.fencing import fence
-from harnessctl.dossier.file_kinds import is_credential_file
-from harnessctl.dossier.masking import Masker
 from harnessctl.personas.distilling.commits import written_by
 from harnessctl.personas.distilling.readers import READERS, read_source
 from harnessctl.records.base import Record
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import estimate_tokens
+from harnessctl.secrets.credential_files import is_credential_file
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.root import workspace_at
 

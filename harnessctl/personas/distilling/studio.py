@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from harnessctl.dossier.fencing import FENCE_RULE
-from harnessctl.dossier.masking import Masker
 from harnessctl.engines.interface import ReplyT, Request, Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.engines.session import Session
 from harnessctl.personas.access import needing_a_model
 from harnessctl.personas.distilling.subject import Subject
 from harnessctl.records.models import ModelChoice
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.root import Workspace
 

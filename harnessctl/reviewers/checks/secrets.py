@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from harnessctl.dossier.change import ChangedFile
-from harnessctl.dossier.exclusions import is_credential_file
-from harnessctl.dossier.masking import Masker, Secret
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.path_kinds import is_documentation, may_be_test
 from harnessctl.dossier.plan import Place
 from harnessctl.dossier.specs.sources import source_text
 from harnessctl.records.findings import Finding, Severity
 from harnessctl.reviewers.checks.reporting import finding
+from harnessctl.secrets.credential_files import is_credential_file
+from harnessctl.secrets.masking import Masker, Secret
 
 _REMEDY = "Revoke it, take it out of the file and of the history, and read it from the environment."
 _QUOTE_WIDTH = 300

@@ -4,12 +4,12 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from harnessctl.dossier.masking import Masker
 from harnessctl.personas.distilling import readers
 from harnessctl.personas.distilling.quotations import Quotations
 from harnessctl.personas.distilling.sources import SourceText, gather, in_parts
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import estimate_tokens
+from harnessctl.secrets.masking import Masker
 
 
 def write_pdf(path, *pages):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from harnessctl.dossier.secret_rules import Span, is_distinctive, is_placeholder, one_byte_each, own_spans
+from harnessctl.secrets.rules import Span, is_distinctive, is_placeholder, one_byte_each, own_spans
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner

@@ -4,8 +4,8 @@ import string
 
 import pytest
 
-from harnessctl.dossier.masking import Masker
 from harnessctl.records.votes import Problem, Vote
+from harnessctl.secrets.masking import Masker
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
