@@ -101,7 +101,7 @@ def record_outcome(
     name: str, happened: str, lessons: Sequence[str] = (), options: Options = DEFAULTS
 ) -> Decision:
     """Adds what really happened to a record. Calls no model."""
-    from harnessctl.dossier.masking import Masker
+    from harnessctl.secrets.masking import Masker
 
     if not happened.strip():
         raise HarnessError("The outcome is empty", "Say what happened.")
