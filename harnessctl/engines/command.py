@@ -56,7 +56,11 @@ def _anchored(word: str) -> str:
 
 
 def _render(prompt: Prompt) -> str:
-    messages = [entry for entry in prompt.history if isinstance(entry, Message)]
+    messages = [
+        Message("assistant", entry.text) if isinstance(entry, Turn) else entry
+        for entry in prompt.history
+        if isinstance(entry, Message | Turn)
+    ]
     if len(messages) == 1:
         turns = [messages[0].text]
     else:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from harnessctl.engines.dispatch import Dispatcher, Errand
 from harnessctl.engines.failures import Failure, from_stop
-from harnessctl.engines.interface import ReplyT, Request
+from harnessctl.engines.interface import Message, ReplyT, Request
+from harnessctl.engines.look_ups import results_as_text, take_calls
 from harnessctl.engines.replay import Entry
-from harnessctl.engines.replies import mask_strings, parse_reply
+from harnessctl.engines.replies import as_reply, json_in, mask_strings
 from harnessctl.engines.transport import Prompt, ToolResults, Turn, encodable
 from harnessctl.records.base import fingerprint
 
@@ -35,7 +36,10 @@ def converse(
     def accept(turn: Turn) -> Turn | tuple[ReplyT, Entry]:
         if turn.stop == "tool_use" and turn.calls and prompt.tools:
             return turn
-        reply, value = parse_reply(finished(turn).text, request.reply, mask)
+        value = json_in(finished(turn).text)
+        if calls := take_calls(value):
+            return replace(turn, calls=calls)
+        reply, value = as_reply(value, request.reply, mask)
         return reply, Entry(turn.model, value, readings)
 
     for turns_left in range(tool_turns, -_REMINDERS - 1, -1):
@@ -48,8 +52,15 @@ def converse(
             if request.tools and turns_left > 0:
                 text = request.tools.call(call.name, call.arguments)
                 readings.append((call.name, mask_strings(call.arguments, mask), fingerprint(text)))
-            results.append((call.id, encodable(text)))
-        answered = ToolResults(results, ANSWER_NOW if turns_left <= 1 else "")
+            results.append(encodable(text))
+        answered = _answering(outcome, results, ANSWER_NOW if turns_left <= 1 else "")
         prompt = replace(prompt, history=[*prompt.history, outcome, answered])
     remedy = "Run it again, or raise limits.tool_turns in the policy."
     raise Failure("tool-limit", "kept calling tools after it was told to answer", remedy)
+
+
+def _answering(turn: Turn, results: list[str], note: str) -> Message | ToolResults:
+    """The results go back in the form that the calls came in."""
+    if turn.stop == "tool_use":
+        return ToolResults([(call.id, text) for call, text in zip(turn.calls, results, strict=True)], note)
+    return Message("user", results_as_text(turn.calls, results, note))

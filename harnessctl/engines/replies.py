@@ -54,20 +54,27 @@ def schema_instruction(schema: Json) -> str:
     return f"Reply with one JSON object and nothing else. It must fit this schema:\n{json.dumps(schema)}"
 
 
-def parse_reply(text: str, model: type[ReplyT], mask: Callable[[str], str]) -> tuple[ReplyT, Any]:
-    """The reply and the JSON value that it came from, both masked."""
+def json_in(text: str) -> Any:
+    """The one JSON value that `text` is, bare or in a Markdown fence."""
     text = text.removeprefix("\ufeff").strip()
     if fenced := _FENCED.fullmatch(text):
         text = fenced[2]
     try:
-        value = json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise invalid_reply(f"not one JSON value: {error}") from error
+
+
+def as_reply(value: Any, model: type[ReplyT], mask: Callable[[str], str]) -> tuple[ReplyT, Any]:
+    """The reply and the JSON value that it came from, both masked."""
+    try:
         value = mask_strings(_match_case(value, reply_schema(model)), mask)
         return model.model_validate_json(json.dumps(value)), value
     except ValidationError as error:
         first = error.errors()[0]
         raise invalid_reply(f"{'.'.join(map(str, first['loc'])) or 'reply'}: {first['msg']}") from error
-    except (ValueError, RecursionError) as error:
-        raise invalid_reply(f"not one JSON value: {error}") from error
+    except RecursionError as error:
+        raise invalid_reply("nested too deeply") from error
 
 
 def mask_strings(value: Any, mask: Callable[[str], str]) -> Any:

@@ -16,6 +16,7 @@ from harnessctl.engines.dispatch import Dispatcher, Errand
 from harnessctl.engines.endpoints import hide_keys, model_name, require_access
 from harnessctl.engines.failures import Failure
 from harnessctl.engines.interface import Answer, Message, ReplyT, Request, Research, Source, Unanswered
+from harnessctl.engines.look_ups import offered_in_reply
 from harnessctl.engines.parallel import in_background
 from harnessctl.engines.replay import Entry, ReplayStore, replay_key
 from harnessctl.engines.replies import mask_strings, reply_schema
@@ -145,8 +146,8 @@ class Session:
         self._traffic.cancel()
 
     def _prompt(self, request: Request[Any]) -> Prompt:
-        tools = request.tools if self._limits.tool_turns and request.choice.engine != "command" else None
-        return Prompt(
+        tools = request.tools if self._limits.tool_turns else None
+        prompt = Prompt(
             request.choice,
             encodable(request.system),
             [Message("user", request.task)],
@@ -155,6 +156,7 @@ class Session:
             reply_schema(request.reply),
             [dict(tool) for tool in tools.definitions] if tools else [],
         )
+        return offered_in_reply(prompt) if request.choice.engine == "command" else prompt
 
     def _replay(self, key: str, request: Request[ReplyT]) -> Answer[ReplyT] | None:
         entry = self._store.load(key)

@@ -4,14 +4,19 @@ import select
 
 import pytest
 
-from tests.support.asking import SHARED, problem_of, request
+from tests.support.asking import SHARED, Shelf, problem_of, request
 from tests.support.model_server import EMPTY_REVIEW
 
 REPLY = f"echo '{json.dumps(EMPTY_REVIEW)}'"
 
 
-def program(script, *arguments):
-    return request(engine="command", engine_command=("sh", "-c", script, "sh", *map(str, arguments)))
+def program(script, *arguments, **options):
+    words = ("sh", "-c", script, "sh", *map(str, arguments))
+    return request(engine="command", engine_command=words, **options)
+
+
+def looking_up(calls):
+    return f"printf %s '{json.dumps({'tool_calls': calls, **EMPTY_REVIEW})}'"
 
 
 def test_the_prompt_is_self_contained_and_the_reply_replays(session, tmp_path):
@@ -21,6 +26,27 @@ def test_the_prompt_is_self_contained_and_the_reply_replays(session, tmp_path):
     assert all(part in prompt for part in ("You review.", SHARED, "Review it.", '"required": ["summary"'))
     assert (answer.model, answer.usage.cost_usd) == ("sh", None)
     assert session().ask(chosen).replayed
+
+
+@pytest.mark.parametrize("arguments", [{"path": "a"}, '{"path": "a"}'], ids=["object", "text"])
+def test_a_program_looks_things_up_and_is_asked_again(session, tmp_path, arguments):
+    asking = looking_up([{"name": "read", "arguments": arguments}])
+    script = f'if tee "$1" | grep -c alpha >&2; then {looking_up([])}; else {asking}; fi'
+
+    def ask(text):
+        return session().ask(program(script, tmp_path / "prompt", tools=Shelf(a=text)))
+
+    assert ask("alpha").usage.requests == 2
+    assert all(part in (tmp_path / "prompt").read_text() for part in (SHARED, "Reads a file.", "Review it."))
+    assert ask("alpha").replayed
+    assert not ask("alpha, edited").replayed
+
+
+@pytest.mark.parametrize(
+    ("calls", "kind"), [([{"name": "read"}], "tool-limit"), (["read"], "invalid-reply"), (3, "invalid-reply")]
+)
+def test_a_reply_that_asks_for_look_ups_is_never_the_answer(session, calls, kind):
+    assert problem_of(session(tool_turns=1).ask, program(looking_up(calls), tools=Shelf())).kind == kind
 
 
 def test_a_reply_in_one_fence_is_accepted(session):
