@@ -37,7 +37,7 @@ _CONTENT_FLAGS = (
         multiple=True,
         type=Path,
         metavar="PATH",
-        help="JUnit XML, or a folder of it, to take as evidence; repeatable.",
+        help="A JUnit, NUnit, xUnit.net or TRX report, or a folder of them; repeatable.",
     ),
 )
 engine_flag = click.option(

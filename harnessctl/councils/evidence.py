@@ -54,7 +54,7 @@ def _own_evidence(venue: Venue, masker: Masker, recorded: Verdict | Vote | None)
     if venue.options.junit:
         from harnessctl.dossier.junit import read_reports
 
-        tests, files = read_reports(list(map(Path, venue.options.junit)), venue.content, masker)
+        tests, files, *_ = read_reports(list(map(Path, venue.options.junit)), venue.content, masker)
         return Evidence(tests, in_repository(files, venue.local.root))
     last = None if recorded else _last_verdict(venue)
     source = recorded or last
