@@ -1,6 +1,5 @@
 """`harnessctl receipt`."""
 
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -43,7 +42,7 @@ def record(output: Output, name: str, command: tuple[str, ...]) -> ExitCode:
         cause = f"Cannot run {masker.mask(command[0])!r}: {error.strerror}"
         raise HarnessError(cause, "Give a program and its arguments as separate words after --.") from error
     blobs = _changed_blobs(workspace, task.epic_id)
-    recorded = record_receipt(workspace, task, masker.mask(shlex.join(command)), code, blobs)
+    recorded = record_receipt(workspace, task, masker.mask_command(command), code, blobs)
     result = "passed" if code == 0 else f"failed with exit code {code}"
     output.emit(recorded, f"{task.id}: the command {result}. Recorded in {path}")
     return ExitCode.PASSED if code == 0 else ExitCode.BLOCKED

@@ -3,36 +3,39 @@
 import hashlib
 import os
 import re
+import shlex
 import threading
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from harnessctl.secrets.rules import Span, is_distinctive, is_placeholder, one_byte_each, own_spans
+from harnessctl.secrets.credential_files import credential_spans, is_credential_file
+from harnessctl.secrets.names import is_secret_name, named_spans
+from harnessctl.secrets.scanner import load_scanner, scanner_spans
+from harnessctl.secrets.shapes import shaped_spans
+from harnessctl.secrets.values import Span, is_distinctive, is_placeholder
 
-if TYPE_CHECKING:
-    from kingfisher_sdk import Scanner
+Record = TypeVar("Record")
 
-Model = TypeVar("Model", bound=BaseModel)
-
-_SECRET_VARIABLE = re.compile(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT)$", re.IGNORECASE)
-# Ours does this job: the scanner's takes whatever stands between the armour lines, code included.
-_REPLACED_RULES = {"private-key"}
-# Shapes that tests and documentation are full of.
-_UNCERTAIN_RULES = ("generic", "jwt", "curl", "mongodb-connection-string")
-
-_loading = threading.Lock()
-_scanners: list["Scanner"] = []
+_SECRET_VARIABLE = re.compile(r"_(?:KEY|PAT)$", re.IGNORECASE)
+# Build tools put these variables in what they serve to browsers.
+_PUBLIC_NAME = re.compile(r"(?:\b(?:\w+_)?PUBLIC|\b(?:VITE|REACT_APP|VUE_APP|GATSBY))_\w+\W+\Z")
+# Google's keys for servers and for clients look alike, so only the surroundings tell.
+_GOOGLE_CLIENT = re.compile(
+    r"firebase|authDomain|google-?service|current_key|android|maps|\.html?$|\.plist$", re.IGNORECASE
+)
+_NEARBY = 400
 
 
 class Secret(NamedTuple):
     rule: str
     line: int
+    # A private key has several lines.
     value: str
-    # Whether it is surely a credential, rather than an example or a guess from a variable's name.
+    # Whether it is surely a credential, rather than a guess from a variable's name.
     certain: bool
 
 
@@ -47,52 +50,79 @@ class Masker:
         self._known = {
             value
             for name, setting in os.environ.items()
-            if _SECRET_VARIABLE.search(name) and _is_key(value := setting.strip())
+            if (is_secret_name(name) or _SECRET_VARIABLE.search(name)) and _is_key(value := setting.strip())
         }
 
     def warm_up(self) -> None:
-        threading.Thread(target=_scanner, args=(self._state_dir,), daemon=True).start()
+        threading.Thread(target=load_scanner, args=(self._state_dir,), daemon=True).start()
 
     def secrets(self, text: str, path: str = "") -> list[Secret]:
-        """`path` lets rules for one type of file apply. What is found is remembered."""
-        spans = _without_overlaps(span for span in self._scan(text, path) if span.rule)
+        """What is worth reporting: not placeholders, nor keys that are public by design."""
+        spans = self._scan(text, path)
+        spans = _without_overlaps(span for span in spans if span.rule and not _is_public(span, text, path))
         newlines = [match.start() for match in re.finditer("\n", text)] if spans else []
+        found: list[Secret] = []
+        for start, end, rule, certain, continues in spans:
+            if continues and found:
+                found[-1] = found[-1]._replace(value=f"{found[-1].value}\n{text[start:end]}")
+            else:
+                found.append(Secret(rule or "", bisect_left(newlines, start) + 1, text[start:end], certain))
         return [
-            Secret(rule or "", bisect_left(newlines, start) + 1, text[start:end], certain)
-            for start, end, rule, certain in spans
+            secret for secret in found if secret.rule == "private-key" or not is_placeholder(secret.value)
         ]
 
-    def mask(self, text: str) -> str:
-        """Keeps the number of lines, and gives the same secret the same placeholder."""
-        return self._replace(text, self._scan(text, ""))
+    def mask(self, text: str, path: str = "") -> str:
+        """Keeps the number of lines, and gives the same secret the same placeholder.
+
+        Give the `path` of a file's text: in a credential file, only names, comments and plain settings stay.
+        """
+        return self._replace(text, self._scan(text, path))
 
     def mask_known(self, text: str) -> str:
         """Masks what is remembered and what our own rules find, without loading the scanner."""
-        return self._replace(text, own_spans(text))
+        return self._replace(text, [*named_spans(text, ""), *shaped_spans(text)])
 
-    def mask_record(self, record: Model) -> Model:
-        """A copy with `mask_known` applied to every string in it."""
-        return record.model_copy(update={name: self._mask_value(value) for name, value in record})
+    def mask_command(self, arguments: Sequence[str]) -> str:
+        """A command line as a shell would take it. An argument's bounds show where a secret ends."""
+        self._scan(shlex.join(arguments), "")
+        masked = []
+        for before, argument in zip(["", *arguments], arguments, strict=False):
+            name, equals, value = argument.partition("=")
+            if before.startswith("-") and is_secret_name(before) and not argument.startswith("-"):
+                argument = _placeholder(argument)
+            elif value and " " not in name and is_secret_name(name):
+                argument = name + equals + _placeholder(value)
+            masked.append(self.mask(argument))
+        return self.mask(shlex.join(masked))
 
-    def _mask_value(self, value: Any) -> Any:
-        if type(value) is str:
-            return self.mask_known(value)
-        if isinstance(value, BaseModel):
-            return self.mask_record(value)
-        if isinstance(value, dict):
-            return {key: self._mask_value(item) for key, item in value.items()}
-        if type(value) in (list, tuple):
-            return type(value)(map(self._mask_value, value))
-        return value
+    def mask_record(self, record: Record) -> Record:
+        """A copy of a model or a JSON value, with every string in it masked."""
+        masked: Any = record
+        if type(masked) is str:
+            masked = self.mask(masked)
+        elif isinstance(masked, BaseModel):
+            masked = masked.model_copy(update={name: self.mask_record(value) for name, value in masked})
+        elif isinstance(masked, dict):
+            masked = {key: self.mask_record(item) for key, item in masked.items()}
+        elif type(masked) in (list, tuple):
+            masked = type(masked)(map(self.mask_record, masked))
+        return masked  # type: ignore[no-any-return]
 
     def _scan(self, text: str, path: str) -> list[Span]:
         key = hashlib.sha256(text.encode(errors="surrogatepass")).digest(), path
         if key in self._scanned:
             return self._scanned[key]
-        spans = [*_scanner_spans(_scanner(self._state_dir), text, path), *own_spans(text)]
-        found = {line.strip() for span in spans for line in text[span.start : span.end].split("\n")}
+        spans = [
+            *scanner_spans(load_scanner(self._state_dir), text, path),
+            *shaped_spans(text),
+            *(credential_spans(text) if is_credential_file(path) else ()),
+            *named_spans(text, path),
+        ]
+        found = {
+            line.strip() for span in spans if span.rule for line in text[span.start : span.end].split("\n")
+        }
         with self._lock:
-            self._known = self._known | set(filter(is_distinctive, found))
+            self._known = self._known.union(filter(is_distinctive, found)) if found else self._known
             self._scanned[key] = spans
         return spans
 
@@ -112,6 +142,16 @@ def _is_key(value: str) -> bool:
     return not value.startswith("/") and (is_distinctive(value) or (len(value) >= 12 and not value.isalpha()))
 
 
+def _is_public(span: Span, text: str, path: str) -> bool:
+    """A vendor's secret key is no less secret under a public name."""
+    before = text[max(span.start - _NEARBY, 0) : span.start]
+    if text.startswith("AIza", span.start):
+        around = f"{before}{text[span.end : span.end + _NEARBY]}\n{path}"
+        return bool(_PUBLIC_NAME.search(before) or _GOOGLE_CLIENT.search(around))
+    is_guess = not span.certain or span.rule == "credential-setting"
+    return is_guess and bool(_PUBLIC_NAME.search(before) or text.startswith(("pk_", "phc_"), span.start))
+
+
 def _placeholder(secret: str) -> str:
     # Four digits tell secrets apart, and are too few to confirm a guess at one.
     return f"[MASKED:{hashlib.sha256(secret.encode(errors='replace')).hexdigest()[:4]}]"
@@ -124,7 +164,7 @@ def _widest_first(span: tuple[int, int]) -> tuple[int, int]:
 def _occurrences(text: str, value: str) -> Iterator[Span]:
     start = text.find(value)
     while start >= 0:
-        yield Span(start, start + len(value), None)
+        yield Span(start, start + len(value))
         start = text.find(value, start + len(value))
 
 
@@ -137,32 +177,3 @@ def _without_overlaps(spans: Iterable[Span]) -> list[Span]:
         elif span.certain and not kept[-1].certain:
             kept[-1] = span
     return kept
-
-
-def _scanner(state_dir: Path) -> "Scanner":
-    """One for the process. Its compiled rules are cached per user or, failing that, in `state_dir`."""
-    with _loading:
-        if not _scanners:
-            from kingfisher_sdk import Rules, Scanner
-
-            has_home = os.access(os.environ.get("XDG_CACHE_HOME") or os.environ.get("HOME", ""), os.W_OK)
-            shared = has_home or "KF_RULE_CACHE_DIR" in os.environ
-            # With no detection policy the scanner pays no heed to "ignore" comments.
-            _scanners.append(Scanner(Rules(cache_dir=None if shared else state_dir / "secret-rules")))
-        return _scanners[0]
-
-
-def _scanner_spans(scanner: "Scanner", text: str, path: str) -> Iterator[Span]:
-    from kingfisher_sdk import ScanInput
-
-    data = one_byte_each(text)
-    findings = scanner.scan(data)
-    if path:  # A path can also switch rules off, so it only ever adds to the plain scan.
-        findings += scanner.scan_input(ScanInput(path=path, data=data))
-    for finding in findings:
-        rule = finding.rule_id.split(".", 1)[-1]
-        if rule in _REPLACED_RULES or not (finding.visible or re.search("secret|token|password", rule)):
-            continue
-        start, end = finding.location["start_offset"], finding.location["end_offset"]
-        doubtful = rule.startswith(_UNCERTAIN_RULES) or is_placeholder(finding.secret)
-        yield Span(start, end, rule, certain=finding.visible and not doubtful)

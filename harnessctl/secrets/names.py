@@ -1,0 +1,159 @@
+"""Secrets that are known by the name that they are given to, in any language's syntax.
+
+Three things are weighed: how telling the name is, whether the syntax makes the value a literal that is
+given to that name, and what the value looks like. The less the first two say, the more the third must.
+"""
+
+import re
+from collections.abc import Iterator
+
+from harnessctl.secrets.values import (
+    Span,
+    has_every_class,
+    is_distinctive,
+    is_generated,
+    is_instruction,
+    is_reference,
+    is_unlike_a_name,
+    one_byte_each,
+)
+
+# Searching lower-case bytes is many times faster than a pattern that ignores case.
+_HINT = re.compile(rb"pass|pwd|secret|token|key|auth|credential|bearer|basic|salt|securestring|identified")
+_REST_OF_NAME = re.compile(r"(?:(?<=dentified)|(?<=DENTIFIED))(?: \w+ \w+)? (?:by|BY)|[\w-]{0,40}")
+_START_OF_NAME = re.compile(r"[\w-]*\Z")
+_PASSWORD = re.compile(
+    r"(?:password|passwd|passphrase|(?:[_-]|require|store|key)pass|[_-]pwd|masterauth|securestring)\d?$"
+    r"|^identified "
+)
+_TOKEN = re.compile(r"(?:secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key)\d?$|^pwd$")
+_VAGUE = re.compile(
+    r"password|secret|token|credential|salt|key(?!word|board)|auth(?!or(?!iz))|^(?:bearer|basic|pass)$"
+)
+_SETTINGS_FILE = re.compile(r"\.(?:ya?ml|properties|ini|cfg|conf|cnf)\Z", re.IGNORECASE)
+
+_END = r"""(?:\\?["'])?"""
+_SPACE = r"[ \t]{0,40}"
+_QUOTED = r"""[bruN@]?(?P<quote>\\?["'])(?P<value>[^\s"'`\\+,.)](?:(?!(?P=quote))[^\n]){3,}+)(?P=quote)"""
+_BARE = r"""(?P<value>[^\s"'`\\(){}\[\]<>,;|$*&=!-][^\s"'`\\(){}\[\]<>,;|&]{3,}+)(?![(\[{<])"""
+_TO_LINE_END = r"""(?P<value>[^\s"'`\\({\[<>|*&=!-][^\s"'`(\[<]{3,}+)(?<![,;:{)])(?=[ \t]+#|[ \t\r]*$)"""
+_ITS_VALUE = rf"""{_END},?\s{{1,60}}[-+]?{_SPACE}{_END}[vV]alue{_END}{_SPACE}[:=]{_SPACE}"""
+_ASSIGNS = rf"{_END}[\])]?(?: ?: ?&?\w{{1,20}})?{_SPACE}(?::=|=>|[:=]|\|\||\?\?| or ){_SPACE}"
+_SHELL_WORD = r"""(?P<value>[^\s"'`\\(){\[<$=][^\s"'`\\(){}\[<]{3,}+)(?<![,;])(?![(\[{])"""
+_ALWAYS, _NEVER, _UPPER_CASE, _FLAG = "", "(?!)", r"\b[A-Z][A-Z\d_]+", r"(?:^|\s)--?[\w-]+"
+
+
+class _Form:
+    """What follows a name. The value is surely its literal if the line, up to there, ends in `sure`."""
+
+    def __init__(self, pattern: str, sure: str, *, sure_in_settings: bool = False) -> None:
+        self.pattern = re.compile(pattern, re.MULTILINE)
+        self.sure = re.compile(rf"(?:{sure})\Z")
+        self.sure_in_settings = sure_in_settings
+
+
+_FORMS = (
+    # password = "v", "password": "v", env.PASSWORD || "v"
+    _Form(_ASSIGNS + _QUOTED, _ALWAYS),
+    # <password>v</password>
+    _Form(rf"{_END}>(?:<!\[CDATA\[)?(?P<value>[^\s<]{{4,}}?)(?:\]\]>)?</", _ALWAYS),
+    _Form(r"</\w+>\s{0,60}<(?:string|value)>(?P<value>[^\s<]{4,})</", _ALWAYS),
+    # name: PASSWORD, then value: v
+    _Form(_ITS_VALUE + _QUOTED, _ALWAYS),
+    _Form(_ITS_VALUE + _TO_LINE_END, _ALWAYS),
+    # auth=("user", "v"), BasicAuth(user, "v")
+    _Form(rf"""{_SPACE}=?{_SPACE}\(["']?[\w@.-]{{1,60}}["']?,{_SPACE}{_QUOTED}""", "(?i:auth|credentials?)"),
+    # setPassword("v"), getenv("PASSWORD", "v")
+    _Form(
+        rf"{_END}{_SPACE}[(,]{_SPACE}(?:default ?= ?)?{_QUOTED}", rf"""(?i:set|with)\w+|["']{_UPPER_CASE}"""
+    ),
+    # PASSWORD 'v'
+    _Form(
+        rf"[ \t]{{1,40}}(?:-String )?{_QUOTED}",
+        rf"{_UPPER_CASE}|{_FLAG}|with password| by|String|requirepass",
+    ),
+    # PASSWORD=v, ${PASSWORD:-v}
+    _Form(rf"(?<=[A-Z\d])(?:=|:-){_SHELL_WORD}", _UPPER_CASE),
+    # --password=v, ;Password=v;, &password=v
+    _Form(f"={_BARE}", rf"{_FLAG}|[;?&][\w-]+|[A-Z_]+", sure_in_settings=True),
+    # password: v
+    _Form(f"{_SPACE}[:=]{_SPACE}{_TO_LINE_END}", _NEVER, sure_in_settings=True),
+    # --password v, ENV PASSWORD v, Bearer v
+    _Form(f"[ \t]{{1,40}}{_BARE}", r"\s--password|^\W?(?:ENV \w+|requirepass|masterauth)"),
+)
+_ARGUMENTS = r"\w* (?:[^\n|;&]{0,200}? )?"
+# Programs whose flag for a password is one letter.
+_SHORT_FLAG = re.compile(
+    rf"(?:(?:mysql|mariadb){_ARGUMENTS}-p|(?:sshpass|login|mongo){_ARGUMENTS}-p ?|redis-cli{_ARGUMENTS}-a "
+    rf"""|curl{_ARGUMENTS}(?:-u ?|--user[ =])["']?[^\s:]{{1,80}}:)"""
+    r"""["']?(?P<value>[^\s"'`\\-][^\s"'`\\]{3,})"""
+)
+_ANY_SHORT_FLAG = re.compile(r"""-p(?<=\s-p)["']?(?P<value>[^\s"'`\\]{8,})""")
+_LONGEST_GUESS = 256
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_PASSWORD.search(name.lower()) or _TOKEN.search(name.lower()))
+
+
+def named_spans(text: str, path: str) -> Iterator[Span]:
+    in_settings, position = bool(_SETTINGS_FILE.search(path)), 0
+    for hint in _HINT.finditer(one_byte_each(text).lower()):
+        if hint.start() < position:
+            continue
+        rest = _REST_OF_NAME.match(text, hint.end())
+        position = rest.end() if rest else hint.end()
+        lead = text[max(hint.start() - 60, 0) : position].rpartition("\n")[2]
+        start = _START_OF_NAME.search(lead, 0, len(lead) - position + hint.start())
+        name = lead[start.start() if start else 0 :].lower()
+        if not (is_secret_name(name) or _VAGUE.search(name)):
+            continue
+        for form in _FORMS:
+            if match := form.pattern.match(text, position):
+                is_literal = (in_settings and form.sure_in_settings) or bool(form.sure.search(lead))
+                if is_secret := _is_secret(name, match["value"], is_literal):
+                    yield Span(*match.span("value"), "password-assignment")
+                if is_secret or len(match["value"]) > _LONGEST_GUESS:
+                    position = match.end("value")
+                break
+    for match in _SHORT_FLAG.finditer(text):
+        if _is_secret("password", match["value"], True):
+            yield Span(*match.span("value"), "password-flag")
+    for match in _ANY_SHORT_FLAG.finditer(text):
+        if has_every_class(match["value"]) and _is_secret("password", match["value"], False):
+            yield Span(*match.span("value"), "password-flag")
+
+
+def _is_secret(name: str, value: str, is_literal: bool) -> bool:
+    if is_reference(value) or is_instruction(value) or _is_label(value):
+        return False
+    if _PASSWORD.search(name) or (
+        is_literal and re.search(r"(?:auth|credentials?)$", name) and _is_odd(value)
+    ):
+        return _is_phrase(value) if is_literal else is_unlike_a_name(value)
+    if _TOKEN.search(name):
+        # Parsers and the like have tokens and keys too.
+        is_long = name.endswith("secret") and len(value) >= 12 and " " not in value and not value.isupper()
+        return (is_long or _is_odd(value)) if is_literal else is_unlike_a_name(value)
+    if "password" in name or name == "pass":
+        return is_unlike_a_name(value)
+    is_mixed = has_every_class(value) and value.isalnum()
+    return len(value) >= 16 and is_unlike_a_name(value) and (is_mixed or is_generated(value))
+
+
+def _is_odd(value: str) -> bool:
+    return value.isascii() and is_distinctive(value)
+
+
+def _is_phrase(value: str) -> bool:
+    return " " not in value or bool(re.fullmatch(r"[\w !-]+", value))
+
+
+def _is_label(value: str) -> bool:
+    """A field's name, a prompt such as "Enter your password", a type or a path."""
+    return bool(
+        re.fullmatch(
+            r"[a-z_. -]*(?:password|passphrase|secret|token|key)\d?(?:[_. -][a-z_. -]*)?:?", value.lower()
+        )
+        or re.fullmatch(r"(?i:true|false|null|none|string|required|flag|option)|[.~]?/[a-z_./-]+", value)
+    )

@@ -1,0 +1,58 @@
+"""Secrets that are known by their own shape, where the scanner's rules fall short."""
+
+import re
+from collections.abc import Iterator
+
+from harnessctl.secrets.values import Span, has_every_class, is_generated, is_instruction, is_reference
+
+_URL = re.compile(r"""://[^\s:/@"'`]{0,128}:(?P<value>[^\s/@"'`]{3,256})@[\w\[]""")
+# The scanner reports an AWS key only beside its other half, and the others only at their exact length.
+_AWS_KEY = re.compile(r"A[KS]IA(?<![A-Za-z0-9+/]A[KS]IA)[A-Z0-9]{16}(?![A-Za-z0-9])")
+_PREFIXED_KEY = re.compile(r"(?:sk-ant-|sk-proj-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)[A-Za-z0-9_-]{20,}")
+_PEM_START = re.compile(
+    r"-----BEGIN[ A-Z0-9]{0,30} PRIVATE KEY(?: BLOCK)?-----(?:\W{1,9}[A-Z][\w-]{3,9}: .{1,80}){0,3}"
+)
+# Between a key's lines come line breaks, quotes and a patch's markers, but no words.
+_GAP = r"(?:\\[nr]|[^A-Za-z0-9/]){0,80}+"
+_PEM_LINE = re.compile(
+    rf"{_GAP}(?P<value>[A-Za-z0-9+/]{{40,}}+={{0,2}}|(?!END )[A-Za-z0-9+/]++={{0,2}}(?={_GAP}END ))"
+)
+# A word that stands alone, so not part of a path or an address. A patch's marker may come before it.
+_LONG_WORD = re.compile(
+    r"""(?:[\s"'`=:>(,]|\n[-+])(?P<value>[A-Za-z0-9/][A-Za-z0-9+/_-]{19,127}+={0,2}+)(?![\w+/-]|\.\w)"""
+)
+_CHECKSUM = re.compile(r"sha\d+-|//")
+
+
+def shaped_spans(text: str) -> Iterator[Span]:
+    for match in _URL.finditer(text):
+        if not (is_reference(match["value"]) or is_instruction(match["value"])):
+            yield Span(*match.span("value"), "url-credentials")
+    for match in _AWS_KEY.finditer(text):
+        yield Span(*match.span(), "aws-access-token", certain=True)
+    for match in _PREFIXED_KEY.finditer(text):
+        if has_every_class(match[0]):
+            yield Span(*match.span(), "key-prefix")
+    yield from _private_keys(text)
+    # Whatever its name, a reviewer learns nothing from the letters of a random word.
+    for match in _LONG_WORD.finditer(text):
+        if has_every_class(word := match["value"]) and _is_opaque(word):
+            yield Span(*match.span("value"))
+
+
+def _is_opaque(word: str) -> bool:
+    parts = re.split("[/_-]", word)
+    return not _CHECKSUM.match(word) and any(map(has_every_class, parts)) and is_generated("".join(parts))
+
+
+def _private_keys(text: str) -> Iterator[Span]:
+    # Only the encoded lines are masked, so that code between two armour lines stays in sight.
+    for start in _PEM_START.finditer(text):
+        lines, position = [], start.end()
+        while line := _PEM_LINE.match(text, position):
+            lines.append(line.span("value"))
+            position = line.end()
+        body = "".join(text[first:last] for first, last in lines)
+        if len(body) >= 40:
+            certain = len(body) >= 64 and len(set(body)) >= 24
+            yield from (Span(*line, "private-key", certain, line != lines[0]) for line in lines)
