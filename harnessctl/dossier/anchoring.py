@@ -52,7 +52,7 @@ class Quotes:
         self._files = VisibleFiles(dossier)
         self._documents: dict[str, list[Document]] = {}
         for document in dossier.documents:
-            if document.kind != "history" and not self._files.is_credential(document.path):
+            if document.kind != "history":
                 self._documents.setdefault(document.path, []).append(document)
         self._sources: dict[str, list[_Source]] = {}
         self._lock = threading.Lock()

@@ -11,6 +11,7 @@ from harnessctl.dossier.fencing import fence, listed, quoted
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.outline import folded
 from harnessctl.dossier.visible import Side, VisibleFiles, clipped
+from harnessctl.secrets.values import MASK
 from harnessctl.workspace.git import GitError, Match
 
 MAX_LINES = 400
@@ -47,7 +48,10 @@ DEFINITIONS = (
         "Use it to find callers and definitions, and before you claim that something is missing.",
         ["pattern"],
         pattern=("string", "Text within one line."),
-        regex=("boolean", "True if the pattern is a POSIX extended regular expression."),
+        regex=(
+            "boolean",
+            "True if the pattern is a POSIX extended regular expression, which skips masked lines.",
+        ),
         glob=_GLOB,
     ),
     _tool("list_files", f"List up to {MAX_PATHS} tracked files.", [], glob=_GLOB),
@@ -106,8 +110,6 @@ class RepositoryTools:
     def _read(self, call: _Read) -> str:
         path = self._files.real_name(_relative(call.path))
         side: Side = "base" if call.base else "head"
-        if self._files.is_credential(path):
-            return "That is a credential file, which is never shown."
         if call.base and not self._dossier.change:
             return "No change is under review, so there is no base version."
         lines = self._files.lines(path, side)
@@ -139,8 +141,7 @@ class RepositoryTools:
         except GitError:
             return "The search failed: the expression or glob is not valid, or it took too long."
         matches = [match for match in found if self._files.allows(match.path)]
-        expression = pattern if call.regex else re.escape(pattern)
-        rows = _bounded(self._shown_matches(matches, expression), MAX_MATCHES + 1)
+        rows = _bounded(self._shown_matches(matches, call), MAX_MATCHES + 1)
         is_cut = len(found) >= _SEARCH_LIMIT or len(rows) > MAX_MATCHES
         notice = "There are more matches than are shown: narrow the pattern or the glob."
         if not rows:
@@ -148,14 +149,15 @@ class RepositoryTools:
         block = fence("matches", "\n".join(rows[:MAX_MATCHES]))
         return f"{block}\n{notice}" if is_cut else block
 
-    def _shown_matches(self, matches: Iterable[Match], expression: str) -> Iterable[str]:
+    def _shown_matches(self, matches: Iterable[Match], call: _Search) -> Iterable[str]:
         for match in matches:
             lines = self._files.lines(match.path)
             if match.line > len(lines):
                 continue
             line = lines[match.line - 1]
-            # A match inside a masked secret would let a reviewer guess it one letter at a time.
-            if line.strip() == match.text.strip() or _occurs(expression, line[:_MATCH_WIDTH]):
+            # If a match could depend on a masked secret, it could be guessed one letter at a time.
+            in_sight = not call.regex and any(call.pattern in piece for piece in MASK.split(line))
+            if in_sight or line.strip() == match.text.strip():
                 yield f"{listed(match.path)}:{match.line}: {clipped(line.strip(), _MATCH_WIDTH)}"
 
     def _list(self, call: _List) -> str:
@@ -196,10 +198,3 @@ def _globs(glob: str) -> list[str]:
     globs = [f"{braces[1]}{choice}{braces[3]}" for choice in braces[2].split(",")] if braces else [glob]
     globs = [glob for glob in globs if glob not in ("", ".")]
     return globs + [f"*/{glob}" for glob in globs if "/" not in glob]
-
-
-def _occurs(expression: str, line: str) -> bool:
-    try:
-        return bool(re.search(expression, line))
-    except re.error:
-        return False

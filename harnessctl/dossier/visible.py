@@ -28,14 +28,15 @@ class VisibleFiles:
             {file.path: file for file in dossier.change.files} if dossier.change else {}
         )
 
-    def is_credential(self, path: str) -> bool:
+    def _masked(self, path: str, text: str) -> str:
         file = self.changed.get(path)
         # A credential file is still one under a new name.
-        return any(map(is_credential_file, (path, (file and file.old_path) or path)))
+        old_path = (file and file.old_path) or path
+        return self._dossier.masker.mask(text, old_path if is_credential_file(old_path) else path)
 
     def allows(self, path: str) -> bool:
         is_unsent = self._dossier.change is not None and path in self._dossier.change.own_untracked
-        return not (self.is_credential(path) or is_harness_data(path) or is_unsent)
+        return not (is_harness_data(path) or is_unsent)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -48,7 +49,7 @@ class VisibleFiles:
         """
         if (path, side) not in self._texts:
             raw = self.unmasked(path, side)
-            self._texts[path, side] = None if raw is None else self._dossier.masker.mask(raw)
+            self._texts[path, side] = None if raw is None else self._masked(path, raw)
         return self._texts[path, side]
 
     def lines(self, path: str, side: Side = "head") -> list[str]:

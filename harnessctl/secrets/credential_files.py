@@ -22,7 +22,8 @@ _PROGRAM = re.compile(r"\.(?:[cm]?[jt]sx?|py|rb|php|go|rs|java|kts?|cs|swift|dar
 
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')"""
 _ITEM = re.compile(
-    rf"""(?P<layout>[\s{{}},\ufeff]+ | -----[A-Z\d ]+----- | -+(?=\s) | ^\[\[?[\w."\ -]+\]\]?(?=\s*$) | [\[\]])
+    rf"""(?P<layout>[\s{{}},\ufeff]+ | -----[A-Z\d ]+----- | -+(?=\s)
+        | ^\[\[?[\w."\ -]+\]\]?(?=\s*$) | [\[\]])
       | (?<![^\s\ufeff])(?:[\#;]|//(?=\s))(?P<comment>[^\n]*)
       | "(?P<field>[^"\n]*)"[ \t]*:[ \t]*(?P<item>{_STRING}|[^\s,{{}}\[\]]*)
       | (?P<word>machine|login|password|account)[ \t]+(?P<argument>{_STRING}|[^\s=:]\S*)

@@ -15,11 +15,12 @@ class Span(NamedTuple):
     continues: bool = False
 
 
+MASK = re.compile(r"\[MASKED:[0-9a-f]{4}\]")
 _REFERENCE = re.compile(
     r"\$[{(]|\{[\w{.\[(%]|\{\}|%[({]|<%|\[MASKED:|://|\w\(.*\)"
     r"|^(?:\$(?:env:)?[A-Za-z_]+|\$[A-Z_\d]+|%\w+%?|<.*>|@[\w.]+@|[*x.]+)$"
 )
-_PLACEHOLDER = re.compile(
+_EXAMPLE = re.compile(
     r"example|sample|placeholder|dummy|(?:change|replace)[-_]?(?:me|it|this)|redacted|your[-_ ]|fake[-_]"
     r"|[-_]here$|x{6}|0{8}|123456789|abcdefgh",
     re.IGNORECASE,
@@ -39,12 +40,12 @@ def is_reference(value: str) -> bool:
 
 
 def is_placeholder(value: str) -> bool:
-    return bool(_PLACEHOLDER.search(value)) or len(set(value)) < 6
+    return bool(_EXAMPLE.search(value)) or len(set(value)) < 6
 
 
 def is_instruction(value: str) -> bool:
     """A placeholder made of words alone, such as YOUR_API_KEY: there is nothing in it to hide."""
-    return bool(_PLACEHOLDER.search(value) and _WORDS.fullmatch(value)) and not is_generated(value)
+    return bool(_EXAMPLE.search(value) and _WORDS.fullmatch(value)) and not is_generated(value)
 
 
 def is_generated(value: str) -> bool:

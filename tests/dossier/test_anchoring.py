@@ -132,12 +132,12 @@ def test_masked_and_defused_text_can_be_quoted_as_it_was_shown(project):
     assert quotes.find("a.py", fence("file", 'start = "<|im_start|>"').split("\n")[1]).line == 3
 
 
-def test_credential_files_and_harness_output_never_anchor(project):
-    files = {".env": "REGION=north-west\n", VERDICT: '{"verdict": "READY"}', "a.py": "a = 1\n"}
+def test_masked_values_and_harness_output_never_anchor(project):
+    files = {".env": "SHOP=north-west\n", VERDICT: '{"verdict": "READY"}', "a.py": "a = 1\n"}
     quotes = Quotes(changed(project, {}, files, documents=[Document(VERDICT, "history", files[VERDICT])]))
     for path in (".env", VERDICT):
         assert quotes.find(path, files[path]) is None
-        assert quotes.text(path) is None
+    assert quotes.text(VERDICT) is None
 
 
 def test_prose_is_found_without_its_markup_and_in_chinese(project):

@@ -13,7 +13,7 @@ def tools(project):
         "src/web/cart.ts": "total(42)\n",
         "notes.txt": f'{PRIVATE_KEY}password = "{PASSWORD}"\n',
         "logo.png": b"\x89PNG\0total",
-        ".env": "total=hidden\n",
+        ".env": "SHOP=hidden\nSKIP_TESTS=1\n",
         VERDICT: '{"total": "PASS"}',
     }
     dossier = changed(project, before, {"src/cart.py": "def total():\n    return 2\n"})
@@ -39,6 +39,7 @@ def test_search_and_list_see_only_tracked_files_that_may_be_shown(tools):
         "src/web/cart.ts:1: total(42)",
     ]
     assert rows(tools.call("list_files", {})) == [
+        ".env",
         "README.md",
         "logo.png",
         "notes.txt",
@@ -46,7 +47,8 @@ def test_search_and_list_see_only_tracked_files_that_may_be_shown(tools):
         "src/web/cart.ts",
     ]
     assert tools.call("search", {"pattern": "hidden", "glob": ".env"}) == "No line matches."
-    assert "credential file" in tools.call("read_file", {"path": ".env", "base": True})
+    settings = tools.call("read_file", {"path": ".env"})
+    assert "SKIP_TESTS=1" in settings and "hidden" not in settings
     for path in (
         VERDICT,
         "loose.py",
@@ -70,7 +72,7 @@ def test_secrets_can_be_neither_read_nor_guessed(tools):
     middle = tools.call("read_file", {"path": "notes.txt", "start_line": 5, "end_line": 5})
     assert "[MASKED:" in middle and KEY_LINES[3] not in middle
     assert "[MASKED:" in tools.call("search", {"pattern": "password"})
-    for guess in ({"pattern": PASSWORD[:3]}, {"pattern": f'= "{PASSWORD[0]}.', "regex": True}):
+    for guess in ({"pattern": PASSWORD[:3]}, {"pattern": f'= "({PASSWORD[0]}|.M)', "regex": True}):
         assert tools.call("search", guess) == "No line matches."
 
 
