@@ -46,7 +46,7 @@ _HARMLESS = re.compile(
 _NUMBER = re.compile(r"\d{1,5}[a-z]{0,2}|v?\d{1,3}(?:\.\d{1,3}){1,3}")
 _LOCATION_OR_COMMAND = re.compile(r"[a-z][a-z\d+]*://|[.~]{0,2}/|--[a-z]|\$[({]|`")
 # In an address or a command: who logs in, what is asked for, and each other word.
-_PART = re.compile(r"(?<=://)(?P<private>[^\s]*(?=@))|(?<=\?)(?P<query>\S+)|[^\s/:.=$(){}`|,?]+")
+_PART = re.compile(r"(?<=://)(?P<private>\S{0,256}(?=@))|(?<=\?)(?P<query>\S+)|[^\s/:.=$(){}`|,?]+")
 _COMMENTED_SETTING = re.compile(r"\S+?[ \t]*=|(?i:\S*(?:pass\w*|secret|token|key)\W?:[ \t]*\S+\s*$)")
 _STAND_IN = re.compile(r"^[$<{%\[/]|change|your|test|dev|local|password|^[a-z_.-]+$", re.IGNORECASE)
 

@@ -7,6 +7,7 @@ import shlex
 import threading
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +17,7 @@ from harnessctl.secrets.credential_files import credential_spans, is_credential_
 from harnessctl.secrets.names import is_secret_name, named_spans
 from harnessctl.secrets.scanner import load_scanner, scanner_spans
 from harnessctl.secrets.shapes import shaped_spans
-from harnessctl.secrets.values import Span, is_distinctive, is_placeholder
+from harnessctl.secrets.values import SHORTEST_DISTINCTIVE, Span, is_distinctive, is_placeholder
 
 Record = TypeVar("Record")
 
@@ -28,6 +29,7 @@ _GOOGLE_CLIENT = re.compile(
     r"firebase|authDomain|google-?service|current_key|android|maps|\.html?$|\.plist$", re.IGNORECASE
 )
 _NEARBY = 400
+_SEARCHED_IN_TURN = 300
 
 
 class Secret(NamedTuple):
@@ -47,11 +49,11 @@ class Masker:
         self._lock = threading.Lock()
         # By the hash of a text, which is shown, quoted and fingerprinted in turn but scanned once.
         self._scanned: dict[tuple[bytes, str], list[Span]] = {}
-        self._known = {
+        self._known = frozenset(
             value
             for name, setting in os.environ.items()
             if (is_secret_name(name) or _SECRET_VARIABLE.search(name)) and _is_key(value := setting.strip())
-        }
+        )
 
     def warm_up(self) -> None:
         threading.Thread(target=load_scanner, args=(self._state_dir,), daemon=True).start()
@@ -89,9 +91,9 @@ class Masker:
         for before, argument in zip(["", *arguments], arguments, strict=False):
             name, equals, value = argument.partition("=")
             if before.startswith("-") and is_secret_name(before) and not argument.startswith("-"):
-                argument = _placeholder(argument)
+                argument = placeholder(argument)
             elif value and " " not in name and is_secret_name(name):
-                argument = name + equals + _placeholder(value)
+                argument = name + equals + placeholder(value)
             masked.append(self.mask(argument))
         return self.mask(shlex.join(masked))
 
@@ -127,12 +129,12 @@ class Masker:
         return spans
 
     def _replace(self, text: str, found: Iterable[Span]) -> str:
-        known = [span for value in self._known for span in _occurrences(text, value)]
+        known = _occurrences(text, self._known)
         pieces, position = [], 0
         for start, end in sorted(((span.start, span.end) for span in (*found, *known)), key=_widest_first):
             if end > position:
                 start = max(start, position)
-                pieces += [text[position:start], "\n".join(map(_placeholder, text[start:end].split("\n")))]
+                pieces += [text[position:start], "\n".join(map(placeholder, text[start:end].split("\n")))]
                 position = end
         return "".join(pieces) + text[position:]
 
@@ -152,7 +154,7 @@ def _is_public(span: Span, text: str, path: str) -> bool:
     return is_guess and bool(_PUBLIC_NAME.search(before) or text.startswith(("pk_", "phc_"), span.start))
 
 
-def _placeholder(secret: str) -> str:
+def placeholder(secret: str) -> str:
     # Four digits tell secrets apart, and are too few to confirm a guess at one.
     return f"[MASKED:{hashlib.sha256(secret.encode(errors='replace')).hexdigest()[:4]}]"
 
@@ -161,11 +163,28 @@ def _widest_first(span: tuple[int, int]) -> tuple[int, int]:
     return span[0], -span[1]
 
 
-def _occurrences(text: str, value: str) -> Iterator[Span]:
-    start = text.find(value)
-    while start >= 0:
-        yield Span(start, start + len(value))
-        start = text.find(value, start + len(value))
+def _occurrences(text: str, values: frozenset[str]) -> Iterator[Span]:
+    if len(values) <= _SEARCHED_IN_TURN:
+        for value in values:
+            start = text.find(value)
+            while start >= 0:
+                yield Span(start, start + len(value))
+                start = text.find(value, start + len(value))
+        return
+    # A file of seed data can hold thousands, so the text is then walked once.
+    lengths = _lengths_by_start(values)
+    for start in range(len(text)):
+        for length in lengths.get(text[start : start + SHORTEST_DISTINCTIVE], ()):
+            if text[start : start + length] in values:
+                yield Span(start, start + length)
+
+
+@lru_cache(maxsize=1)
+def _lengths_by_start(values: frozenset[str]) -> dict[str, set[int]]:
+    lengths: dict[str, set[int]] = {}
+    for value in values:
+        lengths.setdefault(value[:SHORTEST_DISTINCTIVE], set()).add(len(value))
+    return lengths
 
 
 def _without_overlaps(spans: Iterable[Span]) -> list[Span]:

@@ -27,9 +27,11 @@ _PASSWORD = re.compile(
     r"|^identified "
 )
 _TOKEN = re.compile(r"(?:secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key)\d?$|^pwd$")
-_VAGUE = re.compile(
-    r"password|secret|token|credential|salt|key(?!word|board)|auth(?!or(?!iz))|^(?:bearer|basic|pass)$"
-)
+_LOGIN = re.compile(r"(?:auth|credentials?)$|password|^pass$")
+_VAGUE = re.compile(r"secret|token|credential|salt|key(?!word|board)|auth(?!or(?!iz))|^(?:bearer|basic)$")
+# These name a secret, or say where it is.
+_ABOUT_A_SECRET = re.compile(r"(?:[_-]id|(?:key|client)id|name|file|path|ur[il]|(?:existing|from)_?secret)$")
+_NO_SECRET = re.compile(r"(?i:true|false|null|none|string|required|flag|option)|[.~]?/[a-z_./-]+")
 _SETTINGS_FILE = re.compile(r"\.(?:ya?ml|properties|ini|cfg|conf|cnf)\Z", re.IGNORECASE)
 
 _END = r"""(?:\\?["'])?"""
@@ -106,7 +108,9 @@ def named_spans(text: str, path: str) -> Iterator[Span]:
         lead = text[max(hint.start() - 60, 0) : position].rpartition("\n")[2]
         start = _START_OF_NAME.search(lead, 0, len(lead) - position + hint.start())
         name = lead[start.start() if start else 0 :].lower()
-        if not (is_secret_name(name) or _VAGUE.search(name)):
+        if not (is_secret_name(name) or _LOGIN.search(name) or _VAGUE.search(name)) or _ABOUT_A_SECRET.search(
+            name
+        ):
             continue
         for form in _FORMS:
             if match := form.pattern.match(text, position):
@@ -120,40 +124,27 @@ def named_spans(text: str, path: str) -> Iterator[Span]:
         if _is_secret("password", match["value"], True):
             yield Span(*match.span("value"), "password-flag")
     for match in _ANY_SHORT_FLAG.finditer(text):
-        if has_every_class(match["value"]) and _is_secret("password", match["value"], False):
+        value = match["value"]
+        if (has_every_class(value) or is_generated(value)) and _is_secret("password", value, False):
             yield Span(*match.span("value"), "password-flag")
 
 
 def _is_secret(name: str, value: str, is_literal: bool) -> bool:
-    if is_reference(value) or is_instruction(value) or _is_label(value):
+    if is_reference(value) or is_instruction(value) or _NO_SECRET.fullmatch(value):
         return False
-    if _PASSWORD.search(name) or (
-        is_literal and re.search(r"(?:auth|credentials?)$", name) and _is_odd(value)
-    ):
-        return _is_phrase(value) if is_literal else is_unlike_a_name(value)
-    if _TOKEN.search(name):
+    if _PASSWORD.search(name):
+        is_phrase = " " not in value or bool(re.fullmatch(r"[\w !-]+", value))
+        is_plausible = is_phrase if is_literal else is_unlike_a_name(value)
+        return is_plausible and not _is_label(value, "pass(?:word|wd|phrase)")
+    if name.endswith("secret") and is_literal and len(value) >= 12 and not value.isupper():
+        return " " not in value and not _is_label(value, "secret")
+    if _TOKEN.search(name) or _LOGIN.search(name):
         # Parsers and the like have tokens and keys too.
-        is_long = name.endswith("secret") and len(value) >= 12 and " " not in value and not value.isupper()
-        return (is_long or _is_odd(value)) if is_literal else is_unlike_a_name(value)
-    if "password" in name or name == "pass":
-        return is_unlike_a_name(value)
+        return (is_literal and value.isascii() and is_distinctive(value)) or is_unlike_a_name(value)
     is_mixed = has_every_class(value) and value.isalnum()
     return len(value) >= 16 and is_unlike_a_name(value) and (is_mixed or is_generated(value))
 
 
-def _is_odd(value: str) -> bool:
-    return value.isascii() and is_distinctive(value)
-
-
-def _is_phrase(value: str) -> bool:
-    return " " not in value or bool(re.fullmatch(r"[\w !-]+", value))
-
-
-def _is_label(value: str) -> bool:
-    """A field's name, a prompt such as "Enter your password", a type or a path."""
-    return bool(
-        re.fullmatch(
-            r"[a-z_. -]*(?:password|passphrase|secret|token|key)\d?(?:[_. -][a-z_. -]*)?:?", value.lower()
-        )
-        or re.fullmatch(r"(?i:true|false|null|none|string|required|flag|option)|[.~]?/[a-z_./-]+", value)
-    )
+def _is_label(value: str, word: str) -> bool:
+    """A field's name, or a prompt such as "Enter your password"."""
+    return bool(re.fullmatch(rf"[a-z_. -]{{0,80}}{word}\d?(?:[_. -][a-z_. -]*)?", value.lower()))

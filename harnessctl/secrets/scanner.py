@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harnessctl.secrets.values import Span, one_byte_each
+from harnessctl.secrets.values import Span, is_instruction, one_byte_each
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -19,6 +19,7 @@ _PUBLIC_RULE = re.compile(
     r"-(?:id|pub-key|pub-api-key|public-key)$|(?:client|mobile)-sdk-key|-browser-|^posthog-project|^mapbox"
     r"|^configcat|^contentful-delivery|^gitlab-feature-flag"
 )
+_PUNCTUATION = re.compile(rb"[.,)\]}<&](?<=[\w=-]{16}.)(?<!\.(?=\S))")
 
 _loading = threading.Lock()
 _scanners: list["Scanner"] = []
@@ -42,6 +43,9 @@ def scanner_spans(scanner: "Scanner", text: str, path: str) -> Iterator[Span]:
 
     data = one_byte_each(text)
     findings = scanner.scan(data)
+    # Many rules want a quote or a space after the key, and miss one that ends a sentence or an element.
+    if (spaced := _PUNCTUATION.sub(b" ", data)) != data:
+        findings += scanner.scan(spaced)
     if path:  # A path can also switch rules off, so it only ever adds to the plain scan.
         findings += scanner.scan_input(ScanInput(path=path, data=data))
     for finding in findings:
@@ -49,6 +53,8 @@ def scanner_spans(scanner: "Scanner", text: str, path: str) -> Iterator[Span]:
         start, end = finding.location["start_offset"], finding.location["end_offset"]
         # This rule takes all between the armour lines, code included, so it is kept for Base64 alone.
         if rule == "private-key" and "-----" in text[start:end]:
+            continue
+        if is_instruction(text[start:end]):
             continue
         if _PUBLIC_RULE.search(rule):
             yield Span(start, end)

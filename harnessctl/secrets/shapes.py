@@ -17,11 +17,10 @@ _GAP = r"(?:\\[nr]|[^A-Za-z0-9/]){0,80}+"
 _PEM_LINE = re.compile(
     rf"{_GAP}(?P<value>[A-Za-z0-9+/]{{40,}}+={{0,2}}|(?!END )[A-Za-z0-9+/]++={{0,2}}(?={_GAP}END ))"
 )
-# A word that stands alone, so not part of a path or an address. A patch's marker may come before it.
-_LONG_WORD = re.compile(
-    r"""(?:[\s"'`=:>(,]|\n[-+])(?P<value>[A-Za-z0-9/][A-Za-z0-9+/_-]{19,127}+={0,2}+)(?![\w+/-]|\.\w)"""
-)
-_CHECKSUM = re.compile(r"sha\d+-|//")
+# A hunk can show the middle of a key without the line that announces it.
+_BASE64_LINE = re.compile(r"^[-+ ]?[ \t]*(?P<value>[A-Za-z0-9/][A-Za-z0-9+/]{62,75})\r?$", re.MULTILINE)
+# A word that stands alone, so not part of a path, an address or Base64.
+_LONG_WORD = re.compile(r"""[\s"'`=>(,](?P<value>[A-Za-z0-9]{20,62}+)(?![\w+/=-]|\.\w)""")
 
 
 def shaped_spans(text: str) -> Iterator[Span]:
@@ -35,14 +34,9 @@ def shaped_spans(text: str) -> Iterator[Span]:
             yield Span(*match.span(), "key-prefix")
     yield from _private_keys(text)
     # Whatever its name, a reviewer learns nothing from the letters of a random word.
-    for match in _LONG_WORD.finditer(text):
-        if has_every_class(word := match["value"]) and _is_opaque(word):
+    for match in (*_BASE64_LINE.finditer(text), *_LONG_WORD.finditer(text)):
+        if has_every_class(match["value"]) and is_generated(match["value"]):
             yield Span(*match.span("value"))
-
-
-def _is_opaque(word: str) -> bool:
-    parts = re.split("[/_-]", word)
-    return not _CHECKSUM.match(word) and any(map(has_every_class, parts)) and is_generated("".join(parts))
 
 
 def _private_keys(text: str) -> Iterator[Span]:

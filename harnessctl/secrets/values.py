@@ -15,6 +15,7 @@ class Span(NamedTuple):
     continues: bool = False
 
 
+SHORTEST_DISTINCTIVE = 8
 MASK = re.compile(r"\[MASKED:[0-9a-f]{4}\]")
 _REFERENCE = re.compile(
     r"\$[{(]|\{[\w{.\[(%]|\{\}|%[({]|<%|\[MASKED:|://|\w\(.*\)"
@@ -27,7 +28,8 @@ _EXAMPLE = re.compile(
 )
 _WORDS = re.compile(r"[A-Za-z_./: -]+")
 _QUALIFIED_NAME = re.compile(
-    r"[A-Za-z_]\w*\.[A-Za-z_][\w.]*|[a-z0-9]*(?:[_/-][a-z0-9.]+)+|[A-Z0-9]*(?:_[A-Z0-9]+)+"
+    r"[A-Za-z_]\w*\.[A-Za-z_][\w.]*|[a-z0-9.]*(?:[_/-][a-z0-9.]+)+|[A-Z0-9]*(?:_[A-Z0-9]+)+"
+    r"|\d{4}-\d\d-\d\dT[\d:.+Z-]+"
 )
 _HEX = re.compile(r"(?<![a-z\d])(?:[a-f\d]{20,}|[a-f\d]{8}(?:-[a-f\d]{4}){4})", re.IGNORECASE)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -45,6 +47,8 @@ def is_placeholder(value: str) -> bool:
 
 def is_instruction(value: str) -> bool:
     """A placeholder made of words alone, such as YOUR_API_KEY: there is nothing in it to hide."""
+    if value.lower() in ("pass", "password"):
+        return True
     return bool(_EXAMPLE.search(value) and _WORDS.fullmatch(value)) and not is_generated(value)
 
 
@@ -54,7 +58,7 @@ def is_generated(value: str) -> bool:
         return True
     pieces = _PIECE.findall(value)
     odd = [piece for piece in pieces if not _PRONOUNCEABLE.fullmatch(piece)]
-    return len(odd) >= 5 and 2 * sum(map(len, odd)) > sum(map(len, pieces))
+    return sum(map(str.isalpha, odd)) >= 4 and 2 * sum(map(len, odd)) > sum(map(len, pieces))
 
 
 def has_every_class(value: str) -> bool:
@@ -72,7 +76,7 @@ def is_unlike_a_name(value: str) -> bool:
 
 def is_distinctive(value: str) -> bool:
     """Whether the same text anywhere else is surely this secret, not an ordinary word, number or code."""
-    if len(value) < 8 or value.isdigit() or " " in value:
+    if len(value) < SHORTEST_DISTINCTIVE or value.isdigit() or " " in value:
         return False
     return not _is_name(value) or (len(value) >= 16 and is_generated(value))
 

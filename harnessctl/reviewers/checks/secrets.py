@@ -1,30 +1,27 @@
 """Checks for credentials in what is reviewed. No finding holds the secret itself."""
 
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Iterator
 
-from harnessctl.dossier.change import ChangedFile
+from harnessctl.dossier.change import Change
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.path_kinds import is_documentation, may_be_test
 from harnessctl.dossier.plan import Place
 from harnessctl.dossier.specs.sources import source_text
+from harnessctl.dossier.versions import Version, versions
 from harnessctl.records.findings import Finding, Severity
 from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.secrets.credential_files import is_credential_file
-from harnessctl.secrets.masking import Masker, Secret
+from harnessctl.secrets.masking import Masker, Secret, placeholder
+from harnessctl.workspace.files import decode
 
 _REMEDY = "Revoke it, take it out of the file and of the history, and read it from the environment."
 _QUOTE_WIDTH = 300
-_PRIVATE_KEY_NAMES = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
-_SECRET_SETTING = re.compile(
-    r"""(?:password|passwd|secret|token|(?:api|secret|access|private)_?key)"""
-    r"""["']?[ \t]*[=:][ \t]*["']?([^\s"']{8,})""",
-    re.IGNORECASE,
-)
-_STAND_IN = re.compile(
-    r"^[$<{%\[]|example|change|your|dummy|placeholder|xxx|test|dev|local|password|^[a-z_.-]+$", re.IGNORECASE
-)
+_MAX_MIB = 64
+# A secret's name, or its other half, may be on a line that did not change.
+_CONTEXT_LINES = 12
+_SPEC = re.compile(r"(?:^|/)(?:\.harness/|\.kiro/|openspec/|specs/.*\.md$)")
+_READABLE_RUN = re.compile(r"[ -~]{16,}|\n")
 
 
 def secrets(dossier: Dossier) -> Iterator[Finding]:
@@ -37,37 +34,22 @@ def secrets(dossier: Dossier) -> Iterator[Finding]:
         and dossier.masker.secrets(document.text, document.path)
     ]
     for path in reviewed:
-        lines = list(enumerate(source_text(dossier.workspace.files, path).split("\n"), 1))
-        for secret, place in _located(dossier.masker, path, lines):
+        for secret, place in _located(dossier.masker, path, source_text(dossier.workspace.files, path)):
             yield _finding("critical" if secret.certain else "low", secret, place)
-    if dossier.change is None:
-        return
-    removed = "\n".join(text for file in dossier.change.files for _, text in file.removed)
-    for file in dossier.change.files:
-        if file.path in reviewed or file.excluded == "lock" or _is_new_credential_file(file):
-            continue
-        for secret, place in _located(dossier.masker, file.path, file.added):
-            # A secret that the change only moves was leaked before it.
-            excused = _is_illustration(file.path) or (secret.certain and secret.value in removed)
-            yield _finding(
-                "low" if not secret.certain else "medium" if excused else "critical", secret, place
-            )
+    if dossier.change:
+        yield from _in_change(dossier.masker, dossier.change)
 
 
 def credential_files(dossier: Dossier) -> Iterator[Finding]:
-    for file in dossier.change.files if dossier.change else ():
-        if not _is_new_credential_file(file):
-            continue
-        text = "\n".join(line for _, line in file.added)
-        holds_secret = (
-            PurePosixPath(file.path).name in _PRIVATE_KEY_NAMES
-            or any(secret.certain for secret in dossier.masker.secrets(text, file.path))
-            or any(not _STAND_IN.search(value) for value in _SECRET_SETTING.findall(text))
-        )
+    if not (change := dossier.change):
+        return
+    for path in _new_credential_files(change):
+        text = _text(change, change.tree.blob_id(path))
+        holds_secret = any(secret.certain for secret in dossier.masker.secrets(text, path))
         yield finding(
-            "low" if not holds_secret else "medium" if _is_illustration(file.path) else "critical",
+            "low" if not holds_secret else "medium" if _is_illustration(path) else "critical",
             "A credential file is committed",
-            Place(path=file.path),
+            Place(path=path),
             "It holds a secret, which everyone who can read the repository now has."
             if holds_secret
             else "No secret was recognised in it, but files of this name usually hold one.",
@@ -75,31 +57,89 @@ def credential_files(dossier: Dossier) -> Iterator[Finding]:
         )
 
 
-def _is_new_credential_file(file: ChangedFile) -> bool:
-    return file.kind == "added" and is_credential_file(file.path)
+def _in_change(masker: Masker, change: Change) -> Iterator[Finding]:
+    written, new_credential_files = versions(change), _new_credential_files(change)
+    touched = {file.old_path or file.path for file in change.files} | {version.path for version in written}
+    seen: set[tuple[str, str]] = set()
+    for version in change.tree.repository.read_ahead(written, lambda version: version.entry):
+        if not _fits(change, version.entry.blob):
+            why = f"It is larger than {_MAX_MIB} MiB."
+            yield finding(
+                "low", "Not scanned for secrets", Place(path=version.path), why, "Check it yourself."
+            )
+        for secret, place in _brought_by(version, masker, change):
+            is_new = (version.path, secret.value) not in seen
+            seen.add((version.path, secret.value))
+            if version.commit is None and version.path in new_credential_files:
+                continue
+            if version.commit and not (is_new and secret.certain):
+                continue
+            severity: Severity = "low"
+            if secret.certain:
+                is_excused = _is_illustration(version.path) or _is_at_base(secret, change, touched)
+                severity = "medium" if is_excused else "critical"
+            yield _finding(severity, secret, place, version.commit)
+
+
+def _brought_by(version: Version, masker: Masker, change: Change) -> Iterator[tuple[Secret, Place]]:
+    before = "\n".join(_text(change, blob) for blob in version.earlier)
+    old, lines = set(before.split("\n")), _text(change, version.entry.blob).split("\n")
+    near: set[int] = set()
+    for number, line in enumerate(lines):
+        if line not in old:
+            near.update(range(number - _CONTEXT_LINES, number + _CONTEXT_LINES + 1))
+    # A lock file may have a version in each of many commits, so only what is near a change is scanned.
+    text = "\n".join(line if number in near else "" for number, line in enumerate(lines)) if near else ""
+    for secret, place in _located(masker, version.path, text):
+        # Two private keys can begin with the same line.
+        is_old = lines[secret.line - 1] in old and all(line in before for line in secret.value.split("\n"))
+        if not is_old:
+            yield secret, place
+
+
+def _is_at_base(secret: Secret, change: Change, paths: Iterable[str]) -> bool:
+    """A secret that the change only moves was leaked before it."""
+    texts = (_text(change, change.base_tree.blob_id(path)) for path in paths)
+    return any(all(line in text for line in secret.value.split("\n")) for text in texts)
+
+
+def _fits(change: Change, blob: str) -> bool:
+    return change.tree.repository.blob_size(blob) <= _MAX_MIB * 2**20
+
+
+def _text(change: Change, blob: str | None) -> str:
+    """Of a binary file, the runs of text in it."""
+    text = decode(change.tree.repository.blob(blob)) if blob and _fits(change, blob) else ""
+    return " ".join(_READABLE_RUN.findall(text)) if "\0" in text else text
+
+
+def _new_credential_files(change: Change) -> list[str]:
+    return [file.path for file in change.files if file.kind == "added" and is_credential_file(file.path)]
 
 
 def _is_illustration(path: str) -> bool:
-    return may_be_test(path) or is_documentation(path)
+    return (may_be_test(path) or is_documentation(path)) and not _SPEC.search(path)
 
 
-def _located(masker: Masker, path: str, lines: Sequence[tuple[int, str]]) -> Iterator[tuple[Secret, Place]]:
-    text = "\n".join(line for _, line in lines)
-    found = masker.secrets(text, path) if lines else []
-    masked = masker.mask(text).split("\n") if found else []
+def _located(masker: Masker, path: str, text: str) -> Iterator[tuple[Secret, Place]]:
+    found = masker.secrets(text, path) if text else []
+    masked = masker.mask(text, path).split("\n") if found else []
     for secret in found:
         quote = masked[secret.line - 1].strip()
-        if is_credential_file(path) or len(quote) > _QUOTE_WIDTH or secret.value in quote:
-            placeholder = masker.mask_known(secret.value).strip()
-            quote = secret.rule if secret.value.strip() in placeholder else placeholder
-        yield secret, Place(path=path, line=lines[secret.line - 1][0], quote=quote)
+        if len(quote) > _QUOTE_WIDTH or secret.value in quote:
+            quote = placeholder(secret.value)
+        yield secret, Place(path=path, line=secret.line, quote=quote)
 
 
-def _finding(severity: Severity, secret: Secret, place: Place) -> Finding:
+def _finding(severity: Severity, secret: Secret, place: Place, commit: str | None = None) -> Finding:
+    explanation = f"It matches the rule {secret.rule}. Everyone who can read the repository can use it."
+    if commit is None:
+        title = "A secret is written in the file" if secret.certain else "This may be a secret"
+        return finding(severity, title, place, explanation, _REMEDY)
     return finding(
         severity,
-        "A secret is written in the file" if secret.certain else "This may be a secret",
-        place,
-        f"It matches the rule {secret.rule}. Everyone who can read the repository can use it.",
-        _REMEDY,
+        "A secret is left in an earlier commit",
+        Place(path=place.path, quote=place.quote),
+        f"Commit {commit[:12]} added it at line {place.line}, and still holds it. {explanation}",
+        "Revoke it, and rewrite the branch so that no commit holds it.",
     )

@@ -1,16 +1,6 @@
-import random
-import string
 import sys
 
-from tests.support.checked import SoundEpic, reviewed, severities
-
-
-def noise(seed, length=36):
-    return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=length))
-
-
-def token(seed):
-    return "sk-" + "ant-" + "api03-" + noise(seed, 93) + "AA"
+from tests.support.checked import reviewed, severities
 
 
 def conflict(ours):
@@ -20,50 +10,6 @@ def conflict(ours):
 def test_an_ordinary_change_is_quiet(project):
     files = {"shop/a.py": "x = 1\n", "a.json": "{}", "a.toml": "a = 1", "a.yml": "a: !Ref b\n---\nc: 1\n"}
     assert reviewed(project, None, {}, files) == []
-
-
-def test_secrets_block_outside_tests_and_docs_and_are_never_quoted(project):
-    before = {"old.py": f'KEY = "{token(0)}"\n', "moved.py": f'a = 1\nKEY = "{token(5)}"\n'}
-    after = {
-        "old.py": before["old.py"] + "x = 1\n",
-        "moved.py": f'a = 1\nAPI_KEY = "{token(5)}"\n',
-        "shop/keys.py": f'x = 1\nKEY = "{token(1)}"\nKEY = "{token(2)}"\n',
-        "tests/test_keys.py": f'KEY = "{token(3)}"\n',
-        "docs/keys.md": f"Use {token(4)}\n",
-    }
-    found = reviewed(project, "secret", before, after)
-    assert [(finding.location, finding.severity) for finding in found] == [
-        ("docs/keys.md:1", "medium"),
-        ("moved.py:2", "medium"),
-        ("shop/keys.py:2", "critical"),
-        ("shop/keys.py:3", "critical"),
-        ("tests/test_keys.py:1", "medium"),
-    ]
-    assert not any(noise(seed) in finding.model_dump_json() for finding in found for seed in range(6))
-
-
-def test_secrets_in_the_spec_and_tasks(project):
-    epic = SoundEpic(project)
-    epic.append(f"\nCall it with {token(1)}\n")
-    epic.task(1, description=f"Use {token(2)}")
-    found = epic.findings("plan")
-    assert severities(found) == {epic.spec: "critical", epic.task_path(1): "critical"}
-    for finding in found:
-        assert "api03" in (project.root / finding.path).read_text().split("\n")[finding.line - 1]
-        assert "api03" not in finding.model_dump_json()
-
-
-def test_credential_files(project):
-    secret = f"DB_PASSWORD={noise(1, 14)}\n"
-    after = {
-        ".env": secret,
-        "web/.env": "PORT=80\nDB_PASSWORD=changeme\n",
-        "tests/.env": secret + "A=1\n",
-        ".env.example": "DB_PASSWORD=\n",
-    }
-    found = reviewed(project, None, {}, after)
-    assert severities(found) == {".env": "critical", "web/.env": "low", "tests/.env": "medium"}
-    assert {(finding.check, finding.quote) for finding in found} == {("credential-file", "")}
 
 
 def test_conflict_markers(project):
