@@ -5,15 +5,13 @@ import os
 
 import pytest
 
-from harnessctl.engines.sdk_loading import load_sdk_on_demand
 from tests.support.project import Project
 
-# Tests that run in this process then meet the SDK as the command line does.
-load_sdk_on_demand()
 # As in the command line, frequent collections only cost time.
 gc.set_threshold(100_000)
 
 _PREFIXES = ("GITHUB_", "GITLAB_", "CI_", "HARNESS_", "ANTHROPIC_", "OPENAI_", "GIT_")
+_PREFIXES += ("AWS_", "AZURE_", "CLOUD", "GOOGLE_")
 _NAMES = ("CI", "FORCE_COLOR", "NO_COLOR", "COLUMNS")
 
 
@@ -42,6 +40,7 @@ def project(tmp_path, clean_environment):
 def model(monkeypatch, clean_environment):
     from tests.support.model_server import ModelServer
 
+    monkeypatch.setattr("harnessctl.engines.dispatch.BACKOFF_SECONDS", 0.0001)
     with ModelServer() as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)

@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from harnessctl.cli.output import Output, reporting
-from harnessctl.engines.endpoints import model_name
 from harnessctl.engines.interface import Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.engines.session import Session
@@ -55,7 +54,12 @@ def doctor(engine: str | None, model: str | None, output: Output) -> ExitCode:
     try:
         policy = load_policy(workspace)
         tables = [None, policy.examiner, *(seat for seat in policy.seats.values() if not seat.command)]
-        choices = dict.fromkeys(policy.choice(table, engine=engine, model=model) for table in tables)
+        chosen = [policy.choice(table, engine=engine, model=model) for table in tables]
+        choices = dict.fromkeys(
+            one.model_copy(update={"fallbacks": ()})
+            for choice in chosen
+            for one in (choice, *choice.fallbacks)
+        )
     except HarnessError as error:
         checks = [_failed("policy", error), _git(workspace)]
     else:
@@ -131,5 +135,5 @@ def _probe(session: Session, choice: ModelChoice) -> Check:
         answered = session.probe(choice)
     except Unanswered as error:
         return _failed("credentials" if error.problem.kind == "credentials" else "model", error)
-    alias = "" if answered == model_name(choice) else f" as {answered}"
-    return Check("model", f"{model_name(choice)} answered{alias} through the {choice.engine} engine")
+    alias = "" if answered == choice.model else f" as {answered}"
+    return Check("model", f"{choice.model} answered{alias} through the {choice.engine} engine")

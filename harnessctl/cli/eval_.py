@@ -80,7 +80,7 @@ def _estimate_text(estimate: Estimate) -> str:
     lines = [
         f"Dry run of {counted(estimate.cases, 'case')}, {counted(estimate.repeat, 'run')} each. "
         "Nothing was reviewed.",
-        "Estimate, before tool turns and cross-examination:",
+        "Estimate:",
         *(f"{_ARMS[arm]}: {cost_line(usage)}" for arm, usage in estimate.estimates.items()),
     ]
     return "\n".join(lines)

@@ -131,7 +131,7 @@ def show_preview(output: Output, preview: api.Preview) -> None:
         f"Dry run of {preview.council_type} at {preview.risk_level} risk{parts}. Nothing was reviewed.",
         table(["Seat", "Engine", "Model"], seats),
         table(["File", "Status", "Rule"], files),
-        f"Estimate, before tool turns and cross-examination: {cost_line(preview.estimate)}",
+        f"Estimate: {cost_line(preview.estimate)}",
     ]
     output.emit(preview, "\n\n".join(sections))
 

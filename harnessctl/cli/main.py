@@ -16,7 +16,6 @@ from typing import Any, NoReturn, TextIO
 import click
 
 from harnessctl.cli.output import print_error
-from harnessctl.engines.sdk_loading import load_sdk_on_demand
 from harnessctl.records.errors import ExitCode, HarnessError
 
 # The help is static so that `--help` imports no command.
@@ -156,7 +155,6 @@ def _stream(original: TextIO | None) -> io.TextIOWrapper:
 def main() -> NoReturn:
     # Collecting during imports frees nothing and slows them; only a long run reaches this threshold.
     gc.set_threshold(2_000_000)
-    load_sdk_on_demand()
     sys.stdout, sys.stderr = _stream(sys.stdout), _stream(sys.stderr)
     # A cancelled CI job gets SIGTERM, and must end as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

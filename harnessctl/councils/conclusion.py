@@ -57,6 +57,7 @@ def verdict_of(case: Case, votes: Sequence[Vote], engine: str) -> Verdict:
         verdict.notices += [
             f"{vote.role} asks: {condition}" for vote in votes for condition in vote.conditions
         ]
+    verdict.notices += dict.fromkeys(notice for vote in votes for notice in vote.notices)
     if outcome.outvoted:
         verdict.notices.append(f"Outvoted at low risk, and kept as a warning: {', '.join(outcome.outvoted)}.")
     acceptance, change = case.dossier.earlier_verdicts.get("acceptance_council"), case.dossier.change

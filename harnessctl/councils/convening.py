@@ -50,7 +50,7 @@ class Preview(Record):
     documents: list[str]
     files: list[FileCoverage]
     parts: int
-    estimate: Usage = Field(description="First requests only: tool turns and cross-examination add to it.")
+    estimate: Usage = Field(description="With the usual tool turns and cross-examination.")
 
 
 def convene(venue: Venue, progress: Progress) -> Verdict:
@@ -134,6 +134,7 @@ def _heard(case: Case, history: History, last: LastRun | None, progress: Progres
     votes, proof = sitting.hear(memory)
     verdict = verdict_of(case, votes, case.engine)
     verdict.usage = sitting.session.usage
+    verdict.notices = list(dict.fromkeys([*verdict.notices, *sitting.session.notices]))
     memory.remember(findings_of(votes), passed=verdict.passed, unruled=proof.unruled)
     if case.examiner:
         memory.keep_snapshot(proof.revisions.snapshot(votes), verdict)

@@ -38,7 +38,7 @@ class Sitting:
         self.hearing = Hearing(case.full_dossier(), self.session, with_models=case.examiner is not None)
 
     def estimate(self) -> Usage:
-        return self.session.estimate(self._requests())
+        return self.session.estimate(self._requests(), self._case.examiner)
 
     def hear(self, memory: Memory) -> tuple[list[Vote], Proof]:
         """Finished votes: checks run, findings proven, coverage and digest recorded."""
@@ -70,7 +70,7 @@ class Sitting:
 
     def _fan_out(self) -> list[Vote]:
         try:
-            self.session.require_affordable(self._requests())
+            self.session.require_affordable(self._requests(), self._case.examiner)
         except Unanswered as too_dear:
             return [
                 Vote(role=seat.role, engine=seat.choice.engine, problem=too_dear.problem)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from harnessctl.engines.dispatch import Dispatcher, Errand
+from harnessctl.engines.dispatch import Call, Dispatcher
 from harnessctl.engines.failures import Failure, from_stop
 from harnessctl.engines.interface import Message, ReplyT, Request
 from harnessctl.engines.look_ups import results_as_text, take_calls
@@ -25,7 +25,7 @@ def finished(turn: Turn, *also: str) -> Turn:
 
 def converse(
     dispatcher: Dispatcher,
-    errand: Errand,
+    call: Call,
     prompt: Prompt,
     request: Request[ReplyT],
     tool_turns: int,
@@ -40,18 +40,18 @@ def converse(
         if calls := take_calls(value):
             return replace(turn, calls=calls)
         reply, value = as_reply(value, request.reply, mask)
-        return reply, Entry(turn.model, value, readings)
+        return reply, Entry(turn.model, value, readings, [turn.notice] if turn.notice else [])
 
     for turns_left in range(tool_turns, -_REMINDERS - 1, -1):
-        outcome = dispatcher.turn(errand, prompt, accept)
+        outcome = dispatcher.turn(call, prompt, accept)
         if not isinstance(outcome, Turn):
             return outcome
         results = []
-        for call in outcome.calls:
+        for wanted in outcome.calls:
             text = ANSWER_NOW
             if request.tools and turns_left > 0:
-                text = request.tools.call(call.name, call.arguments)
-                readings.append((call.name, mask_strings(call.arguments, mask), fingerprint(text)))
+                text = request.tools.call(wanted.name, wanted.arguments)
+                readings.append((wanted.name, mask_strings(wanted.arguments, mask), fingerprint(text)))
             results.append(encodable(text))
         answered = _answering(outcome, results, ANSWER_NOW if turns_left <= 1 else "")
         prompt = replace(prompt, history=[*prompt.history, outcome, answered])

@@ -9,18 +9,24 @@ from email.utils import parsedate_to_datetime
 
 # Attempts allowed for one turn. A whole reply that is unusable was paid for, so it gets fewer.
 _ATTEMPTS = {
-    **dict.fromkeys(("rate-limit", "overloaded", "server", "timeout", "connection", "unreachable"), 4),
+    # These pass by themselves, so they are tried for about three minutes.
+    **dict.fromkeys(("rate-limit", "overloaded"), 12),
+    **dict.fromkeys(("server", "timeout", "connection", "unreachable"), 4),
     **dict.fromkeys(("bad-response", "incomplete"), 4),
     **dict.fromkeys(("invalid-reply", "command"), 3),
     "truncated": 2,
 }
+OUTAGES = frozenset({"rate-limit", "overloaded", "server", "timeout", "connection", "unreachable"})
 # These would meet every other request to the same model too.
 FATAL = frozenset({"credentials", "billing", "permission", "model", "configuration", "unreachable"})
 
 _AGAIN = "Run it again: finished replies are kept, so only the missing ones are paid for."
 _SMALLER = "Lower limits.part_tokens in the policy, or choose a model with a larger context."
-_OVERFLOW = re.compile(r"prompt is too long|context[ _](length|size|window)|maximum context", re.I)
-_NO_CREDIT = re.compile(r"credit balance|insufficient_quota", re.I)
+_OVERFLOW = re.compile(r"(prompt|input) is too long|context[ _](length|size|window)|maximum context", re.I)
+_NO_CREDIT = re.compile(
+    r"credit.balance|insufficient_quota|(spend|usage)_limit_(reached|exceeded)|specified.* API usage limit",
+    re.I,
+)
 
 
 @dataclass(eq=False)
@@ -44,7 +50,11 @@ class Failure(Exception):
 
 def from_status(status: int, detail: str, headers: Mapping[str, str], key_variable: str) -> Failure:
     if status == 402 or _NO_CREDIT.search(detail):
-        kind, cause, remedy = "billing", "is out of credit", "Add credit to the provider's account."
+        kind, cause, remedy = (
+            "billing",
+            "is out of credit",
+            "Add credit, or raise the provider's spend limit.",
+        )
     elif status == 413 or (status != 429 and _OVERFLOW.search(detail)):
         kind, cause, remedy = "too-large", "was sent more than it can read", _SMALLER
     elif status == 401:
@@ -80,7 +90,7 @@ def from_network(error: BaseException) -> Failure:
 def from_stop(stop: str | None, detail: str) -> Failure:
     """For a response that did not finish its turn."""
     if stop == "refusal":
-        remedy = "Give this seat another model in the policy, or have a person review it."
+        remedy = "Name another model in the policy's fallback_models, or have a person review it."
         return Failure("refusal", "declined to answer", remedy, detail)
     if stop == "model_context_window_exceeded":
         return Failure("too-large", "ran out of context", _SMALLER, detail)

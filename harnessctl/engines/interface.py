@@ -42,10 +42,13 @@ class Request(Generic[ReplyT]):
 
 @dataclass(frozen=True)
 class Answer(Generic[ReplyT]):
+    """`notices` belong in the report: a fallback model answered, or the model lacked its tools."""
+
     reply: ReplyT
     model: str
     usage: Usage
     replayed: bool = False
+    notices: tuple[str, ...] = ()
 
 
 class Message(NamedTuple):

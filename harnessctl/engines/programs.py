@@ -12,6 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
+from harnessctl.engines.endpoints import key_variables
+
 _FORGE_VARIABLE = re.compile(
     r"(^|_)(GITHUB|GH|GITLAB|GLAB)_|^(CI|ACTIONS|INPUT|GIT_CONFIG)_|^GL_TOKEN$", re.I
 )
@@ -26,12 +28,13 @@ def without_forge_credentials() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _FORGE_VARIABLE.search(name)}
 
 
-def without_credentials(key_variables: Collection[str]) -> dict[str, str]:
+def without_credentials(named_keys: Collection[str]) -> dict[str, str]:
     """The environment, less what a forge hands to a job and every model's key."""
+    keys = {*key_variables(), *named_keys}
     return {
         name: value
         for name, value in without_forge_credentials().items()
-        if not _KEY_VARIABLE.search(name) and name not in key_variables
+        if not _KEY_VARIABLE.search(name) and name not in keys
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from harnessctl.engines.endpoints import server
+from harnessctl.engines.endpoints import engine_of
 from harnessctl.engines.interface import Toolbox
 from harnessctl.engines.transport import Prompt
 from harnessctl.records.base import fingerprint
@@ -23,6 +23,7 @@ class Entry:
     model: str
     reply: Any
     readings: list[tuple[str, Any, str]] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
     def still_holds(self, tools: Toolbox | None) -> bool:
         return all(
@@ -33,7 +34,8 @@ class Entry:
 
 def replay_key(prompt: Prompt, tool_turns: int) -> str:
     """Two servers may give one name to different models, so the server is part of the key."""
-    return fingerprint(prompt.prefix, prompt.history, prompt.max_tokens, tool_turns, server(prompt.choice))
+    server = engine_of(prompt.choice).server(prompt.choice)
+    return fingerprint(prompt.prefix, prompt.history, prompt.max_tokens, tool_turns, server)
 
 
 class ReplayStore:

@@ -4,31 +4,34 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harnessctl.engines.conversation import finished
-from harnessctl.engines.dispatch import Dispatcher, Errand
+from harnessctl.engines.dispatch import Call, Dispatcher
+from harnessctl.engines.endpoints import engine_of
 from harnessctl.engines.failures import Failure
 from harnessctl.engines.interface import Research, Source
 from harnessctl.engines.transport import Json, Prompt
+from harnessctl.records.models import ModelChoice
 
 _MAX_PAUSES = 10
 _PAGE_TOKENS = 25_000
 
 
-def web_tools(blocked_domains: Sequence[str], max_uses: int) -> list[Json]:
+def web_tools(choice: ModelChoice, blocked_domains: Sequence[str], max_uses: int) -> list[Json]:
     # These versions hand every result to the model directly, with no code execution in between.
     options = {"max_uses": max_uses} | ({"blocked_domains": list(blocked_domains)} if blocked_domains else {})
-    return [
+    tools: list[Json] = [
         {"type": "web_search_20250305", "name": "web_search", **options},
         {"type": "web_fetch_20250910", "name": "web_fetch", "max_content_tokens": _PAGE_TOKENS, **options},
     ]
+    return [tool for tool in tools if tool["name"] in engine_of(choice).web_tools]
 
 
-def search_web(dispatcher: Dispatcher, errand: Errand, prompt: Prompt) -> Research:
-    if prompt.choice.engine != "anthropic":
+def search_web(dispatcher: Dispatcher, call: Call, prompt: Prompt) -> Research:
+    if not prompt.tools:
         cause = f"cannot search the web under the {prompt.choice.engine} engine"
         raise Failure("configuration", cause, "Use --engine anthropic, or supply the sources as files.")
     blocks: list[Json] = []
     for _ in range(_MAX_PAUSES + 1):
-        turn = dispatcher.turn(errand, prompt, lambda turn: finished(turn, "pause_turn"))
+        turn = dispatcher.turn(call, prompt, lambda turn: finished(turn, "pause_turn"))
         blocks += turn.content
         if turn.stop == "end_turn":
             return _gather(blocks)

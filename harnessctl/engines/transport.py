@@ -30,6 +30,8 @@ class Turn:
     calls: Sequence[ToolCall] = ()
     content: Any = None
     model: str = ""
+    # For the report: what the request had to do without.
+    notice: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Abandoned(Exception):
 
 
 @dataclass
-class Exchange:
+class Attempt:
     """One request in flight. The transport reports here as it goes, so a failure is paid for too."""
 
     timeout: float
@@ -94,7 +96,7 @@ class Exchange:
 
 
 class Transport(Protocol):
-    def send(self, prompt: Prompt, exchange: Exchange) -> Turn:
+    def send(self, prompt: Prompt, attempt: Attempt) -> Turn:
         """Makes one attempt, and raises `Failure` if no whole response came."""
 
 

@@ -65,7 +65,7 @@ class Evaluation(Record):
 
 
 class Estimate(Record):
-    """First requests that have no kept answer. Tool turns and cross-examination add to it."""
+    """Requests that have no kept answer, with the usual tool turns and cross-examination."""
 
     schema_version: Literal[1] = 1
     cases: int

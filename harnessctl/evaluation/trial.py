@@ -36,6 +36,8 @@ class Trial:
         self._sitting.session = self._sitting.hearing.session = self._session
 
     def estimate(self) -> Usage:
+        if self._arm == "single":
+            return self._session.estimate(self.case.seats[0].requests(self._sitting.hearing))
         return self._sitting.estimate()
 
     def review(self) -> Review:

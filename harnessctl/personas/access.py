@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from harnessctl.engines.endpoints import key_variable, model_name, require_access
+from harnessctl.engines.endpoints import key_variable, require_access
 from harnessctl.engines.failures import Failure
 from harnessctl.engines.interface import Unanswered
 from harnessctl.records.models import ModelChoice
@@ -26,4 +26,4 @@ def require_model(choice: ModelChoice) -> None:
         try:
             require_access(choice)
         except Failure as failure:
-            raise Unanswered(failure.kind, f"{model_name(choice)} {failure.cause}", failure.remedy) from None
+            raise Unanswered(failure.kind, f"{choice.model} {failure.cause}", failure.remedy) from None

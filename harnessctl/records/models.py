@@ -1,12 +1,19 @@
 """Which model answers, and the limits that it works under."""
 
-from typing import Literal
+from pathlib import PurePath
+from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-EngineName = Literal["anthropic", "openai", "command", "rules"]
+# Each is the name of a file in engines/providers/.
+EngineName = Literal["anthropic", "bedrock", "vertex", "foundry", "openai", "command", "rules"]
+ENGINES: tuple[EngineName, ...] = get_args(EngineName)
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
+OpenAIApi = Literal["responses", "chat"]
 DEFAULT_MODEL = "claude-sonnet-5-6"
+# No name is sent for this one, so a server with a single model uses that.
+SERVERS_MODEL = "default model"
+DEFAULT_COST_CAP = 10.0
 
 
 class Setting(BaseModel):
@@ -21,7 +28,18 @@ class ModelChoice(Setting):
     effort: Effort | None = None
     base_url: str | None = None
     api_key_env: str | None = None
+    openai_api: OpenAIApi | None = None
     engine_command: tuple[str, ...] = ()
+    engine_reply_field: str | None = None
+    fallbacks: tuple["ModelChoice", ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_model(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if values.get("engine") == "command":
+            # A program picks its own model, so it goes by the program's name.
+            return values | {"model": PurePath(next(iter(values.get("engine_command", ())), "command")).name}
+        return {"model": SERVERS_MODEL} | values if values.get("engine") == "openai" else values
 
 
 class Price(Setting):
@@ -33,7 +51,9 @@ class Price(Setting):
 
 
 class Limits(Setting):
-    max_cost_usd: float | None = Field(None, gt=0, description="Stop before a run spends more.")
+    max_cost_usd: float | None = Field(
+        None, gt=0, description="Stop before a run spends more. Default: 10, for models with a price."
+    )
     deadline_seconds: float = Field(900, gt=0, description="For all of one run's model calls.")
     concurrency: int = Field(10, ge=1, le=64, description="Requests in flight at once.")
     part_tokens: int = Field(100_000, ge=500, description="A larger change is split into parts.")

@@ -35,6 +35,7 @@ class Vote(Record):
     findings: list[Finding] = Field(default_factory=list, description="Standing, demoted and fixed.")
     criteria: list[CriterionResult] = Field(default_factory=list)
     conditions: list[str] = Field(default_factory=list)
+    notices: list[str] = Field(default_factory=list, description="A fallback model, or a lack of tools.")
     engine: str | None = None
     model: str | None = Field(None, description="The model that really answered.")
     problem: Problem | None = Field(None, description="Why the seat did not answer in full.")

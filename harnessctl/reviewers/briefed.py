@@ -39,5 +39,6 @@ class BriefedReviewer:
             engine=self.choice.engine,
             model=", ".join(dict.fromkeys(answer.model for answer in answers)) or None,
             problem=next((result.problem for result in results if isinstance(result, Unanswered)), None),
+            notices=hearing.session.notices_of(self.role),
             usage=hearing.session.usage_of(self.role),
         )

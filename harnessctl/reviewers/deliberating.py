@@ -79,6 +79,7 @@ class DeliberatingReviewer:
         vote.criteria, unmet = judge_criteria(hearing, bench.final) if self.reports_criteria else ([], [])
         vote.findings = decision.findings + unmet
         vote.model = ", ".join(decision.models) or None
+        vote.notices = hearing.session.notices_of(self.role)
         vote.usage = decision.usage = hearing.session.usage_of(self.role)
         if decision.synthesis:
             vote.summary = with_names(decision.synthesis.decision, decision.participants)

@@ -107,8 +107,7 @@ class ProgramReviewer:
             return self._unanswered("configuration", f"could not be started: {error}", remedy)
 
     def _run(self, folder: Path, dossier: Dossier) -> Finished:
-        policy = dossier.policy
-        keys = [table.api_key_env or "" for table in (policy, policy.examiner, *policy.seats.values())]
+        keys = dossier.policy.key_variables
         # A git hook's variables would point the program at the checkout, whichever folder it runs in.
         env = {
             name: value for name, value in without_credentials(keys).items() if not name.startswith("GIT_")

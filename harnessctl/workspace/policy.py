@@ -3,38 +3,82 @@
 import os
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from harnessctl.records.councils import COUNCILS, CouncilType
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.models import Effort, EngineName, Limits, ModelChoice, Price, Setting
+from harnessctl.records.models import (
+    ENGINES,
+    Effort,
+    EngineName,
+    Limits,
+    ModelChoice,
+    OpenAIApi,
+    Price,
+    Setting,
+)
 from harnessctl.workspace.files import describe, parse_toml, read_text
 from harnessctl.workspace.names import AnyCaseRisk, InsidePath, lowered, safe_name
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
 
 POLICY_FILE = "policy.toml"
-ENGINES: tuple[EngineName, ...] = get_args(EngineName)
 SEAT_KINDS = ("brief", "command", "persona", "member", "deliberation")
 ROLES = frozenset(seat for council in COUNCILS.values() for seat in council.seats + council.high_risk_seats)
 
 SeatName = Annotated[str, AfterValidator(str.lower), AfterValidator(safe_name)]
+_NOT_MODELS = ("command", "rules")
 
 
-class ModelSettings(Setting):
-    """Each value left out is taken from the top of the policy."""
-
+class _ServerSettings(Setting):
     engine: EngineName | None = None
     model: str | None = None
     effort: Effort | None = None
     base_url: str | None = Field(None, description="The `openai` engine's server.")
     api_key_env: str | None = Field(None, description="The variable with the `openai` engine's key.")
-    engine_command: tuple[str, ...] | None = Field(None, description="The `command` engine's program.")
+    openai_api: OpenAIApi | None = Field(None, description="Default: `responses` at OpenAI, else `chat`.")
 
-    _any_case = field_validator("engine", "effort", mode="before")(lowered)
+    _any_case = field_validator("engine", "effort", "openai_api", mode="before")(lowered)
+
+
+class FallbackSettings(_ServerSettings):
+    """Without `engine`, each value left out is that of the model that it stands in for."""
+
+    @model_validator(mode="after")
+    def _is_a_model(self) -> Self:
+        if self.engine in _NOT_MODELS:
+            raise ValueError(f"a fallback cannot use the {self.engine} engine")
+        return self
+
+
+Fallback = Annotated[
+    FallbackSettings,
+    BeforeValidator(
+        lambda entry: {"model": entry} if isinstance(entry, str) else entry,
+        json_schema_input_type=str | FallbackSettings,
+    ),
+]
+
+
+class ModelSettings(_ServerSettings):
+    """Each value left out is taken from the top of the policy."""
+
+    engine_command: tuple[str, ...] | None = Field(None, description="The `command` engine's program.")
+    engine_reply_field: str | None = Field(
+        None, description="The field in which that program wraps its reply."
+    )
+    fallback_models: tuple[Fallback, ...] | None = Field(None, description="Asked in turn if a model fails.")
 
 
 class SeatSettings(ModelSettings):
@@ -130,13 +174,28 @@ class Policy(ModelSettings):
         asked = ModelSettings(
             engine=_asked_engine(engine), model=model or os.environ.get("HARNESS_MODEL") or None
         )
-        values: dict[str, Any] = {}
+        values: dict[str, Any] = {"engine": ModelChoice().engine}
         for layer in (self, asked, settings or asked):
-            own = {key: getattr(layer, key) for key in ModelSettings.model_fields}
-            values |= {key: value for key, value in own.items() if value is not None}
-        if asked.engine == "rules":
-            values["engine"] = "rules"
-        return ModelChoice(**values)
+            # Fallbacks chosen for one engine could send code to where the team meant it not to go.
+            if layer.engine not in (None, values["engine"]):
+                values.pop("fallback_models", None)
+            values |= _stated(layer, ModelSettings)
+        fallbacks = [_stated(entry, FallbackSettings) for entry in values.pop("fallback_models", ())]
+        if "rules" in (asked.engine, values["engine"]):
+            return ModelChoice(**values | {"engine": "rules"})
+        choices = (ModelChoice(**own if "engine" in own else values | own) for own in fallbacks)
+        return ModelChoice(**values, fallbacks=tuple(one for one in choices if one.engine not in _NOT_MODELS))
+
+    @property
+    def key_variables(self) -> list[str]:
+        """The variables that the policy names as holding a model's key."""
+        tables = (self, self.examiner, *self.seats.values())
+        servers = (server for table in tables for server in (table, *(table.fallback_models or ())))
+        return [server.api_key_env for server in servers if server.api_key_env]
+
+
+def _stated(table: Setting, keys_of: type[Setting]) -> dict[str, Any]:
+    return {key: value for key in keys_of.model_fields if (value := getattr(table, key)) is not None}
 
 
 def load_policy(workspace: Workspace) -> Policy:
@@ -194,6 +253,7 @@ def _suggestion(word: str, known: Iterable[str]) -> str:
 
 _TABLES: dict[str, type[BaseModel]] = {
     "examiner": ModelSettings,
+    "fallback_models": FallbackSettings,
     "seats": SeatSettings,
     "councils": CouncilSettings,
     "risk": RiskRule,

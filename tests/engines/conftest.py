@@ -1,8 +1,7 @@
 import pytest
 
 # Imported first, so that the SDK never eats into a test's short deadline.
-import harnessctl.engines.anthropic_api  # noqa: F401
-from harnessctl.engines import dispatch
+import harnessctl.engines.providers.messages_api  # noqa: F401
 from harnessctl.engines.session import Session
 from harnessctl.records.models import Limits
 
@@ -10,7 +9,6 @@ from harnessctl.records.models import Limits
 @pytest.fixture
 def session(model, tmp_path, monkeypatch):
     """Makes sessions that share one state folder and talk to the loopback model."""
-    monkeypatch.setattr(dispatch, "BACKOFF_SECONDS", 0.001)
     # Loading the system's certificates would be most of each test's time.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
@@ -21,6 +19,14 @@ def session(model, tmp_path, monkeypatch):
     return make
 
 
-@pytest.fixture(params=["anthropic", "openai"])
-def engine(request):
-    return request.param
+_PROTOCOLS = {
+    "messages": {"engine": "anthropic"},
+    "chat": {"engine": "openai"},
+    "responses": {"engine": "openai", "openai_api": "responses"},
+}
+
+
+@pytest.fixture(params=_PROTOCOLS)
+def via(request):
+    """The settings of a model choice, for each protocol."""
+    return {"model": "claude-sonnet-5-6", **_PROTOCOLS[request.param]}

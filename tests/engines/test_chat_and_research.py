@@ -29,11 +29,11 @@ def research(session, **choice):
     return session.research("essays", ModelChoice(**choice), "Research.", "Find.", blocked_domains=["x.test"])
 
 
-def test_chat_streams_and_is_never_replayed(session, model, engine):
+def test_chat_streams_and_is_never_replayed(session, model, via):
     model.respond = lambda _: "Ship it slowly."
     for _ in range(2):
         pieces = []
-        assert session().chat(ModelChoice(engine=engine), "Advise.", TALK, pieces.append) == "Ship it slowly."
+        assert session().chat(ModelChoice(**via), "Advise.", TALK, pieces.append) == "Ship it slowly."
         assert len(pieces) > 1 and "".join(pieces) == "Ship it slowly."
     assert [len(seen.messages) for seen in model.requests] == [3, 3]
 

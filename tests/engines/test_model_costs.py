@@ -1,8 +1,10 @@
+import math
+
 import pytest
 
 from harnessctl.engines.interface import Answer
-from harnessctl.records.models import Price
-from tests.support.asking import Shelf, ask_all, problem_of, request, seats
+from harnessctl.records.models import ModelChoice, Price
+from tests.support.asking import SHARED, Shelf, ask_all, problem_of, request, seats
 from tests.support.model_server import ToolUse
 
 
@@ -15,8 +17,8 @@ def test_cost_follows_the_list_price(session):
 
 
 def test_policy_prices_win(session):
-    used = session(prices={"claude-sonnet-5-6": Price(input=0, output=1e6)}).ask(request()).usage
-    assert used.cost_usd == used.output_tokens
+    used = session(prices={"claude-sonnet-5-6": Price(input=0, output=1000)}).ask(request()).usage
+    assert used.cost_usd == used.output_tokens / 1000
 
 
 def test_long_input_costs_more_where_the_price_says_so(session):
@@ -62,3 +64,38 @@ def test_a_cap_with_an_unknown_price_stops_with_the_remedy(session, model):
     for problem in (problem_of(run.require_affordable, [request(), local]), problem_of(run.ask, local)):
         assert problem.kind == "cost-cap" and '[prices."local"]' in problem.remedy
     assert not model.requests
+
+
+def test_an_estimate_covers_tool_turns_and_the_examiner(session, model):
+    shelf = Shelf(a="word " * 1200)
+    model.respond = lambda seen: ToolUse("read", {"path": "a"}) if len(seen.tool_results) < 2 else None
+    estimate = session().estimate(seats(5, tools=shelf), ModelChoice())
+    ask_all(session(), [*seats(5, tools=shelf), request("Examine.", tools=shelf)])
+    assert estimate.requests == len(model.requests) == 18
+    assert 1 <= estimate.billed_input / model.billed_input < 1.6
+    assert session().estimate(seats(5, tools=shelf), ModelChoice()).requests == 0
+
+
+def test_the_default_cap_stops_a_runaway_but_not_a_model_with_no_price(session, model):
+    dear, local = {"claude-sonnet-5-6": Price(input=2000, output=0)}, request(engine="openai", model="local")
+    run = session(prices=dear)
+    run.require_affordable([local])
+    run.ask(local)
+    for problem in (problem_of(run.require_affordable, [local, request()]), problem_of(run.ask, request())):
+        assert problem.kind == "cost-cap" and "cap of $10" in problem.cause
+    session(prices=dear, max_cost_usd=math.inf).require_affordable([local, request()])
+
+
+def test_what_was_spent_still_counts_beside_a_model_with_no_price(session):
+    run = session(prices={"claude-sonnet-5-6": Price(input=1000, output=0)})
+    run.ask(request(engine="openai", model="local"))
+    run.ask(request())
+    assert problem_of(run.ask, request(shared=SHARED + "Another part.")).kind == "cost-cap"
+
+
+@pytest.mark.parametrize(
+    "name", ["anthropic.claude-opus-5-6", "us.anthropic.claude-opus-5-6-v1:0", "claude-opus-5-6@20261221"]
+)
+def test_a_clouds_name_for_a_model_has_its_price(session, name):
+    wrapped, plain = (session().estimate([request(model=one)]) for one in (name, "claude-opus-5-6"))
+    assert wrapped.cost_usd == plain.cost_usd > 0

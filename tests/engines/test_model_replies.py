@@ -1,5 +1,6 @@
 import json
 from datetime import date
+from itertools import pairwise
 
 import pytest
 from pydantic import BaseModel, Field
@@ -38,9 +39,9 @@ def test_a_schema_with_bounds_and_unions_is_narrowed_to_what_providers_accept():
     assert "maximum: 1" in schema["properties"]["confidence"]["description"]
 
 
-def test_the_answer_names_the_model_that_answered(session, model, engine):
+def test_the_answer_names_the_model_that_answered(session, model, via):
     model.respond = lambda _: Reply(model="stand-in")
-    assert session().ask(request(engine=engine)).model == "stand-in"
+    assert session().ask(request(**via)).model == "stand-in"
 
 
 def test_enum_case_may_drift_but_prose_is_untouched(session, model):
@@ -65,14 +66,14 @@ def test_an_ambiguous_reply_is_no_answer(session, model, text):
     assert problem_of(session().ask, request()).kind == "invalid-reply"
 
 
-def test_a_name_that_is_not_utf8_can_be_sent(session, model, engine):
-    session().ask(request("caf\udce9.py", shared="caf\udce9.py", engine=engine))
+def test_a_name_that_is_not_utf8_can_be_sent(session, model, via):
+    session().ask(request("caf\udce9.py", shared="caf\udce9.py", **via))
     assert model.requests[0].shared == "caf?.py"
 
 
-def test_tool_results_reach_the_model(session, model, engine):
+def test_tool_results_reach_the_model(session, model, via):
     model.respond = in_turn(["Let me look.", READ, ToolUse("read", {"path": "b"})], READ)
-    answer = session().ask(request(tools=Shelf(a="alpha"), engine=engine))
+    answer = session().ask(request(tools=Shelf(a="alpha"), **via))
     assert model.requests[-1].tool_results == ["alpha", "No such file.", "alpha"]
     assert answer.usage.requests == 3
 
@@ -81,23 +82,31 @@ def test_tool_turns_keep_the_prefix_and_the_thinking(session, model):
     model.respond = in_turn(READ, READ)
     session(tool_turns=2).ask(request(tools=Shelf(a="alpha")))
     first, second, last = model.requests
-    assert second.cache_read == last.cache_read == first.cache_write > 0
+    assert second.cache_read == first.cache_write > 0
     assert last.messages[1]["content"][0]["type"] == "thinking"
     assert ANSWER_NOW in last.text and ANSWER_NOW not in second.text
     assert last.body["tools"] == first.body["tools"] and "tool_choice" not in last.body
 
 
-def test_a_model_that_never_stops_calling_tools_is_unanswered(session, model, engine):
+def test_the_cache_mark_moves_forward_so_each_result_is_paid_for_once(session, model):
+    model.respond = in_turn(*[READ] * 5)
+    session().ask(request(tools=Shelf(a="word " * 2000)))
+    for earlier, later in pairwise(model.requests[1:]):
+        assert (later.cache_read, later.uncached) == (earlier.input_tokens, 0)
+
+
+def test_a_model_that_never_stops_calling_tools_is_unanswered(session, model, via):
     model.respond = lambda _: READ
-    problem = problem_of(session(tool_turns=2).ask, request(tools=Shelf(a="alpha"), engine=engine))
+    problem = problem_of(session(tool_turns=2).ask, request(tools=Shelf(a="alpha"), **via))
     assert problem.kind == "tool-limit"
     assert len(model.requests) == 4
     assert model.requests[-1].text.count("alpha") == 2
 
 
-def test_zero_tool_turns_sends_no_tools(session, model):
-    session(tool_turns=0).ask(request(tools=Shelf()))
-    assert "tools" not in model.requests[0].body
+def test_with_zero_tool_turns_the_model_and_the_report_are_told(session, model):
+    (notice,) = session(tool_turns=0).ask(request(tools=Shelf())).notices
+    assert "tools" not in model.requests[0].body and "no tools" in model.requests[0].task
+    assert "limits.tool_turns" in notice
 
 
 def test_a_placeholder_key_does_not_garble_a_quote(session, model, monkeypatch):

@@ -45,10 +45,10 @@ def test_any_other_input_is_asked_anew(session, change):
     assert not session().ask(request(**change)).replayed
 
 
-def test_another_server_is_asked_anew(session, model, engine, monkeypatch):
-    session().ask(request(engine=engine))
-    monkeypatch.setenv(f"{engine.upper()}_BASE_URL", f"{model.url}/other")
-    assert not session().ask(request(engine=engine)).replayed
+def test_another_server_is_asked_anew(session, model, via, monkeypatch):
+    session().ask(request(**via))
+    monkeypatch.setenv(f"{via['engine'].upper()}_BASE_URL", f"{model.url}/other")
+    assert not session().ask(request(**via)).replayed
 
 
 def test_fresh_asks_again_and_replaces_the_reply(session, model):

@@ -19,7 +19,7 @@ def test_a_council_writes_the_cache_once(session, model, count, reads):
     assert run.usage.billed_input == pytest.approx(model.billed_input)
 
 
-def test_the_rest_go_while_the_first_is_still_answering(session, model, engine):
+def test_the_rest_go_while_the_first_is_still_answering(session, model, via):
     run, everyone = session(), threading.Barrier(3)
 
     def respond(seen):
@@ -30,7 +30,7 @@ def test_the_rest_go_while_the_first_is_still_answering(session, model, engine):
         return FAULTS["stall"]
 
     model.respond = respond
-    assert [error.problem.kind for error in ask_all(run, seats(4, engine=engine))] == ["cancelled"] * 4
+    assert [error.problem.kind for error in ask_all(run, seats(4, **via))] == ["cancelled"] * 4
     assert len(model.requests) == 4
 
 
@@ -60,9 +60,9 @@ def test_concurrency_is_capped(session, model):
     assert model.most_at_once <= 2
 
 
-def test_everyone_obeys_one_retry_after(session, model, engine):
+def test_everyone_obeys_one_retry_after(session, model, via):
     model.respond = in_turn(Status(429, headers={"retry-after": "0.25"}))
-    assert all(isinstance(outcome, Answer) for outcome in ask_all(session(), seats(4, engine=engine)))
+    assert all(isinstance(outcome, Answer) for outcome in ask_all(session(), seats(4, **via)))
     limited, *rest = model.requests
     assert min(seen.started for seen in rest) - limited.started >= 0.25
 

@@ -133,7 +133,7 @@ def test_reviews_side_by_side_share_the_cap(project, cases, evaluate, model):
 
 def test_a_dry_run_calls_no_model(cases, evaluate, model):
     estimates = evaluate(cases, "--dry-run", "--json").json["estimates"]
-    assert (estimates["council"]["requests"], estimates["single"]["requests"]) == (10, 2)
+    assert (estimates["council"]["requests"], estimates["single"]["requests"]) == (36, 6)
     assert not model.requests
 
 

@@ -11,7 +11,7 @@ MODELS = {
 }
 MIN_CACHED_TOKENS = 512
 _FIELDS = {"model", "max_tokens", "messages", "system", "tools", "tool_choice", "output_config", "stream"}
-_FIELDS |= {"metadata", "stop_sequences", "thinking", "cache_control", "service_tier"}
+_FIELDS |= {"metadata", "stop_sequences", "thinking", "cache_control", "service_tier", "anthropic_version"}
 _SCHEMA_KEYS = {"type", "properties", "required", "additionalProperties", "items", "enum", "const", "anyOf"}
 _SCHEMA_KEYS |= {"allOf", "$ref", "$defs", "default", "description", "title", "pattern", "format", "minItems"}
 _BLOCK_FIELDS = {
@@ -27,7 +27,7 @@ def refusal(seen, models):
         seen.headers.get("authorization", "").removeprefix("Bearer").strip() or "x-api-key" in seen.headers
     ):
         return Status(401, "authentication_error", "No key was sent.")
-    if seen.model not in models:
+    if seen.model.removeprefix("anthropic.") not in models:
         return Status(404, "not_found_error", f"model: {seen.model}")
     problem = next(_problems(seen.body), None)
     return problem and Status(400, "invalid_request_error", problem)
@@ -133,9 +133,9 @@ def _segments(body):
     schema = body.get("output_config", {}).get("format") or body.get("response_format")
     yield from body.get("tools", ())
     yield from [schema] if schema else []
-    yield from blocks_of(body.get("system"))
-    for message in body.get("messages", ()):
-        yield from blocks_of(message.get("content"))
+    yield from blocks_of(body.get("system") or body.get("instructions"))
+    for message in body.get("messages") or body.get("input", ()):
+        yield from blocks_of(message.get("content") or message.get("output"))
 
 
 def _unmarked(block):

@@ -37,6 +37,8 @@ class Status:
     type: str = "api_error"
     message: str = "Something went wrong."
     headers: dict = field(default_factory=dict)
+    # More fields for the error object.
+    extra: dict = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,15 @@ def text_of(content):
     return "\n".join(
         text_of(block.get("content")) if block.get("type") == "tool_result" else block.get("text", "")
         for block in blocks_of(content)
-        if block.get("type") in ("text", "tool_result")
+        if block.get("type") in ("text", "input_text", "tool_result")
     )
+
+
+def _as_message(item):
+    """A Responses item."""
+    if item.get("type") == "function_call_output":
+        return {"role": "tool", "content": item["output"]}
+    return {"role": "assistant", **item}
 
 
 def count_tokens(value):
@@ -105,7 +114,7 @@ def count_tokens(value):
 
 @dataclass
 class Seen:
-    """One request, in either protocol. The times are from `time.monotonic`."""
+    """One request, in any protocol. The times are from `time.monotonic`."""
 
     body: dict
     path: str
@@ -119,16 +128,20 @@ class Seen:
 
     @property
     def model(self):
-        return self.body.get("model")
+        """Vertex has it in the path."""
+        return self.body.get("model") or self.path.partition("/models/")[2].partition(":")[0] or None
 
     @property
     def messages(self):
-        return [message for message in self.body.get("messages", ()) if message["role"] != "system"]
+        given = self.body.get("messages") or map(_as_message, self.body.get("input", ()))
+        return [message for message in given if message["role"] != "system"]
 
     @property
     def system(self):
         inline = [m["content"] for m in self.body.get("messages", ()) if m["role"] == "system"]
-        return text_of(self.body.get("system") or (inline[0] if inline else ""))
+        return text_of(
+            self.body.get("system") or self.body.get("instructions") or (inline[0] if inline else "")
+        )
 
     @property
     def shared(self):

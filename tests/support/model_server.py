@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks Messages and chat completions.
+"""A scripted model on loopback that speaks Messages, chat completions and Responses.
 
 It proves plumbing, timing and billing, never the quality of a review.
 """
@@ -23,7 +23,7 @@ from tests.support.model_script import (
     Status,
     ToolUse,
 )
-from tests.support.model_wire import ChatCompletions, Messages
+from tests.support.model_wire import Messages, wire_for
 
 __all__ = ["EMPTY_REVIEW", "FAULTS", "SLOW_FAULTS", "Block", "Body", "ModelServer", "Reply", "Seen"]
 __all__ += ["Status", "ToolUse"]
@@ -44,6 +44,7 @@ class ModelServer:
         self.models = set(MODELS)
         self.requests = []
         self.most_at_once = 0
+        self.token_exchanges = 0
         self.stopping = threading.Event()
         self._at_once = 0
         self._cache = set()
@@ -96,7 +97,7 @@ class ModelServer:
             self._listener.handle_request()
 
     def handle(self, seen, out):
-        wire = ChatCompletions if seen.path.endswith("/chat/completions") else Messages
+        wire = wire_for(seen.path)
         with self._lock:
             self.requests.append(seen)
             readable = set(self._cache)
@@ -126,7 +127,10 @@ class ModelServer:
     def _answer(self, seen, wire, readable, out):
         action = self._script(seen, wire)
         if isinstance(action, Status):
-            error = {"type": "error", "error": {"type": action.type, "message": action.message}}
+            error = {
+                "type": "error",
+                "error": {"type": action.type, "message": action.message, **action.extra},
+            }
             return lambda: out.whole(action.code, json.dumps(error), headers=action.headers)
         if isinstance(action, Body):
             return lambda: action.text is None or out.whole(200, action.text, action.content_type)
@@ -185,7 +189,12 @@ class _Handler(BaseHTTPRequestHandler):
         if len(data := self.rfile.read(length)) < length:
             return
         path = self.path.partition("?")[0]
-        if not path.endswith(("/v1/messages", "/chat/completions")):
+        if path == "/v1/oauth/token":
+            self.server.model.token_exchanges += 1
+            token = {"access_token": "exchanged-dummy", "token_type": "Bearer", "expires_in": 3600}
+            self.whole(200, json.dumps(token))
+            return
+        if not wire_for(path):
             self.whole(404, json.dumps({"error": {"type": "not_found_error", "message": "No such path."}}))
             return
         headers = {name.lower(): value for name, value in self.headers.items()}

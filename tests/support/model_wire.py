@@ -132,3 +132,66 @@ class ChatCompletions:
         usage = event({**envelope, "choices": [], "usage": document["usage"]})
         ending = chunk({}, choice["finish_reason"]) + usage + "data: [DONE]\n\n"
         return chunk({"role": "assistant"}), "".join(body), ending
+
+
+class Responses:
+    keep_alive = ChatCompletions.keep_alive
+    error = event({"type": "error", "code": "server_error", "message": "Overloaded."}, "error")
+
+    @staticmethod
+    def document(seen, reply):
+        blocks, stop = _blocks(seen, reply)
+        output = [{"type": "reasoning", "id": "rs_loopback", "summary": [], "encrypted_content": "sealed"}]
+        for block in blocks:
+            if block["type"] == "tool_use":
+                call = {
+                    "call_id": block["id"],
+                    "name": block["name"],
+                    "arguments": json.dumps(block["input"]),
+                }
+                output.append({"type": "function_call", **call})
+            else:
+                content = [{"type": "output_text", "text": block["text"]}]
+                output.append({"type": "message", "role": "assistant", "content": content})
+        is_whole = stop in ("end_turn", "tool_use")
+        reason = {"max_tokens": "max_output_tokens", "refusal": "content_filter"}.get(stop, stop)
+        return {
+            "object": "response",
+            "model": reply.model or seen.model,
+            "status": "completed" if is_whole else "incomplete",
+            "incomplete_details": None if is_whole else {"reason": reason},
+            "error": None,
+            "output": output,
+            "usage": {"input_tokens": seen.input_tokens, "output_tokens": count_tokens(blocks)},
+        }
+
+    @classmethod
+    def stream(cls, seen, reply):
+        response = cls.document(seen, reply)
+        started = {
+            **response,
+            "status": "in_progress",
+            "incomplete_details": None,
+            "output": [],
+            "usage": None,
+        }
+        texts = [part["text"] for item in response["output"] for part in item.get("content", ())]
+        events = [
+            {"type": "response.created", "response": started},
+            {"type": "response.output_item.added", "item": response["output"][0]},
+            *({"type": "response.output_text.delta", "delta": half} for half in _halves("".join(texts))),
+            {"type": f"response.{response['status']}", "response": response},
+        ]
+        lines = [event(data, data["type"]) for data in events]
+        return "".join(lines[:2]), "".join(lines[2:-1]), lines[-1]
+
+
+def wire_for(path):
+    """None for a path that no service has."""
+    endings = {
+        "/v1/messages": Messages,
+        ":streamRawPredict": Messages,
+        "/chat/completions": ChatCompletions,
+        "/responses": Responses,
+    }
+    return next((wire for ending, wire in endings.items() if path.endswith(ending)), None)

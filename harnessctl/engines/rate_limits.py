@@ -14,7 +14,7 @@ from harnessctl.records.models import Limits, ModelChoice
 T = TypeVar("T")
 
 
-class Traffic:
+class RateLimiter:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._changed = threading.Condition()
@@ -39,12 +39,12 @@ class Traffic:
             self._deadline = None
 
     @contextmanager
-    def slot(self, choice: ModelChoice, prefix: str | None) -> Iterator[bool]:
+    def slot(self, choice: ModelChoice, prefix: str | None, longest_wait: float) -> Iterator[bool]:
         """Waits for this request's turn, and says whether its prefix is cached by now."""
         with self._changed:
             while True:
                 self._require_time()
-                pause = self._pause_left(choice)
+                pause = self._pause_left(choice, longest_wait)
                 if pause <= 0 and self._in_flight < self._limits.concurrency and prefix not in self._priming:
                     break
                 self._changed.wait(pause if pause > 0 else self.remaining)
@@ -109,15 +109,15 @@ class Traffic:
             yield
             self._changed.notify_all()
 
-    def _pause_left(self, choice: ModelChoice) -> float:
+    def _pause_left(self, choice: ModelChoice, longest_wait: float) -> float:
         if choice in self._closed:
             raise self._closed[choice]
         if choice not in self._paused:
             return 0
         until, reason = self._paused[choice]
         left = until - time.monotonic()
-        if left > self.remaining:
-            cause = f"{reason.cause}, and the wait of {left:.0f} s would pass the deadline"
+        if left > min(self.remaining, longest_wait):
+            cause = f"{reason.cause}, and a wait of {left:.0f} s is too long"
             raise Failure(reason.kind, cause, reason.remedy, reason.detail)
         return left
 

@@ -1,15 +1,16 @@
-"""The `anthropic` engine: the Messages API, streamed through the official SDK."""
+"""The Messages API, streamed through any of the SDK's clients."""
 
-import weakref
+from contextlib import ExitStack
 from typing import Any
 
 import httpx2
-from anthropic import Anthropic, AnthropicError, APIConnectionError, APIError, APIStatusError, types
+from anthropic import APIConnectionError, APIError, APIStatusError, types
 
-from harnessctl.engines.endpoints import api_key, key_variable, no_credentials, server
+from harnessctl.engines.endpoints import key_variable, no_credentials
 from harnessctl.engines.failures import Failure, bad_response, from_network, from_status
 from harnessctl.engines.interface import Message
-from harnessctl.engines.transport import Exchange, Json, Prompt, ToolCall, ToolResults, Turn
+from harnessctl.engines.providers.sdk import SdkEngine
+from harnessctl.engines.transport import Attempt, Json, Prompt, ToolCall, ToolResults, Turn
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.usage import Usage
 
@@ -31,38 +32,43 @@ _EVENT_STATUS = {
 _MALFORMED = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 
-class AnthropicTransport:
-    def __init__(self, choice: ModelChoice) -> None:
+class MessagesTransport:
+    def __init__(self, engine: SdkEngine, choice: ModelChoice) -> None:
+        self._model = engine.model_id(choice)
         try:
-            client = Anthropic(
-                api_key=api_key(choice) or None, base_url=server(choice) or None, max_retries=0
-            )
-        except AnthropicError as error:
-            raise no_credentials(choice, str(error)) from error
+            self._messages = engine.client(choice).messages
+        except Failure:
+            raise
         except httpx2.InvalidURL as error:
-            raise Failure("configuration", "has a bad URL", "Check ANTHROPIC_BASE_URL.") from error
-        if not (client.api_key or client.auth_token or client.credentials):
-            raise no_credentials(choice)
-        self._messages = client.messages
-        # The client refers to itself, so its connections would stay open until the next collection.
-        weakref.finalize(self, client.close).atexit = False
+            raise Failure(
+                "configuration", "has a bad URL", "Check the engine's BASE_URL variable."
+            ) from error
+        except Exception as error:
+            raise _not_signed_in(choice, error) from error
 
-    def send(self, prompt: Prompt, exchange: Exchange) -> Turn:
-        body = _body(prompt)
-        timeout = httpx2.Timeout(min(exchange.timeout, _IDLE_SECONDS), connect=_CONNECT_SECONDS)
+    def send(self, prompt: Prompt, attempt: Attempt) -> Turn:
+        body = {"model": self._model, **_body(prompt)}
+        timeout = httpx2.Timeout(min(attempt.timeout, _IDLE_SECONDS), connect=_CONNECT_SECONDS)
         try:
-            with self._messages.stream(**body, timeout=timeout) as stream:
+            with ExitStack() as stack:
+                try:
+                    stream = stack.enter_context(self._messages.stream(**body, timeout=timeout))
+                except (APIError, httpx2.HTTPError):
+                    raise
+                except Exception as error:
+                    raise _not_signed_in(prompt.choice, error) from error
                 for event in stream:
                     if event.type != "message_start":
-                        exchange.heard(event.text if event.type == "text" else "")
+                        attempt.heard(event.text if event.type == "text" else "")
                     if event.type in ("message_start", "message_delta"):
-                        _note_usage(stream.current_message_snapshot, exchange)
+                        _note_usage(stream.current_message_snapshot, attempt)
                 return _turn(stream.get_final_message())
         except APIStatusError as error:
             status = _EVENT_STATUS.get(error.type or "", 500) if error.status_code == 200 else None
+            code = f" ({error.error_code})" if error.error_code else ""
             raise from_status(
                 status or error.status_code,
-                error.api_message or error.message,
+                f"{error.api_message or error.message}{code}",
                 error.response.headers,
                 key_variable(prompt.choice),
             ) from error
@@ -71,8 +77,11 @@ class AnthropicTransport:
             raise from_network(cause or error) from error
         except (APIError, *_MALFORMED) as error:
             raise bad_response(str(error)) from error
-        except AnthropicError as error:
-            raise no_credentials(prompt.choice, str(error)) from error
+
+
+def _not_signed_in(choice: ModelChoice, error: Exception) -> Failure:
+    """Before a request goes, the SDK only signs in, and each cloud's library has exceptions of its own."""
+    return no_credentials(choice, str(error), otherwise="correct the login that the message names")
 
 
 def _body(prompt: Prompt) -> dict[str, Any]:
@@ -83,13 +92,17 @@ def _body(prompt: Prompt) -> dict[str, Any]:
         messages[0]["content"].insert(0, _text(prompt.shared) | _CACHE_MARK)
     elif system:
         system[0] |= _CACHE_MARK
+    # The newest mark keeps the conversation for the next turn. The one before it reads what the last turn
+    # kept, which the service would not look back for past 20 blocks.
+    for message in [message for message in messages[1:] if message["role"] == "user"][-2:]:
+        message["content"][-1] |= _CACHE_MARK
     output: dict[str, Any] = {}
     if prompt.choice.effort:
         output["effort"] = prompt.choice.effort
     if prompt.schema:
         output["format"] = {"type": "json_schema", "schema": prompt.schema}
     optional = {"system": system, "tools": prompt.tools, "output_config": output}
-    required = {"model": prompt.choice.model, "max_tokens": prompt.max_tokens, "messages": messages}
+    required = {"max_tokens": prompt.max_tokens, "messages": messages}
     return required | {name: value for name, value in optional.items() if value}
 
 
@@ -106,11 +119,11 @@ def _text(text: str) -> dict[str, Any]:
     return {"type": "text", "text": text}
 
 
-def _note_usage(message: types.Message, exchange: Exchange) -> None:
+def _note_usage(message: types.Message, attempt: Attempt) -> None:
     usage = message.usage
-    exchange.model = str(message.model or "")
-    exchange.searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
-    exchange.usage = Usage(
+    attempt.model = str(message.model or "")
+    attempt.searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
+    attempt.usage = Usage(
         input_tokens=usage.input_tokens or 0,
         cache_write_tokens=usage.cache_creation_input_tokens or 0,
         cache_read_tokens=usage.cache_read_input_tokens or 0,
