@@ -13,7 +13,6 @@ from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.root import Workspace
 
 _MARK = re.compile(rb'"record_type"\s*:\s*"decision"')
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _BINDING = re.compile(r"[\W\d]*(decision|constraints|ruling|outcome)s?\b(?! frame)", re.IGNORECASE)
 
 
@@ -58,12 +57,11 @@ def _is_json(data: bytes) -> bool:
 def _binding_part(page: str) -> str:
     """The page with the debate blanked out, so that what is left keeps its line numbers."""
     lines, kept_level, found = [], 0, set()
-    for line, (_, is_code) in zip(page.split("\n"), markdown_lines(page), strict=True):
-        heading = None if is_code else _HEADING.match(line)
-        level = len(heading[1]) if heading else 0
+    for line, parsed in zip(page.split("\n"), markdown_lines(page), strict=True):
+        level = parsed.level
         if 0 < level <= kept_level:
             kept_level = 0
-        if heading and level > 1 and not kept_level and (name := _BINDING.match(heading[2])):
+        if level > 1 and not kept_level and (name := _BINDING.match(parsed.title)):
             kept_level = level
             found.add(name[1].lower())
         lines.append(line if kept_level or level == 1 else "")

@@ -94,12 +94,8 @@ class Page:
         return range(start + 1, next(ends, len(self._lines)))
 
     def _headings(self) -> list[tuple[int, int, str]]:
-        return [
-            (number, *heading)
-            for number, (line, is_code) in enumerate(markdown_lines("\n".join(self._lines)))
-            if not is_code
-            for heading in outline.headings(line)
-        ]
+        lines = enumerate(markdown_lines("\n".join(self._lines)))
+        return [(number, line.level, outline.plain(line.title)) for number, line in lines if line.title]
 
     def _start_of(self, model: str, section: range) -> int:
         """The heading that names it, else the first line that does."""
