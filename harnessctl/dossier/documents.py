@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from harnessctl.dossier.model import Document
-from harnessctl.dossier.specs.sources import Source, source_text, spec_text, unticked
+from harnessctl.dossier.specs.boxes import unticked
+from harnessctl.dossier.specs.sources import Source, source_text, spec_text
 from harnessctl.records.base import Record
 from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.workspace.epics import load_epic

@@ -1,5 +1,6 @@
 """An epic's spec and plan in one shape, whatever format they are written in."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -53,7 +54,8 @@ class Marker(Place):
 class PlanTask(Place):
     id: str
     title: str
-    # pending, in_progress, done, failed, blocked or cancelled; unknown where a list has no boxes.
+    # pending, in_progress, done, failed, blocked or cancelled. In Markdown also unknown, for a task with
+    # no box, and unclear, for a box with a mark that has no agreed meaning.
     status: str = "pending"
     dependencies: tuple[Link, ...] = ()
     requirements: tuple[Link, ...] = ()
@@ -62,6 +64,11 @@ class PlanTask(Place):
     parent: str | None = None
     optional: bool = False
     files: tuple[str, ...] = ()
+
+    @property
+    def typed_id(self) -> str:
+        """Without the `#2` that tells it from an earlier task of the same number."""
+        return re.sub(r"(?<=\w)#\d+$", "", self.id)
 
     def summary(self) -> dict[str, Any]:
         """As JSON, with each link as its id."""
@@ -81,7 +88,7 @@ class Lack(Place):
 
 @dataclass(frozen=True, kw_only=True)
 class Checklist(Place):
-    """A section of a task list whose boxes are not tasks, at the first of them that is unticked."""
+    """A section of a design or of notes whose boxes are not tasks, at the first of them that is unticked."""
 
     heading: str
     unticked: tuple[str, ...]
@@ -149,13 +156,14 @@ class Plan:
     impact: tuple[Link, ...] = ()
 
     def unfinished_tasks(self) -> Iterator[PlanTask]:
-        """A task with sub-tasks is as finished as they are, unless all of them are optional extras."""
-        parents = {task.parent for task in self.tasks if not task.optional and task.status != "cancelled"}
+        """A task with sub-tasks is as finished as they are, unless all are optional or have no box."""
+        tracked = (task for task in self.tasks if task.status not in ("cancelled", "unknown"))
+        parents = {task.parent for task in tracked if not task.optional}
         excused: set[str] = set()
         for task in self.tasks:
             if task.optional or task.status == "cancelled" or task.parent in excused:
                 excused.add(task.id)
-            elif task.status not in ("done", "unknown") and task.id not in parents:
+            elif task.status == "unclear" or not (task.status in ("done", "unknown") or task.id in parents):
                 yield task
 
 

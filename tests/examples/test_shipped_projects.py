@@ -30,7 +30,8 @@ def test_the_refunds_plan_is_blocked_until_it_is_mended(tmp_path):
     flawed = shop.run("council", "plan_council", "sh-1", "--json")
     assert (flawed.code, flawed.json["verdict"]) == (1, "BLOCK")
     checks = {finding["check"] for finding in flawed.json["blocking_findings"]}
-    assert checks == {"dependency-cycle", "uncovered-requirement"}
+    assert checks == {"dependency-cycle"}
+    assert [each["check"] for each in flawed.json["advisory_findings"]] == ["uncovered-requirement"]
 
     shutil.copytree(shop.root / "mended", shop.root / ".harness/tasks", dirs_exist_ok=True)
     criterion = "FR-02: A test sends one request twice and sees one call to the provider."
@@ -38,7 +39,7 @@ def test_the_refunds_plan_is_blocked_until_it_is_mended(tmp_path):
 
     mended = shop.run("council", "plan_council", "sh-1")
     assert (mended.code, mended.out.split(":")[0]) == (0, "READY")
-    assert "2 fixed, 0 still open, 0 new" in mended.out
+    assert "1 fixed, 0 still open, 0 new" in mended.out
     assert shop.run("gate", "plan_council", "sh-1").code == 0
     assert "history" in assert_valid_files(shop.root)
 

@@ -38,7 +38,7 @@ FILES = {
 """,
     f"{SPEC_KIT}/plan.md": "# Plan\n\nAn inverted index in memory.\n",
     f"{SPEC_KIT}/contracts/samples.json": "[1, 2]\n",
-    f"{SPEC_KIT}/checklists/requirements.md": "- [ ] The scope is bounded\n",
+    f"{SPEC_KIT}/checklists/requirements.md": "- [x] The scope is bounded\n",
     f"{SPEC_KIT}/tasks.md": """\
 # Tasks
 
@@ -50,10 +50,6 @@ FILES = {
 ## Phase 2: Paging
 
 - [ ] T003 [US2] Add paging
-
-## Validation
-
-- [ ] Every story has a task
 """,
     f"{OPENSPEC}/proposal.md": "## Why\n\nNotes are hard to find.\n",
     f"{OPENSPEC}/specs/search/spec.md": """\

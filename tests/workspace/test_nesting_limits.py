@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harnessctl.dossier.specs.markdown import MAX_NESTED_LISTS
+from harnessctl.records.markdown import MAX_NESTED_LISTS
 from harnessctl.workspace.files import MAX_NESTING
 from tests.support.project import SOUND_SPEC
 

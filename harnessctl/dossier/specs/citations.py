@@ -1,13 +1,14 @@
-"""What a Markdown task cites: `[US1]`, `FR-003`, `_Requirements: 1.1_`, `Requirement: Name`."""
+"""What a Markdown task cites: `[US1]`, `FR-003`, `(AC: 1, 2)`, `_Requirements: 1.1_`, `Requirement: Name`."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from harnessctl.dossier.plan import Link, Requirement
+from harnessctl.dossier.plan import Link
 from harnessctl.dossier.specs.identifiers import LONGEST_RANGE, family, id_key, mentions
 from harnessctl.dossier.specs.language import REQUIREMENT_WORD, STORY_WORD
 from harnessctl.dossier.specs.markdown import Outline
+from harnessctl.dossier.specs.requirements import Demands
 from harnessctl.dossier.specs.task_list import Entry
 
 _NUMBER = r"\d{1,3}(?:\.\d{1,3}){0,2}(?![\d%A-Za-z]|\.\d)"
@@ -16,6 +17,7 @@ _LABELLED = re.compile(
     rf"|(?<=[:：(]\s){REQUIREMENT_WORD}(?=\s?\d)|(?<=\(){REQUIREMENT_WORD}(?=\s?\d))(?=([^\n]{{0,1000}}))",
     re.IGNORECASE,
 )
+_CRITERIA = re.compile(r"(?<![A-Za-z])ACs?\s?[:：#]\s?([^\n)）]{0,200})")
 _ASIDE = re.compile(r"[(（][^()（）]*[)）]")
 _LISTED = re.compile(
     rf"\s?(?:and\s|{REQUIREMENT_WORD}\s?)*({_NUMBER})(?:\s?(?:[-–—~～〜]|to|through)\s?({_NUMBER}))?(\s?\w)?",
@@ -30,10 +32,10 @@ _REQUIREMENT_FAMILIES = ("fr", "nfr", "us", "req", "sc", "")
 
 
 def cited_by(
-    entries: Sequence[Entry], outline: Outline, requirements: Sequence[Requirement], by_name: bool
+    entries: Sequence[Entry], outline: Outline, demands: Demands, by_name: bool
 ) -> dict[Entry, list[Link]]:
     """Leaves out the ids that seem to belong to a document outside the spec."""
-    known = {id_key(requirement.id): requirement.id for requirement in requirements}
+    known = {id_key(requirement.id): requirement.id for requirement in demands.requirements}
     families = {family(identifier) for identifier in known.values() if not by_name}
     found: dict[Entry, list[tuple[str, str, int]]] = {entry: [] for entry in entries}
     kinds: dict[str, set[str]] = defaultdict(set)
@@ -53,6 +55,8 @@ def cited_by(
         for kind, keys in kinds.items()
         if known and kind in (*_REQUIREMENT_FAMILIES, "name") and len(keys - known.keys()) == 1
     }
+    if demands.is_excerpt:
+        ours &= {"ac"}
     return {
         entry: [
             Link(id=identifier, path=outline.path, line=line, quote=outline.quote(line))
@@ -72,6 +76,8 @@ def _citations(entry: Entry, by_name: bool) -> Iterator[tuple[str, str, int]]:
             )
             for label in _LABELLED.finditer(text):
                 yield from (("", number, line) for number in _numbers(label[1]))
+            for listing in _CRITERIA.findall(text):
+                yield from (("ac", f"AC{number}", line) for number in _numbers(listing.replace("#", "")))
             for name in _BY_NAME.findall(text) if by_name else ():
                 if not mentions(name):
                     yield "name", name.strip(' ._"“”'), line

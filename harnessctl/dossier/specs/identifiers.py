@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 
 from harnessctl.dossier.plan import Requirement
+from harnessctl.dossier.specs.language import names_criteria, names_requirements
 from harnessctl.dossier.specs.markdown import Block, Outline
 
-# A closed list of prefixes: SHA-256 and ISO-8601 have the same shape.
-_PREFIX = r"(?:(?:N?FR|REQ|AC|SC|BR|TR|SR|UC)(?:[-_][A-Z]{1,12}[-_]|[-_‑]?)|US[-_‑]?|R-?)"
+# SHA-256 and ISO-8601 have the same shape, so a prefix that is not listed needs a number such as 001.
+_LISTED = r"(?:(?:N?FR|REQ|AC|SC|BR|TR|TC|SR|UC)(?:[-_][A-Z]{1,12}[-_]|[-_‑]?)|US[-_‑]?|R-?)"
+_PREFIX = rf"(?:{_LISTED}|(?!TASK|ADR)(?-i:[A-Z]{{2,6}})-(?=0\d))"
 _NUMBER = r"\d{1,6}(?:[.-]\d{1,3}){0,3}[a-z]?"
 _END = r"(?![A-Za-z0-9_])"
 _THROUGH = r"(?:\.{2,3}|[–~～…])"
@@ -44,6 +46,11 @@ def label(block: Block) -> str | None:
     """The id that a block opens with, unless it is merely a sentence's first word."""
     match = _LABEL.match(block.text)
     if not match or block.kind == "code":
+        return None
+    # Risks and questions are numbered in the same way.
+    if not re.fullmatch(_LISTED + _NUMBER, match[1], re.IGNORECASE) and not (
+        block.section and (names_requirements(block.section.text) or names_criteria(block.section.text))
+    ):
         return None
     return match[1] if match[2] is not None or block.opens_bold or block.kind != "paragraph" else None
 

@@ -19,24 +19,17 @@ _NOT_CRITERIA = re.compile(
     r"|requirements?|stories|story|ideas?|features?|rollout|alternatives?|thoughts|misc|other)\b"
     r"|^[\W\d]*(?:目[标標的]|背景|概[述要]|范围|範[圍囲]|备注|목표|목적|배경|개요|범위)\W*$"
 )
-_CHECKLIST = re.compile(
-    r"checklist|^[\W\d]*(?:notes?|future\b.*|out of scope|follow-?ups?)\W*$"
-    r"|清[单單]|チェックリスト|체크리스트|lista de verifica"
-)
-# `Validation` looks over the work, where `Phase 5: Validation` and `Validation tasks` are part of it.
-_NO_PHASE = r"^(?!\W*(?:phase|step|stage|sprint|milestone|part\b|\d)|.*\b(?:tasks|fixes)\W*$).*"
-_VALIDATION = re.compile(rf"{_NO_PHASE}(?:valida[tc]|validierung|verifica|[验驗][证證]|検証|검증)")
-_SIGN_OFF = re.compile(
-    rf"{_NO_PHASE}\b(?:review|gates?|readiness|sign-?off|progress|status|prerequisites?)\b"
-)
 _PUT_OFF = re.compile(r"^[\W\d]*(?:future\b.*|out of scope)\W*$")
 _ORDER = re.compile(
     r"^[\W\d]*(?:task )?(?:dependenc|parallel|execution order|summary|依[赖賴存]|[并並]行|의존)"
 )
 _TASKS = re.compile(
-    r"^[\W\d]*(?:(?:implementation )?(?:tasks?(?: list)?|plan|steps)|to-?dos?|work items"
-    r"|任[务務]|タスク|작업)\W*$"
+    r"^[\W\d]*(?:(?:implementation )?(?:tasks?(?: list| breakdown|\W+subtasks)?|plan|steps)"
+    r"|to-?dos?|work items|任[务務]|タスク|작업)\W*$"
 )
+TASK_WORD = r"(?:tasks?|任[务務]|タスク|태스크|작업|tareas?|tarefas?|tâches?|aufgaben?|задач[аи]?)"
+_ABOUT_TASKS = re.compile(rf"^[\W\d]*(?:{TASK_WORD}|to-?dos?\W*$)|{TASK_WORD}\W*$", re.IGNORECASE)
+_STORY_LOG = re.compile(r"dev agent record|qa results", re.IGNORECASE)
 _GUIDANCE = re.compile(
     r"for ai generation|quick guidelines|execution (?:flow|status)$|review (?:&|and) acceptance checklist"
     r"|^\W*(?:[对针]?[于对]? ?ai ?生成|快速指南)"
@@ -70,18 +63,6 @@ def names_something_else(heading: str) -> bool:
     return bool(_NOT_CRITERIA.search(folded(heading)))
 
 
-def names_checklist(heading: str) -> bool:
-    return bool(_CHECKLIST.search(folded(heading)))
-
-
-def names_validation(heading: str) -> bool:
-    return bool(_VALIDATION.search(folded(heading)))
-
-
-def names_sign_off(heading: str) -> bool:
-    return bool(_SIGN_OFF.search(folded(heading)))
-
-
 def names_work_put_off(heading: str) -> bool:
     return bool(_PUT_OFF.search(folded(heading)))
 
@@ -93,6 +74,20 @@ def names_order(heading: str) -> bool:
 
 def names_tasks(heading: str) -> bool:
     return bool(_TASKS.search(folded(heading)))
+
+
+def is_about_tasks(heading: str) -> bool:
+    """As in `Tasks & Acceptance` and `Remaining tasks`. The section may hold more than tasks."""
+    return bool(_ABOUT_TASKS.search(heading))
+
+
+def names_requirements(heading: str) -> bool:
+    return bool(re.search(rf"{REQUIREMENT_WORD}|constraints", heading, re.IGNORECASE))
+
+
+def is_filled_in_later(heading: str) -> bool:
+    """The parts of a BMAD story that hold placeholders until it has been built."""
+    return bool(_STORY_LOG.search(heading))
 
 
 def is_template_guidance(heading: str) -> bool:

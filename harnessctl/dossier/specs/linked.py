@@ -1,14 +1,13 @@
-"""Reads a spec-kit, OpenSpec or Kiro folder, or a plain Markdown spec, in place."""
+"""Reads a spec-kit, OpenSpec or Kiro folder, a BMAD story or a plain Markdown spec, in place."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Sequence
 
-from harnessctl.dossier.plan import Checklist, Lack, Plan
+from harnessctl.dossier.plan import Lack, Plan
 from harnessctl.dossier.specs.criteria import possible_criteria
-from harnessctl.dossier.specs.language import is_template_guidance, names_tasks
-from harnessctl.dossier.specs.linked_sources import Layout, Tool, layout_of
-from harnessctl.dossier.specs.linked_tasks import Listings, joined_tasks
+from harnessctl.dossier.specs.language import is_filled_in_later, is_template_guidance
+from harnessctl.dossier.specs.linked_sources import MARKDOWN, Layout, Tool, layout_of
+from harnessctl.dossier.specs.linked_tasks import joined_tasks
 from harnessctl.dossier.specs.markdown import Block, Outline
 from harnessctl.dossier.specs.markers import markers_in
 from harnessctl.dossier.specs.requirements import (
@@ -16,11 +15,11 @@ from harnessctl.dossier.specs.requirements import (
     labelled_demands,
     named_demands,
     numbered_demands,
+    story_demands,
     with_bare_requirements,
 )
 from harnessctl.dossier.specs.sources import source_text, spec_text
-from harnessctl.dossier.specs.task_list import Entry, entries_in, open_boxes_beside
-from harnessctl.records.errors import HarnessError
+from harnessctl.dossier.specs.task_places import open_checklists, opens_tasks, tasks_in, without_tasks
 from harnessctl.workspace.epics import Epic
 from harnessctl.workspace.root import Workspace
 
@@ -29,7 +28,7 @@ _READERS: dict[Tool, Sequence[Callable[[Sequence[Outline]], Demands]]] = {
     "spec-kit": (labelled_demands, numbered_demands, named_demands),
     "openspec": (named_demands, labelled_demands),
     "kiro": (numbered_demands, labelled_demands, named_demands),
-    "markdown": (named_demands, labelled_demands, numbered_demands),
+    "markdown": (story_demands, named_demands, labelled_demands, numbered_demands),
 }
 
 
@@ -37,19 +36,17 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
     files = workspace.files
     layout = layout_of(files, epic.linked or "")
     spec_text(files, layout.specs[0])
-    specs, designs = (
+    more = [path for path in (*layout.design_notes, *layout.others) if path.lower().endswith(MARKDOWN)]
+    specs, designs, notes = (
         [_authored(Outline(path, source_text(files, path))) for path in paths]
-        for paths in (layout.specs, layout.designs)
+        for paths in (layout.specs, layout.designs, [path for path in more if not layout.is_copy(path)])
     )
-    lists = [_task_list(Outline(path, source_text(files, path))) for path in layout.task_lists]
-    if lists:
-        more = [spec for spec in specs if spec.path in layout.specs_with_tasks]
-        listings = {**_listings(lists), **_only_tracked(_by_section(more))}
-    else:
-        listings = dict(_sections_with_tasks(layout.tool, (*specs, *designs)))
-    demands, by_name = _demands(layout.tool, [_without_tasks(spec, listings) for spec in specs])
+    lists = [Outline(path, source_text(files, path)) for path in layout.task_lists]
+    documents = [each for each in (*specs, *designs, *notes) if each.path not in layout.task_lists]
+    listings = tasks_in(layout, lists, documents)
+    demands, by_name = _demands(layout.tool, [without_tasks(spec, listings) for spec in specs])
     criteria = with_bare_requirements(demands)
-    joined = joined_tasks(listings, epic.linked or "", demands.requirements, by_name)
+    joined = joined_tasks(listings, epic.linked or "", demands, by_name)
     return Plan(
         epic_id=epic.id,
         title=epic.title,
@@ -58,52 +55,20 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
         spec_paths=layout.specs,
         paths=frozenset(layout.paths),
         requirements=tuple(demands.requirements),
+        other_ids=frozenset(demands.other_ids),
         criteria=tuple(criteria),
         possible_criteria=None if criteria else next(filter(None, map(possible_criteria, specs)), None),
         markers=tuple(
             marker
             for outline in (*specs, *designs)
-            # A heading `TODO` opens a list of tasks.
-            for marker in markers_in(outline.keeping(lambda block: not _opens_tasks(block)))
+            for marker in markers_in(outline.keeping(_is_meant_to_be_settled))
         ),
         tasks=tuple(joined.tasks),
         lacks_tasks=None if joined.tasks else _lack_of_tasks(layout, lists),
-        checklists=tuple(
-            checklist
-            for outline in lists
-            for checklist in _open_checklists(outline, listings.get(outline, ()))
-        ),
+        checklists=tuple(each for outline in documents for each in open_checklists(outline, listings)),
         task_links=tuple(joined.mentioned),
         waves=tuple(joined.waves),
     )
-
-
-def _listings(lists: Sequence[Outline]) -> Listings:
-    """Beside the main list, a file that gives nothing a status only talks about the tasks."""
-    found = {outline: entries_in(outline) for outline in lists}
-    return {
-        outline: entries for outline, entries in found.items() if outline is lists[0] or _tracked(entries)
-    }
-
-
-def _sections_with_tasks(tool: Tool, outlines: Sequence[Outline]) -> Listings:
-    """The numbered steps of a tool's design must not stand in for its task list."""
-    found = _by_section(outlines)
-    if (tracked := _only_tracked(found)) or tool != "markdown":
-        return tracked
-    return next(({sections: entries} for sections, entries in found.items() if entries), {})
-
-
-def _by_section(outlines: Sequence[Outline]) -> Listings:
-    return {sections: entries_in(sections) for sections in map(_task_sections, outlines)}
-
-
-def _only_tracked(listings: Listings) -> Listings:
-    return {outline: entries for outline, entries in listings.items() if _tracked(entries)}
-
-
-def _tracked(entries: Sequence[Entry]) -> bool:
-    return any(entry.status != "unknown" for entry in entries)
 
 
 def _lack_of_tasks(layout: Layout, lists: Sequence[Outline]) -> Lack | None:
@@ -115,47 +80,17 @@ def _lack_of_tasks(layout: Layout, lists: Sequence[Outline]) -> Lack | None:
     return Lack(path=layout.specs[0], cause="The folder has no tasks.md")
 
 
-def _open_checklists(outline: Outline, entries: Sequence[Entry]) -> Iterator[Checklist]:
-    for section, group in groupby(open_boxes_beside(entries, outline), lambda box: box.section):
-        boxes = list(group)
-        yield Checklist(
-            heading=section.text if section else "",
-            unticked=tuple(" ".join(box.text.split()) for box in boxes),
-            path=outline.path,
-            line=boxes[0].line,
-            quote=outline.quote(boxes[0].line),
-        )
-
-
 def _demands(tool: Tool, specs: Sequence[Outline]) -> tuple[Demands, bool]:
     """With whether requirements go by name."""
     for reader in _READERS[tool]:
-        if (demands := reader(specs)).requirements:
+        if (demands := reader(specs)).requirements or demands.is_excerpt:
             return demands, reader is named_demands
     return labelled_demands(specs), False
 
 
-def _task_list(outline: Outline) -> Outline:
-    if outline.left_open:
-        cause = f"The code fence or comment on line {outline.left_open} is never closed, so it hides tasks"
-        raise HarnessError(cause, "Close it.", outline.path)
-    return outline
-
-
-def _without_tasks(spec: Outline, listings: Listings) -> Outline:
-    """In a spec that lists its own tasks, `- [ ] 1.1 text` would pass for a numbered requirement."""
-    lines = {entry.blocks[0].line for each in listings if each.path == spec.path for entry in listings[each]}
-    return spec.keeping(lambda block: block.kind == "heading" or block.line not in lines)
-
-
-def _task_sections(outline: Outline) -> Outline:
-    """Outside a task list, only what stands under a heading such as `Tasks` can be a task."""
-    sections = set(filter(_opens_tasks, outline.blocks))
-    return outline.keeping(lambda block: not sections.isdisjoint(block.headings()))
-
-
-def _opens_tasks(block: Block) -> bool:
-    return block.kind == "heading" and names_tasks(block.text)
+def _is_meant_to_be_settled(block: Block) -> bool:
+    """A heading `TODO` opens a list of tasks."""
+    return not opens_tasks(block) and not any(is_filled_in_later(each.text) for each in block.headings())
 
 
 def _authored(outline: Outline) -> Outline:

@@ -26,9 +26,8 @@ _MORE_TASKS = re.compile(
 _MAYBE_TASKS = re.compile(
     r"(?:(?:.*/)?(?:task|to-?dos|tasks[-_. (][^/]*)|tasks/.*|[^/]*[-_. ]tasks)\.(?:md|markdown)"
 )
-_NEVER_TASKS = re.compile(
-    r"^(?:checklists|contracts|specs)/|(?<![a-z])(?:legacy|old|bak|backup|archived?|template)(?:/|\.md$)"
-)
+_COPY = re.compile(r"(?<![a-z])(?:legacy|old|bak|backup|archived?|template)(?:/|\.md$)")
+_NEVER_TASKS = re.compile(rf"^(?:checklists|contracts|specs)/|{_COPY.pattern}")
 _DESIGNS = ("plan.md", "design.md")
 _DESIGN_NOTES = ("data-model.md", "research.md", "quickstart.md", "contracts/")
 _SPECS: dict[Tool, re.Pattern[str]] = {
@@ -50,12 +49,13 @@ class Layout:
     task_lists: tuple[str, ...] = ()
     # Checklists, logs and the tool's bookkeeping. Building the plan changes these.
     others: tuple[str, ...] = ()
-    # Specs that are named like task files.
-    specs_with_tasks: tuple[str, ...] = ()
 
     @property
     def paths(self) -> tuple[str, ...]:
         return (*self.specs, *self.designs, *self.design_notes, *self.separate_tasks, *self.others)
+
+    def is_copy(self, path: str) -> bool:
+        return bool(_COPY.search(path.removeprefix(posixpath.commonpath(self.paths)).lower()))
 
     @property
     def task_list(self) -> str | None:
@@ -96,8 +96,7 @@ def layout_of(files: Files, linked: str) -> Layout:
     if not specs:
         # A design or a task list that stands alone is all the spec there is.
         specs, designs, notes = (*designs, *notes) or tasks, (), ()
-    doubtful = (path for path in specs if path not in tasks and _holds_more_tasks(names[path], loosely=True))
-    return Layout(tool, specs, designs, notes, tasks, tuple(rest), tuple(doubtful))
+    return Layout(tool, specs, designs, notes, tasks, tuple(rest))
 
 
 def sources(workspace: Workspace, epic: Epic) -> list[Source]:

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from harnessctl.dossier.plan import Link, PlanTask, Requirement
+from harnessctl.dossier.plan import Link, PlanTask
 from harnessctl.dossier.specs.citations import cited_by
 from harnessctl.dossier.specs.identifiers import files_named, id_key
 from harnessctl.dossier.specs.markdown import Outline
 from harnessctl.dossier.specs.ordering import Ordering
+from harnessctl.dossier.specs.requirements import Demands
 from harnessctl.dossier.specs.task_list import Entry
 
 Listings = Mapping[Outline, Sequence[Entry]]
@@ -22,9 +23,7 @@ class JoinedTasks:
     waves: list[tuple[Link, ...]] = field(default_factory=list)
 
 
-def joined_tasks(
-    listings: Listings, folder: str, requirements: Sequence[Requirement], by_name: bool
-) -> JoinedTasks:
+def joined_tasks(listings: Listings, folder: str, demands: Demands, by_name: bool) -> JoinedTasks:
     """An id that an earlier file has used becomes `tasks-2:T001`. In its own file, T001 still means it."""
     firsts: dict[str, tuple[Outline, Entry]] = {}
     for outline, entries in listings.items():
@@ -52,7 +51,7 @@ def joined_tasks(
             # An empty wave, so that one file's first does not wait for another's last.
             joined.waves.append(())
         joined.waves += [_renamed(wave, names) for wave in ordering.waves]
-        cited = cited_by(entries, outline, requirements, by_name)
+        cited = cited_by(entries, outline, demands, by_name)
         joined.tasks += [_task(entry, outline, names, cited[entry]) for entry in entries]
     joined.tasks = [replace(task, dependencies=tuple(needs[task.id])) for task in joined.tasks]
     return joined

@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from harnessctl.dossier.plan import Link
 from harnessctl.dossier.specs.identifiers import LONGEST_RANGE, family, id_key
+from harnessctl.dossier.specs.language import TASK_WORD
 from harnessctl.dossier.specs.markdown import Block, Outline
-from harnessctl.dossier.specs.task_list import LETTERED_ID, NAMED_ID, NUMERIC_ID, TASK_WORD, Entry
+from harnessctl.dossier.specs.task_list import LETTERED_ID, NAMED_ID, NUMERIC_ID, Entry
 
 _ID = rf"(?:{NAMED_ID}|{NUMERIC_ID}|{LETTERED_ID})(?![A-Za-z0-9_%]|\.[A-Za-z0-9])"
 _THROUGH = r"\s?(?:[-–—~～]|\.{2,3}|…|to\b|through\b)\s?"

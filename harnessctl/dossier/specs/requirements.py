@@ -1,4 +1,4 @@
-"""Requirements and their criteria, as spec-kit, OpenSpec and Kiro write them."""
+"""Requirements and their criteria, as spec-kit, OpenSpec, Kiro and BMAD write them."""
 
 import posixpath
 import re
@@ -15,6 +15,7 @@ from harnessctl.dossier.specs.markdown import BOLD_LEVEL, Block, Outline
 _STORY = re.compile(
     rf"\W{{0,4}}{STORY_WORD}\s?#?(\d{{1,3}}[a-z]?(?:\.\d{{1,3}})?)(?![A-Za-z0-9])", re.IGNORECASE
 )
+_STORY_TITLE = re.compile(rf"\W{{0,4}}{STORY_WORD}\s?\d+[a-z]?[.-]\d", re.IGNORECASE)
 _NUMBERED = re.compile(
     rf"\W{{0,4}}(?:{REQUIREMENT_WORD}|R)[\s#-]{{0,2}}((?-i:[A-Z])?\d{{1,3}}(?:\.\d{{1,3}})?[a-z]?)(?![A-Za-z0-9])",
     re.I,
@@ -31,6 +32,10 @@ _SCENARIO = re.compile(
 class Demands:
     requirements: list[Requirement] = field(default_factory=list)
     criteria: list[Criterion] = field(default_factory=list)
+    # What a task may call a requirement, where the numbering can be read in more than one way.
+    other_ids: set[str] = field(default_factory=set)
+    # Set for a story, whose tasks also cite the requirements of the product that it is a part of.
+    is_excerpt: bool = False
 
     def require(
         self, outline: Outline, block: Block, name: str, text: str, parent: str | None = None
@@ -79,6 +84,36 @@ def labelled_demands(outlines: Sequence[Outline]) -> Demands:
     return demands
 
 
+def story_demands(outlines: Sequence[Outline]) -> Demands:
+    """BMAD: a file is one story, and its second criterion is AC2, which tasks cite as `(AC: 2)`."""
+    title = next((block.text for block in outlines[0].blocks if block.kind == "heading"), "")
+    if len(outlines) > 1 or not _STORY_TITLE.match(title):
+        return Demands()
+    # Reviewers add sections such as `Acceptance Criteria Coverage` to the end of a story.
+    first = next((block for block in outlines[0].blocks[1:] if _heads_criteria(block)), None)
+    outline = outlines[0].keeping(lambda block: first is None or first in (block, *block.headings()))
+    demands = labelled_demands([outline])
+    demands.is_excerpt = True
+    demands.other_ids = {f"AC{each}" for each in _possible_numbers(outline.blocks)}
+    by_line = {block.line: block for block in outline.blocks}
+    blocks = [by_line[criterion.line or 0] for criterion in demands.criteria]
+    if not demands.requirements and len({block.number for block in blocks} - {""}) == len(blocks):
+        for at, block in enumerate(blocks):
+            demands.require(outline, block, f"AC{block.number}", block.text)
+            demands.criteria[at] = replace(demands.criteria[at], requirement=f"AC{block.number}")
+    return demands
+
+
+def _heads_criteria(block: Block) -> bool:
+    return block.kind == "heading" and block.level < BOLD_LEVEL and names_criteria(block.text)
+
+
+def _possible_numbers(blocks: Sequence[Block]) -> set[str]:
+    """A list's numbers as typed, and as counted straight through."""
+    items = [block for block in blocks if block.kind == "item"]
+    return {block.number for block in items if block.number} | {str(n) for n in range(1, len(items) + 1)}
+
+
 def numbered_demands(outlines: Sequence[Outline]) -> Demands:
     """Kiro: the second criterion of `Requirement 1` is 1.2. In bugfix.md each clause is typed with its id."""
     demands = Demands()
@@ -91,6 +126,7 @@ def numbered_demands(outlines: Sequence[Outline]) -> Demands:
             seen.add(number)
             story = next((block.text for block in body if block.kind == "paragraph"), "")
             demands.require(outline, heading, number, heading.text[match.end() :].strip() or story)
+            demands.other_ids |= {f"{number}.{each}" for each in _possible_numbers(body)}
             for name, block, text in _numbered_criteria(number, body):
                 seen.add(name)
                 demands.require(outline, block, name, text, parent=number)

@@ -1,6 +1,5 @@
 """The files that an epic is made of, and their text. Nothing here parses Markdown."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +10,6 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import Files, read_text
 
 Fields = dict[str, Any]
-
-BULLETS = "•◦▪‣●○·・–—"
-_TICKED_BOX = re.compile(
-    rf"(^[ \t>]*(?:(?:[-*+{BULLETS}]|\d+[.)]|#+)[ \t]*)?|\|[ \t]*)\[[xX~/✓✔-]\](?![(\[:])", re.MULTILINE
-)
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,3 @@ def spec_text(files: Files, path: str) -> str:
         cause = "The spec is missing" if files.read(path) is None else "The spec is empty"
         raise HarnessError(cause, "Write the goal and the acceptance criteria in this file.", path)
     return text
-
-
-def unticked(text: str) -> str:
-    return _TICKED_BOX.sub(r"\1[ ]", text)

@@ -8,10 +8,10 @@ from itertools import islice
 
 from harnessctl.dossier.change import Change
 from harnessctl.dossier.plan import Plan, PlanTask
+from harnessctl.dossier.specs.boxes import unticked
 from harnessctl.dossier.specs.formats import LINKED
 from harnessctl.dossier.specs.identifiers import id_key
 from harnessctl.dossier.specs.linked_sources import MARKDOWN, layout_of
-from harnessctl.dossier.specs.sources import unticked
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.epics import load_epic
 from harnessctl.workspace.files import Files, decode

@@ -1,28 +1,21 @@
-"""Telling the tasks of a Markdown file from its notes and checklists."""
+"""The tasks of a Markdown file: every box, and what is numbered or named as a task."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from harnessctl.dossier.specs.identifiers import family, id_key, whole_of
-from harnessctl.dossier.specs.language import (
-    names_checklist,
-    names_criteria,
-    names_order,
-    names_sign_off,
-    names_validation,
-    names_work_put_off,
-)
+from harnessctl.dossier.specs.boxes import EMPTY, TICK
+from harnessctl.dossier.specs.identifiers import id_key, whole_of
+from harnessctl.dossier.specs.language import TASK_WORD, names_order, names_work_put_off
 from harnessctl.dossier.specs.markdown import BOLD_LEVEL, Block, Outline
 
 NAMED_ID = r"(?:T|TASK)[-_]?\d{1,6}(?:\.\d{1,3}){0,3}(?:[a-z]\d?|[-_][a-z]\d?)?"
 NUMERIC_ID = r"\d{1,4}[a-z]?(?:\.\d{1,4}[a-z]?){0,4}"
 LETTERED_ID = r"(?-i:[A-Z]{1,2})\d{0,3}(?:\.\d{1,3}){1,3}"
-TASK_WORD = r"(?:tasks?|任[务務]|タスク|태스크|작업|tareas?|tarefas?|tâches?|aufgaben?|задач[аи]?)"
 _OPENING = re.compile(
     rf"(?:\[P\]|\W){{0,8}}?(?:(?P<named>{NAMED_ID}(?:[-_][A-Z0-9]{{1,12}}){{0,3}})"
-    rf"|(?P<word>{TASK_WORD} ?)?(?P<number>{NUMERIC_ID}|{LETTERED_ID}))"
+    rf"|(?P<word>(?:sub-?)?{TASK_WORD} ?)?(?P<number>{NUMERIC_ID}|{LETTERED_ID}))"
     r"(?:[.:：)\]、*]+(?![0-9])|(?=\s|$)|(?(named)(?![A-Za-z0-9])|(?!)))",
     re.IGNORECASE,
 )
@@ -41,14 +34,7 @@ _STRUCK_OUT = re.compile(
     rf"|(?:\S*\d\S* )?(?:\[\w+\] ?)*~~(?:(?!~~).)+~~(?:(?! ?\w)| ?(?:{_DROPPED}))",
     re.IGNORECASE | re.DOTALL,
 )
-_STATUSES = {
-    "x": "done",
-    "✓": "done",
-    "✔": "done",
-    "-": "in_progress",
-    "/": "in_progress",
-    "~": "in_progress",
-}
+_STATUSES = {TICK: "done", EMPTY: "pending", "-": "in_progress", "/": "in_progress", "~": "in_progress"}
 _DONE_MARK = re.compile(r"✅|\[x\]", re.IGNORECASE)
 _OPEN_MARK = re.compile(r"[⬜☐]|\[ \]")
 
@@ -69,12 +55,12 @@ class Entry:
         if _STRUCK_OUT.match(block.text):
             return "cancelled"
         if block.box:
-            return _STATUSES.get(block.box, "pending")
-        if self.parts:
-            return "done" if all(part.status in ("done", "cancelled") for part in self.parts) else "pending"
-        if _DONE_MARK.search(block.text):
-            return "done"
-        return "pending" if _OPEN_MARK.search(block.prose) else "unknown"
+            return _STATUSES.get(block.box, "unclear")
+        if stated := {part.status for part in self.parts} - {"unknown"}:
+            return "done" if stated <= {"done", "cancelled"} else "pending"
+        if _OPEN_MARK.search(block.prose):
+            return "pending"
+        return "done" if _DONE_MARK.search(block.prose) else "unknown"
 
     @property
     def optional(self) -> bool:
@@ -83,21 +69,13 @@ class Entry:
             block.starred
             or _OPTIONAL_TITLE.match(self.title.partition("\n")[0])
             or any(_OPTIONAL_HEADING.search(heading.text) for heading in block.headings())
+            or _is_under(block, names_work_put_off)
         )
 
 
 def entries_in(outline: Outline) -> list[Entry]:
     """In the file's order. A box with no id is `<parent>/1` under a task, and otherwise `#1`."""
     openings = _openings(outline)
-    sections = {block.section for block in openings}
-    named = any(family(identifier) in ("t", "task") for identifier, _ in openings.values())
-    boxes = [block for block in outline.blocks if block.box]
-    if not openings and all(_is_under(block, _names_validation_checklist) for block in boxes):
-        # What a template leaves when its tasks are taken away.
-        return []
-    alone = {block for block in boxes if block.section in sections or not _is_checklist(block, named)}
-    # A checklist with no task beside it is the task list.
-    only_checklists = not openings and not alone
     entries: list[Entry] = []
     by_key: dict[str, Entry] = {}
     owners: dict[Block | None, Entry | None] = {}
@@ -108,7 +86,7 @@ def entries_in(outline: Outline) -> list[Entry]:
             identifier, title = openings[block]
             whole = by_key.get(id_key(whole_of(identifier) or "")) if "." in identifier else None
             entry = Entry(identifier, title, [block], owner or whole)
-        elif block.box and (owner or block in alone or only_checklists):
+        elif block.box:
             counts[owner] += 1
             entry = Entry(
                 f"{owner.id}/{counts[owner]}" if owner else f"#{counts[None]}", block.text, [block], owner
@@ -120,22 +98,9 @@ def entries_in(outline: Outline) -> list[Entry]:
             continue
         if entry.parent:
             entry.parent.parts.append(entry)
-        owners[block] = by_key[id_key(entry.id)] = entry
+        owners[block] = by_key[id_key(entry.id.partition("#")[0])] = entry
         entries.append(entry)
     return entries
-
-
-def open_boxes_beside(entries: Sequence[Entry], outline: Outline) -> list[Block]:
-    """Unticked boxes that are no task's, and that nothing marks as optional, dropped or for later."""
-    tasks = {entry.blocks[0] for entry in entries}
-    boxes = (Entry("", block.text, [block]) for block in outline.blocks if block.box and block not in tasks)
-    return [
-        box.blocks[0]
-        for box in boxes
-        if box.status not in ("done", "cancelled")
-        and not box.optional
-        and not _is_under(box.blocks[0], names_work_put_off)
-    ]
 
 
 def _openings(outline: Outline) -> dict[Block, tuple[str, str]]:
@@ -186,39 +151,19 @@ def _defines_without_box(block: Block, match: re.Match[str], has_boxes: bool) ->
     return not has_boxes and (block.kind != "paragraph" or block.opens_bold) and block.parent is None
 
 
-def _names_validation_checklist(heading: str) -> bool:
-    """`Validation` or `Validation Checklist`, but not `Email verification`."""
-    return names_validation(heading) and (
-        names_checklist(heading) or (heading.isascii() and heading.isalpha())
-    )
-
-
-def _is_under(block: Block, *tests: Callable[[str], bool]) -> bool:
-    """Whether a heading above the block, other than the file's title, meets one of the tests."""
-    return any(test(heading.text) for heading in block.headings() if heading.level > 1 for test in tests)
+def _is_under(block: Block, test: Callable[[str], bool]) -> bool:
+    """Whether a heading above the block, other than the file's title, meets the test."""
+    return any(test(heading.text) for heading in block.headings() if heading.level > 1)
 
 
 def _distinct(openings: dict[Block, tuple[str, str]]) -> dict[Block, tuple[str, str]]:
-    """Numbers that start again in another list are positions, not ids that clash."""
-    homes: dict[str, tuple[Block | None, Block | None]] = {}
+    """The second task to be numbered 1 is `1#2`."""
     uses: Counter[str] = Counter()
     distinct = {}
     for block, (identifier, title) in openings.items():
-        home = (block.section, block.parent)
-        restarts = homes.setdefault(identifier, home) != home and not family(identifier)
-        uses[identifier] += 1
-        if restarts or (block.number == identifier and uses[identifier] > 1):
-            distinct[block] = (f"{identifier}#{uses[identifier]}", title)
-        else:
-            distinct[block] = (identifier, title)
+        uses[key := id_key(identifier)] += 1
+        distinct[block] = (f"{identifier}#{uses[key]}" if uses[key] > 1 else identifier, title)
     return distinct
-
-
-def _is_checklist(block: Block, named: bool) -> bool:
-    """Where tasks are T001, a box's lack of an id is a sign too, so more headings are enough."""
-    return _is_under(block, names_checklist, names_criteria) or (
-        named and _is_under(block, names_validation, names_sign_off, names_order)
-    )
 
 
 def _just_above(block: Block, entries: list[Entry]) -> Entry | None:

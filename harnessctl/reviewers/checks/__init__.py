@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.specs.sources import unticked
+from harnessctl.dossier.specs.boxes import unticked
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.findings import Finding, rank
 from harnessctl.reviewers.checks import (

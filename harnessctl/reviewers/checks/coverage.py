@@ -1,12 +1,10 @@
 """Checks that the plan answers the spec."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Plan
-from harnessctl.dossier.specs.coverage import wording
+from harnessctl.dossier.specs.coverage import covering_tasks
 from harnessctl.dossier.specs.identifiers import family, id_key, whole_of
 from harnessctl.records.findings import Finding, Severity
 from harnessctl.reviewers.checks.reporting import finding, on_plan
@@ -34,62 +32,37 @@ def unknown_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 
 @on_plan
 def uncovered_requirements(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
-    """A missing link proves a gap only where linking is the plan's habit."""
-    built = dossier.council.judges_change
-    if built:
-        plan = replace(plan, tasks=tuple(task for task in plan.tasks if task.status != "cancelled"))
-    cited = _cited(plan)
-    wordings = {wording(requirement.text): id_key(requirement.id) for requirement in plan.requirements}
-    copies = [[wordings.get(wording(text)) for text in task.criteria or ()] for task in plan.tasks]
-    copied = {key for keys in copies for key in keys if key}
-    only_copies = all(keys and all(keys) for keys in copies)
+    """A task may deliver what it does not cite, so only the loss of every task that did is a defect."""
+    covering = covering_tasks(plan, plan.requirements)
+    cited = {family(each.id) for each in plan.requirements if covering[id_key(each.id)]}
     undivided = _undivided(plan)
-    leaves = [requirement for requirement in plan.requirements if id_key(requirement.id) in undivided]
-    total = Counter(family(leaf.id) for leaf in leaves)
-    by_id = Counter(family(leaf.id) for leaf in leaves if id_key(leaf.id) in cited)
-    by_text = Counter(family(leaf.id) for leaf in leaves if id_key(leaf.id) in copied)
-    provable = _provable_gaps(plan, cited) if plan.linked else undivided
-    for leaf in leaves:
-        key, kind = id_key(leaf.id), family(leaf.id)
-        copied_throughout = only_copies and by_text[kind] > 0
-        habitual = by_id[kind] * 2 >= total[kind] or copied_throughout
-        proven = habitual and key in provable
-        suspected = not built and (habitual or (by_id[kind] and not plan.linked))
-        if key not in cited and key not in copied and (proven or suspected):
+    for requirement in plan.requirements:
+        tasks, kind = covering[id_key(requirement.id)], family(requirement.id)
+        # The other tools ask for links to stories and numbered requirements, and to nothing smaller.
+        expects_link = not plan.linked or kind in ("us", "", "ac")
+        if not dossier.council.judges_change:
+            if not tasks and kind in cited and expects_link and id_key(requirement.id) in undivided:
+                yield finding(
+                    "low",
+                    f"No task cites {requirement.id}",
+                    requirement,
+                    "The plan ties other requirements to tasks, but not this one.",
+                    f"Cite {requirement.id} in the task that meets it, or add such a task.",
+                )
+        elif expects_link and not requirement.parent and {task.status for task in tasks} == {"cancelled"}:
             yield finding(
-                # Acceptance has no revise word, so only high holds up what the plan council would.
-                "low" if not proven else "high" if built else "medium",
-                f"No task covers {leaf.id}",
-                leaf,
-                "The plan ties other requirements to tasks, but not this one.",
-                f"Cite {leaf.id} in the task that meets it, or add such a task.",
+                "high",
+                f"Every task for {requirement.id} is cancelled",
+                requirement,
+                "The spec still asks for it, and the plan says that it was not built.",
+                f"Restore the task, or cite {requirement.id} in the one that took its place.",
             )
-
-
-def _provable_gaps(plan: Plan, cited: set[str]) -> set[str]:
-    """The other tools ask for links to stories and numbered requirements, and not to every part of one."""
-    touched = {each.parent for each in plan.requirements if id_key(each.id) in cited}
-    return {
-        id_key(each.id)
-        for each in plan.requirements
-        if family(each.id) in ("us", "") and (each.parent is None or each.parent not in touched)
-    }
 
 
 def _undivided(plan: Plan) -> set[str]:
     """Requirements whose parts have no ids, so that FR-1.2 can only mean FR-1."""
     parents = {id_key(requirement.parent) for requirement in plan.requirements if requirement.parent}
     return {id_key(requirement.id) for requirement in plan.requirements} - parents
-
-
-def _cited(plan: Plan) -> set[str]:
-    """Citing a requirement cites its parts. A parent comes before its parts in the spec."""
-    ids = [link.id for task in plan.tasks for link in task.requirements]
-    cited = set(map(id_key, ids)) | ({id_key(whole_of(name) or "") for name in ids} & _undivided(plan))
-    for requirement in plan.requirements:
-        if requirement.parent and id_key(requirement.parent) in cited:
-            cited.add(id_key(requirement.id))
-    return cited
 
 
 @on_plan

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Link, Plan
+from harnessctl.dossier.specs.identifiers import id_key
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
 
@@ -67,13 +68,15 @@ def unknown_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 
 @on_plan
 def cycles(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
-    names = {task.id.casefold(): task.id for task in plan.tasks}
+    # Where two tasks share a number, nothing shows which of them is waited for.
+    ambiguous = {id_key(task.typed_id) for task in plan.tasks if task.typed_id != task.id}
+    names = {task.id.casefold(): task.id for task in plan.tasks if id_key(task.id) not in ambiguous}
     graph: Graph = {key: [] for key in names}
     links: dict[tuple[str, str], Link] = {}
     for task in plan.tasks:
         for link in task.dependencies:
             edge = (task.id.casefold(), link.id.casefold())
-            if edge[1] in graph and edge not in links:
+            if edge[0] in graph and edge[1] in graph and edge not in links:
                 links[edge] = link
                 graph[edge[0]].append(edge[1])
     # A step between two waves keeps the edges as few as the tasks.

@@ -20,7 +20,9 @@ def unfinished_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
             "high",
             f"Task {task.id} is not done",
             task,
-            f"Its status is {task.status}, so the plan says that work is still missing.",
+            "Its box holds something other than a tick."
+            if task.status == "unclear"
+            else f"Its status is {task.status}, so the plan says that work is still missing.",
             "Finish it and mark it done, or cancel it if the spec no longer needs it.",
         )
 
@@ -33,14 +35,14 @@ def unconfirmed_work(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
             f"“{checklist.heading}” has unticked boxes",
             checklist,
             f"They read as a checklist, but may be open work: {listed(checklist.unticked, '; ')}",
-            "Tick what holds, and give what is still to do a task id.",
+            "Tick what holds, and move what is still to do to the task list.",
         )
-    if plan.linked and {task.status for task in plan.tasks} - {"cancelled"} == {"unknown"}:
+    if unknown := [task for task in plan.tasks if task.status == "unknown" and not task.optional]:
         yield finding(
             "medium",
-            "No task says whether it is done",
-            plan.tasks[0],
-            "The tasks have no boxes, so open work cannot be told from finished work.",
+            "Some tasks do not say whether they are done",
+            unknown[0],
+            f"They have no box, so they may be open work: {listed([task.id for task in unknown])}",
             "Write each task as `- [ ] text`, and tick those that are done.",
         )
 

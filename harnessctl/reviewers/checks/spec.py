@@ -1,11 +1,12 @@
 """Checks on the spec's own text."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Place, Plan, PlanTask, Requirement
 from harnessctl.dossier.specs.identifiers import id_key
-from harnessctl.records.findings import Finding
+from harnessctl.records.findings import Finding, Severity
 from harnessctl.reviewers.checks.reporting import finding, on_plan
 
 
@@ -48,18 +49,22 @@ def unresolved_markers(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 
 @on_plan
 def duplicate_ids(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
-    yield from _repeats("Requirement", plan.requirements)
+    # The other tools do not ask for unique numbers, and shipped plans repeat them.
+    severity: Severity = "low" if plan.linked else "high"
+    yield from _repeats("Requirement", plan.requirements, severity)
     if dossier.council.type != "light_council":
-        yield from _repeats("Task", plan.tasks)
+        # A plain number that starts again is only a position in another list.
+        named = [task for task in plan.tasks if not (task.typed_id.isdigit() or "/" in task.id)]
+        yield from _repeats("Task", [replace(task, id=task.typed_id) for task in named], severity)
 
 
-def _repeats(noun: str, items: Sequence[Requirement | PlanTask]) -> Iterator[Finding]:
+def _repeats(noun: str, items: Sequence[Requirement | PlanTask], severity: Severity) -> Iterator[Finding]:
     firsts: dict[str, Place] = {}
     for item in items:
         first = firsts.setdefault(id_key(item.id), item)
         if first is not item:
             yield finding(
-                "high",
+                severity,
                 f"{noun} id {item.id} is used twice",
                 item,
                 f"{first.path} already gives this id to “{first.quote}”, so a reference to it is ambiguous.",

@@ -1,54 +1,16 @@
 import re
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harnessctl.dossier.plan import load_plan
-from harnessctl.dossier.specs import linked as reader
 from harnessctl.dossier.specs.discovery import find_spec_folders
-from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError
-from harnessctl.reviewers.checks import coverage, dependencies, spec
-from harnessctl.workspace.epics import Epic
-from harnessctl.workspace.root import Workspace
 from tests.support.linked_specs import FILES, KIRO, OPENSPEC, PLAIN, SPEC_KIT, link, task_file
+from tests.support.read_specs import Texts, defects, read
 
 EVERY = (SPEC_KIT, OPENSPEC, KIRO, PLAIN)
-CHECKS = (
-    spec.no_criteria,
-    spec.unresolved_markers,
-    spec.duplicate_ids,
-    dependencies.no_tasks,
-    dependencies.cycles,
-    dependencies.unknown_dependencies,
-    dependencies.unknown_tasks,
-    coverage.unknown_requirements,
-    coverage.uncovered_requirements,
-)
-
-
-class Texts(dict):
-    def read(self, path):
-        return self[path].encode() if path in self else None
-
-    def under(self, folder):
-        return sorted(path for path in self if path.startswith(f"{folder}/") or not folder)
-
-
-def read(linked, files=FILES, tasks=None):
-    files = Texts(files | ({} if tasks is None else {task_file(linked): tasks}))
-    return reader.read(
-        Workspace(Path(), ".harness", files, False, Path()), Epic(id="a", title="A", linked=linked)
-    )
-
-
-def defects(plan):
-    documents = [SimpleNamespace(path=path) for path in plan.paths]
-    dossier = SimpleNamespace(plan=plan, council=council_named("plan"), documents=documents)
-    return [found for check in CHECKS for found in check(dossier) if found.severity != "low"]
 
 
 def planted(linked, first="", second="", end=""):
@@ -191,9 +153,9 @@ def test_ids_of_another_document_do_not_block():
     assert defects(planted(OPENSPEC, " (FR-12, FR-14)")) == []
 
 
-def test_only_a_wholly_uncited_requirement_is_a_proven_gap():
+def test_a_missing_citation_stops_nothing():
     tasks = FILES[task_file(KIRO)].replace("Requirements: 2.1", "Requirements: 1.2")
-    assert [found.title for found in defects(read(KIRO, tasks=tasks))] == ["No task covers 2.1"]
+    assert defects(read(KIRO, tasks=tasks)) == []
 
 
 @pytest.mark.parametrize(
@@ -211,7 +173,7 @@ def test_only_a_wholly_uncited_requirement_is_a_proven_gap():
         ("| Id | Done |\n|-|-|\n| T1 | [x] |\n| T2 | [ ] |", "T1 done,T2 pending"),
         ("### T1 [x] a\n### T2 [ ] b\n### T3 return `[ ]`", "T1 done,T2 pending,T3 unknown"),
         ("1. Write it\n2. Test it", "1 unknown,2 unknown"),
-        ("- [ ] 1.1 a\n## Review checklist\n- [ ] b\n```\n- [ ] 1.2 c\n```", "1.1 pending"),
+        ("- [ ] 1.1 a\n## Review checklist\n- [ ] b\n```\n- [ ] 1.2 c\n```", "1.1 pending,#1 pending"),
     ],
 )
 def test_task_layouts(text, tasks):

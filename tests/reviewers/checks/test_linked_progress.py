@@ -43,7 +43,7 @@ def finished(project, linked=SPEC_KIT, more=""):
     [
         (SPEC_KIT, None, "The folder has no tasks.md"),
         (OPENSPEC, "\ufeff\r\n", "tasks.md is empty"),
-        (KIRO, "# Tasks\n\n## Validation\n\n- [x] Every story has a task\n", "tasks.md lists no task"),
+        (KIRO, "# Tasks\n\nNone yet.\n", "tasks.md lists no task"),
         (SPEC_KIT, "- [ ] ~~T001 Build the index~~\n", "nothing was built"),
     ],
 )
@@ -76,13 +76,12 @@ def test_a_native_epic_without_tasks_blocks(project):
     assert found(project, epic) == [("no-tasks", "high")]
 
 
-def test_a_story_left_with_no_task_blocks_even_with_no_history(project):
+def test_a_story_whose_tasks_are_all_cancelled_blocks(project):
     epic = link(project, SPEC_KIT)
-    for text in (without_paging(SPEC_KIT), done(SPEC_KIT).replace("[x] T003", "[ ] ~~T003~~")):
-        project.write(TASKS, text)
-        assert [(each.severity, each.title) for each in findings(project, epic)] == [
-            ("high", "No task covers US2")
-        ]
+    project.write(TASKS, done(SPEC_KIT).replace("[x] T003", "[ ] ~~T003~~"))
+    assert found(project, epic) == [("uncovered-requirement", "high")]
+    project.write(TASKS, done(SPEC_KIT).replace("[US2] ", ""))
+    assert found(project, epic) == []
 
 
 @pytest.mark.parametrize(("linked", "severity"), [(KIRO, "high"), (OPENSPEC, "medium")])
@@ -119,7 +118,7 @@ def test_a_task_that_is_renumbered_reworded_moved_or_cleared_when_done_is_not_de
 def test_open_tasks_in_other_task_files_block(project):
     epic = finished(project)
     tasks = ("tasks-phase2.md", "Backend_Tasks.md", "TODO.md", "tasks/later.md", "phase3/tasks.md")
-    others = ("checklists/tasks.md", "tasks.legacy.md", "archive/tasks.md", "task-5-summary.md")
+    others = ("tasks.legacy.md", "archive/tasks.md")
     for name in (*tasks, *others):
         project.write(f"{SPEC_KIT}/{name}", "- [ ] T001 Sort the results\n")
     assert sorted((each.check, each.path) for each in findings(project, epic)) == sorted(
@@ -141,12 +140,21 @@ def test_task_files_may_reuse_ids_and_depend_on_each_other(project):
     assert ("dependency-cycle", "high") in found(project, epic, "plan")
 
 
-def test_boxes_with_no_id_count_by_their_heading(project):
-    headings = ("Phase 3: Fixes", "Phase 4: Validation", "Definition of Done", "Final review", "Future work")
-    more = "".join(f"\n## {name}\n\n- [ ] Under {name}\n" for name in (*headings, "Extras (optional)"))
+def test_every_box_in_a_task_file_blocks_unless_it_is_put_off(project):
+    headings = ("Phase 3: Fixes", "Validation", "Definition of Done", "Notes")
+    excused = ("Future work", "Extras (optional)")
+    more = "".join(f"\n## {name}\n\n- [ ] Under {name}\n" for name in (*headings, *excused))
     assert [(each.severity, each.quote) for each in findings(project, finished(project, more=more))] == [
-        (severity, f"- [ ] Under {name}")
-        for severity, name in zip(("high", "high", "medium", "medium"), headings, strict=False)
+        ("high", f"- [ ] Under {name}") for name in headings
+    ]
+
+
+def test_a_box_in_a_tools_other_files_is_a_task_or_a_warning(project):
+    epic = finished(project)
+    project.write(f"{SPEC_KIT}/plan.md", "## Progress\n\n- [ ] Phase 5\n\n## Remaining tasks\n\n- [ ] Sort\n")
+    assert [(each.severity, each.quote) for each in findings(project, epic)] == [
+        ("high", "- [ ] Sort"),
+        ("medium", "- [ ] Phase 5"),
     ]
 
 

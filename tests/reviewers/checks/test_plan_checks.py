@@ -78,7 +78,7 @@ def test_understated_risk(epic):
 
 def test_deleted_task_files_are_noticed(epic, project):
     (project.root / epic.task_path(2)).unlink()
-    assert epic.found("plan") == [("unknown-task", "high"), ("uncovered-requirement", "medium")]
+    assert epic.found("plan") == [("unknown-task", "high"), ("uncovered-requirement", "low")]
     (project.root / epic.task_path(1)).unlink()
     assert epic.found("plan", "no-tasks") == [("no-tasks", "high")]
 
@@ -118,9 +118,9 @@ def test_unknown_requirements(epic, cited, expected):
     assert epic.found("plan") == [("unknown-requirement", severity) for severity in expected]
 
 
-def test_a_requirement_is_left_out_only_if_the_plan_links_the_others(epic):
+def test_a_missing_citation_is_advice_and_only_if_the_plan_links_the_others(epic):
     epic.append("- [ ] FR-03: Tax is included.\n")
-    assert epic.found("plan") == [("uncovered-requirement", "medium")]
+    assert epic.found("plan") == [("uncovered-requirement", "low")]
     epic.task(2, acceptance_criteria=["An empty order works."])
     assert epic.found("plan") == [("uncovered-requirement", "low")] * 2
     epic.task(1, acceptance_criteria=["Sums work."])
@@ -132,8 +132,8 @@ def test_copying_a_requirement_links_it(epic):
     epic.task(2, acceptance_criteria=["An order with no lines has a total of 0"])
     assert epic.found("plan") == []
     epic.append("- [ ] FR-03: Tax is included.\n")
-    assert epic.found("plan") == [("uncovered-requirement", "medium")]
-    epic.task(3, acceptance_criteria=["Totals have the tax in them."])
+    assert epic.found("plan") == [("uncovered-requirement", "low")]
+    epic.task(3, acceptance_criteria=["Totals have the tax in them (FR-03)."])
     assert epic.found("plan") == []
 
 
