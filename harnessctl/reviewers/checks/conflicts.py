@@ -8,8 +8,8 @@ from harnessctl.dossier.path_kinds import is_documentation, is_fixture, may_be_t
 from harnessctl.dossier.plan import Place
 from harnessctl.dossier.specs.markdown import Outline
 from harnessctl.records.findings import Finding
+from harnessctl.reviewers.checks.parsers import python_error
 from harnessctl.reviewers.checks.reporting import finding
-from harnessctl.reviewers.checks.syntax import python_error
 from harnessctl.workspace.files import decode
 
 # SEARCH and REPLACE blocks, in prompts for coding agents, borrow the marks.

@@ -37,6 +37,11 @@ def test_files_that_no_longer_parse(project):
         "a.toml": "a = 1\na = 2\n",
         "ci.yml": "a: ${{ b }}\nc: d: e\n",
         "tsconfig.json": '{"a": "//", // why\n"b": }',
+        "extra.json": '{"a": "${b}"\n}}',
+        "comma.json": '{"a": "{{ b }}"\n"c": "${d}"}',
+        "noted.json": '{ // why\n"a": }',
+        "compose.yml": "a: ${B}\n  c: d\n",
+        "main.py": "x = [[a]]\nif __name__ == 1\n  pass\n",
         "shop/templates.py": "x = 1\ndef f(:\n",
         "tests/test_new.py": "x = 1\ndef f(:\n  pass\n",
     }
@@ -47,7 +52,7 @@ def test_files_that_no_longer_parse(project):
 
 
 def test_what_was_never_meant_to_parse_here_does_not_block(project):
-    before = {"old.py": "def f(:\n", "config.json": "{}"}
+    before = {"old.py": "def f(:\n", "config.json": "{}", "stored.json": "{}", "events.json": "{}"}
     after = {
         "old.py": "def g(:\n",
         "config.json": '{\n  // why\n  "a": 1\n}',
@@ -66,9 +71,24 @@ def test_what_was_never_meant_to_parse_here_does_not_block(project):
         "template_string.py": 'greeting = t"hello {name}"\n',
         "legacy.py": 'print "hello"\n',
         "latin.py": b"# coding: latin-1\nname = '\xe9'\n",
+        "maven.yml": "version: @project.version@\n",
+        "terraform.yaml": "a:\n  - b\n%{ if on }\n  - c\n%{ endif }\n",
+        "symfony.yml": "a: %kernel.root%/x\n",
+        "go.yml": "{{/* a: b\n*/}}\na:\n{{ toYaml .B | indent 2 }}\nc: d\n",
+        "branches.toml": "# {% if on %}\na = 1\n# {% else %}\na = 2\n# {% endif %}\n",
+        "version.py": "VERSION = @VERSION@\nNAME = {{ name }}.{{ kind }}\n",
+        "jekyll.json": "---\n---\n[]\n",
+        "newer.yml": "a: &x.y [:b, {c:}]\n\t\nd: *x.y\n",
+        "wide.json": '{"a": 1}'.encode("utf-16"),
+        "stored.json": f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n",
     }
+    placeholders = ("${f(a)}", "#{A}", "$(A)", "$A", "__A__", "<%= a %>", "<A>", "%(a)s", "((a))", "{{a}}")
+    after |= {f"filled{at}.json": f'{{\n"a": {each}\n}}' for at, each in enumerate(placeholders)}
+    for name in ("link.json", "link.toml", "link.py"):
+        (project.root / name).symlink_to("../shared/a b")
     found = severities(reviewed(project, "syntax-error", before, after))
-    assert set(found.values()) == {"low"}
+    assert [path for path, severity in found.items() if severity != "low"] == []
+    assert found.keys().isdisjoint({"link.json", "link.py", "stored.json", "newer.yml", "config.json"})
     assert ("generic.py" in found) == (sys.version_info < (3, 12))
 
 
