@@ -200,12 +200,16 @@ class Session:
         self, requests: Iterable[Request[Any]], examiner: ModelChoice | None
     ) -> list[tuple[ModelChoice, Usage]]:
         tool_turns = self._limits.tool_turns
-        asked = [one for one in requests if not self._replay(replay_key(self._prompt(one), tool_turns), one)]
+        prompts = [(request, self._prompt(request)) for request in requests]
+        asked = [
+            (one, prompt) for one, prompt in prompts if not self._replay(replay_key(prompt, tool_turns), one)
+        ]
         if examiner:
-            asked += {one.shared: replace(one, choice=examiner) for one in asked}.values()
+            examined = {one.shared: replace(one, choice=examiner) for one, _ in asked}
+            asked += [(one, self._prompt(one)) for one in examined.values()]
         estimates = []
         prefixes: set[str] = set()
-        for prompt in (self._prompt(one) for one in asked if one.choice.engine != "rules"):
+        for prompt in (prompt for _, prompt in asked if prompt.choice.engine != "rules"):
             turns = min(tool_turns, _EXPECTED_TOOL_TURNS) if prompt.tools else 0
             usage = self._costs.estimate(prompt, cached=prompt.prefix in prefixes, tool_turns=turns)
             prefixes.add(prompt.prefix)

@@ -14,13 +14,14 @@ _POLICY_TEMPLATE = """\
 ## The standard that work in this repository is held to. Every key is optional, and an unknown
 ## key is an error. To use a line, remove its "# ". All keys are in harnessctl's docs/policy.md.
 
-## Who reviews: "anthropic", "openai", "command", or "rules" for the checks alone, with no key.
+## Who reviews: "anthropic", "bedrock", "vertex", "foundry", "openai", "command",
+## or "rules" for the checks alone, with no key.
 # engine = "anthropic"
 
 ## Files that no model needs to read.
 # exclude = ["vendor/**"]
 
-## Stop before one run spends more than this.
+## Stop before one run spends more than this many dollars. The default is 10.
 # [limits]
 # max_cost_usd = 5.0
 

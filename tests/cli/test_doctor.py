@@ -49,6 +49,13 @@ def test_each_distinct_model_is_asked_once(project, model):
     assert sorted(seen.model for seen in model.requests) == ["claude-retired", "claude-sonnet-5-6", "local"]
 
 
+def test_a_fallback_is_checked_and_does_not_hide_a_broken_model(project, model):
+    project.write(POLICY, 'model = "claude-retired"\nfallback_models = ["claude-opus-5-6"]\n')
+    ((_, detail),) = failures(project.run("doctor", "--json"))
+    assert "claude-retired was not found" in detail
+    assert sorted(seen.model for seen in model.requests) == ["claude-opus-5-6", "claude-retired"]
+
+
 @pytest.mark.parametrize(("fault", "name"), [("401", "credentials"), ("402", "model")])
 def test_a_refusing_provider_is_named(project, model, fault, name):
     model.respond = lambda _: FAULTS[fault]

@@ -99,3 +99,10 @@ def test_the_deadline_kills_the_program_and_its_children(session, tmp_path):
     # The pipe reaches its end only once every process that held it is gone.
     assert select.select([held], [], [], 20)[0] and os.read(held, 1) == b""
     os.close(held)
+
+
+def test_a_dry_run_names_the_program_and_no_model(project):
+    epic = project.sound_epic()
+    project.write(".harness/policy.toml", 'engine = "command"\nengine_command = ["bin/my-agent"]\n')
+    seats = project.run("council", "light", epic, "--dry-run", "--json").json["seats"]
+    assert {seat["model"] for seat in seats} == {"my-agent"}

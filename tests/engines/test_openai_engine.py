@@ -4,11 +4,12 @@ import pytest
 
 from harnessctl.engines.endpoints import engine_of, require_access
 from harnessctl.engines.failures import Failure
+from harnessctl.engines.interface import Message
 from harnessctl.records.models import ModelChoice
 from tests.support.asking import SHARED, Shelf, in_turn, problem_of, request
 from tests.support.model_rules import schema_problems
-from tests.support.model_server import EMPTY_REVIEW, Body, Status, ToolUse
-from tests.support.model_wire import event
+from tests.support.model_server import EMPTY_REVIEW, Body, Reply, Status, ToolUse
+from tests.support.model_wire import Responses, event
 
 REVIEW = json.dumps(EMPTY_REVIEW)
 READ = ToolUse("read", {"path": "a"})
@@ -173,6 +174,12 @@ def test_a_server_that_does_not_stream_is_understood(session, model):
     model.respond = lambda _: Body(completion(json.dumps(EMPTY_REVIEW)), "application/json")
     answer = session().ask(request(engine="openai"))
     assert answer.reply.findings == [] and answer.usage.input_tokens > 0
+
+
+def test_a_responses_server_that_does_not_stream_still_shows_its_text(session, model):
+    model.respond = lambda seen: Body(json.dumps(Responses.document(seen, Reply("Yes."))), "application/json")
+    shown, choice = [], ModelChoice(engine="openai", openai_api="responses")
+    assert [session().chat(choice, "Advise.", [Message("user", "Well?")], shown.append)] == shown == ["Yes."]
 
 
 def test_a_unicode_line_separator_does_not_split_an_event(session, model):

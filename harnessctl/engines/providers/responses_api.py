@@ -59,7 +59,11 @@ class ResponsesTransport(OpenAITransport):
                 raise reported_error(error)
         if not response:
             raise bad_response("it holds no response")
-        return _turn(response)
+        turn = _turn(response)
+        if not attempt.started:
+            # The server did not stream.
+            attempt.heard(turn.text)
+        return turn
 
 
 def _items(prompt: Prompt) -> list[Json]:
