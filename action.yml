@@ -8,7 +8,7 @@ inputs:
     description: Fetches history and keeps the summary comment.
     default: ${{ github.token }}
   engine:
-    description: anthropic, openai, command or rules. The default is the policy's.
+    description: anthropic, bedrock, vertex, foundry, openai, command or rules. The default is the policy's.
   model:
     description: The model for every seat that policy gives none.
   strict:

@@ -41,7 +41,9 @@ _CONTENT_FLAGS = (
     ),
 )
 engine_flag = click.option(
-    "--engine", metavar="NAME", help="anthropic, openai, command, or rules for the checks alone."
+    "--engine",
+    metavar="NAME",
+    help="anthropic, bedrock, vertex, foundry, openai, command, or rules (checks alone).",
 )
 model_flag = click.option("--model", metavar="NAME", help="The model for every seat that policy gives none.")
 _MODEL_FLAGS = (
