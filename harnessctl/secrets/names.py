@@ -27,20 +27,27 @@ _PASSWORD = re.compile(
     r"|^identified "
 )
 _TOKEN = re.compile(r"(?:secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key)\d?$|^pwd$")
-_LOGIN = re.compile(r"(?:auth|credentials?)$|password|^pass$")
+_LOGIN = re.compile(r"(?:auth|credentials?)$|password|pass$")
 _VAGUE = re.compile(r"secret|token|credential|salt|key(?!word|board)|auth(?!or(?!iz))|^(?:bearer|basic)$")
 # These name a secret, or say where it is.
 _ABOUT_A_SECRET = re.compile(r"(?:[_-]id|(?:key|client)id|name|file|path|ur[il]|(?:existing|from)_?secret)$")
-_NO_SECRET = re.compile(r"(?i:true|false|null|none|string|required|flag|option)|[.~]?/[a-z_./-]+")
+_NO_SECRET = re.compile(
+    r"(?i:true|false|null|none|string|required|flag|option)|[.~]?/[a-z_./-]+|[~^v]?\d+\.\d+\.\d+"
+)
 _SETTINGS_FILE = re.compile(r"\.(?:ya?ml|properties|ini|cfg|conf|cnf)\Z", re.IGNORECASE)
 
 _END = r"""(?:\\?["'])?"""
 _SPACE = r"[ \t]{0,40}"
 _QUOTED = r"""[bruN@]?(?P<quote>\\?["'])(?P<value>[^\s"'`\\+,.)](?:(?!(?P=quote))[^\n]){3,}+)(?P=quote)"""
 _BARE = r"""(?P<value>[^\s"'`\\(){}\[\]<>,;|$*&=!-][^\s"'`\\(){}\[\]<>,;|&]{3,}+)(?![(\[{<])"""
-_TO_LINE_END = r"""(?P<value>[^\s"'`\\({\[<>|*&=!-][^\s"'`(\[<]{3,}+)(?<![,;:{)])(?=[ \t]+#|[ \t\r]*$)"""
+_TO_LINE_END = (
+    r"""(?P<value>[^\s"'`\\({\[<>|*&=!-](?:[\w+/=]{128,}+|[^\s"'`(\[<]{3,128}?))"""
+    r"(?<![,;:{)])(?=[ \t]+#|\}?[ \t\r]*$)"
+)
+_PUNCTUATION = r"""[\s"'`:=<>{*?!|\[\]-]{1,24}?"""
+_LAST_WORD = r"""(?P<value>\w[\w!@#$%^*+=-]{6,}+)(?=["'`]|\.?[ \t\r]*$)"""
 _ITS_VALUE = rf"""{_END},?\s{{1,60}}[-+]?{_SPACE}{_END}[vV]alue{_END}{_SPACE}[:=]{_SPACE}"""
-_ASSIGNS = rf"{_END}[\])]?(?: ?: ?&?\w{{1,20}})?{_SPACE}(?::=|=>|[:=]|\|\||\?\?| or ){_SPACE}"
+_ASSIGNS = rf"{_END}[\])]?(?: ?: ?&?\w{{1,20}}\??)?{_SPACE}(?::=|=>|[:=]|\|\||\?\?| or ){_SPACE}"
 _SHELL_WORD = r"""(?P<value>[^\s"'`\\(){\[<$=][^\s"'`\\(){}\[<]{3,}+)(?<![,;])(?![(\[{])"""
 _ALWAYS, _NEVER, _UPPER_CASE, _FLAG = "", "(?!)", r"\b[A-Z][A-Z\d_]+", r"(?:^|\s)--?[\w-]+"
 
@@ -58,7 +65,7 @@ _FORMS = (
     # password = "v", "password": "v", env.PASSWORD || "v"
     _Form(_ASSIGNS + _QUOTED, _ALWAYS),
     # <password>v</password>
-    _Form(rf"{_END}>(?:<!\[CDATA\[)?(?P<value>[^\s<]{{4,}}?)(?:\]\]>)?</", _ALWAYS),
+    _Form(rf"{_END}>(?:<!\[CDATA\[)?(?P<value>[^\s<>]{{4,}}?)(?:\]\]>)?</", _ALWAYS),
     _Form(r"</\w+>\s{0,60}<(?:string|value)>(?P<value>[^\s<]{4,})</", _ALWAYS),
     # name: PASSWORD, then value: v
     _Form(_ITS_VALUE + _QUOTED, _ALWAYS),
@@ -82,16 +89,25 @@ _FORMS = (
     _Form(f"{_SPACE}[:=]{_SPACE}{_TO_LINE_END}", _NEVER, sure_in_settings=True),
     # --password v, ENV PASSWORD v, Bearer v
     _Form(f"[ \t]{{1,40}}{_BARE}", r"\s--password|^\W?(?:ENV \w+|requirepass|masterauth)"),
+    # Any other punctuation, as in password <- "v", "The password is `v`" or a default on the next line.
+    _Form(f"{_PUNCTUATION}(?:(?:is|default|str){_PUNCTUATION})?{_LAST_WORD}", _NEVER),
 )
 _ARGUMENTS = r"\w* (?:[^\n|;&]{0,200}? )?"
 # Programs whose flag for a password is one letter.
 _SHORT_FLAG = re.compile(
-    rf"(?:(?:mysql|mariadb){_ARGUMENTS}-p|(?:sshpass|login|mongo){_ARGUMENTS}-p ?|redis-cli{_ARGUMENTS}-a "
-    rf"""|curl{_ARGUMENTS}(?:-u ?|--user[ =])["']?[^\s:]{{1,80}}:)"""
+    rf"(?:(?:mysql|mariadb){_ARGUMENTS}-p|(?:sshpass|login|mongo|sqlcmd){_ARGUMENTS}-[pP] ?"
+    rf"""|redis-cli{_ARGUMENTS}-a |curl{_ARGUMENTS}(?:-u ?|--user[ =])["']?[^\s:]{{1,80}}:)"""
     r"""["']?(?P<value>[^\s"'`\\-][^\s"'`\\]{3,})"""
 )
+# Calls that end with a user and a password.
+_LOGIN_CALL = re.compile(
+    r"""(?:login|getConnection|PDO|mysqli(?:_connect)?)\((?:[^,()\n]{1,200}, ?){1,2}"""
+    r"""["'](?P<value>[^\s"']{7,200})["'][,)]"""
+)
 _ANY_SHORT_FLAG = re.compile(r"""-p(?<=\s-p)["']?(?P<value>[^\s"'`\\]{8,})""")
+# A longer value is judged once, whatever names are in it.
 _LONGEST_GUESS = 256
+_LONGEST_VALUE = 8192
 
 
 def is_secret_name(name: str) -> bool:
@@ -113,7 +129,7 @@ def named_spans(text: str, path: str) -> Iterator[Span]:
         ):
             continue
         for form in _FORMS:
-            if match := form.pattern.match(text, position):
+            if match := form.pattern.match(text, position, position + _LONGEST_VALUE):
                 is_literal = (in_settings and form.sure_in_settings) or bool(form.sure.search(lead))
                 if is_secret := _is_secret(name, match["value"], is_literal):
                     yield Span(*match.span("value"), "password-assignment")
@@ -123,6 +139,9 @@ def named_spans(text: str, path: str) -> Iterator[Span]:
     for match in _SHORT_FLAG.finditer(text):
         if _is_secret("password", match["value"], True):
             yield Span(*match.span("value"), "password-flag")
+    for match in _LOGIN_CALL.finditer(text):
+        if "@" not in match["value"] and _is_secret("password", match["value"], False):
+            yield Span(*match.span("value"), "password-assignment")
     for match in _ANY_SHORT_FLAG.finditer(text):
         value = match["value"]
         if (has_every_class(value) or is_generated(value)) and _is_secret("password", value, False):
@@ -132,6 +151,8 @@ def named_spans(text: str, path: str) -> Iterator[Span]:
 def _is_secret(name: str, value: str, is_literal: bool) -> bool:
     if is_reference(value) or is_instruction(value) or _NO_SECRET.fullmatch(value):
         return False
+    if value.lower().rstrip("0123456789*") == name.rstrip("0123456789"):
+        return False  # The next name in a list.
     if _PASSWORD.search(name):
         is_phrase = " " not in value or bool(re.fullmatch(r"[\w !-]+", value))
         is_plausible = is_phrase if is_literal else is_unlike_a_name(value)
@@ -147,4 +168,4 @@ def _is_secret(name: str, value: str, is_literal: bool) -> bool:
 
 def _is_label(value: str, word: str) -> bool:
     """A field's name, or a prompt such as "Enter your password"."""
-    return bool(re.fullmatch(rf"[a-z_. -]{{0,80}}{word}\d?(?:[_. -][a-z_. -]*)?", value.lower()))
+    return bool(re.fullmatch(rf"[a-z_. -]{{0,80}}{word}\d?(?:[_. -][a-z_. -]*)?:?", value.lower()))

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from harnessctl.secrets.values import Span, has_every_class, is_generated, is_instruction, is_reference
 
-_URL = re.compile(r"""://[^\s:/@"'`]{0,128}:(?P<value>[^\s/@"'`]{3,256})@[\w\[]""")
+_URL = re.compile(r"""://[^\s:/@"'`]{0,128}:(?P<value>[^\s/"'`,]{3,256})@[\w\[]""")
+_URL_TOKEN = re.compile(r"://(?P<value>[\w-]{20,256})(?::[\w-]*)?@")
+_DATA_SOURCE = re.compile(r"""["'=]\w{1,64}:(?P<value>[^\s/"'`]{3,256})@(?:tcp|unix)\(""")
 # The scanner reports an AWS key only beside its other half, and the others only at their exact length.
 _AWS_KEY = re.compile(r"A[KS]IA(?<![A-Za-z0-9+/]A[KS]IA)[A-Z0-9]{16}(?![A-Za-z0-9])")
 _PREFIXED_KEY = re.compile(r"(?:sk-ant-|sk-proj-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)[A-Za-z0-9_-]{20,}")
@@ -24,9 +26,12 @@ _LONG_WORD = re.compile(r"""[\s"'`=>(,](?P<value>[A-Za-z0-9]{20,62}+)(?![\w+/=-]
 
 
 def shaped_spans(text: str) -> Iterator[Span]:
-    for match in _URL.finditer(text):
+    for match in (*_URL.finditer(text), *_DATA_SOURCE.finditer(text)):
         if not (is_reference(match["value"]) or is_instruction(match["value"])):
             yield Span(*match.span("value"), "url-credentials")
+    for match in _URL_TOKEN.finditer(text):
+        if is_generated(match["value"]):
+            yield Span(*match.span("value"))
     for match in _AWS_KEY.finditer(text):
         yield Span(*match.span(), "aws-access-token", certain=True)
     for match in _PREFIXED_KEY.finditer(text):

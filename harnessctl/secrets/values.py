@@ -18,9 +18,10 @@ class Span(NamedTuple):
 SHORTEST_DISTINCTIVE = 8
 MASK = re.compile(r"\[MASKED:[0-9a-f]{4}\]")
 _REFERENCE = re.compile(
-    r"\$[{(]|\{[\w{.\[(%]|\{\}|%[({]|<%|\[MASKED:|://|\w\(.*\)"
-    r"|^(?:\$(?:env:)?[A-Za-z_]+|\$[A-Z_\d]+|%\w+%?|<.*>|@[\w.]+@|[*x.]+)$"
+    r"\$\{|\{\{|\[MASKED:|://|^(?:\$(?:env:)?[A-Za-z_]+|\$[A-Z_\d]+|%\w+%?|<.*>|@[\w.]+@|[*x.]+)$"
 )
+# A generated password can hold these too.
+_EXPRESSION = re.compile(r"\$\(|\{[^{}]*\}|\{%|%[({]|<%|\w\(.{0,200}\)")
 _EXAMPLE = re.compile(
     r"example|sample|placeholder|dummy|(?:change|replace)[-_]?(?:me|it|this)|redacted|your[-_ ]|fake[-_]"
     r"|[-_]here$|x{6}|0{8}|123456789|abcdefgh",
@@ -29,7 +30,7 @@ _EXAMPLE = re.compile(
 _WORDS = re.compile(r"[A-Za-z_./: -]+")
 _QUALIFIED_NAME = re.compile(
     r"[A-Za-z_]\w*\.[A-Za-z_][\w.]*|[a-z0-9.]*(?:[_/-][a-z0-9.]+)+|[A-Z0-9]*(?:_[A-Z0-9]+)+"
-    r"|\d{4}-\d\d-\d\dT[\d:.+Z-]+"
+    r"|\d{4}-\d\d-\d\dT[\d:.+Z-]+|[a-z.-]+:\d{2,5}"
 )
 _HEX = re.compile(r"(?<![a-z\d])(?:[a-f\d]{20,}|[a-f\d]{8}(?:-[a-f\d]{4}){4})", re.IGNORECASE)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -38,7 +39,7 @@ _PRONOUNCEABLE = re.compile(r"(?=.*[aeiouy])(?!.*(?:[^aeiouy]{5}|q[^ul]))[a-z]{3
 
 def is_reference(value: str) -> bool:
     """A variable, a template or an address, which says where the secret is kept."""
-    return bool(_REFERENCE.search(value))
+    return bool(_REFERENCE.search(value) or (_EXPRESSION.search(value) and not is_generated(value)))
 
 
 def is_placeholder(value: str) -> bool:

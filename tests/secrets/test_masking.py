@@ -78,6 +78,13 @@ def test_a_vendors_key_is_certain_and_masked(masker, key, comment):
         "masterauth %s",
         "ConvertTo-SecureString -String '%s'",
         'SMTP_PASSWORD_PROD = "%s"',
+        'const dbPass = "%s"',
+        'password <- "%s"',
+        "The admin password is `%s`.",
+        'variable "db_password" {\n  default = "%s"\n}',
+        "password: >-\n  %s",
+        'getConnection(url, "root", "%s");',
+        'sql.Open("mysql", "root:%s@tcp(db)/shop")',
     ],
 )
 def test_a_bare_password_is_masked_but_not_certain(masker, line):
@@ -106,6 +113,14 @@ def test_a_generated_value_needs_only_a_hint(masker, line, value):
     assert masker.mask(line % value) == line % masker.mask(value) != line % value
 
 
+@pytest.mark.parametrize(
+    "line", ["SECRET_KEY = 'a(%s)%%(x{}'", "postgres://app:a@%s@db", "https://%s@host/a.git"]
+)
+def test_symbols_in_a_secret_do_not_hide_it(masker, line):
+    value = noise(40, string.ascii_lowercase + string.digits)
+    assert value not in masker.mask(line % value)
+
+
 def test_a_random_word_is_masked_under_any_name_but_not_reported(masker):
     text = f'connect(host, "{noise(32)}")'
     assert noise(32) not in masker.mask(text) and masker.secrets(text) == []
@@ -131,6 +146,9 @@ def test_a_command_line_keeps_all_but_its_secrets(masker, arguments):
         'api_key = "YOUR_API_KEY"',
         "Authorization: Bearer YOUR_API_TOKEN",
         "DB_PASSWORD=<password>",
+        "forward_auth localhost:9000",
+        '"pbkdf2-password": "1.2.1"',
+        'password = "$(read_password)"',
         "https://user:password@host/",
         'fields = ["password", "email"]',
         'form.get("password", "")',
