@@ -18,16 +18,18 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.interface import Reviewer
-from harnessctl.reviewers.program_files import is_installed, own_paths, reviewed_folder
+from harnessctl.reviewers.program_files import base_folder, is_installed, own_paths, reviewed_folder
 from harnessctl.reviewers.seat import Seat
 from harnessctl.reviewers.vote_files import MAX_VOTE_BYTES
 from harnessctl.workspace.files import decode
 
 if TYPE_CHECKING:
     from harnessctl.reviewers.hearing import Hearing
+    from harnessctl.reviewers.sarif import Reported
 
 ENGINE = "program"
 _BY_HAND = "Run the seat's command by hand; it must print a vote or SARIF, and exit 0 or 1."
+_UNDECIDED = "Mend what the tool complains of, or make the command work in a clean copy of the base."
 
 
 def program_reviewer(seat: Seat) -> Reviewer:
@@ -98,7 +100,7 @@ class ProgramReviewer:
         hearing.ran_programs = True
         try:
             with reviewed_folder(hearing.dossier, self.scripts, staged=self.seat.staged) as folder:
-                return self._vote(self._run(folder, hearing.dossier), folder, hearing)
+                return self._vote(folder, hearing).model_copy(update={"engine": ENGINE})
         except subprocess.TimeoutExpired:
             cause = f"was stopped after {self.seat.settings.timeout_seconds:g} seconds"
             return self._unanswered("timeout", cause, f"Raise timeout_seconds under [seats.{self.role}].")
@@ -106,43 +108,63 @@ class ProgramReviewer:
             remedy = f"Install it, or correct `command` under [seats.{self.role}]."
             return self._unanswered("configuration", f"could not be started: {error}", remedy)
 
-    def _run(self, folder: Path, dossier: Dossier) -> Finished:
+    def _run(self, folder: Path, dossier: Dossier, *, on_base: bool) -> Finished:
         keys = dossier.policy.key_variables
         # A git hook's variables would point the program at the checkout, whichever folder it runs in.
         env = {
             name: value for name, value in without_credentials(keys).items() if not name.startswith("GIT_")
         }
         with NamedTemporaryFile("w", encoding="utf-8", prefix="harnessctl-", suffix=".json") as case:
-            json.dump(_case(dossier), case)
+            json.dump(_case(dossier, on_base=on_base), case)
             case.flush()
             with Program(self.argv, folder, env | {"HARNESS_CASE": case.name}) as program:
                 return program.finish(MAX_VOTE_BYTES, self.seat.settings.timeout_seconds)
 
-    def _vote(self, run: Finished, folder: Path, hearing: "Hearing") -> Vote:
+    def _vote(self, folder: Path, hearing: "Hearing") -> Vote:
         # Loaded here because `gate` needs only the seat's standard.
-        from harnessctl.reviewers.program_output import vote_from
+        from harnessctl.reviewers.program_output import with_findings
 
+        def at_base() -> list["Reported"]:
+            in_checkout = folder == hearing.dossier.workspace.root.resolve()
+            with base_folder(hearing.dossier, self.scripts, like_checkout=in_checkout) as base:
+                return self._answer(base, hearing, on_base=True)[1]
+
+        remedy = _BY_HAND
+        try:
+            vote, reported = self._answer(folder, hearing, on_base=False)
+            remedy = _UNDECIDED
+            return with_findings(vote, reported, folder, at_base, hearing)
+        except ValueError as error:
+            return self._unanswered("command", hearing.dossier.masker.mask(str(error)), remedy)
+
+    def _answer(self, folder: Path, hearing: "Hearing", *, on_base: bool) -> tuple[Vote, list["Reported"]]:
+        from harnessctl.reviewers.program_output import read_output
+
+        run = self._run(folder, hearing.dossier, on_base=on_base)
         ending = f"exited with code {run.code}" if run.code >= 0 else f"was killed by signal {-run.code}"
         if run.too_long:
             ending += f", and printed over {MAX_VOTE_BYTES:,} bytes"
         elif run.code in (0, 1):
             try:
-                vote = vote_from(run.output, run.code, self.role, folder, hearing)
+                return read_output(run.output, run.code, self.role, folder, hearing)
             except ValueError as error:
                 ending += f", and {error}"
-            else:
-                return vote.model_copy(update={"engine": ENGINE})
-        mask = hearing.dossier.masker.mask
-        cause = f"{mask(ending).rstrip('.')}. {last_lines(mask(decode(run.complaint)))}"
-        return self._unanswered("command", cause, _BY_HAND)
+        opening = "was also run on the base, to tell old complaints from new, and there " * on_base
+        complaint = last_lines(hearing.dossier.masker.mask(decode(run.complaint)))
+        raise ValueError(f"{opening}{ending.rstrip('.')}. {complaint}")
 
     def _unanswered(self, kind: str, cause: str, remedy: str) -> Vote:
         sentence = one_line(f"{posixpath.basename(self.argv[0])} {cause}", 1000)
         return Vote(role=self.role, engine=ENGINE, problem=Problem(kind=kind, cause=sentence, remedy=remedy))
 
 
-def _case(dossier: Dossier) -> dict[str, Any]:
+def _case(dossier: Dossier, *, on_base: bool) -> dict[str, Any]:
     change = dossier.change
+    files = [{"path": file.path, "change": file.kind} for file in change.files] if change else []
+    if change and on_base:
+        files = [
+            {"path": file.old_path or file.path, "change": "modified"} for file in change.files if file.old
+        ]
     return {
         "schema_version": 1,
         "council_type": dossier.council.type,
@@ -150,5 +172,6 @@ def _case(dossier: Dossier) -> dict[str, Any]:
         "risk_level": dossier.risk,
         "base": change.base if change else None,
         "documents": sorted(dossier.plan.paths) if dossier.plan else [],
-        "files": [{"path": file.path, "change": file.kind} for file in change.files] if change else [],
+        "side": "base" if on_base else "head",
+        "files": files,
     }

@@ -14,6 +14,7 @@ from harnessctl.engines.programs import is_path
 from harnessctl.records.base import fingerprint
 from harnessctl.workspace.files import has_file
 from harnessctl.workspace.git import Repository, TreeFiles
+from harnessctl.workspace.git_names import name_from_git, records
 from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
@@ -23,6 +24,8 @@ _INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|deno|bun|tsx|ruby|per
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "go")
 # After these the code is a module or inline, and any file that follows is what it looks at.
 _NO_SCRIPT = re.compile(r"-[a-z]*[mc]|--eval")
+# Other ignored folders hold what a program writes, and a run on the base must not write there.
+_PACKAGES = ("node_modules", "vendor", ".venv", "venv")
 _SCRIPT_NAME = re.compile(r"[\w./-]*(/[\w.-]+|\.(py|sh|bash|[cm]?[jt]s|rb|pl|php|ps1|lua|R|go))")
 
 
@@ -88,16 +91,57 @@ def reviewed_folder(dossier: Dossier, scripts: Sequence[str], *, staged: bool) -
         yield content.root.resolve()
         return
     assert dossier.tree
+    untracked = [doc.path for doc in dossier.documents if not dossier.tree.blob_id(doc.path)]
+    with _exported(
+        dossier.tree, dossier, scripts, {path: content.files.read(path) for path in untracked}
+    ) as top:
+        yield top
+
+
+@contextmanager
+def base_folder(dossier: Dossier, scripts: Sequence[str], *, like_checkout: bool) -> Iterator[Path]:
+    """The base. A program that ran in the checkout needs git and its packages here too, to say the same."""
+    assert dossier.change
+    tree, repository = dossier.change.base_tree, dossier.change.base_tree.repository
+    with _exported(tree, dossier, scripts, {}) as top:
+        if like_checkout:
+            ignored = repository.run(
+                "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+            )
+            for path in map(Path, map(name_from_git, records(ignored))):
+                if (
+                    path.name in _PACKAGES
+                    and (top / path).parent.is_dir()
+                    and not os.path.lexists(top / path)
+                ):
+                    (top / path).symlink_to(repository.root / path)
+            _share_objects(repository, top, tree)
+        yield top
+
+
+def _share_objects(source: Repository, top: Path, tree: TreeFiles) -> None:
+    """Makes `top` a repository whose index lists the tree, for `git ls-files`."""
+    copy, own_index = Repository(top), {"GIT_INDEX_FILE": str(top / ".git/index")}
+    facts = source.run("rev-parse", "--show-object-format", "--path-format=absolute", "--git-path", "objects")
+    object_format, objects = facts.split(b"\n", 1)
+    copy.run("init", "--quiet", "--template=", f"--object-format={object_format.decode()}")
+    write_atomic(top / ".git/objects/info/alternates", objects)
+    copy.run("-c", f"core.hooksPath={os.devnull}", "read-tree", tree.id, env=own_index)
+
+
+@contextmanager
+def _exported(
+    tree: TreeFiles, dossier: Dossier, scripts: Sequence[str], extra: dict[str, bytes | None]
+) -> Iterator[Path]:
+    content = dossier.workspace
     with TemporaryDirectory(prefix="harnessctl-", ignore_cleanup_errors=True) as name:
         copy = replace(content, root=Path(name).resolve())
-        with dossier.tree.repository.scratch_index() as index:
-            index.run("read-tree", dossier.tree.id)
+        with tree.repository.scratch_index() as index:
+            index.run("read-tree", tree.id)
             index.run("checkout-index", "--all", f"--prefix={copy.root}{os.sep}")
-        for path in _settings(content.viewing(dossier.tree)):
+        for path in _settings(content.viewing(tree)):
             (copy.root / path).unlink(missing_ok=True)
-        untracked = [doc.path for doc in dossier.documents if not dossier.tree.blob_id(doc.path)]
-        files = {path: content.files.read(path) for path in untracked} | _standard(trusted, scripts)
-        for path, data in files.items():
+        for path, data in (extra | _standard(dossier.trusted, scripts)).items():
             if data is not None:
                 target = copy.disk(path)
                 target.parent.mkdir(parents=True, exist_ok=True)

@@ -1,20 +1,24 @@
-"""From a command seat's output to its vote, with findings placed in the files and limited to the change."""
+"""From a command seat's output to its vote, with the findings that are new, placed in the files."""
 
 import json
 import os
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harnessctl.dossier.anchoring import EXCERPT_WIDTH
+from harnessctl.dossier.change import Change
 from harnessctl.dossier.visible import clipped
 from harnessctl.records.councils import INCOMPLETE, STANCES, Stance
 from harnessctl.records.findings import Finding, Severity, rank, worst
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Vote
+from harnessctl.reviewers.complaints import Side, new_complaints, relative_to
 from harnessctl.reviewers.excerpts import Excerpts
 from harnessctl.reviewers.hearing import Hearing
 from harnessctl.reviewers.sarif import Reported, read_sarif
 from harnessctl.reviewers.vote_files import read_vote
+from harnessctl.workspace.files import has_file
+from harnessctl.workspace.names import is_inside
 
 MAX_FINDINGS = 1000
 _EXPLANATION_WIDTH = 2000
@@ -27,7 +31,9 @@ _GROUNDS: dict[Stance, Severity] = {
 }
 
 
-def vote_from(output: bytes, code: int, role: str, folder: Path, hearing: Hearing) -> Vote:
+def read_output(
+    output: bytes, code: int, role: str, folder: Path, hearing: Hearing
+) -> tuple[Vote, list[Reported]]:
     """`folder` is where the program ran. Output that is no answer is a ValueError."""
     try:
         document = json.loads(output)
@@ -42,17 +48,80 @@ def vote_from(output: bytes, code: int, role: str, folder: Path, hearing: Hearin
     # Linters exit 1 when they find something, and so does a script that dies.
     if code and not reported and STANCES.get(vote.verdict, Stance.PASS) is Stance.PASS:
         raise ValueError("it reported nothing that accounts for that")
-    places = _Places(folder, hearing)
-    found = [finding for finding in map(places.in_change, reported) if finding]
+    return vote, [relative_to(folder, each) for each in reported]
+
+
+def with_findings(
+    vote: Vote,
+    reported: list[Reported],
+    folder: Path,
+    at_base: Callable[[], list[Reported]],
+    hearing: Hearing,
+) -> Vote:
+    """`at_base` runs the program on the base. A ValueError, its or ours, means that there is no answer."""
+    dossier, role = hearing.dossier, vote.role
+    change, head = dossier.change, Side(dossier.tree) if dossier.tree else None
+
+    def files_at(path: str) -> list[str]:
+        # A spec need not be tracked.
+        is_there = not change and has_file(dossier.workspace.files, path)
+        return [path] if is_there else head.files_at(path) if head else []
+
+    if change and head:
+        tracked = [each for each in reported if not _is_untracked(each.finding.path, folder, change)]
+        kept = _new(tracked, change, head, at_base)
+    else:
+        shown = {document.path for document in dossier.documents if document.kind != "rules"}
+        kept = [
+            each for each in reported if not (at := files_at(each.finding.path)) or shown.intersection(at)
+        ]
+    if unread := next((each.finding for each in kept if each.is_unread), None):
+        raise ValueError(f"could not read {unread.path}: {unread.title}")
+    excerpts = Excerpts(hearing.quotes)
+    found = [_in_place(each.finding, files_at(each.finding.path), excerpts, hearing) for each in kept]
     found.sort(key=lambda finding: (-rank(finding.severity), finding.path, finding.line or 0))
     vote.findings = [_finished(finding, role, hearing) for finding in found[:MAX_FINDINGS]]
     remarks = [vote.summary]
-    if elsewhere := len(reported) - len(found):
-        remarks.append(f"Left out {elsewhere:,} outside what is reviewed.")
+    if left_out := len(reported) - len(found):
+        why = "on text that the change leaves alone" if change else "outside what is reviewed"
+        remarks.append(f"Left out {left_out:,} {why}.")
     if len(found) > MAX_FINDINGS:
         remarks.append(f"Listed the worst {MAX_FINDINGS:,} of {len(found):,}.")
     vote.summary = " ".join(filter(None, remarks))
     return vote
+
+
+def _is_untracked(path: str, folder: Path, change: Change) -> bool:
+    """An ignored file, or one in a submodule."""
+    return is_inside(path) and not change.tree.blob_id(path) and os.path.isfile(folder / path)  # noqa: PTH113
+
+
+def _new(
+    reported: list[Reported], change: Change, head: Side, at_base: Callable[[], list[Reported]]
+) -> list[Reported]:
+    base = Side(change.base_tree, {file.old_path: file.path for file in change.files if file.old_path})
+
+    def may_be_old(each: Reported) -> bool:
+        return bool(each.finding.path) and any(map(base.may_hold, head.subjects(each)))
+
+    if not any(map(may_be_old, reported)):
+        return reported
+    try:
+        before = at_base()
+    except ValueError:
+        # The base's answer is needed only if the vote turns on it.
+        new = [each for each in reported if not may_be_old(each)]
+        if any(map(_blocks, reported)) and not any(map(_blocks, new)):
+            raise
+        return new
+    added = {(file.path, number) for file in change.files for number, _ in file.added}
+    # Of two copies of a line, the one that was there before is the one to forgive.
+    in_order = sorted(reported, key=lambda each: (each.finding.path, each.finding.line) in added)
+    return new_complaints(in_order, head, before, base)
+
+
+def _blocks(reported: Reported) -> bool:
+    return rank(reported.finding.severity) >= rank("high")
 
 
 def _stated(output: bytes, role: str, hearing: Hearing) -> tuple[Vote, list[Reported]]:
@@ -72,7 +141,7 @@ def _stated(output: bytes, role: str, hearing: Hearing) -> tuple[Vote, list[Repo
         summary=mask(given.summary) or ("" if is_explained else f"It voted {given.verdict}."),
         conditions=list(map(mask, given.conditions)),
     )
-    return vote, [Reported(finding, max(finding.lines, default=None)) for finding in findings]
+    return vote, list(map(Reported, findings))
 
 
 def _finished(finding: Finding, role: str, hearing: Hearing) -> Finding:
@@ -89,55 +158,24 @@ def _finished(finding: Finding, role: str, hearing: Hearing) -> Finding:
     )
 
 
-class _Places:
-    def __init__(self, folder: Path, hearing: Hearing) -> None:
-        self._folder = folder
-        self._hearing = hearing
-        self._excerpts = Excerpts(hearing.quotes)
-
-    @cached_property
-    def _reviewed(self) -> dict[str, set[int] | None]:
-        """The changed lines of each changed file. With no change, the whole of each document."""
-        dossier = self._hearing.dossier
-        if dossier.change:
-            return {file.path: {number for number, _ in file.added} for file in dossier.change.files}
-        return {document.path: None for document in dossier.documents if document.kind != "rules"}
-
-    def in_change(self, reported: Reported) -> Finding | None:
-        """None only if it is certainly about something else: what cannot be placed still counts."""
-        finding = reported.finding
-        if not finding.path:
-            return _placed(finding, "")
-        path = self._relative(finding.path)
-        if path not in self._reviewed:
-            is_there = not path.startswith("../") and os.path.isfile(self._folder / path)  # noqa: PTH113
-            if is_there:
-                return None
-            where = f"Reported at {finding.location}, which is not a file of this repository."
-            return _placed(finding, "", explanation=f"{finding.explanation} {where}".strip())
-        first, last = finding.line, reported.end_line
-        if first is None and finding.quote:
-            anchor = self._hearing.quotes.find(path, finding.quote)
-            if anchor and (anchor.path, anchor.side) == (path, "head"):
-                first, last = anchor.line, anchor.end_line
-        if first is None:
-            return _placed(finding, path)
-        return self._on_lines(finding, path, first, last or first)
-
-    def _on_lines(self, finding: Finding, path: str, first: int, last: int) -> Finding | None:
-        lines, changed = self._excerpts.lines(path), self._reviewed[path]
-        if not lines:
-            return _placed(finding, path)
-        first = min(max(first, 1), len(lines))
-        if changed is not None and changed.isdisjoint(range(first, min(max(first, last), len(lines)) + 1)):
-            return None
-        quote = lines[first - 1].strip()[:EXCERPT_WIDTH]
-        return self._excerpts.around(_placed(finding, path, line=first, quote=quote), first)
-
-    def _relative(self, given: str) -> str:
-        # Only the folders are resolved: a changed link is reviewed under its own name.
-        named = self._folder / given.replace("\0", "")
-        return os.path.relpath(Path(os.path.realpath(named.parent), named.name), self._folder)
+def _in_place(finding: Finding, files: Sequence[str], excerpts: Excerpts, hearing: Hearing) -> Finding:
+    """`files` are those that its path may mean."""
+    if len(files) != 1:
+        where = f"Reported at {finding.location}, which is no one file of this repository." * bool(
+            finding.path
+        )
+        return _placed(finding, "", explanation=f"{finding.explanation} {where}".strip())
+    path, line = files[0], finding.line
+    if line and path.endswith(".ipynb"):
+        return _placed(finding, path, explanation=f"{finding.explanation} At line {line} of a cell.".strip())
+    if line is None and finding.quote:
+        anchor = hearing.quotes.find(path, finding.quote)
+        line = anchor.line if anchor and (anchor.path, anchor.side) == (path, "head") else None
+    if line is None or not (lines := excerpts.lines(path)):
+        return _placed(finding, path)
+    line = min(max(line, 1), len(lines))
+    quote = lines[line - 1].strip()[:EXCERPT_WIDTH]
+    return excerpts.around(_placed(finding, path, line=line, quote=quote), line)
 
 
 def _placed(finding: Finding, path: str, **place: object) -> Finding:

@@ -1,8 +1,7 @@
 """Reading the results of a SARIF log. A log that does not show a finished run is a ValueError."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
 from harnessctl.records.findings import Finding, Severity, worst
@@ -14,12 +13,12 @@ _SCORES: tuple[tuple[float, Severity], ...] = ((9, "critical"), (7, "high"), (4,
 _NO_PROBLEM = ("pass", "notapplicable", "informational")
 
 
-@dataclass(frozen=True)
-class Reported:
-    """A finding as a program gave it: its path may be absolute, and it may span lines."""
+class Reported(NamedTuple):
+    """A finding as a program gave it. Its path may have any root."""
 
     finding: Finding
-    end_line: int | None = None
+    # The program says that it could not read the file, and so has not judged it.
+    is_unread: bool = False
 
 
 def read_sarif(log: Fields) -> list[Reported]:
@@ -33,7 +32,7 @@ def read_sarif(log: Fields) -> list[Reported]:
 
 def _results(run: Fields) -> Iterator[Reported]:
     for invocation in run.get("invocations") or ():
-        _require_success(invocation)
+        yield from _unread_files(invocation, run)
     # SARIF writes "nothing found" as an empty list; no list at all means that the tool did not get so far.
     if not isinstance(run.get("results"), list):
         raise ValueError("its SARIF has a run with no list of results")
@@ -45,30 +44,36 @@ def _results(run: Fields) -> Iterator[Reported]:
         if name is None and result.get("ruleIndex", -1) >= 0:
             name = driver["rules"][result["ruleIndex"]]["id"]
         rule = rules.get(name, {})
-        place = (result.get("locations") or [{}])[0].get("physicalLocation") or {}
-        region = place.get("region") or {}
+        region = _place(result).get("region") or {}
         message = _text(result.get("message")) or _text(rule.get("shortDescription"))
         fix = _text((result.get("fixes") or [{}])[0].get("description"))
         finding = Finding(
             severity=_severity(result, rule),
             title=message.strip().partition("\n")[0] or name or "Untitled finding",
-            path=_path(place.get("artifactLocation") or {}, run),
+            path=_path(result, run),
             line=region.get("startLine") or None,
             explanation=message if "\n" in message.strip() else "",
             recommendation=fix or (f"See {rule['helpUri']}" if rule.get("helpUri") else ""),
             check=name,
         )
-        yield Reported(finding, int(region.get("endLine") or 0) or None)
+        yield Reported(finding)
 
 
-def _require_success(invocation: Fields) -> None:
+def _unread_files(invocation: Fields, run: Fields) -> list[Reported]:
+    """An error about one file leaves the others judged. Any other means that the run failed."""
     notes = [
         *(invocation.get("toolExecutionNotifications") or ()),
         *(invocation.get("toolConfigurationNotifications") or ()),
     ]
-    errors = [_text(note.get("message")) for note in notes if _word(note, "level") == "error"]
-    if errors or invocation.get("executionSuccessful", True) is not True:
-        raise ValueError(" ".join(["its SARIF says that the run failed.", *errors[:1]]))
+    errors = [
+        Finding(severity="high", title=_text(note.get("message")), path=_path(note, run))
+        for note in notes
+        if _word(note, "level") == "error"
+    ]
+    general = [error.title for error in errors if not error.path]
+    if general or (not errors and invocation.get("executionSuccessful", True) is not True):
+        raise ValueError(" ".join(["its SARIF says that the run failed.", *general[:1]]))
+    return [Reported(error, is_unread=True) for error in errors]
 
 
 def _counts(result: Fields) -> bool:
@@ -84,7 +89,12 @@ def _severity(result: Fields, rule: Fields) -> Severity:
     return worst([_LEVELS[level], *(severity for least, severity in _SCORES if score >= least)])
 
 
-def _path(artifact: Fields, run: Fields) -> str:
+def _place(result: Fields) -> Fields:
+    return (result.get("locations") or [{}])[0].get("physicalLocation") or {}
+
+
+def _path(result: Fields, run: Fields) -> str:
+    artifact = _place(result).get("artifactLocation") or {}
     if "uri" not in artifact and artifact.get("index", -1) >= 0:
         artifact = run["artifacts"][artifact["index"]]["location"]
     base = (run.get("originalUriBaseIds") or {}).get(artifact.get("uriBaseId"), {}).get("uri", "")

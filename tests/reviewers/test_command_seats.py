@@ -50,7 +50,7 @@ def review(project, *flags, **env):
     return run.code, run.json, next(seat for seat in run.json["reviewers"] if seat["role"] == "lint")
 
 
-def test_ruff_blocks_only_on_changed_lines_until_waived_or_fixed(project):
+def test_ruff_blocks_only_on_new_complaints_until_waived_or_fixed(project):
     seat(project, RUFF)
     code, verdict, lint = review(project)
     assert (code, lint["engine"], verdict["advisory_findings"]) == (0, "program", [])
@@ -136,6 +136,68 @@ HIGH = {"severity": "high", "title": "Bad", "path": "app.py"}
 def test_what_counts(project, output, code):
     seat(project, printing(output))
     assert review(project)[0] == code
+
+
+def complaints(project):
+    project.git("add", "--all")
+    return sorted((each["path"], each["line"]) for each in review(project)[1]["blocking_findings"])
+
+
+def test_old_complaints_may_shift_or_be_renamed_but_not_be_copied(project):
+    old = "A = 1\nB = 2\nC = 3\nD = 4\nprint(nope)\n"
+    seat(project, RUFF, files={"old.py": old, "copied.py": "print(gone)\n", "use.py": "E = 5\nprint(E)\n"})
+    (project.root / "old.py").unlink()
+    project.write("new.py", f"# Moved\n{old}")
+    project.write("copied.py", "print( gone )\nF = 6\nprint(gone)\n")
+    project.write("use.py", "print(E)\n")
+    assert [path for path, _ in complaints(project)] == ["copied.py", "use.py"]
+
+
+def test_an_error_in_an_unchanged_caller_blocks(project):
+    found, none = json.dumps(sarif(result("use.py", 1))), json.dumps(sarif())
+    script = 'if grep -q "A = 2" app.py; then printf %s "$0"; else printf %s "$1"; fi'
+    seat(project, ["sh", "-c", script, found, none], files={"use.py": "print(A)\n"})
+    assert complaints(project) == [("use.py", 1)]
+
+
+def test_ruff_in_a_notebook(project):
+    def notebook(*sources):
+        cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+        cells = [cell | {"source": source} for source in sources]
+        return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}, indent=1)
+
+    seat(project, RUFF, files={"n.ipynb": notebook("print(old)", "x = 1\nprint(x)")})
+    project.write("n.ipynb", notebook("y = 1\nprint(old)", "x = 1\nprint(nope)"))
+    [found] = review(project)[1]["blocking_findings"]
+    assert (found["path"], "nope" in found["title"]) == ("n.ipynb", True)
+
+
+def test_paths_may_have_any_root(project):
+    roots = ("file:///src/infra/old.tf", "old.tf", "C:\\\\src\\infra\\old.tf", "/elsewhere/unknown.tf")
+    results = [*(result(uri, 1) for uri in roots), result("file:///src/app.py")]
+    seat(project, printing(sarif(*results)), files={"infra/old.tf": "b = nope\n"})
+    assert complaints(project) == [("app.py", 3)]
+
+
+@pytest.mark.parametrize(("path", "code"), [("README.md", 0), ("app.py", 4)])
+def test_a_file_that_the_tool_could_not_read_matters_only_if_it_changed(project, path, code):
+    failed = {"executionSuccessful": False, "toolExecutionNotifications": [result(path)]}
+    seat(project, printing(sarif(invocations=[failed]), 1))
+    got, _, lint = review(project)
+    assert (got, path in json.dumps(lint["problem"])) == (code, bool(code))
+
+
+@pytest.mark.parametrize(
+    ("needs", "code"), [("test -f node_modules/lint && git ls-files | grep -q app", 0), ("test -f built", 4)]
+)
+def test_the_base_has_git_and_the_packages_and_without_its_answer_nothing_passes(project, needs, code):
+    command = ["sh", "-c", f'{needs} && printf %s "$0"', json.dumps(sarif(result("app.py", 1)))]
+    seat(
+        project, command, files={".gitignore": "node_modules/\nbuilt\n", "node_modules/lint": "", "built": ""}
+    )
+    got, _, lint = review(project)
+    assert (got, "run on the base" in json.dumps(lint["problem"])) == (code, bool(code))
+    assert (project.root / "node_modules/lint").exists()
 
 
 def test_an_objection_that_its_findings_explain_can_be_waived(project):

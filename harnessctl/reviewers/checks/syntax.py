@@ -135,7 +135,7 @@ def _content(tree: TreeFiles, entry: Entry | None, language: _Language) -> str |
     data = tree.repository.blob(entry.blob)
     if _POINTER.match(data):
         return None
-    encoding = json.detect_encoding(data)
+    encoding: str = json.detect_encoding(data)
     if language is _PYTHON:
         with suppress(SyntaxError):
             encoding = tokenize.detect_encoding(BytesIO(data).readline)[0]
