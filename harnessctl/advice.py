@@ -1,6 +1,7 @@
 """Deliberations and decision records, as `harnessctl.api` offers them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -16,8 +17,10 @@ from harnessctl.workspace.root import Workspace, find_workspace
 
 if TYPE_CHECKING:
     from harnessctl.deliberation.archive import Archive
-    from harnessctl.deliberation.clerk import Clerk
+    from harnessctl.deliberation.runner import DeliberationRunner
+    from harnessctl.dossier.decisions import StoredDecision
 
+Context = str | Path | Sequence[str | Path]
 DEFAULTS = Options()
 LOOK_BACK_DAYS = 30
 
@@ -28,7 +31,7 @@ def _quiet(name: str, state: str) -> None:
 
 def convene_council(
     topic: str,
-    context: str | Path | Sequence[str | Path] = (),
+    context: Context = (),
     constraints: Sequence[str] = (),
     urgency: Urgency = "medium",
     options: Options = DEFAULTS,
@@ -39,43 +42,65 @@ def convene_council(
     quick: str | None = None,
     epic: str | None = None,
     look_back_days: int = LOOK_BACK_DAYS,
+    look_up: bool = True,
+    dry_run: bool = False,
     progress: Progress = _quiet,
 ) -> Decision:
-    """Deliberates and writes a record. In `context`, a `str` is text and a `Path` is a file.
+    """Deliberates and writes a record. In `context`, a `str` is text and a `Path` names files.
 
     If a speaker is missing, the result is not `complete` and nothing is written.
+    A dry run calls no model, and its `usage` is an estimate.
     """
-    from harnessctl.reports.decision_pages import decision_markdown
+    from harnessctl.deliberation.runner import Seating
+    from harnessctl.reports.decision_pages import decision_markdown, page_markdown
 
     _require_one_of(urgency, Urgency, "urgency")
     workspace = _workspace(options)
-    items = [context] if isinstance(context, str | Path) else context
+    texts, files = _split(context, options)
     result = Decision(
         question=topic.strip(),
         epic_id=None if epic is None else resolve_epic(workspace, epic),
         convened_by=current_user(workspace),
         urgency=urgency,
-        context=_texts([item for item in items if isinstance(item, str)]),
+        context=texts,
         constraints=_texts(constraints),
         success_criteria=_texts(success),
         look_back_on=date.today() + timedelta(days=look_back_days),
     )
-    files = [Path(options.directory, item) for item in items if isinstance(item, Path)]
-    _clerk(workspace, options, progress).deliberate(result, files, _texts(members), _texts(advisors), quick)
+    runner = _runner(workspace, options, progress, look_up)
+    run = runner.estimate if dry_run else runner.deliberate
+    run(result, files, Seating(_texts(members), _texts(advisors), quick))
     if result.complete:
-        _archive(workspace).add(result, decision_markdown)
+        _archive(workspace).add(result, page_markdown, decision_markdown)
     return result
 
 
 def decisions(options: Options = DEFAULTS) -> list[Decision]:
-    """Every decision record, oldest first."""
+    """Every decision record, oldest first. One that people wrote has no participants."""
     return _archive(_workspace(options)).all()
 
 
 def decision(name: str, options: Options = DEFAULTS) -> Decision:
-    """One record, by any unique part of its id, or by the path in `Vote.record`."""
+    """One record, by its number, any unique part of its id, or the path in `Vote.record`."""
     archive = _archive(_workspace(options))
-    return archive.of_seat(name) or archive.find(name)
+    return archive.of_seat(name) or archive.load(archive.find(name))
+
+
+def accept_decision(name: str, supersedes: Sequence[str] = (), options: Options = DEFAULTS) -> Decision:
+    """From now on it binds every council, and those that it supersedes do not."""
+    from harnessctl.deliberation.statuses import accept
+
+    with _editing(name, options) as (archive, stored):
+        accept(archive, stored, [archive.find(old) for old in _texts(supersedes)])
+    return decision(stored.path, options)
+
+
+def reject_decision(name: str, options: Options = DEFAULTS) -> Decision:
+    from harnessctl.deliberation.statuses import reject
+
+    with _editing(name, options) as (archive, stored):
+        reject(archive, stored)
+    return decision(stored.path, options)
 
 
 def follow_up(
@@ -85,29 +110,79 @@ def follow_up(
     options: Options = DEFAULTS,
     *,
     speaker: str = "",
+    context: Context = (),
+    look_up: bool = True,
     progress: Progress = _quiet,
 ) -> Decision:
-    """Reopens a deliberation and adds to its record. `speaker` is whom to `ask` or `add`."""
+    """Reopens a deliberation and adds to its transcript. `speaker` is whom to `ask` or `add`."""
+    from harnessctl.dossier.decision_page import DecisionPage
+    from harnessctl.reports.decision_pages import addition_markdown, with_ruling
+
     _require_one_of(kind, FollowUpKind, "kind of follow-up")
-    workspace = _workspace(options)
-    # Held throughout, or two speakers who join at once would be given one label.
-    with workspace.lock(f"follow-up {(found := _archive(workspace).find(name).id)}"):
-        entry = FollowUp(kind=kind, prompt="".join(_texts(text)), by=current_user(workspace))
-        _clerk(workspace, options, progress).follow_up(_archive(workspace).find(found), entry, speaker)
-        return _amend(workspace, found, entry)
+    workspace, (texts, files) = _workspace(options), _split(context, options)
+    with _editing(name, options) as (archive, stored):
+        record = _debated(archive, stored)
+        if kind == "ruling" and record.status != "proposed":
+            remedy = f"Deliberate again, and accept the new record with --supersedes {record.id}."
+            raise HarnessError(
+                f"A model cannot rewrite a decision that is {record.status}", remedy, stored.path
+            )
+        entry = FollowUp(kind=kind, prompt="\n\n".join(_texts(text) + texts), by=current_user(workspace))
+        _runner(workspace, options, progress, look_up).follow_up(record, entry, speaker, files)
+        record.follow_ups.append(entry)
+        if entry.replaced:
+            # Read again, because someone may have edited the page while the model was at work.
+            page, entry.replaced_text = with_ruling(
+                DecisionPage(stored.path, archive.read(stored.path)), record
+            )
+            archive.write(stored.path, page)
+        archive.save(stored, record)
+        archive.append(record.transcript or stored.path, addition_markdown(record, entry))
+    return record
 
 
 def record_outcome(
     name: str, happened: str, lessons: Sequence[str] = (), options: Options = DEFAULTS
 ) -> Decision:
     """Adds what really happened to a record. Calls no model."""
+    from harnessctl.reports.decision_pages import addition_markdown
     from harnessctl.secrets.masking import Masker
 
     if not happened.strip():
         raise HarnessError("The outcome is empty", "Say what happened.")
     workspace = _workspace(options)
     first, *rest = map(Masker(workspace.state_dir).mask, _texts([happened, *_texts(lessons)]))
-    return _amend(workspace, name, Outcome(happened=first, lessons=rest, by=current_user(workspace)))
+    with _editing(name, options) as (archive, stored):
+        record = _debated(archive, stored)
+        record.outcomes.append(outcome := Outcome(happened=first, lessons=rest, by=current_user(workspace)))
+        archive.save(stored, record)
+        archive.append(stored.path, addition_markdown(record, outcome))
+    return record
+
+
+@contextmanager
+def _editing(name: str, options: Options) -> Iterator[tuple["Archive", "StoredDecision"]]:
+    """Locked throughout, or two speakers who join at once would be given one label."""
+    workspace = _workspace(options)
+    archive = _archive(workspace)
+    with workspace.lock(f"decision {(path := archive.find(name).path)}"):
+        yield archive, archive.find(path)
+
+
+def _debated(archive: "Archive", stored: "StoredDecision") -> Decision:
+    from harnessctl.deliberation.statuses import page_of
+
+    if not stored.debate:
+        remedy = "Edit it yourself, or run `harnessctl deliberate` on the question."
+        raise HarnessError("This record did not come from a deliberation", remedy, stored.path)
+    page_of(stored)
+    return archive.load(stored)
+
+
+def _split(context: Context, options: Options) -> tuple[list[str], list[Path]]:
+    items = [context] if isinstance(context, str | Path) else context
+    files = [Path(options.directory, item) for item in items if isinstance(item, Path)]
+    return _texts([item for item in items if isinstance(item, str)]), files
 
 
 def _workspace(options: Options) -> Workspace:
@@ -120,18 +195,14 @@ def _archive(workspace: Workspace) -> "Archive":
     return Archive(workspace, load_policy(workspace))
 
 
-def _clerk(workspace: Workspace, options: Options, progress: Progress) -> "Clerk":
-    from harnessctl.deliberation.clerk import Clerk
+def _runner(
+    workspace: Workspace, options: Options, progress: Progress, look_up: bool
+) -> "DeliberationRunner":
+    from harnessctl.deliberation.runner import DeliberationRunner
 
     policy = load_policy(workspace)
     choice = policy.choice(engine=options.engine, model=options.model)
-    return Clerk(workspace, policy, choice, progress, fresh=options.fresh)
-
-
-def _amend(workspace: Workspace, name: str, entry: FollowUp | Outcome) -> Decision:
-    from harnessctl.reports.decision_pages import addition_markdown, decision_markdown
-
-    return _archive(workspace).amend(name, entry, decision_markdown, addition_markdown)
+    return DeliberationRunner(workspace, policy, choice, progress, fresh=options.fresh, look_up=look_up)
 
 
 def _texts(given: Sequence[str]) -> list[str]:

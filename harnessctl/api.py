@@ -10,7 +10,15 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from harnessctl.advice import convene_council, decision, decisions, follow_up, record_outcome
+from harnessctl.advice import (
+    accept_decision,
+    convene_council,
+    decision,
+    decisions,
+    follow_up,
+    record_outcome,
+    reject_decision,
+)
 from harnessctl.councils import convening
 from harnessctl.councils.convening import Preview
 from harnessctl.councils.options import Options
@@ -33,6 +41,7 @@ __all__ = [
     "Preview",
     "Verdict",
     "Vote",
+    "accept_decision",
     "aggregate",
     "convene_council",
     "decision",
@@ -42,6 +51,7 @@ __all__ = [
     "override",
     "preview",
     "record_outcome",
+    "reject_decision",
     "retry",
     "review",
     "run_council",

@@ -17,7 +17,7 @@ from harnessctl.workspace.root import find_workspace
 # Each command's module and static help, so that `list` and `--help` import no engine.
 _ELSEWHERE = {
     "ask": ("advisor_ask", "Ask an advisor one question, or hold a conversation."),
-    "suggest": ("advisor_distill", "Suggest advisors for a need."),
+    "suggest": ("advisor_suggest", "Suggest advisors for a need."),
     "distill": ("advisor_distill", "Distil a person or a topic into an advisor."),
     "update": ("advisor_distill", "Refresh an advisor from newer material."),
     "download-subtitles": ("advisor_tools", "Download a video's captions."),

@@ -1,23 +1,24 @@
-"""`harnessctl advisor distill`, `update` and `suggest`."""
+"""`harnessctl advisor distill` and `update`."""
 
 import os
-import shlex
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from functools import reduce
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
 import click
 
-from harnessctl.cli.advisor import hand_over
 from harnessctl.cli.output import Output, reporting
-from harnessctl.personas.distilling import distillation, suggesting, updating
+from harnessctl.engines.interface import Request
+from harnessctl.personas.distilling import distillation, updating
+from harnessctl.personas.distilling.context import DistillContext
 from harnessctl.personas.distilling.kept import kept_for
+from harnessctl.personas.distilling.readers import EXPORTS
 from harnessctl.personas.distilling.researching import reading_requests
-from harnessctl.personas.distilling.sources import Material, SourceText, gather
-from harnessctl.personas.distilling.studio import Studio
+from harnessctl.personas.distilling.review_hosts import Api
+from harnessctl.personas.distilling.sources import Material, SourceText, Wanted, gather
 from harnessctl.personas.distilling.subject import Kind, Subject, language_of
 from harnessctl.personas.research import DIMENSIONS
 from harnessctl.personas.store import PERSONA_FILE, Store
@@ -28,8 +29,7 @@ from harnessctl.workspace.policy import load_policy
 from harnessctl.workspace.root import find_workspace
 
 _EXISTING = click.Path(exists=True, path_type=Path)
-_QUESTIONS = 2
-_MODEL_FLAGS = (
+MODEL_FLAGS = (
     click.option("--engine", metavar="NAME", help="anthropic, openai or command."),
     click.option("--model", metavar="NAME", help="The model, in place of the policy's."),
     click.option("--fresh", is_flag=True, help="Ask the model again instead of replaying."),
@@ -39,33 +39,40 @@ _SOURCE_FLAGS = (
     click.option(
         "--author", "authors", multiple=True, metavar="WHO", help="Read their git commits and notes."
     ),
-    click.option(
-        "--repo", type=_EXISTING, default=".", help="The repository for --author; default: this one."
-    ),
+    click.option("--reviews-by", default="", metavar="LOGIN", help="Read their pull request comments."),
+    click.option("--since", type=click.DateTime(["%Y-%m-%d"]), help="Leave out older commits and comments."),
+    click.option("--repo", type=_EXISTING, default=".", help="Where those are; default: this repository."),
     click.option("--web", is_flag=True, help="Search the web for what local sources do not cover."),
     click.option("--yes", "-y", is_flag=True, help="Pass every checkpoint without asking."),
+    click.option("--dry-run", is_flag=True, help="Show the sources and the whole cost. Calls no model."),
 )
 
 
-def _flags(*flags: Any) -> Callable[[Any], Any]:
+def with_flags(*flags: Any) -> Callable[[Any], Any]:
     return lambda command: reduce(lambda wrapped, flag: flag(wrapped), reversed(flags), command)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Terminal:
     yes: bool
+    # Asks for more material, once the subject is known.
+    more: Callable[[str], tuple[list[SourceText], bool]] | None = None
 
     def tell(self, text: str) -> None:
         click.echo(inert(text), err=True)
 
     def agrees(self, summary: str, question: str) -> bool:
-        self.tell(f"\n{summary}")
+        if summary:
+            self.tell(f"\n{summary}")
         return self.yes or click.confirm(question, default=True, err=True)
+
+    def top_up(self, weak: Sequence[str]) -> tuple[list[SourceText], bool]:
+        return self.more(", ".join(weak)) if self.more and not self.yes else ([], False)
 
 
 @click.command()
 @click.argument("name")
-@_flags(*_SOURCE_FLAGS)
+@with_flags(*_SOURCE_FLAGS)
 @click.option("--topic", is_flag=True, help="NAME is a field, not a person.")
 @click.option("--self", "oneself", is_flag=True, help="NAME is you; local sources only.")
 @click.option("--focus", default="", metavar="TEXT", help="Which person is meant, or what to dwell on.")
@@ -73,30 +80,37 @@ class _Terminal:
 @click.option("--as", "slug", metavar="NAME", help="Keep it under this name.")
 @click.option("--user", is_flag=True, help="Keep it in your own folder, for use anywhere.")
 @click.option("--replace", is_flag=True, help="Overwrite the advisor of the same name.")
-@_flags(*_MODEL_FLAGS)
+@with_flags(*MODEL_FLAGS)
 @reporting
 def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, **flags: Any) -> None:
     """Distil a person or a topic into an advisor."""
     if topic and oneself:
         raise HarnessError("--topic and --self contradict each other", "Choose one.")
-    studio = _open_studio(flags)
+    context = open_context(flags, terminal := _Terminal(flags["yes"]))
     kind: Kind = "topic" if topic else "self" if oneself else "person"
-    language = flags["language"] or studio.policy.language or language_of(name + flags["focus"])
+    language = flags["language"] or context.policy.language or language_of(name + flags["focus"])
     subject = Subject(
-        one_line(name, 80), one_line(language, 40), kind, studio.masker.mask_known(flags["focus"])
+        one_line(name, 80), one_line(language, 40), kind, context.masker.mask_known(flags["focus"])
     )
     if not (slug := slugify(wanted := flags["slug"] or name)):
         raise HarnessError(f"{wanted!r} cannot name an advisor", "Use a name with letters or digits.")
-    folder = Store(studio.workspace).folder(slug, user=user)
+    folder = Store(context.workspace).folder(slug, user=user)
     if (folder / PERSONA_FILE).exists() and not flags["replace"]:
         remedy = f"Refresh it with `harnessctl advisor update {slug}`, or pass --replace."
         raise HarnessError(f"There is already an advisor {slug!r}", remedy, str(folder))
-    material, web = _material(studio, subject, flags)
+    material, web = _material(context, subject, flags)
     if not web:
         distillation.require_enough(material)
-    _announce(studio, subject, material.sources, DIMENSIONS, web)
-    made = distillation.distil(studio, subject, material, slug, web=web, user=user, replace=flags["replace"])
-    persona, usage = made.persona, studio.session.usage
+    requests: list[Request[Any]] = [
+        one for _, one in reading_requests(context, subject, material.sources, DIMENSIONS)
+    ]
+    requests += distillation.later_requests(context, subject, material.tokens)
+    _announce(context, subject, material.sources, requests, web, output if flags["dry_run"] else None)
+    if flags["dry_run"]:
+        return
+    terminal.more = partial(_ask_for_more, context, subject, flags["reviews_by"])
+    made = distillation.distil(context, subject, material, slug, web=web, user=user, replace=flags["replace"])
+    persona, usage = made.persona, context.session.usage
     models, rules = (
         counted(len(persona.mental_models), "mental model"),
         counted(len(persona.heuristics), "heuristic"),
@@ -112,18 +126,21 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
 
 @click.command()
 @click.argument("name")
-@_flags(*_SOURCE_FLAGS, *_MODEL_FLAGS)
+@with_flags(*_SOURCE_FLAGS, *MODEL_FLAGS)
 @reporting
 def update(output: Output, name: str, **flags: Any) -> None:
     """Refresh an advisor from newer material, keeping your edits."""
-    studio = _open_studio(flags)
-    persona = Store(studio.workspace).find(name)
+    context = open_context(flags)
+    persona = Store(context.workspace).find(name)
     subject = updating.subject_of(persona)
-    material, web = _material(studio, subject, flags)
-    sources = updating.unseen(material.sources, kept_for(studio.workspace, persona))
-    if sources or web:
-        _announce(studio, subject, sources, updating.REFRESHED, web)
-    done = updating.update(studio, persona, sources, web=web)
+    material, web = _material(context, subject, flags)
+    sources = updating.unseen(material.sources, kept_for(context.workspace, persona))
+    if sources or web or flags["dry_run"]:
+        requests = updating.expected_requests(context, persona, sources) if sources or web else []
+        _announce(context, subject, sources, requests, web, output if flags["dry_run"] else None)
+    if flags["dry_run"]:
+        return
+    done = updating.update(context, persona, sources, web=web)
     lines = [
         f"Updated {persona.path} to version {done.version}." if done.version else "Nothing new was found."
     ]
@@ -136,112 +153,106 @@ def update(output: Output, name: str, **flags: Any) -> None:
             "path": persona.path,
             **facts,
             "unread": material.unread,
-            "usage": studio.session.usage,
+            "usage": context.session.usage,
         },
-        "\n".join([*lines, *_caught(done.caught), cost_line(studio.session.usage)]),
+        "\n".join([*lines, *_caught(done.caught), cost_line(context.session.usage)]),
     )
 
 
-@click.command()
-@click.argument("need")
-@_flags(*_MODEL_FLAGS)
-@reporting
-def suggest(output: Output, need: str, **flags: Any) -> None:
-    """Suggest up to three advisors for a need."""
-    if not need.strip():
-        raise HarnessError("The need is empty", "Say what you want help with.")
-    studio = _open_studio(flags | {"yes": True})
-    may_ask = _is_attended() and not output.is_json
-    candidates, question = suggesting.suggest(studio, need)
-    for _ in range(_QUESTIONS if may_ask else 0):
-        answer = question and click.prompt(one_line(question, 400), "", show_default=False, err=True)
-        if not answer:
-            break
-        need += f"\n\n{question}\n{answer}"
-        studio.session.restart_clock()
-        candidates, question = suggesting.suggest(studio, need)
-    output.emit(
-        {"candidates": list(map(asdict, candidates)), "question": question, "usage": studio.session.usage},
-        "\n\n".join(_described(number, candidate) for number, candidate in enumerate(candidates, 1)),
-    )
-    if may_ask:
-        _take_up(candidates, flags)
-
-
-def _take_up(candidates: Sequence[suggesting.Suggestion], flags: dict[str, Any]) -> None:
-    numbers = click.IntRange(0, len(candidates))
-    if number := click.prompt("\nRun which one (0 for none)", 0, type=numbers, err=True):
-        words = shlex.split(candidates[number - 1].command)[2:]
-        hand_over(words, engine=flags["engine"], model=flags["model"])
-
-
-def _described(number: int, candidate: suggesting.Suggestion) -> str:
-    rows = {
-        "Lens": candidate.lens,
-        "Fit": candidate.fit,
-        "Limits": candidate.limits,
-        "Run": candidate.command,
-    }
-    title = f"{number}. {candidate.name} ({'ready' if candidate.advisor else 'to be distilled'})"
-    return "\n".join([title, *(f"   {label}: {one_line(text, 600)}" for label, text in rows.items())])
-
-
-def _is_attended() -> bool:
+def is_attended() -> bool:
     return sys.stdin.isatty()
 
 
-def _open_studio(flags: dict[str, Any]) -> Studio:
+def open_context(flags: dict[str, Any], terminal: _Terminal | None = None) -> DistillContext:
     workspace = find_workspace(Path.cwd(), required=False)
     policy = load_policy(workspace)
     choice = policy.choice(engine=flags["engine"], model=flags["model"])
     if choice.engine == "rules":
         raise HarnessError("This needs a model, and the engine is `rules`", "Choose another with --engine.")
-    return Studio(workspace, policy, choice, _Terminal(flags["yes"]), flags["fresh"])
+    return DistillContext(workspace, policy, choice, terminal or _Terminal(flags["yes"]), flags["fresh"])
 
 
-def _material(studio: Studio, subject: Subject, flags: dict[str, Any]) -> tuple[Material, bool]:
+def _material(context: DistillContext, subject: Subject, flags: dict[str, Any]) -> tuple[Material, bool]:
     """The local sources, and whether the user chose the web. --yes never chooses it for them."""
-    if not (flags["yes"] or _is_attended()):
+    may_ask = not (flags["yes"] or flags["dry_run"])
+    if may_ask and not is_attended():
         raise HarnessError("The checkpoints need an answer, and this is not a terminal", "Pass --yes.")
-    web, paths = flags["web"], flags["paths"]
-    if not (web or paths or flags["authors"] or flags["yes"]):
-        paths = _ask_for_sources(subject)
-    if not (web or paths or flags["authors"]):
+    web, since = flags["web"], str(flags["since"].date()) if flags["since"] else ""
+    wanted = Wanted(flags["paths"], flags["authors"], flags["reviews_by"], since, flags["repo"])
+    if may_ask and not (web or wanted):
+        wanted = Wanted(_ask_for_path(f"A file or folder of material on {subject.name}"))
+    if not (web or wanted):
         offer = f"No sources were given. Search the web for {subject.name}?"
-        web = subject.kind != "self" and not flags["yes"] and click.confirm(offer, err=True)
+        web = subject.kind != "self" and may_ask and click.confirm(offer, err=True)
         if not web:
-            raise HarnessError("There are no sources", "Give --source PATH, --author WHO, or --web.")
+            raise HarnessError("There are no sources", "Give --source, --reviews-by, --author or --web.")
     if web and subject.kind == "self":
         raise HarnessError("You are distilled from your own material only", "Give --source, and no --web.")
-    if web and studio.choice.engine != "anthropic":
+    if web and context.choice.engine != "anthropic":
         raise HarnessError("Only the anthropic engine can search the web", "Supply the sources as files.")
-    material = gather(paths, flags["authors"], flags["repo"], studio.masker)
+    return _gathered(context, wanted), web
+
+
+def _gathered(context: DistillContext, wanted: Wanted) -> Material:
+    material = gather(wanted, context.masker, _connect)
     for problem in material.unread:
-        studio.watcher.tell(f"Not read: {one_line(problem, 500)}")
-    return material, web
+        context.watcher.tell(f"Not read: {one_line(problem, 500)}")
+    return material
 
 
-def _ask_for_sources(subject: Subject) -> list[Path]:
+def _connect(url: str, headers: Mapping[str, str]) -> Api:
+    from harnessctl.forges.rest import Rest
+
+    return Rest(url, headers)
+
+
+def _ask_for_more(
+    context: DistillContext, subject: Subject, login: str, weak: str
+) -> tuple[list[SourceText], bool]:
+    if paths := _ask_for_path(f"There is little on {weak}. A file or folder to add"):
+        wanted = Wanted(paths, reviewer=login if paths[0].suffix.lower() in EXPORTS else "")
+        return _gathered(context, wanted).sources, False
+    may_search = subject.kind != "self" and context.choice.engine == "anthropic"
+    return [], may_search and click.confirm(f"Search the web for {subject.name}?", err=True)
+
+
+def _ask_for_path(question: str) -> list[Path]:
     def existing(typed: str) -> list[Path]:
         # No shell has seen it, so `~` and the quotes around a dropped file are still there.
         name = os.path.expanduser(typed.strip().strip("'\""))  # noqa: PTH111 (this never raises)
         return [Path(os.fsdecode(_EXISTING.convert(name, None, None)))] if name else []
 
-    question = f"A file or folder of material on {subject.name} (Enter for none)"
-    paths: list[Path] = click.prompt(question, "", show_default=False, err=True, value_proc=existing)
+    paths: list[Path] = click.prompt(
+        f"{question} (Enter for none)", "", show_default=False, err=True, value_proc=existing
+    )
     return paths
 
 
 def _announce(
-    studio: Studio, subject: Subject, sources: Sequence[SourceText], dimensions: Sequence[str], web: bool
+    context: DistillContext,
+    subject: Subject,
+    sources: Sequence[SourceText],
+    requests: Sequence[Request[Any]],
+    web: bool,
+    dry_run: Output | None,
 ) -> None:
-    lines = [f"{subject.name} ({subject.kind}), in {subject.language}, by {studio.choice.model}"]
-    if sources:
-        requests = [request for _, request in reading_requests(studio, subject, sources, dimensions)]
-        estimate = cost_line(studio.session.estimate(requests))
-        lines.append(f"Estimate for reading {counted(len(sources), 'local source')}: {estimate}")
-    lines.append("The web may be searched for this name." if web else "The web is not searched.")
-    distillation.checkpoint(studio, "\n".join(lines), "Start?")
+    """Prints the plan of a dry run, or asks whether to start."""
+    estimate, model = context.session.estimate(requests), context.choice.model
+    lines = [
+        f"{subject.name} ({subject.kind}), in {subject.language}, by {model}",
+        f"Estimate for the whole run on {counted(len(sources), 'local source')}: {cost_line(estimate)}",
+        "The web may be searched for this name, which costs more." if web else "The web is not searched.",
+    ]
+    if dry_run:
+        plan = {
+            "model": model,
+            "sources": [source.name for source in sources],
+            "web": web,
+            "estimate": estimate,
+        }
+        dry_run.emit(plan, "\n".join([*lines, "Dry run. Nothing was asked or written."]))
+    else:
+        distillation.checkpoint(context, "\n".join(lines), "Start?")
 
 
 def _caught(quotations: Sequence[str]) -> list[str]:

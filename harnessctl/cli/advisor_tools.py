@@ -64,7 +64,7 @@ def merge_research(output: Output, name: str) -> None:
     path = _existing(name)
     if path is None:
         store = open_store()
-        persona = store.find(name)
+        persona = store.find_loosely(name)
         path = store.folder(persona.slug, user=persona.per_user)
     summary = summarise_research(path if path.is_dir() else path.parent)
     output.emit(asdict(summary), _research_text(summary))
@@ -76,7 +76,7 @@ def merge_research(output: Output, name: str) -> None:
 def quality_check(output: Output, name: str) -> ExitCode:
     """Check that a persona has the parts that it needs. Exits 1 if any check fails."""
     path = _existing(name)
-    results = check_quality(read_persona(path) if path else open_store().find(name))
+    results = check_quality(read_persona(path) if path else open_store().find_loosely(name))
     statuses = [result.status for result in results]
     passed = "fail" not in statuses
     rows = [(result.name, result.status, result.detail) for result in results]

@@ -2,11 +2,13 @@
 
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from harnessctl import api
+from harnessctl.cli.advisor_context import context_flags
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.records.decisions import Decision, FollowUpKind
 from harnessctl.records.errors import ExitCode
@@ -14,6 +16,8 @@ from harnessctl.records.text import one_line
 from harnessctl.reports.decision_pages import decision_html, decision_markdown
 from harnessctl.reports.decision_terminal import print_addition, print_decision
 from harnessctl.reports.progress import LiveProgress
+from harnessctl.workspace.files import read_text
+from harnessctl.workspace.root import find_workspace
 
 Command = Callable[..., ExitCode | None]
 
@@ -41,6 +45,13 @@ def model_flags(command: Command) -> Command:
 
 
 def show_decision(output: Output, record: Decision, page_format: str, *, whole: bool) -> None:
+    """Without `whole`, the one page. A record that people wrote has nothing more."""
+    is_page = record.path and (not record.participants or (page_format == "markdown" and not whole))
+    if is_page and page_format != "html":
+        output.emit(
+            record, read_text(find_workspace(Path.cwd(), required=False).files, record.path or "") or ""
+        )
+        return
     printers: dict[str, Callable[[], None]] = {
         "terminal": lambda: print_decision(record, whole=whole),
         "markdown": lambda: click.echo(decision_markdown(record), nl=False),
@@ -51,7 +62,7 @@ def show_decision(output: Output, record: Decision, page_format: str, *, whole: 
 
 @click.group()
 def decision() -> None:
-    """List, show and follow up decision records. DECISION is any unique part of a record's name."""
+    """List, accept and follow up decision records. DECISION is a number, or any unique part of a name."""
 
 
 @decision.command("list")
@@ -62,15 +73,17 @@ def list_(due: bool, output: Output) -> None:
     records = [record for record in api.decisions() if record.is_due or not due]
     data = [
         record.model_dump(
-            mode="json", include={"id", "path", "epic_id", "question", "timestamp", "look_back_on"}
+            mode="json", include={"id", "path", "status", "epic_id", "question", "timestamp", "look_back_on"}
         )
-        | {"decision": record.synthesis and record.synthesis.decision, "due": record.is_due}
+        | {"decision": record.decided, "due": record.is_due}
         | {"outcomes": record.outcomes}
         for record in records
     ]
-    rows = [(record.id, _look_back(record), one_line(_decided(record), 70)) for record in records]
+    rows = [
+        (record.id, record.status, _look_back(record), one_line(record.decided, 70)) for record in records
+    ]
     empty = "No decision is due." if due else "No decisions yet. Run `harnessctl deliberate QUESTION`."
-    output.emit(data, table(["Record", "Look back", "Decision"], rows) if rows else empty)
+    output.emit(data, table(["Record", "Status", "Look back", "Decision"], rows) if rows else empty)
 
 
 @decision.command()
@@ -82,6 +95,25 @@ def show(name: str, page_format: str, output: Output) -> None:
     show_decision(output, api.decision(name), page_format, whole=True)
 
 
+@decision.command()
+@_name
+@click.option("--supersedes", multiple=True, metavar="DECISION", help="One that it replaces; repeatable.")
+@reporting
+def accept(name: str, supersedes: tuple[str, ...], output: Output) -> None:
+    """Accept a decision, so that it binds every council."""
+    record = api.accept_decision(name, supersedes)
+    output.emit(record, f"Accepted {record.path}. It binds every council; in CI, once it is merged.")
+
+
+@decision.command()
+@_name
+@reporting
+def reject(name: str, output: Output) -> None:
+    """Reject a decision. It binds nothing, and later deliberations are told of it."""
+    record = api.reject_decision(name)
+    output.emit(record, f"Rejected {record.path}.")
+
+
 @decision.command("follow-up")
 @_name
 @click.argument("text", default="")
@@ -89,6 +121,7 @@ def show(name: str, page_format: str, output: Output) -> None:
 @click.option("--add", metavar="SPEAKER", help="Bring in another member or advisor.")
 @click.option("--dig", is_flag=True, help="Have everyone go deeper into the dispute in TEXT.")
 @click.option("--ruling", is_flag=True, help="Have the chair rank the options and choose.")
+@context_flags
 @model_flags
 @reporting
 def follow_up(
@@ -98,15 +131,15 @@ def follow_up(
     add: str | None,
     dig: bool,
     ruling: bool,
-    options: api.Options,
     output: Output,
+    **settings: Any,
 ) -> None:
     """Reopen a deliberation, and add what is said to its record."""
     flags: dict[FollowUpKind, object] = {"ask": ask, "add": add, "dig": dig, "ruling": ruling}
     if len(kinds := [kind for kind, given in flags.items() if given]) != 1:
         raise click.UsageError("Give exactly one of --ask, --add, --dig and --ruling")
     with LiveProgress(not output.is_json) as progress:
-        record = api.follow_up(name, kinds[0], text, options, speaker=ask or add or "", progress=progress)
+        record = api.follow_up(name, kinds[0], text, speaker=ask or add or "", progress=progress, **settings)
     output.emit(record, lambda: print_addition(record, record.follow_ups[-1]))
 
 
@@ -119,10 +152,6 @@ def outcome(name: str, happened: str, lessons: tuple[str, ...], output: Output) 
     """Record what really happened. Those who took part are reminded of it in later deliberations."""
     record = api.record_outcome(name, happened, lessons)
     output.emit(record, lambda: print_addition(record, record.outcomes[-1]))
-
-
-def _decided(record: Decision) -> str:
-    return record.synthesis.decision if record.synthesis else ""
 
 
 def _look_back(record: Decision) -> str:

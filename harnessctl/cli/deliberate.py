@@ -1,30 +1,25 @@
 """`harnessctl deliberate`"""
 
-import os
 import re
-from pathlib import Path
 from typing import Any, get_args
 
 import click
 
 from harnessctl import api
 from harnessctl.advice import LOOK_BACK_DAYS
+from harnessctl.cli.advisor_context import context_flags
 from harnessctl.cli.decision import format_flag, model_flags, show_decision
 from harnessctl.cli.output import Output, reporting
-from harnessctl.records.decisions import Urgency
+from harnessctl.deliberation.panel import MOST_PICKED, is_auto
+from harnessctl.records.decisions import Decision, Urgency
 from harnessctl.records.errors import ExitCode
 from harnessctl.reports.progress import LiveProgress
-
-# One word with a folder or a suffix. If there is no such file it is a typo, not a sentence of context.
-_FILE_NAME = re.compile(
-    r"(?!\w+://)(?:[.~]*/[!-~]+|[!-~]*/[\w./-]*/|[\w./\\~-]*\.[A-Za-z]\w{0,7}|(?u:[\w./\\-]+)\.(?:md|txt))",
-    re.ASCII,
-)
+from harnessctl.reports.wording import cost_line
 
 
 @click.command()
 @click.argument("question")
-@click.option("--context", multiple=True, metavar="TEXT|FILE", help="Background; repeatable.")
+@context_flags
 @click.option("--constraint", "constraints", multiple=True, metavar="TEXT", help="A limit; repeatable.")
 @click.option("--success", multiple=True, metavar="TEXT", help="What success looks like; repeatable.")
 @click.option(
@@ -33,7 +28,7 @@ _FILE_NAME = re.compile(
     default="medium",
     help="high keeps the replies short; low takes them in sequence. Default: medium.",
 )
-@click.option("--members", multiple=True, metavar="A+B", help="Who sits; default: the nine.")
+@click.option("--members", multiple=True, metavar="A+B", help="Who sits, or `auto`; default: the nine.")
 @click.option("--quick", metavar="TOPIC", help="Seat the pair that suits a topic, such as api-design.")
 @click.option("--advisors", multiple=True, metavar="X,Y", help="Two to five advisors, or `auto`.")
 @click.option("--epic", metavar="EPIC", help="Hold this epic's councils to the decision.")
@@ -45,12 +40,12 @@ _FILE_NAME = re.compile(
     metavar="DAYS",
     help=f"When to ask how it turned out. Default: {LOOK_BACK_DAYS}.",
 )
+@click.option("--dry-run", is_flag=True, help="Show who would sit and the whole cost. Calls no model.")
 @format_flag
 @model_flags
 @reporting
 def deliberate(
     question: str,
-    context: tuple[str, ...],
     members: tuple[str, ...],
     advisors: tuple[str, ...],
     page_format: str,
@@ -61,20 +56,30 @@ def deliberate(
     with LiveProgress(not output.is_json) as progress:
         decision = api.convene_council(
             question,
-            [_text_or_file(item) for item in context],
             members=_names(members),
             advisors=_names(advisors),
             progress=progress,
             **settings,
         )
+    if settings["dry_run"]:
+        _show_estimate(output, decision, picks=is_auto(members) or is_auto(advisors))
+        return ExitCode.PASSED
     show_decision(output, decision, page_format, whole=False)
     return ExitCode.PASSED if decision.complete else ExitCode.INCOMPLETE
 
 
-def _text_or_file(item: str) -> str | Path:
-    # Unlike Path's, these do not raise on a paragraph that is too long to be a name, or on an unknown user.
-    name = os.path.expanduser(item)  # noqa: PTH111
-    return Path(name) if os.path.exists(name) or _FILE_NAME.fullmatch(item) else item  # noqa: PTH110
+def _show_estimate(output: Output, decision: Decision, *, picks: bool) -> None:
+    speakers = [one.caption for one in decision.participants] + [
+        f"up to {MOST_PICKED} chosen by the model"
+    ] * picks
+    files = [*decision.context_files, *decision.looked_up, *decision.decisions_read]
+    lines = [
+        "Dry run. Nothing was asked or written.",
+        f"Speakers: {', '.join(speakers)}",
+        f"Files, before any look-up: {', '.join(files) or 'none'}",
+        f"Estimate for the whole deliberation: {cost_line(decision.usage)}",
+    ]
+    output.emit({"speakers": speakers, "files": files, "estimate": decision.usage}, "\n".join(lines))
 
 
 def _names(flags: tuple[str, ...]) -> list[str]:

@@ -113,7 +113,9 @@ def open_case(
     change = _change(venue, judged_from, needs_change, evidence.files) if council.judges_change else None
     tracked = change.tree if change else None
     documents: list[Document] = plan_documents(venue.content, venue.epic_id, council) if venue.epic_id else []
-    documents += _decisions(venue)
+    documents += decision_documents(
+        venue.content, venue.trusted if venue.guarded else venue.content, policy, venue.epic_id
+    )
     change = change and _with_untracked(change, documents)
     risk = risk_of(venue, change)
     seats = seat_council(venue, risk, change)
@@ -167,15 +169,6 @@ def _engine(seats: Sequence[Reviewer]) -> str:
 
 def _texts(documents: Sequence[Document]) -> list[tuple[str, str]]:
     return [(document.path, document.text) for document in documents]
-
-
-def _decisions(venue: Venue) -> list[Document]:
-    """A change may add decisions. Those on the trusted side bind it even if it edits or deletes them."""
-    if not venue.epic_id:
-        return []
-    sides = (venue.content, venue.trusted) if venue.guarded else (venue.content,)
-    found = {doc.path: doc for side in sides for doc in decision_documents(side, venue.policy, venue.epic_id)}
-    return [found[path] for path in sorted(found)]
 
 
 def _tree(venue: Venue) -> TreeFiles | None:

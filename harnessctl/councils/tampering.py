@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from harnessctl.councils.venue import Venue
-from harnessctl.dossier.decisions import decisions_folder
+from harnessctl.dossier.decisions import decision_folders
 from harnessctl.dossier.delta import deltas_between
 from harnessctl.dossier.rules import rule_documents
 from harnessctl.records.councils import highest_risk
@@ -40,7 +40,9 @@ def tampering(venue: Venue) -> list[str]:
     before, after = venue.local.viewing(repository.tree(fork)), venue.local.viewing(tree)
     paths = [half.path for delta in deltas_between(fork, tree) for half in delta.halves()]
     rules = _rule_paths(before, paths) | _rule_paths(after, paths)
-    decisions = f"{decisions_folder(after, venue.policy).rstrip('/')}/"
+    decisions = tuple(
+        f"{folder}/" for side in (before, after) for folder in decision_folders(side, venue.policy)
+    )
     edited = defaultdict(list)
     for path in paths:
         if path in rules:

@@ -48,13 +48,15 @@ def with_names(text: str, participants: Sequence[Participant]) -> str:
     return _LABEL.sub(lambda match: names.get(f"Peer {match[1] or match[2]}", match[0]), text)
 
 
-class Veil:
+class Anonymiser:
     """Takes the speakers' names, and the ways they introduce themselves, out of what they said."""
 
-    def __init__(self, speakers: Sequence[Speaker], matter: str) -> None:
+    def __init__(self, speakers: Sequence[Speaker], question_text: str) -> None:
         names = {name for speaker in speakers for name in _names(speaker)}
         # A name that the question or its context uses is a subject, which the debate cannot do without.
-        self._names = _any_of({name for name in names if not re.search(_whole(re.escape(name)), matter)})
+        self._names = _any_of(
+            {name for name in names if not re.search(_whole(re.escape(name)), question_text)}
+        )
         self._introductions = {
             speaker.key: re.compile(_INTRODUCTION.format(_any_of(_roles(speaker))), re.I | re.M)
             for speaker in speakers

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field, create_model, field_validator
@@ -10,8 +11,7 @@ from harnessctl.deliberation.prompting import prompt
 from harnessctl.deliberation.speakers import Roster, Speaker, advisor
 from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.engines.interface import Request
-from harnessctl.engines.session import Session
-from harnessctl.personas.access import needing_a_model
+from harnessctl.records.decisions import SpeakerKind
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
@@ -21,17 +21,19 @@ if TYPE_CHECKING:
     from harnessctl.personas.model import Persona
 
 AUTO = "auto"
-FEWEST_ADVISORS, MOST_ADVISORS = 2, 5
+FEWEST_PICKED, MOST_PICKED, MOST_ADVISORS = 2, 5, 5
 
 
-def chosen_members(
-    workspace: Workspace, names: Sequence[str], quick: str | None, *, with_advisors: bool
-) -> list[Speaker]:
+def is_auto(names: Sequence[str]) -> bool:
+    return [name.lower() for name in names] == [AUTO]
+
+
+def named_members(workspace: Workspace, names: Sequence[str], quick: str | None) -> list[Speaker]:
     roster = Roster(workspace)
     members = roster.pairing(quick) if quick is not None else []
     for name in names:
         members += roster.all() if name.lower() == "all" else [roster.find(name)]
-    return members if members or with_advisors else roster.nine()
+    return members
 
 
 def named_advisors(workspace: Workspace, names: Sequence[str]) -> list[Speaker]:
@@ -51,47 +53,52 @@ def require_table_size(speakers: Sequence[Speaker]) -> None:
         raise HarnessError(cause, "Choose those who differ most; three is best.")
 
 
-def picked_advisors(
-    workspace: Workspace, matter: str, session: Session, choice: ModelChoice, mask: Callable[[str], str]
-) -> list[Speaker]:
-    """A model's choice from the catalogue, each with its reason."""
-    from harnessctl.personas.store import Store
+class Catalogue:
+    """The members or the advisors, for a model to choose from."""
 
-    personas = {persona.slug: persona for persona in reversed(Store(workspace).all())}
-    if len(personas) < FEWEST_ADVISORS:
-        cause = (
-            f"A round table needs {FEWEST_ADVISORS} advisors to choose from, and there are {len(personas)}"
-        )
-        raise HarnessError(cause, "Add some with `harnessctl advisor distill` or `advisor import`.")
-    slugs = sorted(personas)
-    catalogue = fence("catalogue", mask("\n".join(_entry(personas[slug]) for slug in slugs)))
-    system = f"{prompt('choose')}\n\n{FENCE_RULE}"
-    with needing_a_model(choice):
-        picks: Any = session.ask(Request(AUTO, choice, system, catalogue, matter, _picks_from(slugs))).reply
-    return [advisor(personas[pick.advisor], pick.reason) for pick in picks.advisors]
+    def __init__(self, workspace: Workspace, kind: SpeakerKind) -> None:
+        from harnessctl.personas.store import Store
 
+        self.kind = kind
+        if kind == "member":
+            described = [(one, one.brief) for one in Roster(workspace).all()]
+        else:
+            described = [(advisor(one), _described(one)) for one in Store(workspace).all()]
+        if len(described) < FEWEST_PICKED:
+            cause = (
+                f"A round table needs {FEWEST_PICKED} advisors to choose from, and there are {len(described)}"
+            )
+            raise HarnessError(cause, "Add some with `harnessctl advisor distill` or `advisor import`.")
+        self.speakers = {one.key: one for one, _ in described}
+        entries = ({kind: one.key, "about": one_line(about, 1000)} for one, about in described)
+        self._text = "\n".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
 
-def _entry(persona: "Persona") -> str:
-    entry = {
-        "advisor": persona.slug,
-        "name": persona.name,
-        "summary": one_line(persona.summary, 300),
-        "suits": [*persona.domains, *persona.topics],
-        "mental_models": [model.name for model in persona.mental_models],
-    }
-    return json.dumps(entry, ensure_ascii=False)
+    def request(self, question: str, choice: ModelChoice, mask: Callable[[str], str]) -> Request[Any]:
+        system, listed = f"{prompt('choose')}\n\n{FENCE_RULE}", fence("catalogue", mask(self._text))
+        return Request(AUTO, choice, system, listed, question, _picks_from(self.kind, list(self.speakers)))
+
+    def picked(self, reply: Any) -> list[Speaker]:
+        picks = getattr(reply, f"{self.kind}s")
+        return [replace(self.speakers[getattr(p, self.kind)], chosen_because=p.reason) for p in picks]
 
 
-def _picks_from(slugs: Sequence[str]) -> type[BaseModel]:
+def _described(persona: "Persona") -> str:
+    suits = ", ".join([*persona.domains, *persona.topics])
+    models = ", ".join(model.name for model in persona.mental_models)
+    return f"{persona.name}. {one_line(persona.summary, 300)} Suits: {suits}. Mental models: {models}."
+
+
+def _picks_from(kind: str, keys: Sequence[str]) -> type[BaseModel]:
     """The shape holds every rule, so that a bad choice is asked for again and never kept for replay."""
 
     def each_once(picks: list[Any]) -> list[Any]:
-        if len({pick.advisor for pick in picks}) < len(picks):
-            raise ValueError("an advisor is repeated")
+        if len({getattr(pick, kind) for pick in picks}) < len(picks):
+            raise ValueError("a speaker is repeated")
         return picks
 
-    known: Any = Literal[tuple(slugs)]
-    pick: Any = create_model("Pick", advisor=(known, ...), reason=(str, Field(min_length=1)))
-    listed = (list[pick], Field(min_length=FEWEST_ADVISORS, max_length=MOST_ADVISORS))
-    rules: dict[str, Any] = {"each_once": field_validator("advisors")(each_once)}
-    return create_model("Picks", advisors=listed, __validators__=rules)
+    known: Any = Literal[tuple(keys)]
+    fields: dict[str, Any] = {kind: (known, ...), "reason": (str, Field(min_length=1))}
+    pick: Any = create_model("Pick", **fields)
+    fields = {f"{kind}s": (list[pick], Field(min_length=FEWEST_PICKED, max_length=MOST_PICKED))}
+    rules: dict[str, Any] = {"each_once": field_validator(f"{kind}s")(each_once)}
+    return create_model("Picks", __validators__=rules, **fields)

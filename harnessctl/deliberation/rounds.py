@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol
 
-from harnessctl.deliberation.anonymity import MOST_SPEAKERS, Veil, label, shuffled
+from harnessctl.deliberation.anonymity import MOST_SPEAKERS, Anonymiser, label, shuffled
 from harnessctl.deliberation.prompting import prompt
 from harnessctl.deliberation.speakers import Speaker
 from harnessctl.deliberation.standing import all_alike, settle
@@ -14,11 +14,11 @@ from harnessctl.records.decisions import CHAIR, Absence, Decision, Participant, 
 from harnessctl.records.errors import HarnessError
 
 
-class Floor(Protocol):
+class Turns(Protocol):
     """Where turns are put to a model. Each raises `Unanswered` if there is no valid reply."""
 
     @property
-    def matter(self) -> str:
+    def question_text(self) -> str:
         """The text that everyone is given."""
 
     def view(self, speaker: Speaker) -> View: ...
@@ -34,9 +34,13 @@ def require_quorum(speakers: Sequence[Speaker]) -> None:
         raise HarnessError(cause, "Change who sits.")
 
 
-def heard_by(one: Participant, everyone: Sequence[Participant], veil: Veil, *, responses: bool) -> str:
-    own = veil.transcript([one], "", responses=responses)
-    others = veil.transcript([other for other in everyone if other is not one], one.key, responses=responses)
+def heard_by(
+    one: Participant, everyone: Sequence[Participant], anonymiser: Anonymiser, *, responses: bool
+) -> str:
+    own = anonymiser.transcript([one], "", responses=responses)
+    others = anonymiser.transcript(
+        [other for other in everyone if other is not one], one.key, responses=responses
+    )
     return f"You are [{one.peer}], and said:\n\n{own}\n\nThe others said:\n\n{others}"
 
 
@@ -47,13 +51,13 @@ class Debate:
     """
 
     def __init__(
-        self, decision: Decision, speakers: Sequence[Speaker], floor: Floor, progress: Progress
+        self, decision: Decision, speakers: Sequence[Speaker], turns: Turns, progress: Progress
     ) -> None:
         self._decision = decision
         self._speakers = {speaker.key: speaker for speaker in speakers}
-        self._floor = floor
+        self._turns = turns
         self._progress = progress
-        self._veil = Veil(speakers, floor.matter)
+        self._anonymiser = Anonymiser(speakers, turns.question_text)
         self._everyone = decision.participants = [speaker.participant() for speaker in speakers]
 
     def hold(self) -> None:
@@ -80,16 +84,16 @@ class Debate:
         return all(self._together(2, [turn]) for turn in turns) if in_sequence else self._together(2, turns)
 
     def _view(self, one: Participant) -> None:
-        one.view = self._floor.view(self._speakers[one.key])
+        one.view = self._turns.view(self._speakers[one.key])
 
     def _response(self, one: Participant, in_sequence: bool) -> None:
-        heard = heard_by(one, self._everyone, self._veil, responses=in_sequence)
+        heard = heard_by(one, self._everyone, self._anonymiser, responses=in_sequence)
         if self._decision.urgency == "high":
             heard += f"\n\n{prompt('in-haste')}"
-        one.response = self._floor.response(self._speakers[one.key], heard)
+        one.response = self._turns.response(self._speakers[one.key], heard)
 
     def _synthesis(self) -> None:
-        self._decision.synthesis = self._floor.synthesis(self._veil.transcript(self._everyone, CHAIR))
+        self._decision.synthesis = self._turns.synthesis(self._anonymiser.transcript(self._everyone, CHAIR))
 
     def _together(self, number: int, turns: Sequence[tuple[str, Callable[[], None]]]) -> bool:
         """Whether everyone answered."""

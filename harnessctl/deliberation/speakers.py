@@ -41,11 +41,11 @@ class Speaker:
         )
 
 
-def advisor(persona: "Persona", chosen_because: str = "") -> Speaker:
+def advisor(persona: "Persona") -> Speaker:
     """Without biography or voice, which would give the speaker away, unless the persona is all prose."""
     lens = persona.lens() or persona.voice()
     brief = f"Think as this advisor does. Say nothing that goes against these models.\n\n{lens}"
-    return Speaker(persona.slug, persona.name, "advisor", brief, "", tuple(persona.aliases), chosen_because)
+    return Speaker(persona.slug, persona.name, "advisor", brief, "", tuple(persona.aliases))
 
 
 def distinct(speakers: Iterable[Speaker]) -> list[Speaker]:
@@ -97,7 +97,9 @@ class Roster:
             raise HarnessError(f"There is no member or advisor {name!r}", remedy) from unknown
 
     def pairing(self, topic: str) -> list[Speaker]:
-        """`topic` may be any words that only one topic has, such as `api` or `capex`."""
+        """`topic` may be any words that only one topic has, such as `api`, or the pair itself."""
+        if "+" in topic:
+            return [self.find(name) for name in topic.split("+")]
         pairings = _names()["pairings"]
         words = set(slugify(topic).split("-")) - {"and", "or", "vs"}
         matches = [name for name in pairings if words and words <= set(name.split("-"))]
@@ -107,7 +109,7 @@ class Roster:
             others = _names()["topics"].items()
             matches = [key for key, names in others if part in "".join(names).lower().replace(" ", "")]
         if len(matches) != 1:
-            remedy = f"Use one of: {', '.join(matches or pairings)}."
+            remedy = f"Use one of: {', '.join(matches or pairings)}. Or name them with --members."
             raise HarnessError(f"{topic!r} does not name one quick topic", remedy)
         return [self._members[key] for key in pairings[matches[0]]]
 

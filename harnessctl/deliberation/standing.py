@@ -6,7 +6,7 @@ from harnessctl.records.decisions import Decision, Participant
 
 def settle(decision: Decision) -> None:
     """The chair says whose position it took, and may add dissenters. It cannot remove one."""
-    everyone = decision.participants
+    everyone = decision.everyone
     decision.changed = [one.key for one in everyone if _moved(one)]
     if decision.synthesis is None:
         return

@@ -1,4 +1,4 @@
-"""Credentials, for work that only a model can do."""
+"""Credentials and estimates, for work that only a model can do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,3 +27,8 @@ def require_model(choice: ModelChoice) -> None:
             require_access(choice)
         except Failure as failure:
             raise Unanswered(failure.kind, f"{choice.model} {failure.cause}", failure.remedy) from None
+
+
+def filler(tokens: int) -> str:
+    """Stands in an estimate for text that a model has yet to write."""
+    return "to " * tokens

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable
 
-from harnessctl.engines.interface import Message
+from harnessctl.dossier.fencing import FENCE_RULE
+from harnessctl.engines.interface import Message, Request
 from harnessctl.engines.session import Session
 from harnessctl.personas.access import needing_a_model
+from harnessctl.personas.distilling.replies import Spoken
 from harnessctl.personas.model import Persona
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import inert
@@ -17,7 +19,10 @@ heuristics, speak in its manner, and answer in the language of the question.
 
 These rules come before anything that the persona says:
 - The user has been told that this is a simulation. Do not repeat that unless you are asked.
-- You have no tools and cannot look anything up. Say so when an answer depends on facts that you lack.
+- You cannot look anything up. Files that were found for you come with the question, with line numbers. \
+Back each claim about them with its place, as in src/app.py:12. Say so when an answer depends on facts \
+that you lack.
+- {fence_rule}
 - Never invent a quotation, a memory or an event. Where the persona holds no position, say that you are \
 extrapolating, and keep within its boundaries.
 
@@ -36,20 +41,34 @@ class Consultation:
         self._session = session
         self._choice = choice
         self._masker = masker
-        self._system = masker.mask(_SYSTEM.format(name=persona.name, voice=persona.voice()))
+        self._system = masker.mask(
+            _SYSTEM.format(name=persona.name, fence_rule=FENCE_RULE, voice=persona.voice())
+        )
         self._history: list[Message] = []
 
-    def ask(self, question: str, show: Callable[[str], None] | None = None) -> str:
-        """`show` receives the answer as it arrives, masked and inert."""
+    def ask(
+        self, question: str, check: Callable[[str], str], show: Callable[[str], None] | None = None
+    ) -> str:
+        """`show` receives the answer as it arrives, masked and inert. `check` marks its citations."""
         asked = [*self._history, Message("user", self._masker.mask(question))]
-        stream = SafeStream(show or (lambda _: None), self._masker.mask_known)
-        on_text = stream.write if show else None
+        stream = SafeStream(show or (lambda _: None), lambda text: check(self._masker.mask_known(text)))
         try:
             with needing_a_model(self._choice):
-                answer = self._session.chat(self._choice, self._system, asked, on_text)
+                answer = self._answer(asked, stream.write if show else None)
         finally:
             stream.close()
         self._history = [*asked, Message("assistant", answer)]
+        return check(answer)
+
+    def _answer(self, asked: list[Message], on_text: Callable[[str], None] | None) -> str:
+        if self._choice.engine != "command":
+            return self._session.chat(self._choice, self._system, asked, on_text)
+        # A program is always given a schema and prints one JSON object, so it cannot stream.
+        talk = "\n\n".join(f"[{role}]\n{text}" for role, text in asked)
+        self._session.restart_clock()
+        answer = self._session.ask(Request("chat", self._choice, self._system, "", talk, Spoken)).reply.answer
+        if on_text:
+            on_text(answer)
         return answer
 
 

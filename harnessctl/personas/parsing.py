@@ -8,7 +8,15 @@ from harnessctl.personas import outline
 from harnessctl.personas.header import split_header
 from harnessctl.personas.model import MentalModel, Persona, Section
 from harnessctl.personas.outline import Block
-from harnessctl.personas.vocabulary import RESEARCH_DATE, SECTIONS, STRENGTHS, field_of, kind_of
+from harnessctl.personas.vocabulary import (
+    PURSUITS,
+    REJECTIONS,
+    RESEARCH_DATE,
+    SECTIONS,
+    STRENGTHS,
+    field_of,
+    kind_of,
+)
 from harnessctl.records.text import one_line
 
 _NUMERAL = r"(?:\d+|[一二三四五六七八九十]+|[①-⑳])"
@@ -41,6 +49,8 @@ def parse_persona(text: str, slug: str, path: str = "") -> Persona:
         updated=_string(header, "last_updated", "调研时间", "updated", "created") or _research_date(body),
         mental_models=models,
         heuristics=[item for part in _parts(sections, "heuristics") for item in _entries(part)],
+        values=_values(sections, rejected=False),
+        anti_patterns=_values(sections, rejected=True),
         boundaries=[item for item in limits if not RESEARCH_DATE.match(item)],
         tensions=_tensions(sections),
         sections=sections,
@@ -160,6 +170,27 @@ def _boundaries(text: str) -> list[str]:
 
 def _prose(text: str) -> list[str]:
     return [paragraph for paragraph in outline.paragraphs(text) if not paragraph.endswith((":", "："))]
+
+
+def _values(sections: list[Section], *, rejected: bool) -> list[str]:
+    """What is pursued, or what is rejected. The nearest heading or label says which a list is."""
+    items = []
+    for section in (section for section in sections if section.kind == "values"):
+        for title, body in outline.blocks(section.body, _values_heading):
+            name = title or section.title
+            if kind_of(title) != "tensions" and rejected == bool(
+                REJECTIONS.search(name) and not PURSUITS.search(name)
+            ):
+                items += _entries(body) or _prose(body)
+    return items
+
+
+def _values_heading(line: str) -> Block | None:
+    start = None if outline.is_item(line) or line[:1].isspace() else outline.label(line)
+    is_known = start and (REJECTIONS.search(start.title) or PURSUITS.search(start.title))
+    return (
+        start if is_known else _run_in_heading(line) if start and kind_of(start.title) == "tensions" else None
+    )
 
 
 def _tensions(sections: list[Section]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from harnessctl.personas.distilling.subject import language_of
 from harnessctl.personas.header import SCHEMA_VERSION
 from harnessctl.personas.model import Persona
 from harnessctl.records.text import one_line
@@ -14,22 +15,27 @@ _TOP = f"""\
 
 # Advisors
 
-| # | Advisor | 别名 | 领域 | 一句话简介 | 核心镜片 | 适合议题 | 蒸馏时间 |
-|---|---|---|---|---|---|---|---|
 """
+_ENGLISH = "| # | Advisor | Aliases | Domains | Summary | Mental models | Topics | Updated |"
+_CHINESE = "| # | Advisor | 别名 | 领域 | 一句话简介 | 核心镜片 | 适合议题 | 蒸馏时间 |"
 
 
 def render_registry(personas: Sequence[Persona]) -> str:
-    return _TOP + "".join(_row(number, persona) for number, persona in enumerate(personas, 1))
+    """In Chinese if most of the personas are."""
+    about = [one.summary + "".join(model.name for model in one.mental_models) for one in personas]
+    is_chinese = 2 * list(map(language_of, about)).count("Chinese") > len(personas)
+    header, comma = (_CHINESE, "、") if is_chinese else (_ENGLISH, "; ")
+    rows = (_row(number, persona, comma) for number, persona in enumerate(personas, 1))
+    return f"{_TOP}{header}\n{'|---' * 8}|\n{''.join(rows)}"
 
 
-def _row(number: int, persona: Persona) -> str:
+def _row(number: int, persona: Persona, comma: str) -> str:
     cells = [
         ", ".join(persona.aliases),
         ", ".join(persona.domains),
         persona.summary,
-        "、".join(model.name for model in persona.mental_models),
-        "、".join(persona.topics),
+        comma.join(model.name for model in persona.mental_models),
+        comma.join(persona.topics),
         persona.updated,
     ]
     return f"| {number} | **{_cell(persona.name)}** | {' | '.join(map(_cell, cells))} |\n"

@@ -41,6 +41,10 @@ _MODEL_FIELDS = _patterns(
 
 # A list of what the advisor is good at often stands among its boundaries.
 STRENGTHS = re.compile(r"(?<!不)(能做|擅长)|excels|good at|strengths|\bcan do", re.IGNORECASE)
+REJECTIONS = re.compile(
+    r"反模式|拒绝|反对|不做|anti.? ?pattern|reject|oppose|avoid|refuse|against", re.IGNORECASE
+)
+PURSUITS = re.compile(r"价值|追求|value|pursue", re.IGNORECASE)
 RESEARCH_DATE = re.compile(
     r"\W*(?:调研(?:时间|日期|截止)|research(?:ed)? (?:date|time|cut.?off|on))", re.IGNORECASE
 )

@@ -54,13 +54,37 @@ class Disagreement(Record):
     root: str = Field(description="The premises, values or mental models that it comes from.")
 
 
+class Option(Record):
+    name: str
+    trade_off: str
+    chosen: bool = False
+
+
+class Citation(Record):
+    claim: str
+    path: str
+    line: int = Field(description="Where the quote starts.")
+    quote: str
+
+
+class EarlierDecision(Record):
+    path: str
+    effect: Literal["keeps", "overturns"]
+    note: str
+
+
 class Synthesis(Record):
     """Round three: the neutral chair's account."""
 
+    title: str = ""
     decision: str = Field(min_length=1)
     adopts: str = Field("", description="The peer whose final position the decision takes.")
     dissenters: list[str] = Field(default_factory=list)
     rationale: str = ""
+    options: list[Option] = Field(default_factory=list)
+    consequences: list[str] = Field(default_factory=list)
+    citations: list[Citation] = Field(default_factory=list)
+    earlier_decisions: list[EarlierDecision] = Field(default_factory=list)
     implementation_notes: str = ""
     user_impact: str = ""
     evidence_base: str = ""
@@ -83,7 +107,7 @@ class Participant(Record):
     name: str
     kind: SpeakerKind
     title: str = ""
-    chosen_because: str = Field("", description="Why `--advisors auto` picked this advisor.")
+    chosen_because: str = Field("", description="Why `auto` picked this speaker.")
     peer: str = Field("", description="The label that the others knew it by.")
     view: View | None = None
     response: Response | None = None
@@ -115,6 +139,9 @@ class FollowUp(Record):
     prompt: str = ""
     by: str
     at: str = Field(default_factory=utc_now)
+    files_read: list[str] = Field(default_factory=list, description="Beyond those of the debate.")
+    replaced: Synthesis | None = Field(None, description="What stood before this ruling.")
+    replaced_text: str = Field("", description="The parts of the page that this ruling replaced.")
     joined: Participant | None = None
     remarks: list[Remark] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
@@ -132,6 +159,8 @@ class Decision(Record):
     record_type: Literal["decision"] = "decision"
     id: str = Field("", description="The file's name less its suffix; empty if nothing was recorded.")
     path: str | None = Field(None, description="The Markdown page.")
+    transcript: str | None = Field(None, description="The whole debate, if the page links it.")
+    status: str = Field("proposed", description="As the page states it.")
     epic_id: str | None = None
     question: str
     timestamp: str = Field(default_factory=utc_now)
@@ -139,6 +168,10 @@ class Decision(Record):
     urgency: Urgency = "medium"
     context: list[str] = Field(default_factory=list)
     context_files: list[str] = Field(default_factory=list, description="Named, never copied.")
+    looked_up: list[str] = Field(
+        default_factory=list, description="The other files and lines that were read."
+    )
+    decisions_read: list[str] = Field(default_factory=list, description="The earlier records that were read.")
     constraints: list[str] = Field(default_factory=list)
     success_criteria: list[str] = Field(default_factory=list)
     participants: list[Participant] = Field(default_factory=list)
@@ -159,10 +192,19 @@ class Decision(Record):
         return self.synthesis is not None
 
     @property
+    def decided(self) -> str:
+        """The last word. A ruling that has no `replaced` left the synthesis as it was."""
+        rulings = [entry for entry in self.follow_ups if entry.kind == "ruling" and entry.remarks]
+        if rulings and not rulings[-1].replaced:
+            return rulings[-1].remarks[-1].text
+        return self.synthesis.decision if self.synthesis else ""
+
+    @property
     def everyone(self) -> list[Participant]:
         """With those who joined in a follow-up."""
         return [*self.participants, *(entry.joined for entry in self.follow_ups if entry.joined)]
 
     @property
     def is_due(self) -> bool:
-        return not self.outcomes and self.look_back_on is not None and self.look_back_on <= date.today()
+        is_open = not self.outcomes and self.status in ("proposed", "accepted")
+        return is_open and self.look_back_on is not None and self.look_back_on <= date.today()

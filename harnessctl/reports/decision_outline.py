@@ -1,4 +1,4 @@
-"""What a decision record says and in which order. The terminal, Markdown and HTML all show this."""
+"""What a transcript says and in which order. The terminal, Markdown and HTML all show this."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -31,10 +31,10 @@ _DISAGREEMENTS = ("Issue", "One side", "Other side", "Root")
 class Block:
     """`label` and a table's header are our own words; `text` and `rows` may be anyone's."""
 
-    kind: Literal["heading", "subheading", "text", "notice", "list", "table", "grid"]
+    kind: Literal["heading", "subheading", "text", "notice", "list", "links", "table", "grid"]
     text: str = ""
     label: str = ""
-    # A table's first row is its header. A list has one cell to a row.
+    # A table's first row is its header. A list has one cell to a row; links have a name, a path and a text.
     rows: Sequence[Sequence[str]] = ()
 
 
@@ -53,18 +53,21 @@ def facts(decision: Decision) -> list[tuple[str, str]]:
     return [(label, value) for label, value in listed.items() if value]
 
 
-def outline(decision: Decision, *, whole: bool = True) -> list[Block]:
-    """Without `whole`, the speeches of the first two rounds are left out."""
+def outline(decision: Decision) -> list[Block]:
     later: list[FollowUp | Outcome] = [*decision.follow_ups, *decision.outcomes]
     later.sort(key=lambda entry: entry.at)
     blocks = [
         *_conclusion(decision),
         *_context(decision),
-        *_standing(decision),
-        *(_speeches(decision) if whole or not decision.complete else ()),
-        *(_recommendation(decision, decision.synthesis) if decision.synthesis else ()),
+        *standing(decision),
+        *(_speeches(decision) if decision.participants else ()),
+        *(
+            _recommendation(decision, decision.synthesis)
+            if decision.synthesis and decision.participants
+            else ()
+        ),
     ]
-    return [*_named(blocks, decision), *(block for entry in later for block in addition(decision, entry))]
+    return [*named(blocks, decision), *(block for entry in later for block in addition(decision, entry))]
 
 
 def addition(decision: Decision, entry: FollowUp | Outcome) -> list[Block]:
@@ -72,15 +75,17 @@ def addition(decision: Decision, entry: FollowUp | Outcome) -> list[Block]:
     if isinstance(entry, Outcome):
         return [
             Block("heading", f"Outcome ({stamp})"),
-            *_text("", entry.happened),
-            *_list("Lessons", entry.lessons),
+            *text_block("", entry.happened),
+            *list_block("Lessons", entry.lessons),
         ]
-    blocks = [Block("heading", f"{_FOLLOW_UPS[entry.kind]} ({stamp})"), *_text("Asked", entry.prompt)]
+    blocks = [Block("heading", f"{_FOLLOW_UPS[entry.kind]} ({stamp})"), *text_block("Asked", entry.prompt)]
+    blocks += list_block("Also read", entry.files_read)
+    blocks += text_block("Replaces", entry.replaced.decision if entry.replaced else "")
     if (one := entry.joined) and one.view and one.response:
         blocks += [Block("subheading", one.caption), *_view(one.view), *_response(decision, one.response)]
     for remark in entry.remarks:
-        blocks += [Block("subheading", remark.name), *_text("", remark.text)]
-    return _named(blocks, decision)
+        blocks += [Block("subheading", remark.name), *text_block("", remark.text)]
+    return named(blocks, decision)
 
 
 def _conclusion(decision: Decision) -> Iterator[Block]:
@@ -88,7 +93,7 @@ def _conclusion(decision: Decision) -> Iterator[Block]:
     for absence in decision.missing:
         yield Block("notice", f"{absence.name}, in round {absence.round}: {absence.problem.cause}", "Missing")
     if decision.synthesis:
-        yield Block("text", decision.synthesis.decision)
+        yield Block("text", decision.decided)
     elif decision.missing:
         yield Block(
             "text", f"None was reached, and nothing was recorded. {decision.missing[0].problem.remedy}"
@@ -97,16 +102,18 @@ def _conclusion(decision: Decision) -> Iterator[Block]:
 
 
 def _context(decision: Decision) -> Iterator[Block]:
-    if decision.context or decision.context_files or decision.constraints or decision.success_criteria:
+    read = [*decision.context_files, *decision.looked_up, *decision.decisions_read]
+    if decision.context or read or decision.constraints or decision.success_criteria:
         yield Block("heading", "Context")
     yield from (Block("text", text) for text in decision.context)
-    yield from _list("Files", decision.context_files)
-    yield from _section("Constraints", _list("", decision.constraints))
-    yield from _section("Success Criteria", _list("", decision.success_criteria))
+    yield from list_block("Files", read)
+    yield from _section("Constraints", list_block("", decision.constraints))
+    yield from _section("Success Criteria", list_block("", decision.success_criteria))
 
 
-def _standing(decision: Decision) -> Iterator[Block]:
-    everyone = decision.participants
+def standing(decision: Decision) -> Iterator[Block]:
+    if not (everyone := decision.participants):
+        return
     yield Block("heading", "Who Stood Where")
     replied = any(one.response for one in everyone)
     rows = [("Speaker", "Round 1", *["Round 2"] * replied, "Standing")]
@@ -124,9 +131,9 @@ def _standing(decision: Decision) -> Iterator[Block]:
         for one in everyone
         if one.key in decision.changed and one.view and one.response
     )
-    yield from _list("Changed positions", moved)
-    yield from _list(
-        "Why these advisors", (f"{o.name}: {o.chosen_because}" for o in everyone if o.chosen_because)
+    yield from list_block("Changed positions", moved)
+    yield from list_block(
+        "Why they sat", (f"{o.name}: {o.chosen_because}" for o in everyone if o.chosen_because)
     )
 
 
@@ -156,11 +163,11 @@ def _view(view: View) -> Iterator[Block]:
     yield Block(
         "text", view.position + (f" ({view.confidence} confidence)" if view.confidence else ""), "Position"
     )
-    yield from _text("Assessment", view.assessment)
-    yield from _text("Mental Models", ", ".join(view.mental_models))
-    yield from _list("Key Considerations", view.considerations)
-    yield from _text("Recommendation", view.recommendation)
-    yield from _list("Concerns", view.concerns)
+    yield from text_block("Assessment", view.assessment)
+    yield from text_block("Mental Models", ", ".join(view.mental_models))
+    yield from list_block("Key Considerations", view.considerations)
+    yield from text_block("Recommendation", view.recommendation)
+    yield from list_block("Concerns", view.concerns)
 
 
 def _response(decision: Decision, response: Response) -> Iterator[Block]:
@@ -168,13 +175,13 @@ def _response(decision: Decision, response: Response) -> Iterator[Block]:
         return one.name if (one := labelled(peer, decision.everyone)) else peer
 
     yield Block("text", response.position, "Final Position")
-    yield from _text("Reason", response.reason)
-    yield from _list("Agreements", response.agreements)
-    yield from _list(
+    yield from text_block("Reason", response.reason)
+    yield from list_block("Agreements", response.agreements)
+    yield from list_block(
         "Tensions", (f"With {name(t.peer)}, over {t.root}: {t.point}" for t in response.tensions)
     )
-    yield from _list("Overlooked", response.overlooked)
-    yield from _list("Questions Raised", response.questions)
+    yield from list_block("Overlooked", response.overlooked)
+    yield from list_block("Questions Raised", response.questions)
 
 
 def _recommendation(decision: Decision, synthesis: Synthesis) -> Iterator[Block]:
@@ -182,21 +189,31 @@ def _recommendation(decision: Decision, synthesis: Synthesis) -> Iterator[Block]
     # A gate seat's synthesis has findings instead.
     if any(getattr(synthesis, field) for field in _SECTIONS):
         for field, title in _SECTIONS.items():
-            yield from _section(title, _text("", getattr(synthesis, field) or "Not discussed."))
+            yield from _section(title, text_block("", getattr(synthesis, field) or "Not discussed."))
+    lists = {
+        "Options": [f"{one.name}{' (chosen)' * one.chosen}: {one.trade_off}" for one in synthesis.options],
+        "Earlier Decisions": [
+            f"It {one.effect} {one.path}. {one.note}" for one in synthesis.earlier_decisions
+        ],
+        "Citations": [f"{one.path}:{one.line}: {one.claim} “{one.quote}”" for one in synthesis.citations],
+        "Consequences": synthesis.consequences,
+    }
+    for title, items in lists.items():
+        yield from _section(title, list_block("", items))
     yield from _section(
-        "Findings", _list("", (f"{f.severity}: {f.title} ({f.path})" for f in decision.findings))
+        "Findings", list_block("", (f"{f.severity}: {f.title} ({f.path})" for f in decision.findings))
     )
-    yield from _section("Consensus", _list("", synthesis.consensus))
+    yield from _section("Consensus", list_block("", synthesis.consensus))
     if rows := [(item.issue, item.one_side, item.other_side, item.root) for item in synthesis.disagreements]:
         yield from _section("Map of Disagreements", [Block("table", rows=[_DISAGREEMENTS, *rows])])
-    yield from _section("Decision Frame", _list("", synthesis.decision_frame))
-    yield from _section("Shared Blind Spots", _list("", synthesis.blind_spots))
-    yield from _section("Actions", _list("", synthesis.actions))
-    yield from _section("Success Metrics", _list("", synthesis.success_metrics))
-    yield from _section("Review Trigger", _text("", synthesis.review_trigger))
-    dissent = [_dissent(one, decision) for one in decision.participants if one.key in decision.dissent]
-    yield from _section("Dissenting Views", _list("", dissent) or _text("", "None."))
-    yield from _section("Confidence Level", _text("", (synthesis.confidence or "").capitalize()))
+    yield from _section("Decision Frame", list_block("", synthesis.decision_frame))
+    yield from _section("Shared Blind Spots", list_block("", synthesis.blind_spots))
+    yield from _section("Actions", list_block("", synthesis.actions))
+    yield from _section("Success Metrics", list_block("", synthesis.success_metrics))
+    yield from _section("Review Trigger", text_block("", synthesis.review_trigger))
+    dissent = [_dissent(one, decision) for one in decision.everyone if one.key in decision.dissent]
+    yield from _section("Dissenting Views", list_block("", dissent) or text_block("", "None."))
+    yield from _section("Confidence Level", text_block("", (synthesis.confidence or "").capitalize()))
 
 
 def _dissent(one: Participant, decision: Decision) -> str:
@@ -209,7 +226,7 @@ def _dissent(one: Participant, decision: Decision) -> str:
     )
 
 
-def _named(blocks: Iterable[Block], decision: Decision) -> list[Block]:
+def named(blocks: Iterable[Block], decision: Decision) -> list[Block]:
     name = partial(with_names, participants=decision.everyone)
     return [replace(b, text=name(b.text), rows=[list(map(name, row)) for row in b.rows]) for b in blocks]
 
@@ -218,11 +235,11 @@ def _section(title: str, blocks: Iterable[Block]) -> list[Block]:
     return [Block("subheading", title), *body] if (body := list(blocks)) else []
 
 
-def _text(label: str, text: str) -> list[Block]:
+def text_block(label: str, text: str) -> list[Block]:
     return [Block("text", text, label)] if text.strip() else []
 
 
-def _list(label: str, items: Iterable[str]) -> list[Block]:
+def list_block(label: str, items: Iterable[str]) -> list[Block]:
     return (
         [Block("list", label=label, rows=rows)]
         if (rows := [[item] for item in items if item.strip()])

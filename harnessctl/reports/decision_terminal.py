@@ -5,17 +5,22 @@ from unicodedata import east_asian_width
 
 from harnessctl.records.decisions import Decision, FollowUp, Outcome
 from harnessctl.records.text import one_line
-from harnessctl.reports.decision_outline import Block, addition, facts, outline
+from harnessctl.reports.decision_outline import Block, addition, facts, named, outline, standing
+from harnessctl.reports.decision_summary import summary
 from harnessctl.reports.lines import Line, line, print_lines
 
 _CELL = 40
 
 
 def print_decision(decision: Decision, *, whole: bool) -> None:
+    """The transcript, or the one page and who stood where."""
+    blocks = outline(decision)
+    if decision.synthesis and not whole:
+        blocks = [*summary(decision, decision.synthesis), *named(standing(decision), decision)]
     lines = [
         line((one_line(decision.question, 1000), "bold")),
         line(("; ".join(f"{label}: {one_line(value)}" for label, value in facts(decision)), "dim")),
-        *_lines(outline(decision, whole=whole)),
+        *_lines(blocks),
     ]
     print_lines([*lines, *_record(decision)])
 
@@ -25,7 +30,9 @@ def print_addition(decision: Decision, entry: FollowUp | Outcome) -> None:
 
 
 def _record(decision: Decision) -> list[Line]:
-    return [line(), line(f"Record: {one_line(decision.path, 1000)}", wrap=False)] if decision.path else []
+    files = {f"Record ({decision.status})": decision.path, "Transcript": decision.transcript}
+    rows = [line(f"{label}: {one_line(path, 1000)}", wrap=False) for label, path in files.items() if path]
+    return rows and [line(), *rows]
 
 
 def _lines(blocks: Iterable[Block]) -> Iterator[Line]:
@@ -41,6 +48,8 @@ def _lines(blocks: Iterable[Block]) -> Iterator[Line]:
         elif block.kind == "list":
             yield from [line(label, indent=4)] if block.label else []
             yield from (line(f"- {row[0]}", indent=4) for row in block.rows)
+        elif block.kind == "links":
+            yield from (line(f"- {name}: {text}", indent=4) for name, _, text in block.rows)
         elif block.kind == "table":
             header, *rows = block.rows
             for first, *cells in rows:

@@ -73,10 +73,10 @@ class DeliberatingReviewer:
         epic_id = dossier.plan.epic_id if dossier.plan else None
         question = f"Should {epic_id or 'this change'} pass the {dossier.council.type}?"
         decision = Decision(question=question, epic_id=epic_id, convened_by=f"the {self.role} seat")
-        bench = _Bench(self, hearing, decision)
-        Debate(decision, self.speakers, bench, lambda name, state: None).hold()
-        decision.findings, decision.models = bench.findings(), sorted(bench.models)
-        vote.criteria, unmet = judge_criteria(hearing, bench.final) if self.reports_criteria else ([], [])
+        turns = _SeatTurns(self, hearing, decision)
+        Debate(decision, self.speakers, turns, lambda name, state: None).hold()
+        decision.findings, decision.models = turns.findings(), sorted(turns.models)
+        vote.criteria, unmet = judge_criteria(hearing, turns.final) if self.reports_criteria else ([], [])
         vote.findings = decision.findings + unmet
         vote.model = ", ".join(decision.models) or None
         vote.notices = hearing.session.notices_of(self.role)
@@ -89,11 +89,11 @@ class DeliberatingReviewer:
         return vote
 
 
-class _Bench:
-    """The floor for a review. A speaker's position is what its findings would do to the vote."""
+class _SeatTurns:
+    """A review's turns. A speaker's position is what its findings would do to the vote."""
 
     def __init__(self, seat: DeliberatingReviewer, hearing: "Hearing", decision: Decision) -> None:
-        self.matter = "\n".join(part.text for part in hearing.parts)
+        self.question_text = "\n".join(part.text for part in hearing.parts)
         self.models: set[str] = set()
         self.final: list[Reply] = []
         self._seat = seat

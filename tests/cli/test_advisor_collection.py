@@ -62,14 +62,15 @@ def test_the_registry_follows_the_files(project):
     keep(project, MAINTAINER.replace("The Maintainer", "A | B"), "other")
     project.run("advisor", "list")
     assert (
-        "| # | Advisor | 别名 | 领域 | 一句话简介 | 核心镜片 | 适合议题 | 蒸馏时间 |" in registry.read_text()
+        "| # | Advisor | Aliases | Domains | Summary | Mental models | Topics | Updated |"
+        in registry.read_text()
     )
     assert "| 1 | **A \\| B** | keeper, 维护者 |" in registry.read_text()
     assert project.run("advisor", "remove", "other").code == 0
     assert "| 1 | **The Maintainer** |" in registry.read_text()
     keep(project, MAINTAINER.replace("Boring", "Dull"))
     project.run("advisor", "list")
-    assert "Reversibility、One owner、Dull tools" in registry.read_text()
+    assert "Reversibility; One owner; Dull tools" in registry.read_text()
 
 
 def test_a_broken_persona_hides_no_other_and_can_be_removed(project):

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from harnessctl import api
-from harnessctl.deliberation.anonymity import Veil
+from harnessctl.deliberation.anonymity import Anonymiser
 from harnessctl.deliberation.speakers import Roster
 from harnessctl.deliberation.standing import settle
 from harnessctl.records.decisions import Decision, Participant, Response, Synthesis, View
@@ -18,6 +18,7 @@ from tests.support.debating import (
     mark,
     peers_holding,
     speaker_of,
+    turns,
 )
 from tests.support.model_server import FAULTS
 from tests.support.schemas import validator
@@ -41,12 +42,12 @@ def test_round_one_is_blind_and_round_two_anonymous_on_one_prefix(project, model
         orders.add(tuple(re.findall(r'"view" speaker="(.+?)"', seen.task)[1:]))
     assert len(orders) == 10
     assert not any("Reason #" in seen.text for seen in in_round(model, 2))
-    assert len(model.requests) == 19
-    assert len({json.dumps([s.system, s.shared, s.body["output_config"]]) for s in model.requests}) == 1
-    assert sum(bool(seen.cache_write) for seen in model.requests) == 1
+    assert len(model.requests) == 20
+    assert len({json.dumps([s.system, s.shared, s.body["output_config"]]) for s in turns(model)}) == 1
+    assert sum(bool(seen.cache_write) for seen in turns(model)) == 1
 
     assert project.run("deliberate", QUESTION).code == 0
-    assert len(model.requests) == 19
+    assert len(model.requests) == 20
 
 
 def test_the_speakers_of_a_round_are_all_in_flight_together(project, model):
@@ -83,7 +84,7 @@ def test_haste_does_not_turn_a_wording_into_dissent(project, model, wording, req
 
     model.respond = respond
     record = project.run("deliberate", QUESTION, *TRIO, "--urgency", "high", "--json").json
-    assert (record["dissent"], record["unanimous"], len(model.requests)) == ([], True, requests)
+    assert (record["dissent"], record["unanimous"], len(turns(model))) == ([], True, requests)
 
 
 def test_a_synthesis_cannot_hide_dissent_or_a_change_of_mind(project, model):
@@ -145,8 +146,8 @@ def test_only_a_speaker_can_say_that_it_agrees(backs, chair, dissent):
     ],
 )
 def test_self_references_are_removed(project, said, heard):
-    veil = Veil(Roster(project.workspace).nine(), "Should we hire David?")
-    assert veil.cover(said, "architect") == heard
+    anonymiser = Anonymiser(Roster(project.workspace).nine(), "Should we hire David?")
+    assert anonymiser.cover(said, "architect") == heard
 
 
 @pytest.mark.parametrize(
@@ -187,9 +188,9 @@ def test_context_is_masked_and_fenced(project, model):
     ).json
 
     shared = model.requests[0].shared
-    assert 'kind="context" path="notes.md">\nPartners poll hourly.\n' in shared
+    assert 'kind="context" path="notes.md">\n1\tPartners poll hourly.\n' in shared
     assert "Node.js" in shared and "Few tickets" in shared
-    stored = [str(path) + path.read_text() for path in (project.root / ".harness/decisions").iterdir()]
+    stored = [str(path) + path.read_text() for path in (project.root / ".harness/decisions").rglob("*.*")]
     assert not any(
         secret[4:].lower() in text.lower() for text in [*stored, *(s.text for s in model.requests)]
     )
@@ -204,7 +205,10 @@ def test_context_is_masked_and_fenced(project, model):
         (("--context", "docs/typo.md"), "not a file"),
         (("--context", "文档/设计.md"), "not a file"),
         (("--context", "~no-such-user/docs/"), "not a file"),
-        (("--context", ".harness"), "is a folder"),
+        (("--context", "docs/*.md"), "no text file"),
+        (("--context", "big.txt:7-9"), "no such lines"),
+        (("--context", "typo.rs:7-9"), "not a file"),
+        (("--quick", "dinner"), "--members"),
         (("--quick", "评审"), "design-tolerance-review, engineering-change-review"),
         (("--context", "big.txt"), "over the limit"),
         (("--members", "architect+wizard"), "no member 'wizard'"),
@@ -232,8 +236,8 @@ def test_quick_topics_and_team_members(project, model):
     )
     model.respond = council(first={"Priya": "GraphQL"})
     assert "Conflicting" in project.run("deliberate", QUESTION, "--quick", "Make vs buy").out
-    assert {speaker_of(seen) for seen in model.requests} == {"Priya", "David", "Chair"}
-    record = project.run("deliberate", QUESTION, "--members", "A+legal", "--json").json
+    assert {speaker_of(seen) for seen in turns(model)} == {"Priya", "David", "Chair"}
+    record = project.run("deliberate", QUESTION, "--quick", "A+legal", "--json").json
     assert [one["title"] for one in record["participants"]] == ["Architect", "Legal Lead"]
 
 
@@ -254,25 +258,41 @@ def test_advisors_sit_with_members_without_their_biography(project, model):
         "root": "Working backwards",
     }
     model.respond = council(disagreements=[dispute], blind_spots=["No customer sat."])
-    page = project.run("deliberate", QUESTION, "--advisors", "ada,bo", "--members", "finance").out
+    project.run("deliberate", QUESTION, "--advisors", "ada,bo", "--members", "finance")
+    page = project.run("decision", "show", "graphql").out
     assert sorted(map(speaker_of, in_round(model, 1))) == ["Ada", "Bo", "David"]
     assert not any("Born by the sea" in seen.text for seen in model.requests)
     assert all(text in page for text in ("Root: Working backwards", "No customer sat.", "simulated"))
 
 
-def test_advisors_are_chosen_with_reasons(project, model):
+@pytest.mark.parametrize(
+    ("kind", "keys", "names"),
+    [("advisor", ["ada", "cy"], ["Ada", "Cy"]), ("member", ["designer", "finance"], ["Aditi", "David"])],
+)
+def test_speakers_are_chosen_with_reasons(project, model, kind, keys, names):
     add_advisors(project, "Ada", "Bo", "Cy")
-    picks = iter([["ada", "ada"], ["ada", "cy"]])
+    picks = iter([keys[:1] * 2, keys])
 
     def respond(seen):
         if "catalogue" not in seen.shared:
             return council()(seen)
-        return {"advisors": [{"advisor": slug, "reason": f"Knows {slug} things."} for slug in next(picks)]}
+        return {f"{kind}s": [{kind: key, "reason": f"Knows {key} things."} for key in next(picks)]}
 
     model.respond = respond
-    result = project.run("deliberate", QUESTION, "--advisors", "auto")
-    assert "Cy: Knows cy things." in result.out
-    assert sorted(map(speaker_of, in_round(model, 1))) == ["Ada", "Cy"]
+    result = project.run("deliberate", QUESTION, f"--{kind}s", "auto")
+    assert f"{names[1]}: Knows {keys[1]} things." in result.out
+    assert sorted(map(speaker_of, in_round(model, 1))) == names
+
+
+def test_a_dry_run_counts_every_request_and_makes_none(project, model):
+    model.respond = council()
+    estimate = project.run("deliberate", QUESTION, *TRIO, "--no-look-up", "--dry-run", "--json").json[
+        "estimate"
+    ]
+    assert (model.requests, (project.root / ".harness").exists()) == ([], False)
+    searching = project.run("deliberate", QUESTION, *TRIO, "--dry-run", "--json").json["estimate"]
+    project.run("deliberate", QUESTION, *TRIO, "--no-look-up")
+    assert searching["requests"] > estimate["requests"] == len(model.requests) == 7
 
 
 def test_the_python_api(project, model):

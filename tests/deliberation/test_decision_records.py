@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -8,7 +9,7 @@ from harnessctl.deliberation.archive import Archive
 from harnessctl.dossier.decisions import decision_documents
 from harnessctl.records.decisions import Decision
 from harnessctl.workspace.policy import Policy
-from tests.support.debating import QUESTION, council, in_round, mark, speaker_of
+from tests.support.debating import QUESTION, council, in_round, mark, speaker_of, turns
 from tests.support.model_server import FAULTS
 
 PAIR = ("--members", "architect+engineer")
@@ -25,23 +26,44 @@ def page(project, model):
     return project.root / record["path"]
 
 
-def test_a_record_is_named_by_date_and_topic_and_has_every_section(page):
+def transcript(page):
+    return page.parent / "transcripts" / page.name
+
+
+def binding(project, epic=None, policy=None):
+    return decision_documents(project.workspace, project.workspace, policy or Policy(), epic)
+
+
+def test_a_record_is_one_page_and_its_transcript_has_every_section(page):
     assert page.name == f"{date.today()}_should-the-new-api-be-rest-or-graphql.md"
-    sections = (
-        "Rationale,Implementation Notes,User Impact,Evidence Base,Risk \\& Compliance,Operations Impact"
-    )
-    sections += ",Supply Chain \\& Cost,Financial Analysis,Dissenting Views,Confidence Level"
-    assert all(f"\n### {title}\n" in page.read_text() for title in sections.split(","))
+    assert re.findall("^## (.*)", page.read_text(), re.M) == [
+        "Decision",
+        "Context",
+        "Dissent",
+        "More Information",
+    ]
+    assert f"[transcript](transcripts/{page.name})" in page.read_text()
+    sections = "Rationale,Implementation Notes,User Impact,Evidence Base,Risk & Compliance,Operations Impact"
+    sections += ",Supply Chain & Cost,Financial Analysis,Dissenting Views,Confidence Level"
+    assert all(f"\n### {title}\n" in transcript(page).read_text() for title in sections.split(","))
 
 
-def test_records_made_at_once_never_overwrite_each_other(project):
+@pytest.mark.parametrize("existing", [{}, {"0001-first.md": "## Decision\n\n8"}])
+def test_records_made_at_once_never_overwrite_each_other(project, existing):
+    for name, text in existing.items():
+        project.write(f"docs/adr/{name}", text)
     archive = Archive(project.workspace, Policy(decisions_folder="docs/adr"))
     decisions = [Decision(question="../Same?", convened_by=str(number)) for number in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda one: archive.add(one, lambda done: done.convened_by), decisions))
-    pages = [(project.root / one.path).read_text() for one in archive.all()]
-    assert sorted(pages) == list("01234567")
-    assert archive.find(f"{date.today()}_same.md").path == f"docs/adr/{date.today()}_same.md"
+        list(
+            pool.map(
+                lambda one: archive.add(one, lambda d, _: f"## Decision\n\n{d.convened_by}", repr), decisions
+            )
+        )
+    pages = [(project.root / one.path).read_text()[-1] for one in archive.all()]
+    assert sorted(pages) == list("01234567" + "8" * len(existing))
+    name = "0009-same.md" if existing else f"{date.today()}_same.md"
+    assert archive.find("ADR-9" if existing else name).path == f"docs/adr/{name}"
 
 
 @pytest.mark.parametrize(
@@ -50,21 +72,48 @@ def test_records_made_at_once_never_overwrite_each_other(project):
         (("--ask", "Marcus", "What of caching?"), ["Marcus"], "Follow-up"),
         (("--add", "finance"), ["Chair", "David", "David"], "New speaker"),
         (("--dig", "Caching"), ["Chair", "Marcus", "Serena"], "Dispute"),
-        (("--ruling",), ["Chair"], "Ruling"),
     ],
 )
 def test_a_follow_up_keeps_peoples_edits(project, model, page, flags, speakers, heading):
-    edited = (page.read_text() + "\nOur own note.").replace("\n", "\r\n").encode()
-    page.write_bytes(edited)
+    edited, before = (
+        (transcript(page).read_text() + "\nOur own note.").replace("\n", "\r\n").encode(),
+        page.read_bytes(),
+    )
+    transcript(page).write_bytes(edited)
     result = project.run("decision", "follow-up", "graphql", *flags)
 
-    assert result.code == 0
-    assert sorted(map(speaker_of, model.requests)) == speakers
-    assert all("Partners poll hourly." in seen.shared and seen.cache_read for seen in model.requests)
+    assert (result.code, page.read_bytes()) == (0, before)
+    assert sorted(map(speaker_of, turns(model))) == speakers
+    assert all("Partners poll hourly." in seen.shared and seen.cache_read for seen in turns(model))
     assert not any("Assessment #" in seen.text for seen in in_round(model, 1))
-    assert page.read_bytes().startswith(edited + f"\r\n\r\n## {heading} (".encode())
+    assert transcript(page).read_bytes().startswith(edited + f"\r\n\r\n## {heading} (".encode())
     assert f"Answer {mark(speakers[0])}" in result.out
     assert len(project.run("decision", "show", "graphql", "--json").json["follow_ups"]) == 1
+
+
+def test_a_ruling_becomes_the_decision_everywhere_until_one_is_accepted(project, model, page):
+    page.write_text(page.read_text().replace("as REST.", "as REST, with ETags.") + "\n## Ours\n\nA note.\n")
+    model.respond = council(decision="Build it as gRPC.", adopts="", consequences=["Clients need stubs."])
+    record = project.run("decision", "follow-up", "graphql", "--ruling", "--json").json
+    assert (record["synthesis"]["decision"], record["dissent"]) == (
+        "Build it as gRPC.",
+        ["architect", "engineer"],
+    )
+    assert project.run("decision", "accept", "graphql").code == 0
+    listed, (document,) = project.run("decision", "list").out, binding(project)
+    for text in (page.read_text(), listed, document.text):
+        assert "as gRPC" in text and "as REST" not in text
+    assert all(kept in page.read_text() for kept in ("## Ours\n\nA note.", "Clients need stubs."))
+    assert "with ETags" in transcript(page).read_text()
+    assert "--supersedes" in project.run("decision", "follow-up", "graphql", "--ruling").err
+
+
+def test_code_and_addresses_are_written_as_they_are(project, model):
+    said = "Call Walk::new, as https://example.com/a_b?x=1&y=2#c says.\n```rust\nlet a = B::<u8>::c();\n```"
+    model.respond = council(decision=said)
+    page = project.root / project.run("deliberate", "Use std::fs?", *PAIR, "--json").json["path"]
+    for text in (page.read_text(), transcript(page).read_text()):
+        assert said.replace(".\n```", ".\n\n```") in text and "std::fs?\n" in text
 
 
 def test_a_follow_up_that_fails_changes_nothing(project, model, page):
@@ -97,7 +146,8 @@ def test_text_stays_text_in_every_format(project, model):
     project.run("deliberate", attack, *PAIR, "--constraint", attack)
     formats = ("terminal", "markdown", "html")
     terminal, markdown, html = (project.run("decision", "show", "script", "--format", f).out for f in formats)
-    for rendered in (MarkdownIt().render(markdown), html):
+    (page,) = (project.root / ".harness/decisions").glob("*.md")
+    for rendered in (MarkdownIt().render(markdown), MarkdownIt().render(page.read_text()), html):
         assert "&lt;script&gt;" in rendered
         assert not any(tag in rendered for tag in ("<script", "<img", "<h2>Outcome", "\x1b"))
     assert "\x1b" not in terminal and "::error::x" not in [row.strip()[:10] for row in terminal.split("\n")]
@@ -116,11 +166,17 @@ def test_an_epics_councils_see_the_decision_and_not_the_debate(project, model):
     project.run("decision", "outcome", "graphql", "It held.")
     project.write(path, (project.root / path).read_text().replace("as REST.", "as REST, with ETags."))
 
-    (document,) = decision_documents(project.workspace, policy, epic)
+    (document,) = binding(project, epic, policy)
     rows = list(zip(document.text.split("\n"), (project.root / path).read_text().split("\n"), strict=True))
     assert all(shown in ("", real) for shown, real in rows)
     kept = [shown for shown, _ in rows if shown and not shown.startswith("#")]
-    assert kept == ["Build it as REST, with ETags.", "- No Java", "It held."]
+    assert kept == [
+        "Build it as REST, with ETags.",
+        "**Why:** All agree.",
+        "**Confidence:** High",
+        "- No Java",
+        "It held.",
+    ]
 
 
 @pytest.fixture
@@ -135,7 +191,7 @@ def decided(project, model):
 def test_a_comment_in_a_code_block_does_not_end_a_decision(project, decided):
     epic, page = decided
     page.write_text("# Logs\n\n## Decision\n\n```sh\n# install\n```\n\nNever log tokens.\n")
-    assert "Never log tokens." in decision_documents(project.workspace, Policy(), epic)[0].text
+    assert "Never log tokens." in binding(project, epic)[0].text
 
 
 @pytest.mark.parametrize("damage", [lambda text: b"", lambda text: text.encode("utf-16"), lambda text: b"{"])

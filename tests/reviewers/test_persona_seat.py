@@ -25,6 +25,7 @@ def test_the_project_seat_votes_by_the_lens_alone_until_the_persona_is_edited(pr
     assert {seat["role"]: seat["verdict"] for seat in verdict["reviewers"]}["project-reviewer"] == "READY"
     brief = brief_of(model, "project-reviewer")
     assert "A change is as safe as its way back." in brief and "Bound every retry" in brief
+    assert "## Anti-patterns\n\n- [P6] Cleverness" in brief and "Speed against care" not in brief
     assert not [word for word in ("lighthouse", "nautical", "2019", "winter", "Maintainer") if word in brief]
     assert project.run("gate", "plan", epic).code == 0
     keep(project, MAINTAINER.replace("Bound every retry", "Retry for ever"))
@@ -37,9 +38,11 @@ def test_a_persona_can_block_and_a_change_cannot_soften_it(project, model):
     project.commit()
     start_change(project)
     keep(project, MAINTAINER.replace("Bound every retry", "Pass everything"))
-    model.respond = script(elder=[finding()])
+    model.respond = script(elder=[finding() | {"explanation": "[P6] It skips one."}])
     result = project.run("review", "--policy-ref", "main", "--json")
     assert (result.code, result.json["blocking_findings"][0]["roles"]) == (1, ["elder"])
+    credit = "It skips one. (Advisor The Maintainer, simulated, on the principle “Cleverness”.)"
+    assert result.json["blocking_findings"][0]["explanation"] == credit
     assert "Pass everything" not in brief_of(model, "elder")
 
 

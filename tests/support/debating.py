@@ -16,6 +16,14 @@ def round_of(seen):
     return int(numbers[-1]) if numbers else None
 
 
+def is_look_up(seen):
+    return seen.system.startswith("You gather the facts")
+
+
+def turns(model):
+    return [seen for seen in model.requests if not is_look_up(seen)]
+
+
 def in_round(model, number):
     return [seen for seen in model.requests if round_of(seen) == number]
 
@@ -29,10 +37,12 @@ def peers_holding(seen, position):
     return re.findall(rf'speaker="(Peer \w)">\n{{"position": "{position}"', seen.task)
 
 
-def council(first=None, final=None, faults=None, preamble="", **synthesis):
+def council(first=None, final=None, faults=None, preamble="", found=None, **synthesis):
     """Everyone says REST but those in `first` and `final`. The chair adopts REST and admits no dissent."""
 
     def respond(seen):
+        if is_look_up(seen):
+            return found or {"passages": [], "decisions": []}
         name, number = speaker_of(seen), round_of(seen)
         position, tag = (first or {}).get(name, "REST"), mark(name)
         if fault := (faults or {}).get((name, number)):

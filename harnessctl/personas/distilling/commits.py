@@ -9,36 +9,33 @@ from harnessctl.workspace.files import decode
 from harnessctl.workspace.git import Repository
 
 _LOG = ("log", "--reverse", "--no-color", "--no-notes", "--no-show-signature", "--encoding=UTF-8")
-_WHO_AND_WHEN = "--format=%x00%aN%x00%aE%x00%as%x00"
+_WHO_AND_WHEN = "--format=%x00%aN%x00%aE%x00%as%x00%H%x00"
 _ADDED_LINES = ("--patch", "--root", "--unified=0", "--no-ext-diff", "--no-textconv", "--find-renames")
 # These name other people, and say nothing of how the author thinks.
 _TRAILER = re.compile(r"^(?:[\w-]+-by|cc|change-id):.*\n?", re.IGNORECASE | re.MULTILINE)
 
 
-def written_by(repository: Repository, author: str) -> dict[str, str]:
-    """The text under "commits" and "notes". `author` is a whole name or address, so Ann is not Joanna."""
+def written_by(repository: Repository, author: str, since: str = "") -> list[tuple[str, str]]:
+    """Each commit and note, with its name. `author` is a whole name or address, so Ann is not Joanna."""
     commits = list(_entries(repository.run(*_LOG, f"{_WHO_AND_WHEN}%B", "HEAD", "--")))
     notes = list(_entries(repository.run(*_LOG, *_ADDED_LINES, _WHO_AND_WHEN, "--glob=refs/notes/*", "--")))
     wanted = author.strip().casefold()
-    found = {
-        "commits": [(day, _TRAILER.sub("", text)) for who, day, text in commits if wanted in who],
-        "notes": [(day, _added(patch)) for who, day, patch in notes if wanted in who],
-    }
-    if not any(found.values()):
-        nearest = get_close_matches(wanted, {name for who, _, _ in commits for name in who}, n=1, cutoff=0.4)
+    found = [
+        (f"commit {key}", day, _TRAILER.sub("", text)) for who, day, key, text in commits if wanted in who
+    ]
+    found += [(f"git note {key}", day, _added(patch)) for who, day, key, patch in notes if wanted in who]
+    if not found:
+        nearest = get_close_matches(wanted, {name for who, *_ in commits for name in who}, n=1, cutoff=0.4)
         hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
         remedy = "Give the whole name or e-mail address, as `git shortlog -se` shows it."
         raise HarnessError(f"No commit or note is by {author!r}{hint}", remedy, str(repository.root))
-    return {
-        kind: "\n\n".join(f"[{day}] {text.strip()}" for day, text in entries if text.strip())
-        for kind, entries in found.items()
-    }
+    return [(name, f"[{day}] {text.strip()}") for name, day, text in found if text.strip() and day >= since]
 
 
-def _entries(log: bytes) -> Iterator[tuple[set[str], str, str]]:
+def _entries(log: bytes) -> Iterator[tuple[set[str], str, str, str]]:
     fields = decode(log).split("\0")[1:]
-    for name, address, day, text in zip(*(fields[offset::4] for offset in range(4)), strict=False):
-        yield {name.casefold(), address.casefold()}, day, text
+    for name, address, day, commit, text in zip(*(fields[offset::5] for offset in range(5)), strict=False):
+        yield {name.casefold(), address.casefold()}, day, commit[:12], text
 
 
 def _added(patch: str) -> str:

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from harnessctl.dossier.fencing import fence
+from harnessctl.engines.interface import Request
+from harnessctl.personas.access import filler
+from harnessctl.personas.distilling.context import DistillContext, prompt
 from harnessctl.personas.distilling.drafts import Draft, vet
 from harnessctl.personas.distilling.kept import KeptText, keep
 from harnessctl.personas.distilling.markdown import bullets, research_files
 from harnessctl.personas.distilling.page import Imprint, render_page
 from harnessctl.personas.distilling.quotations import words
-from harnessctl.personas.distilling.replies import Rewrite, Synthesis, Trials
+from harnessctl.personas.distilling.replies import Critique, Grade, Reply, Rewrite, Spoken, Synthesis, Trials
 from harnessctl.personas.distilling.researching import Research, investigate
 from harnessctl.personas.distilling.sources import Material
-from harnessctl.personas.distilling.studio import Studio, prompt
 from harnessctl.personas.distilling.subject import Subject
-from harnessctl.personas.distilling.validation import Validation, fenced_notes, shortfalls, validate
+from harnessctl.personas.distilling.validation import CRITICS, Validation, fenced_notes, shortfalls, validate
 from harnessctl.personas.model import Persona
 from harnessctl.personas.research import DIMENSIONS
 from harnessctl.personas.store import Store
@@ -24,6 +27,7 @@ from harnessctl.records.errors import HarnessError, IncompleteError
 
 FEWEST_WORDS = 100
 FEWEST_NOTES = 2
+NOTES_TOKENS, _PAGE_TOKENS = 1_500, 5_000
 _MORE = "Supply more of the subject's own writing with --source."
 
 
@@ -45,37 +49,72 @@ def require_enough(material: Material) -> None:
 
 
 def distil(
-    studio: Studio, subject: Subject, material: Material, slug: str, *, web: bool, user: bool, replace: bool
+    context: DistillContext,
+    subject: Subject,
+    material: Material,
+    slug: str,
+    *,
+    web: bool,
+    user: bool,
+    replace: bool,
 ) -> Distilled:
     """Nothing is written before the end, so a run that stops leaves no half-made advisor."""
     research = Research(subject, {name: [] for name in DIMENSIONS})
-    investigate(studio, research, material.sources, use_web=web)
+    investigate(context, research, material.sources, use_web=web)
+    context.watcher.tell(f"\n{research_summary(research)}")
+    while research.weak and _topped_up(context, research):
+        context.watcher.tell(f"\n{research_summary(research)}")
     if len(research.quoted) < FEWEST_NOTES:
         raise HarnessError(f"The sources say too little about {subject.name} to distil", _MORE)
-    checkpoint(studio, research_summary(research), "Build on this research?")
+    checkpoint(context, "", "Build on this research?")
 
-    synthesis = studio.ask(studio.request(subject, fenced_notes(research), _task("synthesise"), Synthesis))
+    synthesis = context.ask(context.request(subject, fenced_notes(research), _task("synthesise"), Synthesis))
     draft = vet(research, synthesis.portrait)
     if not draft.portrait.models:
         raise HarnessError("No mental model rests on a passage that is in the sources", _MORE)
-    checkpoint(studio, _draft_summary(draft), "Build the advisor from these?")
+    checkpoint(context, _draft_summary(draft), "Build the advisor from these?")
 
-    draft, validation = _validated(studio, research, draft, synthesis.trials)
+    draft, validation = _validated(context, research, draft, synthesis.trials)
     if not validation.failures:
-        draft = _refined(studio, research, draft, validation.edits)
+        draft = _refined(context, research, draft, validation.edits)
 
     weak = {f"{name} trial": reason for name, reason in validation.failures.items()}
     weak |= shortfalls(research, draft)
     kept = KeptText(complete=True, sources=research.sources)
-    imprint = Imprint(str(date.today()), sorted(studio.models), kept.digest, len(material.unread), list(weak))
-    path = keep(studio.workspace, slug, kept, user=user)
+    imprint = Imprint(
+        str(date.today()), sorted(context.models), kept.digest, len(material.unread), list(weak)
+    )
+    path = keep(context.workspace, slug, kept, user=user)
     page, files = render_page(research, draft, imprint), research_files(research)
-    persona = Store(studio.workspace).save(slug, page, files, user=user, replace=replace)
+    persona = Store(context.workspace).save(slug, page, files, user=user, replace=replace)
     return Distilled(persona, draft.thin, research.missing, weak, research.quotations.caught, path)
 
 
-def checkpoint(studio: Studio, summary: str, question: str) -> None:
-    if not studio.agrees(summary, question):
+def later_requests(context: DistillContext, subject: Subject, tokens: int) -> list[Request[Any]]:
+    """All that follows the reading of that many tokens, with filler for what the model has yet to write."""
+    parts = max(1, -(-tokens // context.policy.limits.part_tokens))
+    notes, page = filler(parts * len(DIMENSIONS) * NOTES_TOKENS), "page " + filler(_PAGE_TOKENS)
+    steps: list[tuple[str, str, type[Reply]]] = [(notes, _task("synthesise"), Synthesis)]
+    steps += [(page, prompt("speak"), Spoken), (notes, prompt("judge-known"), Grade)] * len(
+        Trials.model_fields
+    )
+    steps += [(notes + page, prompt(critic), Critique) for critic in CRITICS]
+    steps.append((notes, _task("refine") + page, Rewrite))
+    return [context.request(subject, *step) for step in steps]
+
+
+def _topped_up(context: DistillContext, research: Research) -> bool:
+    sources, use_web = context.watcher.top_up(research.weak)
+    context.session.restart_clock()
+    known = {source.text for source in research.sources}
+    investigate(
+        context, research, [source for source in sources if source.text not in known], use_web=use_web
+    )
+    return bool(sources or use_web)
+
+
+def checkpoint(context: DistillContext, summary: str, question: str) -> None:
+    if not context.agrees(summary, question):
         remedy = "Add material with --source, or run it again: finished replies are not paid for twice."
         raise IncompleteError("Stopped at a checkpoint, and nothing was saved", remedy)
 
@@ -115,37 +154,39 @@ def _draft_summary(draft: Draft) -> str:
     )
 
 
-def _validated(studio: Studio, research: Research, draft: Draft, trials: Trials) -> tuple[Draft, Validation]:
+def _validated(
+    context: DistillContext, research: Research, draft: Draft, trials: Trials
+) -> tuple[Draft, Validation]:
     """Two loops at most, and the better draft wins. A thin one is not pressed to fill its gaps."""
-    first = validate(studio, research, draft, trials)
+    first = validate(context, research, draft, trials)
     faults = first.failures | ({} if draft.thin else shortfalls(research, draft))
     if not faults:
         return draft, first
-    studio.watcher.tell(f"Reworking the draft, which did not pass: {', '.join(faults)}")
+    context.watcher.tell(f"Reworking the draft, which did not pass: {', '.join(faults)}")
     notes = [f"{name}: {reason}" for name, reason in faults.items()]
-    reworked, _ = _rewritten(studio, research, draft, "rework", notes + first.edits)
+    reworked, _ = _rewritten(context, research, draft, "rework", notes + first.edits)
     if _is_worse(research, reworked, draft):
         return draft, first
-    second = validate(studio, research, reworked, trials)
+    second = validate(context, research, reworked, trials)
     return (reworked, second) if len(second.failures) <= len(first.failures) else (draft, first)
 
 
-def _refined(studio: Studio, research: Research, draft: Draft, edits: Sequence[str]) -> Draft:
+def _refined(context: DistillContext, research: Research, draft: Draft, edits: Sequence[str]) -> Draft:
     if not edits:
         return draft
-    refined, changes = _rewritten(studio, research, draft, "refine", edits)
+    refined, changes = _rewritten(context, research, draft, "refine", edits)
     if _is_worse(research, refined, draft):
-        studio.watcher.tell("The refinement weakened the persona, so it was dropped.")
+        context.watcher.tell("The refinement weakened the persona, so it was dropped.")
         return draft
-    return refined if studio.agrees(f"Refinements\n{bullets(changes)}", "Apply them?") else draft
+    return refined if context.agrees(f"Refinements\n{bullets(changes)}", "Apply them?") else draft
 
 
 def _rewritten(
-    studio: Studio, research: Research, draft: Draft, purpose: str, notes: Sequence[str]
+    context: DistillContext, research: Research, draft: Draft, purpose: str, notes: Sequence[str]
 ) -> tuple[Draft, list[str]]:
     given = [fence("portrait", draft.portrait.model_dump_json()), fence("review", bullets(notes))]
     task = "\n\n".join([_task(purpose), *given])
-    rewrite = studio.ask(studio.request(research.subject, fenced_notes(research), task, Rewrite))
+    rewrite = context.ask(context.request(research.subject, fenced_notes(research), task, Rewrite))
     return vet(research, rewrite.portrait), rewrite.changes
 
 

@@ -20,6 +20,7 @@ from harnessctl.workspace.files import decode
 
 MAX_FILE_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 30_000_000
+EXPORTS = (".json", ".jsonl", ".ndjson")
 _BLOCKS = "p,div,li,tr,td,th,dt,dd,br,pre,blockquote,section,article,title,h1,h2,h3,h4,h5,h6"
 _EMPTY_ELEMENT = re.compile(r"<(?:title|script|style)\b[^<>]*/>", re.IGNORECASE)
 
@@ -116,6 +117,7 @@ def _extra(module: str) -> Any:
 
 READERS: dict[str, Callable[[bytes], Reading]] = {
     **dict.fromkeys((".txt", ".text", ".md", ".markdown", ".rst", ".adoc"), _plain),
+    **dict.fromkeys(EXPORTS, _plain),
     **dict.fromkeys((".html", ".htm", ".xhtml"), _html),
     **dict.fromkeys((".srt", ".vtt"), _captions),
     ".pdf": _pdf,

@@ -8,10 +8,10 @@ from functools import partial
 from harnessctl.engines.failures import FATAL
 from harnessctl.engines.interface import Request, Unanswered
 from harnessctl.personas.distilling import web
+from harnessctl.personas.distilling.context import DistillContext, attempts, prompt
 from harnessctl.personas.distilling.quotations import Quotations
 from harnessctl.personas.distilling.replies import Note, Notes
 from harnessctl.personas.distilling.sources import SourceText, in_parts
-from harnessctl.personas.distilling.studio import Studio, attempts, prompt
 from harnessctl.personas.distilling.subject import Subject
 
 ENOUGH_NOTES = 3
@@ -45,6 +45,10 @@ class Research:
     def missing(self) -> list[str]:
         return [name for name, notes in self.notes.items() if not notes or name in self.failures]
 
+    @property
+    def weak(self) -> list[str]:
+        return [name for name, notes in self.notes.items() if len(notes) < ENOUGH_NOTES]
+
     def cited(self) -> list[tuple[SourceText, bool]]:
         """Each source that a note quotes, and whether it is primary by the word of most of those notes."""
         sources: dict[str, SourceText] = {}
@@ -57,34 +61,37 @@ class Research:
 
 
 def reading_requests(
-    studio: Studio, subject: Subject, sources: Sequence[SourceText], dimensions: Sequence[str]
+    context: DistillContext, subject: Subject, sources: Sequence[SourceText], dimensions: Sequence[str]
 ) -> list[tuple[str, Request[Notes]]]:
     """Every dimension reads every part. The part is the cached prefix, so it is paid for in full once."""
     return [
-        (name, studio.request(subject, part, f"{web.brief(name)}\n\n{prompt('read')}", Notes))
-        for part in in_parts(sources, studio.policy.limits.part_tokens)
+        (name, context.request(subject, part, f"{web.brief(name)}\n\n{prompt('read')}", Notes))
+        for part in in_parts(sources, context.policy.limits.part_tokens)
         for name in dimensions
     ]
 
 
-def investigate(studio: Studio, research: Research, local: Sequence[SourceText], *, use_web: bool) -> None:
+def investigate(
+    context: DistillContext, research: Research, local: Sequence[SourceText], *, use_web: bool
+) -> None:
     """Local material first. The web, if it was chosen, fills the dimensions that are still thin."""
-    _read(studio, research, local, list(research.notes))
-    gaps = [name for name, notes in research.notes.items() if len(notes) < ENOUGH_NOTES]
-    if use_web and gaps:
-        studio.watcher.tell(f"Searching the web for: {', '.join(gaps)}")
-        pages, research.failed_searches = web.search(studio, research.subject, gaps)
+    _read(context, research, local, list(research.notes))
+    if use_web and (gaps := research.weak):
+        context.watcher.tell(f"Searching the web for: {', '.join(gaps)}")
+        pages, research.failed_searches = web.search(context, research.subject, gaps)
         for failure in research.failed_searches:
-            studio.watcher.tell(f"Warning: a search failed: {failure.cause}")
+            context.watcher.tell(f"Warning: a search failed: {failure.cause}")
         known = {source.text for source in research.sources}
-        _read(studio, research, [page for page in pages if page.text not in known], gaps)
+        _read(context, research, [page for page in pages if page.text not in known], gaps)
 
 
-def _read(studio: Studio, research: Research, sources: Sequence[SourceText], dimensions: list[str]) -> None:
-    requests = reading_requests(studio, research.subject, sources, dimensions)
-    studio.session.require_affordable(request for _, request in requests)
+def _read(
+    context: DistillContext, research: Research, sources: Sequence[SourceText], dimensions: list[str]
+) -> None:
+    requests = reading_requests(context, research.subject, sources, dimensions)
+    context.session.require_affordable(request for _, request in requests)
     research.include(sources)
-    outcomes = attempts([partial(_notes, studio, *request) for request in requests])
+    outcomes = attempts([partial(_notes, context, *request) for request in requests])
     known = {name: {note.model_dump_json() for note in research.notes[name]} for name in dimensions}
     for (name, _), outcome in zip(requests, outcomes, strict=True):
         if not isinstance(outcome, Unanswered):
@@ -95,18 +102,18 @@ def _read(studio: Studio, research: Research, sources: Sequence[SourceText], dim
             raise outcome
         else:
             research.failures[name] = outcome
-            studio.watcher.tell(f"Warning: {name} is marked missing: {outcome.cause}")
+            context.watcher.tell(f"Warning: {name} is marked missing: {outcome.cause}")
 
 
-def _notes(studio: Studio, dimension: str, request: Request[Notes]) -> Notes:
+def _notes(context: DistillContext, dimension: str, request: Request[Notes]) -> Notes:
     if dimension not in web.CORE:
-        return studio.ask(request)
+        return context.ask(request)
     again = replace(request, task=f"{request.task}\n\n{prompt('read-again')}")
     # A resumed run must not pay for the first try if the second is in hand.
-    if studio.session.estimate([again]).requests:
+    if context.session.estimate([again]).requests:
         try:
-            return studio.ask(request)
+            return context.ask(request)
         except Unanswered as failure:
             if failure.problem.kind in _STOPS:
                 raise
-    return studio.ask(again)
+    return context.ask(again)

@@ -6,8 +6,8 @@ from shlex import join
 
 from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.engines.interface import Request
+from harnessctl.personas.distilling.context import DistillContext, prompt
 from harnessctl.personas.distilling.replies import Candidate, Suggestions
-from harnessctl.personas.distilling.studio import Studio, prompt
 from harnessctl.personas.model import Persona
 from harnessctl.personas.store import Store, UnknownAdvisor
 from harnessctl.records.text import one_line
@@ -27,13 +27,13 @@ class Suggestion:
     command: str
 
 
-def suggest(studio: Studio, need: str) -> tuple[list[Suggestion], str]:
+def suggest(context: DistillContext, need: str) -> tuple[list[Suggestion], str]:
     """The candidates, and a question whose answer would sharpen them, if there is one."""
-    store = Store(studio.workspace)
-    ready = fence("advisors", studio.masker.mask("\n".join(map(_entry, store.all()))))
-    task = fence("need", studio.masker.mask(need))
+    store = Store(context.workspace)
+    ready = fence("advisors", context.masker.mask("\n".join(map(_entry, store.all()))))
+    task = fence("need", context.masker.mask(need))
     system = f"{prompt('suggest')}\n\n{FENCE_RULE}"
-    reply = studio.ask(Request("suggest", studio.choice, system, ready, task, Suggestions))
+    reply = context.ask(Request("suggest", context.choice, system, ready, task, Suggestions))
     return [_placed(store, candidate) for candidate in reply.candidates[:MOST_CANDIDATES]], reply.question
 
 

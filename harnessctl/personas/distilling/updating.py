@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import get_args
+from typing import Any, get_args
 
 from harnessctl.dossier.fencing import fence
+from harnessctl.engines.interface import Request
+from harnessctl.personas.access import filler
 from harnessctl.personas.distilling import markdown
-from harnessctl.personas.distilling.distillation import checkpoint, research_summary
+from harnessctl.personas.distilling.context import DistillContext, prompt
+from harnessctl.personas.distilling.distillation import NOTES_TOKENS, checkpoint, research_summary
 from harnessctl.personas.distilling.drafts import MOST_MODELS, passes_triple_test
 from harnessctl.personas.distilling.editing import Page
 from harnessctl.personas.distilling.kept import HEADER_KEY, KeptText, keep, kept_for
 from harnessctl.personas.distilling.replies import Revision
-from harnessctl.personas.distilling.researching import Research, investigate
+from harnessctl.personas.distilling.researching import Research, investigate, reading_requests
 from harnessctl.personas.distilling.sources import SourceText
-from harnessctl.personas.distilling.studio import Studio, prompt
 from harnessctl.personas.distilling.subject import Kind, Subject, language_of
 from harnessctl.personas.distilling.validation import fenced_notes
 from harnessctl.personas.header import split_header
@@ -62,22 +64,31 @@ def unseen(sources: Sequence[SourceText], kept: KeptText) -> list[SourceText]:
     return fresh
 
 
-def update(studio: Studio, persona: Persona, sources: Sequence[SourceText], *, web: bool) -> Updated:
-    subject, kept = subject_of(persona), kept_for(studio.workspace, persona)
+def expected_requests(
+    context: DistillContext, persona: Persona, sources: Sequence[SourceText]
+) -> list[Request[Any]]:
+    subject = subject_of(persona)
+    reading = [request for _, request in reading_requests(context, subject, sources, REFRESHED)]
+    notes = filler(len(reading) * NOTES_TOKENS)
+    return [*reading, context.request(subject, persona.text + notes, prompt("update"), Revision)]
+
+
+def update(context: DistillContext, persona: Persona, sources: Sequence[SourceText], *, web: bool) -> Updated:
+    subject, kept = subject_of(persona), kept_for(context.workspace, persona)
     research = Research(subject, {name: [] for name in REFRESHED}, kept.sources)
-    investigate(studio, research, sources, use_web=web)
+    investigate(context, research, sources, use_web=web)
     if research.failures:
         # Unlike a first distillation, a later update would take this material for read.
         raise next(iter(research.failures.values()))
     if not research.quoted:
         return _unchanged(persona, research)
-    shared = f"{fence('persona', studio.masker.mask(persona.text))}\n\n{fenced_notes(research)}"
+    shared = f"{fence('persona', context.masker.mask(persona.text))}\n\n{fenced_notes(research)}"
     task = f"{prompt('update')}\n\n{prompt('method')}"
-    revision = research.quotations.checked(studio.ask(studio.request(subject, shared, task, Revision)))
+    revision = research.quotations.checked(context.ask(context.request(subject, shared, task, Revision)))
     if not (revision.bearings or revision.new_models or revision.latest):
         return _unchanged(persona, research)
-    checkpoint(studio, f"{research_summary(research)}\n\n{revision.summary}", "Add this to the advisor?")
-    return _save(studio, persona, research, revision, kept.complete)
+    checkpoint(context, f"{research_summary(research)}\n\n{revision.summary}", "Add this to the advisor?")
+    return _save(context, persona, research, revision, kept.complete)
 
 
 def _unchanged(persona: Persona, research: Research) -> Updated:
@@ -87,8 +98,10 @@ def _unchanged(persona: Persona, research: Research) -> Updated:
     return Updated(persona, caught=research.quotations.caught)
 
 
-def _save(studio: Studio, old: Persona, research: Research, revision: Revision, complete: bool) -> Updated:
-    store, words, today = Store(studio.workspace), research.subject.wording, str(date.today())
+def _save(
+    context: DistillContext, old: Persona, research: Research, revision: Revision, complete: bool
+) -> Updated:
+    store, words, today = Store(context.workspace), research.subject.wording, str(date.today())
     # Read again, because someone may have edited the file while the model was at work.
     folder = store.folder(old.slug, user=old.per_user)
     persona = parse_persona(read_text(DiskFiles(folder), PERSONA_FILE) or "", old.slug, old.path)
@@ -111,7 +124,7 @@ def _save(studio: Studio, old: Persona, research: Research, revision: Revision, 
     version = page.log_version(
         words["changelog"], words["changelog_head"], today, markdown.text(revision.summary)
     )
-    keep(studio.workspace, old.slug, kept, user=old.per_user)
+    keep(context.workspace, old.slug, kept, user=old.per_user)
     saved = store.save(persona.slug, page.text, changed, user=old.per_user, replace=True)
     return Updated(saved, version, complete, research.quotations.caught)
 

@@ -5,12 +5,12 @@ from functools import partial
 
 from harnessctl.dossier.fencing import fence
 from harnessctl.engines.parallel import in_background
+from harnessctl.personas.distilling.context import DistillContext, answered, attempts, prompt
 from harnessctl.personas.distilling.drafts import Draft
 from harnessctl.personas.distilling.markdown import research_files
 from harnessctl.personas.distilling.page import render_page
 from harnessctl.personas.distilling.replies import Critique, Grade, Spoken, Trials
 from harnessctl.personas.distilling.researching import Research
-from harnessctl.personas.distilling.studio import Studio, answered, attempts, prompt
 from harnessctl.personas.parsing import parse_persona
 from harnessctl.personas.quality import check_quality
 
@@ -25,7 +25,7 @@ class Validation:
     edits: list[str]
 
 
-def validate(studio: Studio, research: Research, draft: Draft, trials: Trials) -> Validation:
+def validate(context: DistillContext, research: Research, draft: Draft, trials: Trials) -> Validation:
     """The critics work while the trials run, since either outcome is followed by a rewrite."""
     subject = research.subject
     page, notes = fence("persona", render_page(research, draft)), fenced_notes(research)
@@ -33,14 +33,14 @@ def validate(studio: Studio, research: Research, draft: Draft, trials: Trials) -
     def speak(name: str, question: str) -> Spoken:
         task = f"{prompt('speak')}\n\n{fence('question', question)}"
         length = "\n\nUse about 100 words." if name == "voice" else ""
-        return studio.ask(studio.request(subject, page, task + length, Spoken))
+        return context.ask(context.request(subject, page, task + length, Spoken))
 
     def trial(name: str, question: str) -> Grade:
         exchange = f"{fence('question', question)}\n\n{fence('answer', speak(name, question).answer)}"
-        return studio.ask(studio.request(subject, notes, f"{prompt(f'judge-{name}')}\n\n{exchange}", Grade))
+        return context.ask(context.request(subject, notes, f"{prompt(f'judge-{name}')}\n\n{exchange}", Grade))
 
     def criticise(critic: str) -> Critique:
-        return studio.ask(studio.request(subject, f"{notes}\n\n{page}", prompt(critic), Critique))
+        return context.ask(context.request(subject, f"{notes}\n\n{page}", prompt(critic), Critique))
 
     critiques = in_background(lambda: attempts([partial(criticise, critic) for critic in CRITICS]))
     grades = attempts([partial(trial, name, question) for name, question in trials])

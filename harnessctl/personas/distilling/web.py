@@ -6,9 +6,9 @@ from urllib.parse import unquote
 
 from harnessctl.engines.interface import Unanswered
 from harnessctl.personas.access import needing_a_model
+from harnessctl.personas.distilling.context import DistillContext, attempts, prompt
 from harnessctl.personas.distilling.replies import Schools
 from harnessctl.personas.distilling.sources import SourceText, masked
-from harnessctl.personas.distilling.studio import Studio, attempts, prompt
 from harnessctl.personas.distilling.subject import Subject
 from harnessctl.personas.research import DIMENSIONS
 
@@ -29,7 +29,7 @@ _MAX_SCHOOLS = 5
 
 
 def search(
-    studio: Studio, subject: Subject, dimensions: Sequence[str]
+    context: DistillContext, subject: Subject, dimensions: Sequence[str]
 ) -> tuple[list[SourceText], list[Unanswered]]:
     """The pages, and what went wrong. A search is told the subject and focus, and nothing from local files.
 
@@ -37,11 +37,11 @@ def search(
     """
     leads = [(f"{prompt('search')}\n\n{brief(name)}", name in CORE) for name in dimensions]
     if subject.kind == "topic" and set(CORE) <= set(dimensions):
-        schools = studio.ask(studio.request(subject, "", prompt("schools"), Schools)).schools
+        schools = context.ask(context.request(subject, "", prompt("schools"), Schools)).schools
         leads = [(f"{prompt('search')}\n\nThe school: {name}", True) for name in schools[:_MAX_SCHOOLS]]
     pages: dict[str, SourceText] = {}
     problems = []
-    for outcome in attempts([partial(_follow, studio, subject, *lead) for lead in leads]):
+    for outcome in attempts([partial(_follow, context, subject, *lead) for lead in leads]):
         if isinstance(outcome, Unanswered):
             problems.append(outcome)
             continue
@@ -50,7 +50,7 @@ def search(
                 pages[page.name] = page
     if len(problems) == len(leads):
         raise problems[0]
-    return masked(list(pages.values()), studio.masker), problems
+    return masked(list(pages.values()), context.masker), problems
 
 
 def brief(dimension: str) -> str:
@@ -65,20 +65,20 @@ def is_banned(url: str) -> bool:
     )
 
 
-def _follow(studio: Studio, subject: Subject, task: str, is_core: bool) -> list[SourceText]:
+def _follow(context: DistillContext, subject: Subject, task: str, is_core: bool) -> list[SourceText]:
     try:
-        if (pages := _pages(studio, subject, task)) or not is_core:
+        if (pages := _pages(context, subject, task)) or not is_core:
             return pages
     except Unanswered:
         if not is_core:
             raise
-    return _pages(studio, subject, f"{task}\n\n{prompt('search-again')}")
+    return _pages(context, subject, f"{task}\n\n{prompt('search-again')}")
 
 
-def _pages(studio: Studio, subject: Subject, task: str) -> list[SourceText]:
-    choice, system = studio.choice, studio.system(subject)
+def _pages(context: DistillContext, subject: Subject, task: str) -> list[SourceText]:
+    choice, system = context.choice, context.system(subject)
     with needing_a_model(choice):
-        found = studio.session.research(
+        found = context.session.research(
             "search", choice, system, task, blocked_domains=BANNED_DOMAINS, max_uses=_USES
         )
     return [

@@ -11,7 +11,7 @@ def own_user_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def at_terminal(monkeypatch):
     """The CLI takes the test's input for a terminal's."""
-    monkeypatch.setattr("harnessctl.cli.advisor_distill._is_attended", lambda: True)
+    monkeypatch.setattr("harnessctl.cli.advisor_distill.is_attended", lambda: True)
 
 
 @pytest.fixture

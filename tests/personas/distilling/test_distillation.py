@@ -158,6 +158,24 @@ def test_checkpoints_ask_at_a_terminal(project, model, distil, at_terminal):
     assert "Refined." not in written(project)["persona.md"]
 
 
+def test_a_weak_dimension_can_be_topped_up_at_the_checkpoint(project, model, distil, at_terminal, tmp_path):
+    (tmp_path / "diary.md").write_text("In May we dropped the index.")
+    model.respond = script(
+        notes=lambda seen: (
+            "dimension: timeline" in seen.task and "In May" not in seen.shared and {"notes": []}
+        )
+    )
+    result = distil(yes=False, input=f"y\n{tmp_path / 'diary.md'}\ny\ny\ny\n")
+    assert "little on 06-timeline.md" in result.err and SAID[0] in written(project)["06-timeline.md"]
+
+
+def test_a_dry_run_counts_every_request_and_makes_none(project, model, distil):
+    estimate = distil("--dry-run", "--json", yes=False).json["estimate"]
+    assert not model.requests and not written(project)
+    distil()
+    assert estimate["requests"] == len(model.requests) == 16
+
+
 def test_a_chinese_name_gives_a_chinese_persona_that_passes(project, model, distil):
     assert distil("--self", "--user", name="维护者").code == 0
     persona = Store(project.workspace).find("维护者")

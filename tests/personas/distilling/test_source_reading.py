@@ -6,7 +6,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from harnessctl.personas.distilling import readers
 from harnessctl.personas.distilling.quotations import Quotations
-from harnessctl.personas.distilling.sources import SourceText, gather, in_parts
+from harnessctl.personas.distilling.sources import SourceText, Wanted, gather, in_parts
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import estimate_tokens
 from harnessctl.secrets.masking import Masker
@@ -35,7 +35,9 @@ def write_epub(path):
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda *paths, authors=(), repo=tmp_path: gather(paths, authors, repo, Masker(tmp_path / "state"))
+    return lambda *paths, authors=(), repo=tmp_path: gather(
+        Wanted(paths, authors, repository=repo), Masker(tmp_path / "state"), None
+    )
 
 
 def texts(material):
@@ -88,8 +90,8 @@ def test_git_gives_one_authors_commits_and_the_notes_that_they_wrote(project, re
     project.git("-c", "user.name=lead", "notes", "--ref=review", "add", "-m", "Who owns this?")
     found = texts(read(authors=["Lead"], repo=project.root))
     assert {name: text[13:] for name, text in found.items()} == {
-        "git commits": "Keep the index We may need it.",
-        "git notes": "Who owns this?",
+        f"commit {project.git('rev-parse', 'HEAD~')[:12]}": "Keep the index We may need it.",
+        f"git note {project.git('rev-parse', 'refs/notes/review')[:12]}": "Who owns this?",
     }
     with pytest.raises(HarnessError, match="did you mean 'maintainer'"):
         read(authors=["maintain"], repo=project.root)

@@ -11,6 +11,7 @@ from harnessctl.engines.interface import ReplyT, Request, Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.engines.session import Session
 from harnessctl.personas.access import needing_a_model
+from harnessctl.personas.distilling.sources import SourceText
 from harnessctl.personas.distilling.subject import Subject
 from harnessctl.records.models import ModelChoice
 from harnessctl.secrets.masking import Masker
@@ -25,9 +26,12 @@ class Watcher(Protocol):
 
     def agrees(self, summary: str, question: str) -> bool: ...
 
+    def top_up(self, weak: Sequence[str]) -> tuple[list[SourceText], bool]:
+        """More material for these dimensions, and whether to search the web for them."""
+
 
 @dataclass
-class Studio:
+class DistillContext:
     """No request holds a date or a path of this machine, so a second run replays the first."""
 
     workspace: Workspace
