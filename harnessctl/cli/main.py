@@ -124,12 +124,14 @@ def _log_bug(error: BaseException) -> str:
     import traceback
     from importlib.metadata import version
 
+    from harnessctl.secrets.masking import Masker
+
     try:
         with tempfile.NamedTemporaryFile(
             "w", errors="backslashreplace", prefix="harnessctl-", suffix=".log", delete=False
         ) as log:
             print(f"harnessctl {version('harnessctl')}, Python {sys.version}, {sys.platform}", file=log)
-            traceback.print_exception(error, file=log)
+            log.write(Masker().mask_known("".join(traceback.format_exception(error))))
     except OSError as unwritable:
         return f"Its traceback could not be saved: {unwritable.strerror}."
     return f"Please report it with the traceback in {log.name}"

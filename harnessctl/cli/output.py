@@ -58,10 +58,15 @@ def reporting(command: Callable[..., ExitCode | None]) -> Callable[..., ExitCode
 
 
 def print_error(error: HarnessError, *, as_json: bool) -> None:
-    click.echo(inert(f"Error: {error}"), err=True)
+    from harnessctl.secrets.masking import Masker
+
+    # An error can quote a file, an argument or another program.
+    mask = Masker().mask_known
+    message = mask(str(error))
+    click.echo(inert(f"Error: {message}"), err=True)
     if as_json:
-        details = {"cause": error.cause, "remedy": error.remedy, "path": error.path}
-        click.echo(inert_json({"error": str(error), **details, "exit_code": int(error.exit_code)}))
+        details = {"cause": mask(error.cause), "remedy": mask(error.remedy), "path": error.path}
+        click.echo(inert_json({"error": message, **details, "exit_code": int(error.exit_code)}))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

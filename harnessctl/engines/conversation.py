@@ -52,7 +52,7 @@ def converse(
             if request.tools and turns_left > 0:
                 text = request.tools.call(wanted.name, wanted.arguments)
                 readings.append((wanted.name, mask_strings(wanted.arguments, mask), fingerprint(text)))
-            results.append(encodable(text))
+            results.append(encodable(mask(text)))
         answered = _answering(outcome, results, ANSWER_NOW if turns_left <= 1 else "")
         prompt = replace(prompt, history=[*prompt.history, outcome, answered])
     remedy = "Run it again, or raise limits.tool_turns in the policy."

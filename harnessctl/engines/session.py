@@ -89,8 +89,8 @@ class Session:
         on_text: Callable[[str], None] | None = None,
     ) -> str:
         """The next turn after `messages`, streamed to `on_text`. Never replayed."""
-        history = [Message(role, encodable(text)) for role, text in messages]
-        prompt = Prompt(choice, encodable(system), history, self._limits.max_output_tokens)
+        history = [Message(role, self._outbound(text)) for role, text in messages]
+        prompt = Prompt(choice, self._outbound(system), history, self._limits.max_output_tokens)
         call = Call("chat", on_text, SHORT_WAIT_SECONDS)
         self.restart_clock()
         with self._explaining(choice):
@@ -107,8 +107,8 @@ class Session:
         max_uses: int = 8,
     ) -> Research:
         tools = web_tools(choice, blocked_domains, max_uses)
-        history = [Message("user", task)]
-        prompt = Prompt(choice, encodable(system), history, self._limits.max_output_tokens, tools=tools)
+        history = [Message("user", self._outbound(task))]
+        prompt = Prompt(choice, self._outbound(system), history, self._limits.max_output_tokens, tools=tools)
         key = replay_key(prompt, 0)
         if not (entry := self._store.load(key)):
             with self._explaining(choice):
@@ -159,15 +159,19 @@ class Session:
     def cancel(self) -> None:
         self._limiter.cancel()
 
+    def _outbound(self, text: str) -> str:
+        """Every text of a request passes through here, whether or not its caller masked it."""
+        return encodable(self._mask(text))
+
     def _prompt(self, request: Request[Any]) -> Prompt:
         tools = request.tools if self._limits.tool_turns else None
         task = f"{request.task}\n\n{_NO_TOOLS}" if request.tools and not tools else request.task
         prompt = Prompt(
             request.choice,
-            encodable(request.system),
-            [Message("user", task)],
+            self._outbound(request.system),
+            [Message("user", self._outbound(task))],
             self._limits.max_output_tokens,
-            encodable(request.shared),
+            self._outbound(request.shared),
             reply_schema(request.reply),
             [dict(tool) for tool in tools.definitions] if tools else [],
         )
@@ -230,4 +234,4 @@ class Session:
 def _dated(prompt: Prompt) -> Prompt:
     """The date comes after the cache mark and is no part of the replay key."""
     (task,) = (entry.text for entry in prompt.history if isinstance(entry, Message))
-    return replace(prompt, history=[Message("user", f"{encodable(task)}\n\nToday's date is {date.today()}.")])
+    return replace(prompt, history=[Message("user", f"{task}\n\nToday's date is {date.today()}.")])

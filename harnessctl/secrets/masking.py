@@ -11,8 +11,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel
-
 from harnessctl.secrets.credential_files import credential_spans, is_credential_file
 from harnessctl.secrets.names import is_secret_name, named_spans
 from harnessctl.secrets.scanner import load_scanner, scanner_spans
@@ -44,7 +42,7 @@ class Secret(NamedTuple):
 class Masker:
     """Thread-safe. A secret that has been found once is masked wherever it appears from then on."""
 
-    def __init__(self, state_dir: Path) -> None:
+    def __init__(self, state_dir: Path | None = None) -> None:
         self._state_dir = state_dir
         self._lock = threading.Lock()
         # By the hash of a text, which is shown, quoted and fingerprinted in turn but scanned once.
@@ -102,7 +100,7 @@ class Masker:
         masked: Any = record
         if type(masked) is str:
             masked = self.mask(masked)
-        elif isinstance(masked, BaseModel):
+        elif hasattr(masked, "model_copy"):  # An error message should not wait for pydantic.
             masked = masked.model_copy(update={name: self.mask_record(value) for name, value in masked})
         elif isinstance(masked, dict):
             masked = {key: self.mask_record(item) for key, item in masked.items()}

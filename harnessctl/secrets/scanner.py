@@ -25,7 +25,7 @@ _loading = threading.Lock()
 _scanners: list["Scanner"] = []
 
 
-def load_scanner(state_dir: Path) -> "Scanner":
+def load_scanner(state_dir: Path | None) -> "Scanner":
     """One for the process. Its compiled rules are cached per user or, failing that, in `state_dir`."""
     with _loading:
         if not _scanners:
@@ -34,7 +34,8 @@ def load_scanner(state_dir: Path) -> "Scanner":
             has_home = os.access(os.environ.get("XDG_CACHE_HOME") or os.environ.get("HOME", ""), os.W_OK)
             shared = has_home or "KF_RULE_CACHE_DIR" in os.environ
             # With no detection policy the scanner pays no heed to "ignore" comments.
-            _scanners.append(Scanner(Rules(cache_dir=None if shared else state_dir / "secret-rules")))
+            own_cache = None if shared or state_dir is None else state_dir / "secret-rules"
+            _scanners.append(Scanner(Rules(cache_dir=own_cache)))
         return _scanners[0]
 
 

@@ -18,7 +18,7 @@ class Span(NamedTuple):
 SHORTEST_DISTINCTIVE = 8
 MASK = re.compile(r"\[MASKED:[0-9a-f]{4}\]")
 _REFERENCE = re.compile(
-    r"\$\{|\{\{|\[MASKED:|://|^(?:\$(?:env:)?[A-Za-z_]+|\$[A-Z_\d]+|%\w+%?|<.*>|@[\w.]+@|[*x.]+)$"
+    r"\$\{|^\$\(|\{\{|\[MASKED:|://|^(?:\$(?:env:)?[A-Za-z_]+|\$[A-Z_\d]+|%\w+%?|<.*>|@[\w.]+@|[*x.]+)$"
 )
 # A generated password can hold these too.
 _EXPRESSION = re.compile(r"\$\(|\{[^{}]*\}|\{%|%[({]|<%|\w\(.{0,200}\)")
