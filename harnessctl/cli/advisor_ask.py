@@ -30,7 +30,7 @@ _LEAVING = {"exit", "quit", "/exit", "/quit", "退出", "切回正常"}
 @click.argument("name")
 @click.argument("question", required=False)
 @context_flags
-@click.option("--engine", metavar="NAME", help="anthropic, openai or command.")
+@click.option("--engine", metavar="NAME", help="Any engine but rules.")
 @click.option("--model", metavar="NAME", help="The model, in place of the policy's.")
 @reporting
 def ask(

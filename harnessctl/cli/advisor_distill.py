@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from harnessctl.cli.output import Output, reporting
+from harnessctl.engines.endpoints import engine_of
 from harnessctl.engines.interface import Request
 from harnessctl.personas.distilling import distillation, updating
 from harnessctl.personas.distilling.context import DistillContext
@@ -30,7 +31,7 @@ from harnessctl.workspace.root import find_workspace
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 MODEL_FLAGS = (
-    click.option("--engine", metavar="NAME", help="anthropic, openai or command."),
+    click.option("--engine", metavar="NAME", help="Any engine but rules."),
     click.option("--model", metavar="NAME", help="The model, in place of the policy's."),
     click.option("--fresh", is_flag=True, help="Ask the model again instead of replaying."),
 )
@@ -188,8 +189,10 @@ def _material(context: DistillContext, subject: Subject, flags: dict[str, Any]) 
             raise HarnessError("There are no sources", "Give --source, --reviews-by, --author or --web.")
     if web and subject.kind == "self":
         raise HarnessError("You are distilled from your own material only", "Give --source, and no --web.")
-    if web and context.choice.engine != "anthropic":
-        raise HarnessError("Only the anthropic engine can search the web", "Supply the sources as files.")
+    if web and not engine_of(context.choice).web_tools:
+        raise HarnessError(
+            f"The {context.choice.engine} engine cannot search the web", "Supply the sources as files."
+        )
     return _gathered(context, wanted), web
 
 

@@ -34,7 +34,7 @@ _name = click.argument("name", metavar="DECISION")
 def model_flags(command: Command) -> Command:
     """Adds the flags that choose the model, and passes them as `options`."""
 
-    @click.option("--engine", metavar="NAME", help="anthropic, openai or command.")
+    @click.option("--engine", metavar="NAME", help="Any engine but rules.")
     @click.option("--model", metavar="NAME", help="The model for every speaker.")
     @click.option("--fresh", is_flag=True, help="Ask the model again instead of replaying.")
     @functools.wraps(command)
