@@ -18,6 +18,7 @@ _PARSER_DEPTH = 2 * MAX_NESTED_LISTS + 2
 BLOCKS_ONLY = ("inline", "lheading", "html_block", "reference")
 
 _ODD_SPACES = str.maketrans("\xa0\u202f\u3000", "   ", "\u200b\ufeff")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _BULLET = re.compile(rf"^([ \t]*)(?:[{BULLETS}①-⑳][ \t]*|[-*+](?=\[[^\]\n]{{0,3}}\]))", re.MULTILINE)
 _NUMBER = re.compile(r"^([ \t]*)[(（]?(\d{1,3})(?:[、．）]|\)[ \t]|[.)](?=[*\[]))[ \t]*", re.MULTILINE)
 _TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^#\s])", re.MULTILINE)
@@ -34,7 +35,8 @@ class Line(NamedTuple):
 
 def regular(text: str) -> str:
     """Rewrites what people type for bullets and headings as CommonMark, keeping the line count."""
-    text = _NUMBER.sub(r"\1\2. ", _BULLET.sub(r"\1- ", text.translate(_ODD_SPACES)))
+    text = _COLOUR.sub("", text.translate(_ODD_SPACES))
+    text = _NUMBER.sub(r"\1\2. ", _BULLET.sub(r"\1- ", text))
     return _TIGHT_HEADING.sub(r"\1 ", text.replace("\r", " "))
 
 

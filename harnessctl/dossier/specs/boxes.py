@@ -8,7 +8,7 @@ from harnessctl.records.markdown import BULLETS
 TICK, EMPTY = "x", " "
 _TICKS = frozenset("xXｘхХ✓✔✅☑√🗸")
 _MARKER = rf"(?:[-*+{BULLETS}]|\d+[.)])[ \t]*"
-_SIGNS = r"(?:[xXｘхХ_]|[^\w\[\]\n]){0,4}"
+_SIGNS = r"""(?!\.\.)(?:[xXｘхХ_]|[^\w\[\]{}"'\n]){0,4}"""
 _BOX = re.compile(
     # An id or a label may come first, as in `T001 [ ] text` and `Status: [ ]`.
     rf"[ \t]*(?:{_MARKER})?(?:(?P<lead>\S*(?:\d[.)]?|[:：])\s)(?=\[[ xX]\]))?"

@@ -20,6 +20,7 @@ BOLD_LEVEL, LABEL_LEVEL = 7, 8
 
 _FRONT_MATTER = re.compile(r"\A\ufeff?---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n]+)\1[ \t]*[:：]?")
+_USUAL_BOX = re.compile(r"\[[ xX/~-]\]")
 _HTML_BOX = re.compile(r"<input\b[^<>\n]*checkbox[^<>\n]*>", re.IGNORECASE)
 # The parser would take it for a link.
 _BOX_BEFORE_ASIDE = re.compile(r"\[ \](?=\()")
@@ -115,7 +116,9 @@ class Outline:
     def _row(self, line: int, cells: list[tuple[str, str]]) -> None:
         """A cell that opens with a box makes the row boxed, and one that is not ticked decides."""
         texts, proses = zip(*cells, strict=True)
-        boxes = sorted(filter(None, map(box_in, proses)), key=lambda box: box.mark == TICK)
+        # In a table, `[]` is an empty list.
+        boxes = [box for cell in proses if not cell.startswith("[]") and (box := box_in(cell))]
+        boxes.sort(key=lambda box: box.mark == TICK)
         text = " | ".join(texts)
         if first := box_in(proses[0]):
             text = " | ".join(filter(None, [first.rest, *texts[1:]]))
@@ -167,8 +170,12 @@ class Outline:
         if not text.strip():
             return
         opens_item = kind == "paragraph" and bool(self._items) and self._items[-1] is None
-        if kind == "paragraph" and (box := box_in(text, among_boxes=opens_item and self._among_boxes)):
-            prose = plain.rest if (plain := box_in(prose, among_boxes=True)) else prose
+        if kind == "paragraph":
+            # In a code span only the usual marks make a box, since `[]` and `[tool]` are code.
+            among_boxes = opens_item and self._among_boxes
+            plain = box_in(prose, among_boxes=among_boxes)
+            box = box_in(text, among_boxes=among_boxes) if plain or _USUAL_BOX.match(text) else None
+            prose = plain.rest if plain else prose
         block = Block(
             "item" if kind == "paragraph" and (opens_item or box) else kind,
             line,

@@ -112,10 +112,11 @@ def _openings(outline: Outline) -> dict[Block, tuple[str, str]]:
     }
     boxed = {block for block in matches if block.box}
     listed = {id_key(_opening(matches[block])[0]) for block in boxed}
+    sections = {block.section for block in boxed}
     found = {}
     for block, match in matches.items():
         key = id_key(_opening(match)[0])
-        if block in boxed or (key not in listed and _defines_without_box(block, match, bool(boxed))):
+        if block in boxed or (key not in listed and _defines_without_box(block, match, sections)):
             listed.add(key)
             found[block] = _opening(match)
     numbered = {block: (block.number, block.text) for block in outline.blocks if block.box and block.number}
@@ -137,8 +138,9 @@ def _opening(match: re.Match[str]) -> tuple[str, str]:
     return identifier, match.string[match.end() :].strip(" :：|–—-")
 
 
-def _defines_without_box(block: Block, match: re.Match[str], has_boxes: bool) -> bool:
-    """`### T001: Title` is a task. Beside boxed tasks, `- T001 blocks T002` is only a remark."""
+def _defines_without_box(block: Block, match: re.Match[str], sections: set[Block | None]) -> bool:
+    """`### T001: Title` is a task. Outside the `sections` of boxed tasks, `- T001 is slow` is not."""
+    has_boxes = bool(sections)
     if not (match["named"] or match["word"]):
         is_part = "." in match["number"] and block.kind in ("item", "heading")
         return is_part and not has_boxes and not _is_under(block, names_order)
@@ -148,7 +150,9 @@ def _defines_without_box(block: Block, match: re.Match[str], has_boxes: bool) ->
         return False
     if block.kind == "heading":
         return not has_boxes or block.level < BOLD_LEVEL
-    return not has_boxes and (block.kind != "paragraph" or block.opens_bold) and block.parent is None
+    if has_boxes and not (block.kind == "item" and block.section in sections):
+        return False
+    return (block.kind != "paragraph" or block.opens_bold) and block.parent is None
 
 
 def _is_under(block: Block, test: Callable[[str], bool]) -> bool:

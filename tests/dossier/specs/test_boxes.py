@@ -60,6 +60,7 @@ def test_a_new_mark_does_not_change_the_plan():
         "        - [ ] Sort",
         "  [ ] Sort",
         "- ☐ Sort",
+        "\x1b[31m- [ ] Sort\x1b[0m",
         "- ［ ］ Sort",
         "-[ ] Sort",
         "- 1.2 [ ] Sort",
@@ -86,11 +87,18 @@ def test_a_box_is_a_task_wherever_it_stands(text):
         "## Notes\n\n- [P] tasks share no file\n- [Story] names the story",
         "## Parallel\n\n- [P] T001, T002",
         "- [US1] is covered\n- [the guide](guide.md)",
+        "- [x] Parse\n- `[tool]` is the table\n- `[]` if none\n- [...]",
+        "| In | Out |\n|-|-|\n| none | [] |",
         "Turn [ ] into [x] when done.",
     ],
 )
 def test_tags_and_links_are_no_boxes(text):
     assert open_titles(f"- [x] T001 Add\n\n{text}\n") == []
+
+
+def test_a_task_that_lost_its_box_is_not_done():
+    plan = read(SPEC_KIT, tasks="- [x] T1 Add\n- ❌ T2 Sort\n\n## Notes\n\n- T3 was dropped\n")
+    assert [task.status for task in plan.tasks] == ["done", "unknown"]
 
 
 def test_steps_with_no_box_do_not_finish_their_task():
