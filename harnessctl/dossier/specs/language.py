@@ -19,7 +19,7 @@ _NOT_CRITERIA = re.compile(
     r"|requirements?|stories|story|ideas?|features?|rollout|alternatives?|thoughts|misc|other)\b"
     r"|^[\W\d]*(?:目[标標的]|背景|概[述要]|范围|範[圍囲]|备注|목표|목적|배경|개요|범위)\W*$"
 )
-_PUT_OFF = re.compile(r"^[\W\d]*(?:future\b.*|out of scope)\W*$")
+_PUT_OFF = re.compile(r"^[\W\d]*(?:future(?: (?!proof).*)?|out of scope)\W*$")
 _ORDER = re.compile(
     r"^[\W\d]*(?:task )?(?:dependenc|parallel|execution order|summary|依[赖賴存]|[并並]行|의존)"
 )

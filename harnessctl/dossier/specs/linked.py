@@ -90,15 +90,12 @@ def _demands(tool: Tool, specs: Sequence[Outline]) -> tuple[Demands, bool]:
 
 def _is_meant_to_be_settled(block: Block) -> bool:
     """A heading `TODO` opens a list of tasks."""
-    return not opens_tasks(block) and not any(is_filled_in_later(each.text) for each in block.headings())
+    is_about_markers = block.box and "[needs clarification]" in block.text.lower()
+    is_for_later = any(is_filled_in_later(heading.text) for heading in block.headings())
+    return not (opens_tasks(block) or is_about_markers or is_for_later)
 
 
 def _authored(outline: Outline) -> Outline:
     """Without the instructions and review checklists that a tool's template leaves behind."""
     guidance = {each for each in outline.blocks if each.kind == "heading" and is_template_guidance(each.text)}
-    return outline.keeping(
-        lambda block: (
-            guidance.isdisjoint((block, *block.headings()))
-            and not (block.box and "[needs clarification]" in block.text.lower())
-        )
-    )
+    return outline.keeping(lambda block: guidance.isdisjoint((block, *block.headings())))

@@ -69,7 +69,7 @@ class Entry:
             block.starred
             or _OPTIONAL_TITLE.match(self.title.partition("\n")[0])
             or any(_OPTIONAL_HEADING.search(heading.text) for heading in block.headings())
-            or _is_under(block, names_work_put_off)
+            or (self.id.startswith("#") and _is_under(block, names_work_put_off))
         )
 
 

@@ -82,7 +82,9 @@ def without_tasks(outline: Outline, listings: Listings) -> Outline:
 
 def open_checklists(outline: Outline, listings: Listings) -> Iterator[Checklist]:
     """Each section with unticked boxes that are neither tasks nor criteria."""
-    boxes = [Entry("", block.text, [block]) for block in without_tasks(outline, listings).blocks if block.box]
+    boxes = [
+        Entry("#", block.text, [block]) for block in without_tasks(outline, listings).blocks if block.box
+    ]
     boxes = [box for box in boxes if box.status not in ("done", "cancelled") and not box.optional]
     demanded = _demanded(outline) if boxes else set()
     blocks = (box.blocks[0] for box in boxes if box.blocks[0].line not in demanded)

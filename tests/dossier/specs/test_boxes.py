@@ -60,6 +60,8 @@ def test_a_new_mark_does_not_change_the_plan():
         "        - [ ] Sort",
         "  [ ] Sort",
         "- ☐ Sort",
+        "\n## Future-proofing\n\n- [ ] Sort",
+        "\n## Future work\n\n- [ ] 2.1 Sort",
         "\x1b[31m- [ ] Sort\x1b[0m",
         "- ［ ］ Sort",
         "-[ ] Sort",
