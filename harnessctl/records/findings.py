@@ -39,6 +39,7 @@ class Finding(Record):
     quote: str = ""
     explanation: str = ""
     recommendation: str = ""
+    replacement: str = Field("", description="Lines that could take the place of the quoted ones.")
     roles: list[str] = Field(default_factory=list, description="Every seat that reported it.")
     check: str | None = Field(None, description="The check or tool rule behind it; null for a model.")
     criterion: str | None = Field(None, description="The acceptance criterion that it says is unmet.")
@@ -52,6 +53,7 @@ class Finding(Record):
     fix: Fix | None = Field(None, description="If this is undone, the finding is examined again.")
     examined: bool = Field(False, description="A cross-examiner has ruled on it.")
     demoted: str | None = Field(None, description="Why it does not count towards the verdict.")
+    follow_up: str | None = Field(None, description="Why it is true and yet does not hold up the work.")
     waived: bool = Field(False, description="It was demoted by a waiver.")
 
     @property

@@ -35,6 +35,7 @@ class ReportedFinding(_Shape):
     quote: str
     explanation: str
     recommendation: str
+    replacement: str = ""
 
 
 class ReportedCriterion(_Shape):
@@ -42,6 +43,7 @@ class ReportedCriterion(_Shape):
     status: Literal["met", "unmet", "unverifiable"]
     path: str
     quote: str
+    explanation: str = ""
 
 
 class Ruling(_Shape):
@@ -50,6 +52,12 @@ class Ruling(_Shape):
     path: str
     quote: str
     explanation: str
+    same_as: str = ""
+    # The defaults make a finding weighty, so that a ruling which leaves them out fails closed.
+    origin: Literal["regression", "new", "existing", "intended"] = "new"
+    harm: Literal["severe", "wrong", "minor"] = "wrong"
+    likelihood: float = Field(1.0, ge=0, le=1)
+    script: str = ""
 
 
 # One shape for reviewers and examiners, because a different schema would lose the cached prefix.
