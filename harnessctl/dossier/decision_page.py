@@ -56,8 +56,8 @@ class Section(NamedTuple):
 class DecisionPage:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.text = text
-        self.lines = text.split("\n")
+        self.text = text.replace("\r", "\n")
+        self.lines = self.text.split("\n")
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -77,7 +77,9 @@ class DecisionPage:
         return sections
 
     def of_kind(self, kind: str) -> list[Section]:
-        return [section for section in self.sections if section.kind == kind]
+        """The title is of no kind, or an index called "Decisions" would be a record."""
+        titled = bool(self.sections) and self.sections[0].level == 1
+        return [section for section in self.sections[titled:] if section.kind == kind]
 
     @property
     def name(self) -> str:

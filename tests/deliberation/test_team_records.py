@@ -27,6 +27,7 @@ MADR = "---\nstatus: {1}\n---\n# {0}\n\n## Decision Drivers\n\nLong ago.\n\n## D
         ("# T\n\n## Status\n\n~~Accepted~~ Deprecated", "deprecated"),
         ("# T\n\n## Status\n\n- 2020-01-01 Proposed\n- 2020-02-01 Accepted", "accepted"),
         ("# T\n\n## Status\n\nNot accepted", "not accepted"),
+        ("# T\r\rStatus: accepted", "accepted"),
         ("# T\n\n## 状态\n\n已接受", "accepted"),
         ("# T\n\n## Context\n\n```\nstatus: rejected\n```", ""),
     ],
@@ -65,6 +66,7 @@ def test_the_next_record_is_written_in_the_teams_form(project, model, folder, fo
     project.write(f"{folder}/0002-logs.md", form.format("Logs", "accepted", "Log in JSON."))
     project.write(f"{folder}/0003-soap.md", form.format("API", "deprecated", "Only SOAP, not REST."))
     project.write(f"{folder}/0000-template.md", form.format("API", "accepted", "{REST or other}"))
+    project.write(f"{folder}/index.md", "# Decisions\n\nREST and more.")
     earlier = [
         {"path": path, "effect": "overturns", "note": "It rules REST out."} for path in (old, "made/up.md")
     ]
@@ -73,7 +75,7 @@ def test_the_next_record_is_written_in_the_teams_form(project, model, folder, fo
 
     assert (record["path"], record["decisions_read"]) == (f"{folder}/0008-api-style.md", [old])
     assert all("Only GraphQL." in seen.shared for seen in turns(model))
-    assert len(list((project.root / folder).iterdir())) == 5
+    assert len(list((project.root / folder).iterdir())) == 6
     text = (project.root / record["path"]).read_text()
     assert text.startswith(top) and text.index(f"## {heading}\n") < text.index("## Context")
     assert "(0007-graphql.md): Overturned" in text and "made/up" not in text

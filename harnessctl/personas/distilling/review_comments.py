@@ -14,6 +14,8 @@ from harnessctl.records.text import one_line
 FEWEST_WORDS = 4
 _HUNK_LINES, _CONTEXT_CHARACTERS = 12, 1_000
 _SPACE = re.compile(r"\s*")
+# It may follow a fence or a line of comment.
+_JSON_START = re.compile(r'(?:.*\n)?\s*[\[{][\s\[{]*"')
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 _NESTED = ("notes", "comments", "reviews")
 
@@ -45,7 +47,7 @@ def read_export(text: str) -> list[Comment]:
         try:
             value, position = decoder.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
-            if not re.match(r"\s*[\[{][\s\[{]*\"", text) or '"body"' not in text:
+            if not (_JSON_START.match(text) and '"body"' in text):
                 return []
             raise HarnessError(f"This export is not valid JSON: {error}", "Export it again.") from error
         values.append(value)

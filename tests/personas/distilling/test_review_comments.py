@@ -65,8 +65,9 @@ def test_an_export_gives_one_persons_own_words_with_the_code(export):
 
 def test_what_is_no_export_or_has_nothing_of_theirs():
     assert read_export('{"essay": "Words"}') == read_export("[1] A footnote") == []
-    with pytest.raises(HarnessError, match="not valid JSON"):
-        read_export(json.dumps(THREAD)[:-9])
+    for damaged in (json.dumps(THREAD)[:-9], f"```json\n{json.dumps(THREAD)}\n```"):
+        with pytest.raises(HarnessError, match="not valid JSON"):
+            read_export(damaged)
     with pytest.raises(HarnessError, match=r"since 2026-02-01.*author \(1\), Lead \(1\)"):
         remarks_by("lead", read_export(json.dumps(THREAD)), "2026-02-01")
 
