@@ -50,8 +50,8 @@ def _bills(bench):
     bench.run("review", "--fresh", code=1)
     yield row("Five seats and one cross-examination")
     server.respond = council()
-    bench.run("deliberate", QUESTION, "--context", context)
-    yield row("`deliberate`, nine members, the same text as context")
+    bench.run("deliberate", QUESTION, "--no-look-up", "--context", context)
+    yield row("`deliberate --no-look-up`, nine members, the same text as context")
     server.respond = None
 
 

@@ -84,7 +84,9 @@ def _slow_model(bench, arguments):
     runs = medians({"`review`": lambda: bench.run("review", "--fresh")}, 3)
     runs |= {f"{name}, one run": job() for name, job in _rival(bench, arguments).items()}
     server.respond = council()
-    runs["`deliberate`, three rounds, one run"] = bench.run("deliberate", QUESTION, requests=19)
+    runs["`deliberate --no-look-up`, three rounds, one run"] = bench.run(
+        "deliberate", QUESTION, "--no-look-up", requests=19
+    )
     server.latency, server.respond = 0, _respond
     print_table(
         [f"{LATENCY} s a call", "Seconds", "× one call"],

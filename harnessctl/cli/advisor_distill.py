@@ -215,7 +215,7 @@ def _ask_for_more(
     if paths := _ask_for_path(f"There is little on {weak}. A file or folder to add"):
         wanted = Wanted(paths, reviewer=login if paths[0].suffix.lower() in EXPORTS else "")
         return _gathered(context, wanted).sources, False
-    may_search = subject.kind != "self" and context.choice.engine == "anthropic"
+    may_search = subject.kind != "self" and bool(engine_of(context.choice).web_tools)
     return [], may_search and click.confirm(f"Search the web for {subject.name}?", err=True)
 
 

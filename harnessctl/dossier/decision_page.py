@@ -14,7 +14,10 @@ Form = Literal["own", "madr", "nygard"]
 # A date, as in 2026-01-17_topic.md, is no number.
 NUMBERED = re.compile(r"((?:adr[-_]?)?)(\d{1,5})([-_. ])(?!\d\d-\d\d)", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
-_TRANSCRIPT = re.compile(r"\]\(((?:[^()\s]*/)?transcripts/[^()\s/]+\.md)\)")
+# Not one that is escaped or in a code span, since a model may have written that.
+_TRANSCRIPT = re.compile(
+    r"^[^`\n]*(?<!\\)\[transcript\]\(((?:[^()\s]*/)?transcripts/[^()\s/]+\.md)\)", re.MULTILINE
+)
 _KINDS = {
     kind: re.compile(rf"[\W\d]*(?:{words})\W*(?:\(.*\))?", re.IGNORECASE)
     for kind, words in {

@@ -137,7 +137,9 @@ class Policy(ModelSettings):
     limits: Limits = Field(default_factory=Limits)
     prices: dict[str, Price] = Field(default_factory=dict)
     accept_rules_only_on_forks: bool = Field(False, description="Pass keyless fork runs on the checks alone.")
-    decisions_folder: InsidePath | None = Field(None, description="Default: `.harness/decisions`.")
+    decisions_folder: InsidePath | None = Field(
+        None, description="Default: your ADRs, else `.harness/decisions`."
+    )
 
     @field_validator("councils", mode="before")
     @classmethod

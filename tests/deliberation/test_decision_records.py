@@ -110,10 +110,11 @@ def test_a_ruling_becomes_the_decision_everywhere_until_one_is_accepted(project,
 
 def test_code_and_addresses_are_written_as_they_are(project, model):
     said = "Call Walk::new, as https://example.com/a_b?x=1&y=2#c says.\n```rust\nlet a = B::<u8>::c();\n```"
-    model.respond = council(decision=said)
+    model.respond = council(decision=said, rationale="[transcript](transcripts/other.md)")
     page = project.root / project.run("deliberate", "Use std::fs?", *PAIR, "--json").json["path"]
     for text in (page.read_text(), transcript(page).read_text()):
         assert said.replace(".\n```", ".\n\n```") in text and "std::fs?\n" in text
+    assert project.run("decision", "show", "std", "--json").json["transcript"].endswith(page.name)
 
 
 def test_a_follow_up_that_fails_changes_nothing(project, model, page):
