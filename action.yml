@@ -5,7 +5,7 @@ inputs:
   anthropic-api-key:
     description: The key for the default engine. Other engines read theirs from the step's `env`.
   github-token:
-    description: Fetches history and keeps the summary comment.
+    description: Fetches history, pushes the ledger and keeps the summary comment.
     default: ${{ github.token }}
   engine:
     description: anthropic, bedrock, vertex, foundry, openai, command or rules. The default is the policy's.
@@ -26,6 +26,8 @@ inputs:
     description: For comment commands, the file name of the workflow with the required check.
   release:
     description: On a tag, an epic to judge even if its files have not changed since the last release.
+  base:
+    description: For a first tag, the commit to measure from. Otherwise all that the tag holds is read.
   matrix-list:
     description: Set to `true` to only output `seats` and `epics`. Gives no verdict.
     default: "false"
@@ -101,9 +103,9 @@ runs:
       if: github.event_name == 'pull_request'
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
-        path: ${{ steps.locate.outputs.state }}
-        key: harnessctl-state-${{ inputs.name }}-${{ github.job }}-${{ inputs.matrix-seat }}-${{ inputs.matrix-epic }}-${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: harnessctl-state-${{ inputs.name }}-${{ github.job }}-${{ inputs.matrix-seat }}-${{ inputs.matrix-epic }}-
+        path: ${{ steps.locate.outputs.state }}/replies
+        key: harnessctl-replies-${{ inputs.name }}-${{ github.job }}-${{ inputs.matrix-seat }}-${{ inputs.matrix-epic }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: harnessctl-replies-${{ inputs.name }}-${{ github.job }}-${{ inputs.matrix-seat }}-${{ inputs.matrix-epic }}-
 
     - id: judge
       shell: bash
@@ -118,12 +120,13 @@ runs:
         NAME: ${{ inputs.name }}
         WORKFLOW: ${{ inputs.workflow }}
         RELEASE: ${{ inputs.release }}
+        BASE: ${{ inputs.base }}
         LIST: ${{ inputs.matrix-list }}
         SEAT: ${{ inputs.matrix-seat }}
         EPIC: ${{ inputs.matrix-epic }}
         VOTES: ${{ inputs.matrix-votes }}
         KF_RULE_CACHE_DIR: ${{ steps.locate.outputs.rules }}
-        # Lets git deepen a private checkout that kept no credentials.
+        # Lets git fetch history and push the ledger from a checkout that kept no credentials.
         GIT_CONFIG_COUNT: "1"
         GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper
         GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$GITHUB_TOKEN"; }; f'
@@ -131,7 +134,7 @@ runs:
         if [ -n "$KEY" ]; then export ANTHROPIC_API_KEY=$KEY; fi
         unset KEY
         flags=("--name=$NAME" "--report-dir=$(mktemp -d "$RUNNER_TEMP/harnessctl.XXXXXX")")
-        for flag in "engine=$ENGINE" "model=$MODEL" "workflow=$WORKFLOW" "release=$RELEASE" \
+        for flag in "engine=$ENGINE" "model=$MODEL" "workflow=$WORKFLOW" "release=$RELEASE" "base=$BASE" \
           "only=$SEAT" "only-epic=$EPIC" "votes=$VOTES"; do
           if [ -n "${flag#*=}" ]; then flags+=("--$flag"); fi
         done
@@ -146,5 +149,5 @@ runs:
     - if: always() && steps.replies.outputs.cache-primary-key != ''
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
-        path: ${{ steps.locate.outputs.state }}
+        path: ${{ steps.locate.outputs.state }}/replies
         key: ${{ steps.replies.outputs.cache-primary-key }}

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from harnessctl.dossier.change import Change
 from harnessctl.dossier.delta import deltas_between
+from harnessctl.dossier.exemptions import Exemptions
 from harnessctl.dossier.file_kinds import is_lock_file
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.councils import council_named
@@ -46,7 +47,9 @@ def stopped_commits(repository, state, count):
     workspace, council = find_workspace(repository.root, required=False), council_named("acceptance")
     for head, base, *_ in map(str.split, listing.splitlines()):
         tree = repository.tree(head)
-        change = Change(base, head, repository.tree(base), tree, deltas_between(base, tree))
+        change = Change(
+            base, head, repository.tree(base), tree, deltas_between(base, tree), Exemptions((), tree)
+        )
         dossier = Dossier(council, "medium", Policy(), workspace, workspace, Masker(state), (), change=change)
         found = [*secrets(dossier), *credential_files(dossier)]
         if places := [finding.location for finding in found if finding.severity == "critical"]:

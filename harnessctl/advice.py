@@ -6,10 +6,10 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from harnessctl.councils.options import Options
 from harnessctl.engines.interface import Progress
 from harnessctl.records.decisions import Decision, FollowUp, FollowUpKind, Outcome, Urgency
 from harnessctl.records.errors import HarnessError
+from harnessctl.scope.options import Options
 from harnessctl.workspace.epics import resolve_epic
 from harnessctl.workspace.identity import current_user
 from harnessctl.workspace.policy import load_policy

@@ -4,8 +4,8 @@ A verdict that does not pass is a result, not an exception: see `Verdict.passed`
 Bad input raises `HarnessError`.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -19,19 +19,22 @@ from harnessctl.advice import (
     record_outcome,
     reject_decision,
 )
-from harnessctl.councils import convening
-from harnessctl.councils.convening import Preview
-from harnessctl.councils.options import Options
-from harnessctl.councils.venue import Venue, open_venue
+from harnessctl.councils import actions, run
+from harnessctl.councils.case import Case, open_case, standing
+from harnessctl.councils.outputs import write_votes
+from harnessctl.councils.preview import Preview, preview_of
 from harnessctl.engines.interface import Progress
+from harnessctl.ledger.rounds import Retry
 from harnessctl.records.councils import council_named
 from harnessctl.records.decisions import Decision
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Finding, Waiver
-from harnessctl.records.history import Retry
-from harnessctl.records.verdicts import Verdict
+from harnessctl.records.verdicts import Loosening, Verdict
 from harnessctl.records.votes import Vote
+from harnessctl.scope.options import Options
+from harnessctl.scope.resolve import Scope, resolve
 from harnessctl.workspace.identity import current_user
+from harnessctl.workspace.waivers import WAIVERS_FILE
 
 __all__ = [
     "Decision",
@@ -43,6 +46,7 @@ __all__ = [
     "Vote",
     "accept_decision",
     "aggregate",
+    "approve",
     "convene_council",
     "decision",
     "decisions",
@@ -61,6 +65,8 @@ __all__ = [
 ]
 
 DEFAULTS = Options()
+# The command line resolves its options once, and passes the scope.
+Given = Options | Scope
 
 
 def _quiet(name: str, state: str) -> None:
@@ -68,87 +74,94 @@ def _quiet(name: str, state: str) -> None:
 
 
 def run_council(
-    council: str, epic: str, options: Options = DEFAULTS, *, progress: Progress = _quiet
+    council: str, epic: str, options: Given = DEFAULTS, *, progress: Progress = _quiet
 ) -> Verdict:
     """Runs a council on an epic and writes its verdict and votes."""
-    return convening.convene(venue(council, epic, options), progress)
+    with _turn(council, epic, options) as case:
+        return run.run_case(case, progress)
 
 
-def review(options: Options = DEFAULTS, *, progress: Progress = _quiet) -> Verdict:
+def review(options: Given = DEFAULTS, *, progress: Progress = _quiet) -> Verdict:
     """Runs the acceptance council on a change, with no epic. Writes nothing into the work tree."""
-    return convening.convene(venue("acceptance", None, options), progress)
+    with _turn("acceptance", None, options) as case:
+        return run.run_case(case, progress)
 
 
 def run_seats(
-    council: str, epic: str, roles: Sequence[str], options: Options = DEFAULTS, *, progress: Progress = _quiet
+    council: str, epic: str, roles: Sequence[str], options: Given = DEFAULTS, *, progress: Progress = _quiet
 ) -> dict[str, Vote]:
     """Writes the finished votes of some seats, for `aggregate`, and returns them by path."""
-    return convening.hear_only(venue(council, epic, options), roles, progress)
+    case = _case(council, epic, options)
+    votes = run.run_seats(case, roles, progress)
+    return dict(zip(write_votes(case, votes), votes, strict=True))
 
 
-def preview(
-    council: str, epic: str | None, options: Options = DEFAULTS, roles: Sequence[str] = ()
-) -> Preview:
+def preview(council: str, epic: str | None, options: Given = DEFAULTS, roles: Sequence[str] = ()) -> Preview:
     """The seats, files and estimated cost of a run. Calls no model."""
-    return convening.preview(venue(council, epic, options), roles)
+    return preview_of(_case(council, epic, options), roles)
 
 
-def aggregate(council: str, epic: str, options: Options = DEFAULTS, *, votes: Path | None = None) -> Verdict:
+def aggregate(council: str, epic: str, options: Given = DEFAULTS, *, votes: Path | None = None) -> Verdict:
     """Rolls up the vote files in `votes`, or else in the epic's own folder."""
     from harnessctl.councils import aggregation
 
-    if votes:
-        options = replace(options, exempt=(*options.exempt, votes))
-    return aggregation.aggregate(venue(council, epic, options), votes)
+    with _turn(council, epic, _scope(options).naming([votes] if votes else []), needs_change=False) as case:
+        return aggregation.aggregate(case, votes)
 
 
-def gate(council: str, epic: str, options: Options = DEFAULTS) -> Verdict:
+def gate(council: str, epic: str, options: Given = DEFAULTS) -> Verdict:
     """The verdict on the present content. Raises `HarnessError` if there is none, or it is stale."""
-    from harnessctl.councils.gate import standing_verdict
+    scope = _scope(options)
+    return standing(scope, council_named(council), scope.epic(epic))[1]
 
-    return standing_verdict(venue(council, epic, options))
 
-
-def transition(epic: str, stage: str, options: Options = DEFAULTS) -> dict[str, Any]:
+def transition(epic: str, stage: str, options: Given = DEFAULTS) -> dict[str, Any]:
     """Moves an epic on. Raises `HarnessError` if the council that guards the move has not passed it."""
     from harnessctl.councils.transitions import advance
 
-    return advance(venue("plan", epic, options), stage)
+    scope = _scope(options)
+    return advance(scope, scope.epic(epic), stage)
 
 
-def retry(
-    council: str, epic: str, reason: str, options: Options = DEFAULTS, *, by: str | None = None
-) -> Retry:
-    from harnessctl.councils import authority
-
-    place = venue(council, epic, options)
-    return authority.retry(place, by or current_user(place.local), reason)
+def retry(council: str, epic: str, reason: str, options: Given = DEFAULTS, *, by: str | None = None) -> Retry:
+    with _turn(council, epic, options, needs_change=False) as case:
+        return actions.retry(case, by or current_user(case.scope.local), reason)
 
 
 def override(
-    council: str, epic: str | None, reason: str, options: Options = DEFAULTS, *, by: str | None = None
+    council: str, epic: str | None, reason: str, options: Given = DEFAULTS, *, by: str | None = None
 ) -> Verdict:
     """Passes the present content. With no epic, it overrides `review`."""
-    from harnessctl.councils import authority
-
-    place = venue(council, epic, options)
-    return authority.override(place, by or current_user(place.local), reason)
+    with _turn(council, epic, options, needs_change=False) as case:
+        return actions.override(case, by or current_user(case.scope.local), reason)
 
 
 def waive(
-    finding: str,
-    reason: str,
-    options: Options = DEFAULTS,
-    *,
-    until: date | None = None,
-    by: str | None = None,
-) -> tuple[list[Waiver], Path]:
-    """Returns the waivers made, one for each epic or review that raised the finding, and their file."""
-    from harnessctl.councils import authority
-
-    place = venue("acceptance", None, options)
-    return authority.waive(place, finding, by or current_user(place.local), reason, until)
+    finding: str, reason: str, options: Given = DEFAULTS, *, until: date | None = None, by: str | None = None
+) -> tuple[list[Waiver], Path | None]:
+    """Returns the waiver in a list, and the file to commit. In CI there is none: the ledger has it."""
+    scope = _scope(options)
+    waiver = actions.waive(scope, finding, by or current_user(scope.local), reason, until)
+    return [waiver], None if scope.guarded else scope.local.disk(scope.local.path(WAIVERS_FILE))
 
 
-def venue(council: str, epic: str | None, options: Options) -> Venue:
-    return open_venue(council_named(council), epic, options)
+def approve(reason: str, options: Given = DEFAULTS, *, by: str | None = None) -> list[Loosening]:
+    """Approves each edit by which the present content loosens its gate, and returns them."""
+    scope = _scope(options)
+    return actions.approve(scope, actions.cases_in_progress(scope), by or current_user(scope.local), reason)
+
+
+def _scope(options: Given) -> Scope:
+    return options if isinstance(options, Scope) else resolve(options)
+
+
+def _case(council: str, epic: str | None, options: Given, *, needs_change: bool = True) -> Case:
+    scope = _scope(options)
+    return open_case(scope, council_named(council), epic and scope.epic(epic), needs_change=needs_change)
+
+
+@contextmanager
+def _turn(council: str, epic: str | None, options: Given, *, needs_change: bool = True) -> Iterator[Case]:
+    scope = _scope(options)
+    with run.taking_turns(scope, council_named(council), None if epic is None else scope.epic(epic)):
+        yield _case(council, epic, scope, needs_change=needs_change)

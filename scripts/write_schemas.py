@@ -7,7 +7,6 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from harnessctl.records.decisions import Decision
-from harnessctl.records.history import History
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Vote
 from harnessctl.workspace.epics import Epic
@@ -23,7 +22,6 @@ MODELS: tuple[type[BaseModel], ...] = (
     Config,
     Decision,
     Epic,
-    History,
     Policy,
     Receipt,
     State,

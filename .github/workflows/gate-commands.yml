@@ -11,7 +11,7 @@ jobs:
     environment: { name: review, deployment: false }
     permissions:
       actions: write # to run the required check again
-      contents: read
+      contents: write # to push the ledger
       pull-requests: write
     steps:
       # The default branch. The pull request's commits are fetched as objects and never checked out.

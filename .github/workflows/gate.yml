@@ -10,7 +10,7 @@ jobs:
     runs-on: ubuntu-latest
     environment: { name: review, deployment: false }
     timeout-minutes: 20
-    permissions: { contents: read, pull-requests: write }
+    permissions: { contents: write, pull-requests: write } # to push the ledger, and to comment
     steps:
       # The base's harnessctl judges the change, so that a change cannot rewrite its own judge.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

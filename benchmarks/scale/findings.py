@@ -2,10 +2,11 @@
 
 import json
 
+from harnessctl.councils.loop import REVISIONS
+
 from benchmarks.bench import Bench
 from benchmarks.measuring import require
 from benchmarks.scale.rows import each
-from harnessctl.councils.loop import REVISIONS
 from harnessctl.records.base import utc_now
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import Waiver

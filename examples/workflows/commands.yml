@@ -1,4 +1,4 @@
-# `/harness override`, `waive` and `retry`, and `/harness review` for a fork.
+# `/harness override`, `waive`, `approve` and `retry`, and `/harness review` for a fork.
 name: harness commands
 on:
   issue_comment:
@@ -12,7 +12,7 @@ jobs:
     environment: { name: review, deployment: false }
     permissions:
       actions: write # to run the required check again
-      contents: read
+      contents: write # to push the ledger
       pull-requests: write
     steps:
       # The default branch. The pull request's commits are fetched as objects and never checked out.

@@ -13,7 +13,7 @@ jobs:
   harness:
     runs-on: ubuntu-latest
     environment: ${{ github.event.pull_request.head.repo.fork && 'fork-review' || 'review' }}
-    permissions: { contents: read, pull-requests: write }
+    permissions: { contents: write, pull-requests: write } # to push the ledger, and to comment
     steps:
       # Give this step no `ref`, and add no step that builds or tests the pull request.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

@@ -25,7 +25,7 @@ jobs:
     if: needs.list.outputs.epics != '[]'
     runs-on: ubuntu-latest
     environment: { name: review, deployment: false }
-    permissions: { contents: read, pull-requests: read }
+    permissions: { contents: write, pull-requests: read } # to push the ledger
     strategy:
       fail-fast: false
       matrix:
@@ -50,7 +50,7 @@ jobs:
     if: always()
     runs-on: ubuntu-latest
     environment: { name: review, deployment: false }
-    permissions: { contents: read, pull-requests: write }
+    permissions: { contents: write, pull-requests: write } # to push the ledger, and to comment
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with: { persist-credentials: false }

@@ -8,7 +8,7 @@ jobs:
   deploy:
     runs-on: ubuntu-latest
     environment: production
-    permissions: { actions: read, contents: read, pull-requests: read }
+    permissions: { contents: write } # to push the ledger
     env:
       EPIC: sh-1 # the epic that is being released
     steps:

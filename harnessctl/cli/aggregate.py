@@ -27,6 +27,6 @@ def aggregate(
     options: api.Options,
     output: Output,
 ) -> ExitCode:
-    """Roll up vote files that were made elsewhere into EPIC's verdict. Calls no model and runs no checks."""
+    """Roll up vote files that were made elsewhere into EPIC's verdict. Runs the checks; calls no model."""
     judging = Judging(council_type, epic, options, output, reports, strict, aggregating=True)
-    return judging.run(lambda options: api.aggregate(council_type, epic, options, votes=votes))
+    return judging.run(lambda scope: api.aggregate(council_type, epic, scope, votes=votes))

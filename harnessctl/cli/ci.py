@@ -1,22 +1,22 @@
 """`harnessctl ci`"""
 
 import json
-import os
 from pathlib import Path
 
 import click
 
 from harnessctl import api
+from harnessctl.ci import judging, presentation, runner
+from harnessctl.ci.commands import command_in
+from harnessctl.ci.job import Job, Settings, obey_on_github
+from harnessctl.ci.outcome import Outcome
 from harnessctl.cli.judging import engine_flag, model_flag, strict_flag, with_options
 from harnessctl.cli.output import Output
-from harnessctl.forges import presentation, runner
-from harnessctl.forges.commands import command_in, obey
-from harnessctl.forges.job import Job, Settings
-from harnessctl.forges.judging import Outcome
+from harnessctl.forges import github
+from harnessctl.forges.services import current_service
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import inert, slugify
 from harnessctl.reports.terminal import print_verdict
-from harnessctl.workspace.event import current_event, github_payload, is_github_checkout
 from harnessctl.workspace.root import find_workspace
 
 
@@ -54,25 +54,29 @@ def ci(
     settings = Settings(
         options=options, name=slugify(name), reports=reports, strict=strict, votes=votes, releases=releases
     )
-    if is_github_checkout(workspace) and os.environ["GITHUB_EVENT_NAME"] == "issue_comment":
-        command = command_in(github_payload())
-        done = obey(command, settings, workflow) if command else "The comment is not a command."
+    event_name, payload = github.delivery(workspace)
+    if event_name == "issue_comment":
+        number, comment = github.new_comment(event_name, payload) or (0, None)
+        command = comment and command_in(comment)
+        done = (
+            obey_on_github(number, command, settings, workflow)
+            if command
+            else "The comment is not a command."
+        )
         output.emit({"done": done}, done)
         return None
-    if (event := current_event(workspace)) is None:
-        raise HarnessError(
-            "There is no pull request, merge queue, push or tag event for this repository",
-            "In CI, check the repository out first. Elsewhere, run `harnessctl review` or `council`.",
-        )
-    job = Job(event, settings)
+    if (service := current_service()) is None:
+        remedy = "Run `harnessctl review` or `council`. In a CI that is not recognised, set CI=true."
+        raise HarnessError("This is not a CI job", remedy)
+    job = Job(service, service.event(workspace) if workspace.in_git else None, settings)
     if listing:
-        bench = job.bench()
-        matrix = {"seats": bench.seats(), "epics": bench.subjects()}
+        matrix = judging.matrix(job.plan)
         runner.set_outputs({key: json.dumps(names) for key, names in matrix.items()})
         output.emit(matrix, "\n".join(f"{key}: {', '.join(names)}" for key, names in matrix.items()))
         return None
     if only or epics:
-        paths = [str(path) for path in job.bench().vote(reports, only, epics)]
+        with job.scope.ledger.batch():
+            paths = [str(path) for path in judging.vote(job.plan, reports, only, epics)]
         runner.set_outputs({"report-path": str(reports)})
         output.emit({"paths": paths}, "\n".join(["Votes only, no verdict.", *paths]))
         return None

@@ -10,6 +10,7 @@ from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict, exit_code_for
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_votes
+from harnessctl.scope.resolve import Scope
 
 _WORST_FIRST = (ExitCode.BLOCKED, ExitCode.INCOMPLETE, ExitCode.REVISE, ExitCode.PASSED)
 
@@ -49,8 +50,8 @@ def council(
         codes = [exit_code_for(vote.verdict, strict) for vote in votes] + [ExitCode.INCOMPLETE] * unread
         return min(codes, key=_WORST_FIRST.index)
 
-    def sit(options: api.Options) -> Verdict:
+    def sit(scope: Scope) -> Verdict:
         with LiveProgress(not output.is_json) as progress:
-            return api.run_council(council_type, epic, options, progress=progress)
+            return api.run_council(council_type, epic, scope, progress=progress)
 
     return Judging(council_type, epic, options, output, reports, strict).run(sit)

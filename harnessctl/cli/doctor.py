@@ -10,6 +10,8 @@ from harnessctl.cli.output import Output, reporting
 from harnessctl.engines.interface import Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.engines.session import Session
+from harnessctl.forges.services import current_service
+from harnessctl.ledger.git_store import BRANCH
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.models import Limits, ModelChoice
@@ -17,6 +19,7 @@ from harnessctl.records.text import one_line
 from harnessctl.reviewers.kinds import reviewer_for
 from harnessctl.reviewers.program import ProgramReviewer
 from harnessctl.reviewers.seat import Seat
+from harnessctl.scope.resolve import open_ledger
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.policy import POLICY_FILE, Policy, load_policy
 from harnessctl.workspace.root import Workspace, find_workspace
@@ -67,6 +70,7 @@ def doctor(engine: str | None, model: str | None, output: Output) -> ExitCode:
         checks = [
             Check("policy", f"{path} is valid" if found else f"There is no {path}, so the defaults apply"),
             _git(workspace),
+            _ledger(workspace, policy),
             *_seats(workspace, policy),
             *_models(workspace, policy, [choice for choice in choices if choice.engine != "rules"]),
         ]
@@ -97,6 +101,22 @@ def _git(workspace: Workspace) -> Check:
         return _failed("git", error)
     against = f"the default branch is {base}" if base else "no default branch yet, so pass --base"
     return Check("git", f"{version}; {against}{shallow}")
+
+
+def _ledger(workspace: Workspace, policy: Policy) -> Check:
+    """Only a job depends on the shared one, so only there is it tried."""
+    protect = f"Protect the branch {BRANCH} from force-pushes and deletion, and let jobs push to it."
+    try:
+        ledger, notices = open_ledger(workspace, policy, service := current_service())
+        ledger.store.require_writable()
+    except HarnessError as error:
+        return _failed("ledger", error)
+    if notices:
+        return Check("ledger", notices[0])
+    where = "The shared ledger" if service else "This machine's ledger"
+    return Check(
+        "ledger", f"{where} can be written", protect if service else f"CI jobs share another. {protect}"
+    )
 
 
 def _seats(workspace: Workspace, policy: Policy) -> list[Check]:

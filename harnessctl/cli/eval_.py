@@ -8,13 +8,13 @@ import click
 
 from harnessctl.cli.judging import with_model_flags
 from harnessctl.cli.output import Output, reporting, table
-from harnessctl.councils.options import Options
 from harnessctl.evaluation.commits import Clones
 from harnessctl.evaluation.results import Arm, Estimate, Evaluation, Review, Score, Share
 from harnessctl.records.councils import RISK_LEVELS, RiskLevel
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.reports.wording import cost_line, counted, sentence
+from harnessctl.scope.options import Options
 
 _ARMS: dict[Arm, str] = {"council": "Council", "single": "One reviewer"}
 _FIGURES: dict[str, Callable[[Score], Share | None]] = {

@@ -25,4 +25,4 @@ def gate(
 ) -> ExitCode:
     """Exit 0 only if EPIC has a passing verdict on its present content. Needs no model and no key."""
     judging = Judging(council_type, epic, options, output, reports, strict)
-    return judging.run(lambda options: api.gate(council_type, epic, options))
+    return judging.run(lambda scope: api.gate(council_type, epic, scope))

@@ -7,9 +7,14 @@ from pathlib import Path
 import click
 
 from harnessctl.cli.output import Output, reporting
+from harnessctl.dossier.exemptions import Exemptions, exclude_line
+from harnessctl.dossier.reading import unreadable_files
 from harnessctl.dossier.specs.discovery import HOMES, find_spec_folders
+from harnessctl.records.errors import HarnessError
+from harnessctl.reports.wording import counted
 from harnessctl.workspace.epics import epic_ids, load_epic
-from harnessctl.workspace.root import workspace_at
+from harnessctl.workspace.policy import load_policy
+from harnessctl.workspace.root import Workspace, workspace_at
 from harnessctl.workspace.setup import initialise
 
 
@@ -29,6 +34,11 @@ def init(output: Output) -> None:
     found = [
         path for home in homes for path in find_spec_folders(workspace.files, home) if path not in linked
     ]
+    if unreadable := _unreadable(workspace):
+        lines.append(
+            f"No reviewer can read {counted(len(unreadable), 'file')}. To let them change, add to policy:"
+        )
+        lines.append(f"  {exclude_line(unreadable)}")
     if found:
         lines.append("Found specs that can be gated as they are:")
         lines += [
@@ -42,6 +52,17 @@ def init(output: Output) -> None:
             "harness_dir": workspace.harness,
             "created": created,
             "spec_folders": found,
+            "unreadable": unreadable,
         },
         "\n".join(lines),
     )
+
+
+def _unreadable(workspace: Workspace) -> list[str]:
+    if not (workspace.in_git and workspace.repository.head):
+        return []
+    tree = workspace.repository.tree("HEAD")
+    try:
+        return unreadable_files(tree, Exemptions(load_policy(workspace).exclude, tree))
+    except HarnessError:
+        return []  # `validate` says what is wrong with the policy.

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,7 @@ from harnessctl import api
 from harnessctl.cli.main import as_failure
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.cli.report_files import ReportFile, check_report_paths
-from harnessctl.councils.ledger import VERDICT
-from harnessctl.councils.venue import Venue
+from harnessctl.councils.outputs import verdict_path
 from harnessctl.records.councils import council_named
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import inert
@@ -24,6 +23,7 @@ from harnessctl.reports.next_step import Situation, situation_of
 from harnessctl.reports.terminal import print_verdict
 from harnessctl.reports.unjudged import unjudged
 from harnessctl.reports.wording import cost_line, counted
+from harnessctl.scope.resolve import Scope, resolve
 
 Command = Callable[..., ExitCode | None]
 
@@ -83,35 +83,40 @@ class Judging:
     strict: bool = False
     aggregating: bool = False
 
-    def run(self, reach: Callable[[api.Options], Verdict]) -> ExitCode:
-        options = replace(self.options, exempt=(*self.options.exempt, *(path for _, path in self.reports)))
-        council = council_named(self.council)
-        check_report_paths([path for _, path in self.reports], inputs=options.junit)
+    def run(self, reach: Callable[[Scope], Verdict]) -> ExitCode:
+        council, paths = council_named(self.council), [path for _, path in self.reports]
+        check_report_paths(paths, inputs=self.options.junit)
         # Proves that they can be written before a model is paid, and leaves no older pass behind a crash.
         for format, path in self.reports:
             write_report(format, path, [unjudged(council, self.epic, _UNFINISHED)])
-        venue = None
+        scope = epic_id = None
         try:
-            venue = api.venue(self.council, self.epic, options)
-            situation = situation_of(venue, aggregating=self.aggregating)
-            # With what the CI event filled in, so that nothing is fetched again.
-            verdict = reach(venue.options)
+            scope = resolve(self.options).naming(paths)
+            epic_id = None if self.epic is None else scope.epic(self.epic)
+            situation = situation_of(scope, epic_id, aggregating=self.aggregating)
+            verdict = reach(scope)
         except HarnessError as error:
-            self._write_reports(unjudged(council, venue.epic_id if venue else self.epic, error), venue, None)
+            self._write_reports(
+                unjudged(council, epic_id or self.epic, error), scope if epic_id else None, None
+            )
             raise
-        written = self._write_reports(verdict, venue, situation)
-        file = venue.path(VERDICT) if venue.epic_id else None
+        written = self._write_reports(verdict, scope, situation)
+        file = epic_id and verdict_path(scope.local, council, epic_id)
         self.output.emit(
             verdict, lambda: print_verdict(verdict, path=file, strict=self.strict, situation=situation)
         )
         return verdict.exit_code(self.strict) or (ExitCode.PASSED if written else ExitCode.BAD_INPUT)
 
-    def _write_reports(self, verdict: Verdict, venue: Venue | None, situation: Situation | None) -> bool:
+    def _write_reports(self, verdict: Verdict, scope: Scope | None, situation: Situation | None) -> bool:
         written = True
         for format, path in self.reports:
             try:
-                shown = with_sources(verdict, venue) if venue else verdict
-                epics = [view_epic(venue)] if format == "html" and venue and venue.epic_id else []
+                shown = with_sources(verdict, scope) if scope else verdict
+                epics = (
+                    [view_epic(scope, verdict.epic_id)]
+                    if format == "html" and scope and verdict.epic_id
+                    else []
+                )
                 write_report(format, path, [shown], epics, strict=self.strict, situation=situation)
             # Even a bug in a format must not turn a block into another exit code.
             except Exception as error:

@@ -16,7 +16,7 @@ from typing import Any, NoReturn, TextIO
 import click
 
 from harnessctl.cli.output import print_error
-from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 
 # The help is static so that `--help` imports no command.
 COMMANDS: dict[str, str] = {
@@ -27,6 +27,8 @@ COMMANDS: dict[str, str] = {
     "retry": "Give an escalated council a new set of rounds.",
     "override": "Pass the current content on a person's authority.",
     "waive": "Stop one finding from blocking.",
+    "approve": "Approve the edits by which a change loosens its own gate.",
+    "ledger": "Show, publish and import the record of runs and decisions.",
     "ci": "Run the councils that a CI event calls for, and publish the results.",
     "report": "Write an epic's verdicts as HTML, Markdown, SARIF and more.",
     "trace": "Follow each requirement to its tasks, files and tests.",
@@ -109,6 +111,8 @@ def as_failure(error: BaseException) -> HarnessError:
     if isinstance(error, OSError) and error.strerror:
         path = None if error.filename is None else str(error.filename)
         return HarnessError(error.strerror, "Check the path, its permissions and the free space.", path)
+    if isinstance(error, MemoryError) or "can't start new thread" in str(error):
+        return IncompleteError("Memory ran out", "Give the job more, or lower limits.concurrency in policy.")
     if isinstance(error, click.Abort | KeyboardInterrupt):
         failure = HarnessError("Interrupted")
         failure.exit_code = ExitCode.INTERRUPTED

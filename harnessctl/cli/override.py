@@ -20,4 +20,4 @@ def override(
 ) -> ExitCode:
     """Pass EPIC's present content on your own authority. Any later change needs a new verdict."""
     judging = Judging(council_type, epic, options, output, reports)
-    return judging.run(lambda options: api.override(council_type, epic, reason, options))
+    return judging.run(lambda scope: api.override(council_type, epic, reason, scope))

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from harnessctl.cli.output import Output, reporting
-from harnessctl.dossier.change import load_change
 from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.scope.options import Options
+from harnessctl.scope.resolve import resolve
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.receipts import receipt_for, record_receipt
 from harnessctl.workspace.root import Workspace, find_workspace
 from harnessctl.workspace.state import load_state
@@ -49,9 +49,15 @@ def record(output: Output, name: str, command: tuple[str, ...]) -> ExitCode:
 
 
 def _changed_blobs(workspace: Workspace, epic_id: str) -> dict[str, str | None]:
-    recorded_base = load_state(workspace, epic_id).base_commit
+    """What the branch changes or, with no work of its own, what the epic does."""
     try:
-        return load_change(workspace, Policy(), recorded_base=recorded_base).blobs()
+        scope, began = resolve(Options()), load_state(workspace, epic_id).base_commit
+        own = (
+            None
+            if scope.position.place.is_landed and began
+            else scope.change(scope.bases.range().base).blobs()
+        )
+        return own or scope.change(scope.bases.range([began] if began else []).base).blobs()
     except HarnessError:
         # With no change to name, the receipt holds for this exact tree alone.
         return {}

@@ -1,6 +1,5 @@
 """`harnessctl report`"""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -11,6 +10,7 @@ from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import check_report_paths
 from harnessctl.reports.epic_view import view_epic
 from harnessctl.reports.formats import FORMATS, render
+from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.writing import write_atomic
 
 
@@ -26,7 +26,8 @@ def report(
     """Write EPIC's recorded verdicts as a report. Calls no model, and exits 0 whatever they say."""
     paths = (path,) if path and str(path) != "-" else ()
     check_report_paths(paths, inputs=options.junit)
-    view = view_epic(api.venue("plan", epic, replace(options, exempt=paths)))
+    scope = resolve(options).naming(paths)
+    view = view_epic(scope, scope.epic(epic))
     content = render(format, view.verdicts, [view], strict=strict, situation=view.situation)
     about = {"epic_id": view.id, "format": format}
     if paths:

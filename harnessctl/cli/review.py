@@ -6,11 +6,12 @@ from harnessctl import api
 from harnessctl.cli.judging import Judging, show_preview, strict_flag, with_model_flags, with_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
-from harnessctl.dossier.change import NoChange
 from harnessctl.records.councils import RISK_LEVELS
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.progress import LiveProgress
+from harnessctl.scope.base import NoChange
+from harnessctl.scope.resolve import Scope
 
 
 @click.command()
@@ -35,9 +36,9 @@ def review(
         show_preview(output, api.preview("acceptance", None, options))
         return None
 
-    def sit(options: api.Options) -> Verdict:
+    def sit(scope: Scope) -> Verdict:
         with LiveProgress(not output.is_json) as progress:
-            return api.review(options, progress=progress)
+            return api.review(scope, progress=progress)
 
     try:
         return Judging("acceptance", None, options, output, reports, strict).run(sit)

@@ -7,11 +7,10 @@ import click
 from harnessctl import api
 from harnessctl.cli.judging import with_options
 from harnessctl.cli.output import Output, table
-from harnessctl.councils import tracing
-from harnessctl.councils.venue import open_venue
-from harnessctl.records.councils import COUNCILS
 from harnessctl.records.text import one_line
+from harnessctl.reports import trace as tracing
 from harnessctl.reports.wording import counted
+from harnessctl.scope.resolve import resolve
 
 _LINKS_SHOWN = 3
 _GAP = "GAP"
@@ -22,7 +21,8 @@ _GAP = "GAP"
 @with_options
 def trace(epic: str, options: api.Options, output: Output) -> None:
     """Follow each requirement to its tasks, changed files, tests and result. Calls no model."""
-    traced = tracing.trace(open_venue(COUNCILS["acceptance_council"], epic, options))
+    scope = resolve(options)
+    traced = tracing.trace(scope, scope.epic(epic))
     output.emit(traced, _text(traced))
 
 

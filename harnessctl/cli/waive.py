@@ -18,4 +18,5 @@ def waive(finding: str, reason: str, until: datetime | None, options: api.Option
     """Stop FINDING, an id such as F-3fa91c20, from blocking. It stays visible in every report."""
     waivers, path = api.waive(finding, reason, options, until=until.date() if until else None)
     waived = waivers[0].finding
-    output.emit(waivers[0], f"Waived {waived.id}: {waived.title}\nCommit {path}, then run the council again.")
+    then = f"Commit {path}, then run the council again." if path else "Run the council again."
+    output.emit(waivers[0], f"Waived {waived.id}: {waived.title}\n{then}")

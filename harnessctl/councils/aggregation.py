@@ -1,180 +1,123 @@
-"""Rolling up vote files that were made elsewhere. No model is called and no check is run."""
+"""A ballot from vote files that were made elsewhere. The checks run; no model is called."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from harnessctl.councils.case import Case, open_case
-from harnessctl.councils.conclusion import enter_round, findings_of, foregone, put_on_record, verdict_of
-from harnessctl.councils.ledger import VOTES, LastRun, Ledger
-from harnessctl.councils.memory import Memory
-from harnessctl.councils.merging import identified
-from harnessctl.councils.rollup import one_per_seat, stance_for, voters_of
-from harnessctl.councils.venue import Venue
-from harnessctl.councils.waiving import Waiving
+from harnessctl.councils.case import Case
+from harnessctl.councils.outputs import votes_folder
+from harnessctl.councils.run import conclude, is_foregone, last_ballot
+from harnessctl.findings.merging import absorb, identified, worst_first
+from harnessctl.ledger.entries import Ballot, Noted
 from harnessctl.records.councils import STANCES, Stance
 from harnessctl.records.errors import HarnessError, IncompleteError
-from harnessctl.records.findings import Finding, worst
+from harnessctl.records.findings import Finding
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.vote_files import read_vote
-from harnessctl.workspace.pipeline import in_ci
 
 _OTHER_CONTENT = Problem(
     kind="stale-vote",
     cause="Its vote was made on other content or by another standard",
-    remedy="Make the vote again.",
+    remedy="Make the vote again, with the `digest` that `--dry-run --json` gives.",
+)
+_NO_DIGEST = Problem(
+    kind="stale-vote",
+    cause="Its vote has no digest, so nothing shows what it is about",
+    remedy="Give it the `digest` from `--dry-run --json`, or set accept_votes_without_digest in policy.",
 )
 
 
-def aggregate(venue: Venue, folder: Path | None) -> Verdict:
-    ledger = Ledger(venue)
-    with ledger.lock():
-        case, history = open_case(venue, needs_change=False), ledger.history()
-        given = [] if foregone(case, history) else _votes_in(venue, folder)
-        case = _with_tests_of(given, case)
-        if not (verdict := foregone(case, history)):
-            memory = Memory(case, history)
-            votes = [_as_evidence(case, vote) for vote in given]
-            # Only our own votes have been through the proof, so only they can raise or clear a blocker.
-            proven = findings_of(vote for vote in votes if vote.digest and vote.engine)
-            ruled = {finding.id for finding in proven if not memory.overrules(finding)}
-            waiving = Waiving(case.waivers, venue.council)
-            blockers = [*_blockers(case, memory), *_reopened(case, memory)]
-            left = [waiving.applied(found) for found in blockers if found.id not in ruled]
-            votes = [_holding(case, vote, left) for vote in one_per_seat(_named(votes), case.roles)]
-            verdict = verdict_of(case, votes, _engine(case, votes))
-            verdict.usage = sum((vote.usage for vote in votes), Usage())
-            unruled = [found.id for vote in votes if vote.unexamined for found in vote.findings]
-            memory.remember(
-                [*proven, *left], passed=verdict.passed, unruled=[*unruled, *(f.id for f in left)]
+def aggregate(case: Case, folder: Path | None) -> Verdict:
+    if is_foregone(case):
+        return conclude(case, last_ballot(case))
+    from harnessctl.reviewers.checks import run_checks
+
+    owed, mask = case.owed, case.scope.masker.mask_record
+    votes = mask([_counted(case, path) for path in _vote_files(case, folder)])
+    # Only our own votes have been through an examiner, so only they can raise a blocker.
+    own = [vote for vote in votes if vote.digest and vote.engine]
+    by_seat = run_checks(case.full_dossier(), owed.roles)
+    checked = identified(
+        mask(f).model_copy(update={"roles": [role]}) for role in by_seat for f in by_seat[role]
+    )
+    findings = _once_each([*checked, *(found for vote in own for found in vote.findings)])
+    named = iter(identified(found for vote in votes if vote not in own for found in vote.findings))
+    change = case.dossier.change
+    ballot = Ballot(
+        topic=owed.content,
+        votes=[
+            v.model_copy(
+                update={"findings": [] if v in own else [next(named) for _ in v.findings], "files": []}
             )
-            _keep_snapshot(case, memory, votes, verdict)
-        enter_round(case, history, verdict)
-        return put_on_record(case, history, LastRun(verdict=verdict, votes=[]))
+            for v in votes
+        ],
+        findings=findings,
+        read=[file.path for file in change.readable] if change else [],
+        engine=_engine(case, votes),
+        pipeline=case.scope.pipeline,
+        usage=sum((vote.usage for vote in votes), Usage()),
+    )
+    case.scope.ledger.add(ballot)
+    return conclude(case, ballot)
 
 
-def _with_tests_of(votes: Sequence[Vote], case: Case) -> Case:
-    """Without `--junit`, the case rests on the test results that the votes were made with."""
-    carriers = {vote.digest: vote for vote in votes if vote.evidence_origin and not case.venue.options.junit}
-    for digest, vote in carriers.items():
-        if (theirs := open_case(case.venue, needs_change=False, recorded=vote)).digest == digest:
-            return theirs
-    return case
-
-
-def _blockers(case: Case, memory: Memory) -> list[Finding]:
-    """The open ones, and what voters elsewhere may not know of: failing tests, and a failed acceptance."""
-    acceptance = case.dossier.earlier_verdicts.get("acceptance_council")
-    if not case.dossier.evidence and not acceptance:
-        return memory.blockers()
-    from harnessctl.reviewers.checks import FAILING_TEST, NEEDS_ACCEPTANCE, run_checks
-
-    checks = [FAILING_TEST, NEEDS_ACCEPTANCE] if acceptance else [FAILING_TEST]
-    by_seat = run_checks(case.full_dossier() if acceptance else case.dossier, case.roles, checks)
-    present = identified(f.model_copy(update={"roles": [role]}) for role in by_seat for f in by_seat[role])
-    rerun = {check.id for check in checks if check is not FAILING_TEST or case.venue.options.junit}
-    earlier = [
-        old.model_copy(update={"status": "fixed"}) if old.check in rerun else old for old in memory.blockers()
-    ]
-    return list({found.id: found for found in (*earlier, *map(memory.with_status, present))}.values())
-
-
-def _reopened(case: Case, memory: Memory) -> list[Finding]:
-    if not memory.fixed_earlier():
-        return []
-    from harnessctl.councils.examination import anchored
-    from harnessctl.councils.fixes import Fixes
-    from harnessctl.dossier.anchoring import Quotes
-
-    quotes = Quotes(case.dossier)
-
-    def in_its_place(old: Finding) -> Finding | None:
-        now = anchored(old, quotes, old.path, old.quote)
-        return now if now and (now.path, now.side) == (old.path, old.side) else None
-
-    return Fixes(case.dossier, quotes).reopened(memory, in_its_place)
-
-
-def _votes_in(venue: Venue, folder: Path | None) -> list[Vote]:
+def _vote_files(case: Case, folder: Path | None) -> list[Path]:
     if folder is None:
-        if in_ci() or venue.guarded:
+        if case.scope.guarded:
             raise IncompleteError(
                 "In CI, votes in the work tree do not count, since the change could have committed them",
                 "Name the folder that this pipeline's votes are in with --votes DIR.",
             )
-        folder = venue.local.disk(venue.path(VOTES))
+        local = case.scope.local
+        folder = local.disk(votes_folder(local, case.owed.council, str(case.owed.epic_id)))
     elif not folder.is_dir():
         raise HarnessError("There is no such folder of votes", "Check --votes.", str(folder))
-    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".json" and not path.is_dir())
-    return [
-        read_vote(
-            path.read_bytes() if path.is_file() else b"", venue.council, name=path.stem, source=path.name
-        )
-        for path in paths
-        # macOS leaves these beside files in archives and on shared drives.
-        if not path.name.startswith("._")
-    ]
+    paths = (path for path in folder.rglob("*") if path.suffix.lower() == ".json" and not path.is_dir())
+    # macOS leaves these beside files in archives and on shared drives.
+    return sorted(path for path in paths if not path.name.startswith("._"))
 
 
-def _as_evidence(case: Case, vote: Vote) -> Vote:
-    if vote.digest not in (None, case.digest) or getattr(vote, "epic_id", None) not in (
-        None,
-        case.venue.epic_id,
-    ):
+def _counted(case: Case, path: Path) -> Vote:
+    owed, data = case.owed, path.read_bytes() if path.is_file() else b""
+    vote = read_vote(data, owed.council, name=path.stem, source=path.name)
+    if vote.digest not in (None, owed.digest) or getattr(vote, "epic_id", None) not in (None, owed.epic_id):
         return Vote(role=vote.role, problem=_OTHER_CONTENT)
-    masker = case.dossier.masker
-    if vote.digest is None:
-        masker.mask("\n".join(_prose(vote)))
+    if vote.digest is None and vote.answered:
+        if case.scope.service and not case.scope.policy.accept_votes_without_digest:
+            return Vote(role=vote.role, problem=_NO_DIGEST)
+        topic = f"{case.subject} {owed.council.type} {vote.role} {hashlib.sha256(data).hexdigest()}"
+        first = next(iter(case.scope.ledger.about(topic, Noted)), None)
+        if first is None:
+            case.scope.ledger.add(Noted(topic=topic, value=owed.content))
+        elif first.value != owed.content:
+            return Vote(role=vote.role, problem=_OTHER_CONTENT)
     if not vote.findings and STANCES.get(vote.verdict, Stance.PASS) >= Stance.REVISE:
         title = vote.summary or f"{vote.role} voted {vote.verdict} and gave no reason"
         vote.findings = [Finding(severity=vote.severity, title=title, roles=[vote.role])]
-    return masker.mask_record(vote)
+    return vote
 
 
-def _prose(vote: Vote) -> list[str]:
-    findings = [text for f in vote.findings for text in (f.title, f.quote, f.explanation, f.recommendation)]
-    return [vote.summary, *vote.conditions, *findings]
-
-
-def _named(votes: Sequence[Vote]) -> list[Vote]:
-    findings = iter(identified(finding for vote in votes for finding in vote.findings))
-    return [vote.model_copy(update={"findings": [next(findings) for _ in vote.findings]}) for vote in votes]
-
-
-def _holding(case: Case, vote: Vote, blockers: Sequence[Finding]) -> Vote:
-    """The vote, tightened by the open blockers that its seat raised."""
-    own = [blocker for blocker in blockers if vote.role in voters_of(blocker, case.roles)]
-    severity = worst(blocker.severity for blocker in own if blocker.stands)
-    stance = stance_for(case.venue.council, severity)
-    is_stricter = stance > STANCES.get(vote.verdict, Stance.PASS) and (
-        vote.answered or stance is Stance.BLOCK
-    )
-    return vote.model_copy(
-        update={
-            "verdict": case.venue.council.word(stance) if is_stricter else vote.verdict,
-            "severity": worst([vote.severity, severity]),
-            "findings": [*vote.findings, *own],
-        }
-    )
+def _once_each(findings: Sequence[Finding]) -> list[Finding]:
+    """Where seats that sat apart disagree on one, it stands. Waivers are applied afresh."""
+    by_id: dict[str, Finding] = {}
+    plain = (f.model_copy(update={"demoted": None, "waived": False}) if f.waived else f for f in findings)
+    for finding in worst_first(plain):
+        kept = by_id.setdefault(finding.id, finding)
+        if kept is not finding and kept.stands == finding.stands:
+            by_id[finding.id] = absorb(kept, finding)
+    return list(by_id.values())
 
 
 def _engine(case: Case, votes: Sequence[Vote]) -> str:
     """Rules-only votes make a rules-only verdict, unless policy gives those very seats to the checks."""
-    seats = case.venue.policy.seats
+    seats = case.scope.policy.seats
     engines = [
         vote.engine or "external"
         for vote in votes
-        if vote.role in case.roles
+        if vote.role in case.owed.roles
         and vote.engine != "program"
         and not (vote.role in seats and seats[vote.role].engine == "rules")
     ]
     return "rules" if "rules" in engines or not engines else engines[0]
-
-
-def _keep_snapshot(case: Case, memory: Memory, votes: Sequence[Vote], verdict: Verdict) -> None:
-    if any(vote.digest and vote.model for vote in votes):
-        from harnessctl.councils.revisions import Revisions
-        from harnessctl.dossier.anchoring import Quotes
-
-        memory.keep_snapshot(Revisions(case.dossier, Quotes(case.dossier)).snapshot(votes), verdict)

@@ -1,233 +1,302 @@
-"""The case before a council: what is judged, by whom and by what standard, and the digest of all that."""
+"""One council on one subject: its dossier, its seats, and what it owes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
-from harnessctl.councils.earlier import earlier_verdicts, history_document
-from harnessctl.councils.epic_base import base_of_merged_work, is_usual_base
-from harnessctl.councils.evidence import gather_evidence, in_repository
-from harnessctl.councils.ledger import Ledger
-from harnessctl.councils.seating import choice_for, risk_of, seat_council
-from harnessctl.councils.venue import Venue
-from harnessctl.dossier.change import Change, NoChange, load_change
+from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
+from harnessctl.councils.earlier import Earlier
+from harnessctl.councils.owed import Owed
+from harnessctl.councils.upgrade import import_stored
+from harnessctl.dossier.change import Change
 from harnessctl.dossier.decisions import decision_documents
-from harnessctl.dossier.delta import deltas_between
 from harnessctl.dossier.documents import plan_documents
 from harnessctl.dossier.evidence import evidence_documents
 from harnessctl.dossier.model import Document, Dossier
 from harnessctl.dossier.rules import rule_documents
+from harnessctl.findings.history import FindingHistory
+from harnessctl.findings.texts import DossierTexts
+from harnessctl.findings.waiving import Waiving
+from harnessctl.ledger.entries import Ballot, Entry, Judged, Overridden
+from harnessctl.ledger.rounds import loop_of
 from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.evidence import EvidenceOrigin
-from harnessctl.records.findings import Waiver
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.verdicts import Verdict
-from harnessctl.records.votes import FileCoverage, Vote
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.prompting import prompt, system_prompt
-from harnessctl.secrets.masking import Masker
+from harnessctl.scope.approvals import Approvals
+from harnessctl.scope.evidence import Evidence, given_evidence, with_history
+from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
+from harnessctl.scope.position import DEFAULT_BRANCH
+from harnessctl.scope.resolve import Scope, subject_topic
+from harnessctl.scope.seats import risk_of, seat_council, stated_risk
 from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.git_names import name_for_git
-from harnessctl.workspace.pipeline import pipeline_id
-from harnessctl.workspace.policy import load_policy
-from harnessctl.workspace.snapshot import content_id, snapshot
-from harnessctl.workspace.state import load_state
+from harnessctl.workspace.snapshot import content_id
+
+if TYPE_CHECKING:
+    from harnessctl.dossier.plan import Plan
+
+# A branch may live for ever. An epic's entries are few, and its rounds are counted from the first.
+_BRANCH_ENTRIES = 200
+# Jobs can overlap, so the last one alone may not know of every blocker.
+_OVERLAPPING_RUNS = 20
 
 
 @dataclass(frozen=True)
 class Case:
-    venue: Venue
-    # Without the parsed plan, which `gate` and a replay do not need; see `full_dossier`.
+    scope: Scope
+    # Without the parsed plan and the tree, which `gate` and a replay may not need; see `full_dossier`.
     dossier: Dossier
     seats: tuple[Reviewer, ...]
-    waivers: Sequence[Waiver]
-    # A fingerprint of what is judged. The digest adds the standard that it is judged by.
-    content: str
-    digest: str
-    evidence_origin: EvidenceOrigin | None
-    # The change's tree without the epic's untracked documents, as receipts and tools know it.
-    tracked: TreeFiles | None
+    owed: Owed
+    history: FindingHistory
+    evidence: Evidence
+    # A fingerprint of all that the seats are asked. The digest adds the waivers.
+    question: str
 
     @property
-    def roles(self) -> list[str]:
-        return [seat.role for seat in self.seats]
+    def subject(self) -> str:
+        return self.history.subject
 
     @property
     def engine(self) -> str:
-        return _engine(self.seats)
+        return next((seat.choice.engine for seat in self.seats if seat.choice), "rules")
 
     @cached_property
     def examiner(self) -> ModelChoice | None:
-        own = choice_for(self.venue, self.venue.policy.examiner)
+        own = self.scope.choice(self.scope.policy.examiner)
         return (
             own if own.engine != "rules" else next((seat.choice for seat in self.seats if seat.choice), None)
         )
 
-    def coverage(self) -> list[FileCoverage]:
-        return self.dossier.change.coverage() if self.dossier.change else []
-
+    @property
     def tree(self) -> TreeFiles | None:
-        return self.tracked or _tree(self.venue)
+        """Without the epic's untracked documents, as receipts and tools know it."""
+        return self.scope.position.tree if self.scope.local.in_git else None
 
-    def full_dossier(self) -> Dossier:
+    @cached_property
+    def plan(self) -> "Plan | None":
         from harnessctl.dossier.plan import load_plan
 
-        plan = load_plan(self.venue.content, self.venue.epic_id) if self.venue.epic_id else None
-        return replace(self.dossier, plan=plan, tree=self.tree())
+        return load_plan(self.scope.content, self.owed.epic_id) if self.owed.epic_id else None
 
-    def identifying_fields(self) -> dict[str, Any]:
-        """The fields of a verdict that say what it is about."""
-        council, change = self.venue.council, self.dossier.change
-        return {
-            "council_type": council.type,
-            "epic_id": self.venue.epic_id,
-            "stage": council.stage,
-            "risk_level": self.dossier.risk,
-            "digest": self.digest,
-            "base": change.base if change else None,
-            "head": change.head if change else None,
-            "pipeline": pipeline_id(),
-            **self.evidence_fields(),
-        }
+    def full_dossier(self) -> Dossier:
+        return replace(self.dossier, plan=self.plan, tree=self.tree)
 
-    def evidence_fields(self) -> dict[str, Any]:
-        return {"evidence": list(self.dossier.evidence), "evidence_origin": self.evidence_origin}
+    def ballot_of(self, run: Judged) -> Ballot | None:
+        ballots = self.scope.ledger.about(run.content, Ballot)
+        return next((ballot for ballot in ballots if ballot.at == run.ballot), None)
+
+    def accepted(self, need: Need = Need.FRESH) -> Verdict:
+        owed = self.owed
+        passed = (
+            self.scope.passes.passed_edits(owed.edits, owed.stated_risk) if need is Need.STILL_GOOD else ()
+        )
+        return accept(owed, self.ballot_of, need, passed)
+
+
+def standing(scope: Scope, council: Council, epic_id: str, need: Need = Need.FRESH) -> tuple[Case, Verdict]:
+    """Raises if no recorded run counts. One that read more than is owed counts from its own base."""
+    case = open_case(scope, council, epic_id, needs_change=False)
+    last, span = next(reversed(case.owed.loop.runs), None), case.owed.range
+    is_fresh = any(run.digest == case.owed.digest for run in case.owed.loop.runs)
+    if not is_fresh and last and last.base and last.complete and not (span and span.base == last.base):
+        with suppress(HarnessError):
+            wider = open_case(scope, council, epic_id, base=last.base)
+            if wider.owed.is_complete and (need is not Need.FRESH or wider.owed.digest == last.digest):
+                case = wider
+    return case, case.accepted(need)
 
 
 def open_case(
-    venue: Venue,
+    scope: Scope,
+    council: Council,
+    epic_id: str | None,
     *,
-    judged_from: str | None = None,
     needs_change: bool = True,
-    recorded: Verdict | Vote | None = None,
+    base: str | None = None,
+    read_elsewhere: Collection[str] = (),
 ) -> Case:
-    """`judged_from` is a verdict's own base, and `recorded` has the evidence to use if none is given.
+    """Votes made elsewhere, and overrides, can do without a change.
 
-    Votes made elsewhere, and overrides, can do without a change.
+    `read_elsewhere` are files that another council of the same job answers for.
     """
-    council, policy, masker = venue.council, venue.policy, Masker(venue.local.state_dir)
-    evidence = gather_evidence(venue, masker, recorded)
-    change = _change(venue, judged_from, needs_change, evidence.files) if council.judges_change else None
-    tracked = change.tree if change else None
-    documents: list[Document] = plan_documents(venue.content, venue.epic_id, council) if venue.epic_id else []
+    import_stored(scope, epic_id)
+    entries = scope.ledger.about(scope.subject(epic_id), Entry, last=None if epic_id else _BRANCH_ENTRIES)
+    runs = [entry for entry in entries if isinstance(entry, Judged)]
+    documents = plan_documents(scope.content, epic_id, council) if epic_id else []
     documents += decision_documents(
-        venue.content, venue.trusted if venue.guarded else venue.content, policy, venue.epic_id
+        scope.content, scope.trusted if scope.guarded else scope.content, scope.policy, epic_id
     )
-    change = change and _with_untracked(change, documents)
-    risk = risk_of(venue, change)
-    seats = seat_council(venue, risk, change)
-    waivers = Ledger(venue).waivers()
-    earlier: dict[str, Verdict] = {}
-    if council.type == "release_council":
-        earlier = earlier_verdicts(venue, _engine(seats), waivers)
-        documents.append(history_document(venue, earlier, waivers, change, documents))
-    rules = rule_documents(venue.trusted, [file.path for file in change.files] if change else ())
+    evidence, measured = Evidence(), None
+    if council.judges_change:
+        evidence = given_evidence(scope, runs)
+        measured = measure(
+            scope, council, epic_id, runs, documents, evidence.reports, base, needed=needs_change
+        )
+    change = measured.change if measured else None
+    content, tree = _content(scope, council, documents, change)
+    if council.judges_change:
+        evidence = with_history(evidence, scope, [run for run in runs if run.content == content], tree)
 
-    covers_tree = council.type == "release_council" or (council.judges_change and not change)
-    tree = (change.tree if change else _tree(venue)) if covers_tree else None
-    work = fingerprint(_texts(documents), change and change.identity(), tree and content_id(tree))
-    tests = evidence.bearing_on(work, change)
-    results = evidence_documents(tests)
-    content = fingerprint(work, _texts(results)) if results else work
-    standard = (
-        [(seat.role, seat.standard) for seat in seats],
-        [system_prompt(council, policy.language), prompt("examiner"), prompt("criteria")],
-        policy.model_dump(mode="json", exclude_defaults=True),
-        change and change.exclude,
-        _texts(rules),
-        [(waiver.finding.id, waiver.finding.severity, waiver.finding.quote) for waiver in waivers],
-    )
+    stated, risk = stated_risk(scope, epic_id), risk_of(scope, epic_id, change)
+    if measured:
+        change = measured.change.without(
+            {*read_elsewhere, *already_passed(scope, council, epic_id, measured)}
+        )
+    is_release = council.type == "release_council"
+    earlier = _earlier(scope, str(epic_id), change, runs) if is_release else Earlier()
+    with_criteria = council.judges_change and not earlier.criteria
+    seats = seat_council(scope, council, risk, change, with_criteria=with_criteria)
+    rules = rule_documents(scope.trusted, [delta.path for delta in change.deltas] if change else ())
+    approvals = Approvals(scope, council, epic_id, runs)
     dossier = Dossier(
         council=council,
         risk=risk,
-        policy=policy,
-        workspace=venue.content,
-        trusted=venue.trusted,
-        masker=masker,
-        documents=(*documents, *results, *rules),
-        evidence=tuple(tests),
+        policy=scope.policy,
+        workspace=scope.content,
+        trusted=scope.trusted,
+        masker=scope.masker,
+        documents=(*documents, *earlier.documents, *evidence_documents(evidence.tests), *rules),
+        evidence=tuple(evidence.tests),
         change=change,
-        earlier_verdicts=earlier,
+        earlier_verdicts=earlier.verdicts,
+        was_released=earlier.was_released,
     )
+    history = _history(scope, dossier, measured, epic_id, content, runs)
+    blockers = history.blockers()
+    waivers = approvals.waivers(change, [blocker.finding.id for blocker in blockers])
+
+    standard = fingerprint(risk, _standard(scope, council, seats, rules, change))
+    failing = sorted(test.name for test in evidence.tests if test.status == "failed")
+    question = fingerprint(
+        council.type, epic_id, content, standard, evidence.results, failing, earlier.account
+    )
+    overrides = (
+        entry.override
+        for entry in reversed(scope.ledger.about(content, Overridden))
+        if (entry.council, entry.epic_id) == (council.type, epic_id) and entry.standard in (None, standard)
+    )
+    owed = Owed(
+        council=council,
+        epic_id=epic_id,
+        risk=risk,
+        stated_risk=stated,
+        roles=[seat.role for seat in seats],
+        accepts_rules=scope.accepts_rules,
+        loop=loop_of(entries, council.type, can_escalate=epic_id is not None),
+        content=content,
+        standard=standard,
+        digest=fingerprint(question, approvals.merged_waivers),
+        spec=fingerprint(_texts([document for document in documents if document.kind == "spec"])),
+        range=measured.range if measured else None,
+        head=scope.position.head if change or scope.guarded else None,
+        files=change.coverage() if change else (),
+        edits=change.edits() if change else {},
+        left_out=measured.left_out if measured else frozenset(),
+        read_elsewhere=frozenset(read_elsewhere),
+        unreadable=unreadable_in(change, scope) if change else (),
+        tests=evidence.tests,
+        results=evidence.results,
+        criteria=earlier.criteria,
+        blockers=blockers,
+        waiving=Waiving(waivers, council, history.texts),
+        unapproved=approvals.unapproved(),
+        override=next(overrides, None),
+        notices=[*scope.notices, *approvals.notices(), *evidence.notices, *earlier.notices],
+    )
+    return Case(scope, dossier, seats, owed, history, evidence, question)
+
+
+def _content(
+    scope: Scope, council: Council, documents: Sequence[Document], change: Change | None
+) -> tuple[str, str]:
+    """Fingerprints of what is judged, and of the whole tree. A release is judged whole, from any base."""
+    tree = content_id(scope.position.tree) if council.judges_change and scope.local.in_git else None
+    if change and council.type != "release_council":
+        return fingerprint(_texts(documents), change.identity(), None), str(tree)
+    whole = content_id(change.tree) if change else tree
+    return fingerprint(_texts(documents), (change and change.untracked) or None, whole), tree or ""
+
+
+def _standard(
+    scope: Scope,
+    council: Council,
+    seats: Sequence[Reviewer],
+    rules: Sequence[Document],
+    change: Change | None,
+) -> list[object]:
     # Unread files never pass a council, but an override would otherwise cover whatever they become.
     unread = (
-        [(venue.local.root / os.fsdecode(name_for_git(path))).lstat() for path in change.untracked]
+        [(scope.local.root / os.fsdecode(name_for_git(path))).lstat() for path in change.untracked]
         if change
         else []
     )
-    stamps = [(file.st_size, file.st_mtime_ns) for file in unread]
-    digest = fingerprint(council.type, venue.epic_id, content, risk, standard, stamps)
-    return Case(venue, dossier, seats, waivers, content, digest, evidence.origin(work), tracked)
+    return [
+        [(seat.role, seat.standard) for seat in seats],
+        [system_prompt(council, scope.policy.language), prompt("examiner"), prompt("criteria")],
+        scope.policy.model_dump(mode="json", exclude_defaults=True),
+        _texts(rules),
+        [(file.st_size, file.st_mtime_ns) for file in unread],
+    ]
 
 
-def _engine(seats: Sequence[Reviewer]) -> str:
-    return next((seat.choice.engine for seat in seats if seat.choice), "rules")
+def _history(
+    scope: Scope,
+    dossier: Dossier,
+    measured: Measured | None,
+    epic_id: str | None,
+    content: str,
+    runs: list[Judged],
+) -> FindingHistory:
+    since, recent = None, runs[-_OVERLAPPING_RUNS:]
+    is_release = dossier.council.type == "release_council"
+    if (
+        measured
+        and scope.position.place.is_landed
+        and not scope.position.staged
+        and (is_release or not epic_id)
+    ):
+        landed = scope.ledger.about(subject_topic(scope.local, DEFAULT_BRANCH), Judged, last=_BRANCH_ENTRIES)
+        since = next(
+            (run.at for run in reversed(landed) if run.passed and run.is_round), scope.passes.started_at
+        )
+        recent += landed[-_OVERLAPPING_RUNS:]
+    return FindingHistory(
+        ledger=scope.ledger,
+        texts=DossierTexts(replace(dossier, change=measured.required) if measured else dossier),
+        council=dossier.council,
+        epic_id=epic_id,
+        subject=scope.subject(epic_id),
+        content=content,
+        followed={name for run in recent for name in run.followed},
+        landed_since=since,
+    )
+
+
+def _earlier(scope: Scope, epic_id: str, change: Change | None, runs: Sequence[Judged]) -> Earlier:
+    verdicts: dict[str, Verdict | str] = {}
+    accepted: Case | None = None
+    for council in list(COUNCILS.values())[:-1]:
+        try:
+            if council.judges_change:
+                accepted = open_case(replace(scope, junit=()), council, epic_id, needs_change=False)
+                owed = replace(accepted.owed, unapproved=())
+                verdicts[council.type] = accept(owed, accepted.ballot_of, Need.EARLIER)
+            else:
+                verdicts[council.type] = standing(scope, council, epic_id)[1]
+        except NoVerdict:
+            continue
+        except HarnessError as refusal:
+            verdicts[council.type] = "stale" if isinstance(refusal, Stale) else refusal.cause
+    return Earlier.of(scope, epic_id, verdicts, change, runs, accepted.owed if accepted else None)
 
 
 def _texts(documents: Sequence[Document]) -> list[tuple[str, str]]:
     return [(document.path, document.text) for document in documents]
-
-
-def _tree(venue: Venue) -> TreeFiles | None:
-    if isinstance(venue.content.files, TreeFiles):
-        return venue.content.files
-    return snapshot(venue.local) if venue.local.in_git else None
-
-
-def _change(venue: Venue, judged_from: str | None, needed: bool, reports: Sequence[str]) -> Change | None:
-    options, root = venue.options, venue.local.root
-    if not needed and not venue.local.in_git:
-        return None
-
-    def measured_from(base: str | None) -> Change:
-        change = load_change(
-            venue.local,
-            venue.policy,
-            base=base,
-            exact_base=judged_from is not None,
-            head=options.head,
-            staged=options.staged,
-            recorded_base=load_state(venue.content, venue.epic_id).base_commit if venue.epic_id else None,
-            exempt=[*in_repository(options.exempt, root), *reports],
-        )
-        if not venue.guarded:
-            change.exclude = _exclusions_at(venue, change.base_tree)
-        return change
-
-    try:
-        change = measured_from(judged_from or options.base)
-        if judged_from or not (venue.epic_id and is_usual_base(venue, change.base)):
-            return change
-        earlier = base_of_merged_work(venue, change)
-        return measured_from(earlier) if earlier else change
-    except NoChange:
-        if needed:
-            raise
-        return None
-
-
-def _with_untracked(change: Change, documents: Sequence[Document]) -> Change:
-    """The change as it will be once the epic's own documents are committed. They are read either way."""
-    paths = {document.path for document in documents}.intersection(change.untracked)
-    if not paths:
-        return change
-    repository = change.tree.repository
-    with repository.scratch_index() as index:
-        index.run("read-tree", change.tree.id)
-        index.run(
-            "update-index", "--add", "-z", "--stdin", stdin=b"\0".join(map(name_for_git, paths)) + b"\0"
-        )
-        tree = TreeFiles(repository, index.run("write-tree").decode().strip())
-    unread = [path for path in change.untracked if path not in paths]
-    return replace(change, tree=tree, deltas=deltas_between(change.base, tree), untracked=unread)
-
-
-def _exclusions_at(venue: Venue, base: TreeFiles) -> tuple[str, ...]:
-    """A change cannot exclude its own files. A broken policy at the base must not stop its repair."""
-    try:
-        return load_policy(venue.local.viewing(base)).exclude
-    except HarnessError:
-        return ()

@@ -1,75 +1,71 @@
 """What the release council is told of the councils before it."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from harnessctl.councils.ledger import Ledger
-from harnessctl.councils.seating import stated_risk
-from harnessctl.councils.venue import Venue
+from harnessctl.councils.owed import Owed
+from harnessctl.dossier.change import Change
 from harnessctl.dossier.model import Document
-from harnessctl.records.councils import COUNCILS, highest_risk
-from harnessctl.records.findings import Waiver, rank
+from harnessctl.ledger.entries import Judged
+from harnessctl.records.findings import CriterionResult, rank
+from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
-from harnessctl.workspace.own_files import is_harness_data
-
-if TYPE_CHECKING:
-    from harnessctl.dossier.change import Change
+from harnessctl.scope.resolve import Scope
 
 
-def earlier_verdicts(venue: Venue, engine: str, waivers: Sequence[Waiver]) -> dict[str, Verdict]:
-    """Without those that are rules-only against policy, rest on a lapsed waiver or accept a lower risk."""
-    risk = stated_risk(venue)
-    in_force = {waiver.note for waiver in waivers}
-    accepts_rules = "rules" in (venue.policy.engine, engine)
-    found = (Ledger(venue.of(council)).trusted_verdict() for council in list(COUNCILS.values())[:-1])
-    return {
-        verdict.council_type: verdict
-        for verdict in found
-        if verdict
-        and verdict.epic_id == venue.epic_id
-        and (verdict.engine != "rules" or accepts_rules or verdict.override)
-        and (verdict.override or in_force >= {f.demoted for f in verdict.advisory_findings if f.waived})
-        and (
-            verdict.council_type != "acceptance_council"
-            or highest_risk(risk, verdict.risk_level) == verdict.risk_level
+@dataclass(frozen=True)
+class Earlier:
+    # Those that still count.
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    account: str = ""
+    documents: Sequence[Document] = ()
+    # The acceptance's, unless they have to be judged again.
+    criteria: Sequence[CriterionResult] = ()
+    notices: Sequence[str] = ()
+    was_released: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        scope: Scope,
+        epic_id: str,
+        said: Mapping[str, Verdict | str],
+        change: Change | None,
+        runs: Sequence[Judged],
+        acceptance: Owed | None,
+    ) -> "Earlier":
+        """`said` has each council's verdict, or why it does not count. `acceptance` is what that owes now."""
+        verdicts = {name: verdict for name, verdict in said.items() if isinstance(verdict, Verdict)}
+        lines = [line for name, verdict in said.items() for line in _account(name, verdict)]
+        criteria: Sequence[CriterionResult] = ()
+        changed: list[str] = []
+        if acceptance and (accepted := verdicts.get("acceptance_council")) and accepted.passed:
+            run = next((run for run in reversed(acceptance.loop.runs) if run.passed and run.is_round), None)
+            if run and not any(each.digest == acceptance.digest for each in acceptance.loop.runs):
+                changed = sorted(acceptance.edited_since(run)) + ["the spec"] * (run.spec != acceptance.spec)
+            passed = change.read_before if change else frozenset()
+            criteria = accepted.criteria if passed.issuperset(changed) else ()
+            lines.append(f"Changed since acceptance: {', '.join(changed) or 'nothing'}")
+        account = "\n".join(lines or ["No earlier verdicts."])
+        return cls(
+            verdicts,
+            account,
+            [Document(scope.local.path("features", epic_id, "councils"), "history", account)],
+            criteria,
+            [f"Changed since acceptance: {one_line(', '.join(changed), 1000)}."] * bool(changed),
+            any(run.council == "release_council" and run.passed and run.on_tag for run in runs),
         )
-    }
 
 
-def history_document(
-    venue: Venue,
-    verdicts: dict[str, Verdict],
-    waivers: Sequence[Waiver],
-    change: "Change | None",
-    documents: Sequence[Document],
-) -> Document:
-    lines = [line for verdict in verdicts.values() for line in _account(verdict)] or ["No earlier verdicts."]
-    lines += [f"Waived by {waiver.by}: {waiver.finding.title} ({waiver.reason})" for waiver in waivers]
-    if change and (acceptance := verdicts.get("acceptance_council")):
-        changed = changed_since(acceptance, change, documents)
-        lines.append(f"Changed since acceptance: {', '.join(changed) or 'nothing'}")
-    return Document(venue.path(""), "history", "\n".join(lines))
-
-
-def changed_since(acceptance: Verdict, change: "Change", documents: Sequence[Document]) -> list[str]:
-    """Code and the spec, but not bookkeeping."""
-    specs = {document.path for document in documents if document.kind == "spec"}
-    accepted = {(file.path, file.blob) for file in acceptance.files}
-    present = {(file.path, file.new_blob) for file in change.files}
-    judged = {file.path for file in acceptance.files if file.rule != "named-in-flag"} | {
-        p for p, _ in present
-    }
-    changed = {path for path, _ in accepted ^ present} & judged
-    return sorted(path for path in changed if path in specs or not is_harness_data(path))
-
-
-def _account(verdict: Verdict) -> Iterator[str]:
-    yield f"{verdict.council_type}: {verdict.verdict}" + (
-        " (no model reviewed)" * (verdict.engine == "rules")
-    )
+def _account(name: str, verdict: Verdict | str) -> Iterator[str]:
+    if isinstance(verdict, str):
+        yield f"{name}: no verdict that counts ({verdict})"
+        return
+    yield f"{name}: {verdict.verdict}" + " (no model reviewed)" * (verdict.engine == "rules")
     if verdict.override:
         yield f"- Overridden by {verdict.override.by}: {verdict.override.reason}"
-    yield from (f"- Condition: {condition}" for condition in verdict.conditions)
     for finding in (*verdict.blocking_findings, *verdict.advisory_findings):
-        if finding.stands and rank(finding.severity) >= rank("medium"):
+        if finding.waived:
+            yield f"- {finding.title}. {finding.demoted}"
+        elif finding.stands and rank(finding.severity) >= rank("medium"):
             yield f"- Unresolved {finding.severity} finding in {finding.path}: {finding.title}"

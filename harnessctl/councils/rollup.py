@@ -15,29 +15,22 @@ class Outcome:
     outvoted: tuple[str, ...] = ()
 
 
-def stance_for(council: Council, severity: Severity) -> Stance:
-    if rank(severity) >= rank("high"):
-        return Stance.BLOCK
-    if severity == "medium":
-        return Stance.REVISE if Stance.REVISE in council.words else council.nearest(Stance.CONDITIONS)
-    return Stance.PASS
-
-
-def holds_up(council: Council, finding: Finding) -> bool:
-    return stance_for(council, finding.severity) >= Stance.REVISE
-
-
 def voters_of(finding: Finding, seats: Sequence[str]) -> list[str]:
     """The seats that carry it. A blocker whose seats no longer sit passes to the first that does."""
     return [role for role in finding.roles if role in seats] or list(seats[:1])
 
 
-def decided(council: Council, vote: Vote) -> Vote:
+def decided(council: Council, vote: Vote, findings: Sequence[Finding]) -> Vote:
     """The vote that the worst standing finding calls for, or a stricter one that the seat stated."""
-    severity = worst([vote.severity, *(finding.severity for finding in vote.findings if finding.stands)])
-    stance = max(stance_for(council, severity), STANCES.get(vote.verdict, Stance.PASS))
-    word = council.word(stance) if vote.answered or stance is Stance.BLOCK else INCOMPLETE
-    return vote.model_copy(update={"verdict": word, "severity": severity})
+    severity = worst(finding.severity for finding in findings if finding.stands)
+    stance = max(council.stance_for(severity), _stance(vote))
+    return vote.model_copy(
+        update={
+            "verdict": council.word(stance) if vote.answered or stance is Stance.BLOCK else INCOMPLETE,
+            "severity": worst([vote.severity, severity]),
+            "findings": [*vote.findings, *findings],
+        }
+    )
 
 
 def one_per_seat(votes: Iterable[Vote], seats: Sequence[str]) -> list[Vote]:

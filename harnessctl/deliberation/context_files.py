@@ -8,7 +8,8 @@ from glob import escape, iglob
 from pathlib import Path
 
 from harnessctl.deliberation.material import Excerpt
-from harnessctl.dossier.file_kinds import has_binary_name, is_lock_file
+from harnessctl.dossier.content_kinds import as_utf8
+from harnessctl.dossier.file_kinds import is_lock_file
 from harnessctl.records.errors import HarnessError
 from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.secrets.masking import Masker
@@ -89,8 +90,13 @@ def _files_in(path: Path) -> list[Path]:
         listing = Repository(around.root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         known = {around.root / os.fsdecode(name) for name in records(listing)}
         names = {name for name in names if top / name in known}
-    files = (top / name for name in sorted(names) if not (is_lock_file(name) or has_binary_name(name)))
-    return [file for file in files if file.is_file() and file.resolve() == file]
+    files = (top / name for name in sorted(names) if not is_lock_file(name))
+    return [file for file in files if file.is_file() and file.resolve() == file and _is_text(file)]
+
+
+def _is_text(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return as_utf8(stream.read(8192)) is not None
 
 
 def _read(workspace: Workspace, path: Path, masker: Masker, first: int | None, last: int | None) -> Excerpt:

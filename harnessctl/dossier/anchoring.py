@@ -119,7 +119,7 @@ class Quotes:
         return self._sources[path]
 
     def _versions(self, path: str) -> Iterator[_Source]:
-        prose = path.lower().endswith(_PROSE_SUFFIXES)
+        prose = is_prose(path)
         file = self._files.changed.get(path) if self._files.allows(path) else None
         text = self.text(path)
         present = None if text is None else Passage(text, prose=prose)
@@ -185,3 +185,7 @@ def _spellings(path: str) -> list[str]:
 
 def _is_json(path: str) -> bool:
     return path.endswith(".json")
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE_SUFFIXES)

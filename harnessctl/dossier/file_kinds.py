@@ -29,16 +29,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_OTHER_TEXT = _words(
-    ".md .rst .txt .json .yaml .yml .toml .ini .cfg .conf .xml .html .htm .jsp .erb .j2 .mk .cmake .nix"
-    " .hcl .properties .pth .ipynb makefile dockerfile jenkinsfile gemfile rakefile .gitattributes"
-)
-_BINARY = _words(
-    ".png .jpg .jpeg .gif .webp .avif .ico .icns .bmp .tif .tiff .psd .heic .pdf .doc .docx .xls .xlsx .ppt"
-    " .pptx .odt .zip .gz .tgz .bz2 .xz .zst .7z .rar .tar .jar .war .whl .apk .deb .rpm .dmg .iso .woff"
-    " .woff2 .ttf .otf .eot .mp3 .mp4 .mov .avi .mkv .webm .wav .ogg .flac .exe .dll .so .dylib .a .o"
-    " .class .pyc .wasm .bin .db .sqlite .sqlite3 .parquet .npy .npz .pkl .pt .onnx .safetensors .mo"
-)
 _LOCKS = _words(
     "package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock uv.lock"
     " poetry.lock pdm.lock pipfile.lock pylock.toml pixi.lock conda-lock.yml cargo.lock go.sum go.work.sum"
@@ -53,12 +43,3 @@ def suffix(path: str) -> str:
 
 def is_lock_file(path: str) -> bool:
     return basename(path).lower() in _LOCKS
-
-
-def has_binary_name(path: str) -> bool:
-    return suffix(path) in _BINARY
-
-
-def has_text_name(path: str) -> bool:
-    kind = suffix(path) or basename(path).lower()
-    return kind in DIFF_DRIVERS or kind in _OTHER_TEXT

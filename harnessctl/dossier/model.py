@@ -46,3 +46,5 @@ class Dossier:
     evidence: tuple[TestResult, ...] = ()
     # For the release council: the trusted verdicts of the stages before it.
     earlier_verdicts: dict[str, Verdict] = field(default_factory=dict)
+    # A tag has released the epic, so what has changed since is no part of its tasks.
+    was_released: bool = False

@@ -42,7 +42,8 @@ class Part:
 def split(dossier: Dossier) -> list[Part]:
     """Every readable line is in some part. A part's text depends on as little outside it as it can."""
     change = dossier.change
-    if change and not change.readable:
+    # An epic is held to its spec even when no patch is left to show.
+    if change and not (change.readable or dossier.plan):
         return []
     documents = _documents(dossier)
     if change:
@@ -75,7 +76,7 @@ def _change_contents(
     dossier: Dossier, change: Change, documents: list[str]
 ) -> list[tuple[list[str], tuple[str, ...]]]:
     files = VisibleFiles(dossier)
-    shared = [*documents, _OUTLINE, dossier.masker.mask_known(outline(change.files))]
+    shared = [*documents, _OUTLINE, dossier.masker.mask_known(outline(change))]
     limit = dossier.policy.limits.part_tokens
     budget = max(limit - sum(map(estimate_tokens, shared)), limit // 2)
     whole = {document.path: document.text for document in dossier.documents if document.kind != "rules"}
@@ -88,7 +89,7 @@ def _change_contents(
     patches = [
         (file, "" if file.path in repeated else _masked_patch(file, files)) for file in change.readable
     ]
-    groups = _groups(patches, budget)
+    groups = _groups(patches, budget) if patches else [[]]
     context = Context(files, change.tree, len(groups))
     contents = []
     for group in groups:

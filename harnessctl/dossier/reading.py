@@ -7,9 +7,9 @@ from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from harnessctl.dossier.content_kinds import as_utf8, is_lfs_pointer
 from harnessctl.dossier.delta import Delta
-from harnessctl.dossier.exclusions import Exclusions, Side
-from harnessctl.dossier.file_kinds import has_binary_name
+from harnessctl.dossier.exemptions import Exemptions, Version, rule_for
 from harnessctl.dossier.patches import Differ, Patch, parse_patch
 from harnessctl.workspace.git import EXECUTABLE, SUBMODULE, SYMLINK, Entry, TreeFiles
 
@@ -21,7 +21,6 @@ MAX_TOTAL_DIFF_BYTES = 16 * MIB
 MAX_FILE_DIFF_LINES = 150_000
 MAX_TOTAL_DIFF_LINES = 500_000
 
-_EXCLUDE_IT = "list it under `exclude` in the policy"
 _SIDES = attrgetter("old"), attrgetter("new")
 _MODES = {EXECUTABLE: "an executable file", SYMLINK: "a symbolic link", SUBMODULE: "a submodule"}
 
@@ -47,10 +46,10 @@ class Reading:
 
 
 def read_files(
-    deltas: Sequence[Delta], base: TreeFiles, globs: Sequence[str], unsent: Collection[str]
+    deltas: Sequence[Delta], base: TreeFiles, exemptions: Exemptions, unsent: Collection[str]
 ) -> list[Reading]:
     """A reading for each delta. `unsent` are harnessctl's settings that git does not track."""
-    exclusions = Exclusions(base, globs, deltas)
+    listed = exemptions.listed([half.path for delta in deltas for half in delta.halves()])
     readings = []
     # Excluded files are compared too, for the checks, but never at the cost of one that must be read.
     room = {True: MAX_TOTAL_BYTES, False: MAX_TOTAL_BYTES}
@@ -59,7 +58,7 @@ def read_files(
         for number, delta in enumerate(base.repository.read_ahead(deltas, *_SIDES)):
             old = _open(base, delta.old_path or delta.path, delta.old)
             new = _open(base, delta.path, delta.new)
-            reading, texts = _settle(old, new, exclusions)
+            reading, texts = _settle(old, new, listed)
             if delta.path in unsent:
                 reading.excluded, reading.unread = "harness-data", None
             readings.append(reading)
@@ -74,42 +73,55 @@ def read_files(
     return readings
 
 
-def _open(tree: TreeFiles, path: str, entry: Entry | None) -> Side | None:
+def _open(tree: TreeFiles, path: str, entry: Entry | None) -> Version | None:
     if entry is None:
         return None
     fits = entry.mode != SUBMODULE and tree.repository.blob_size(entry.blob) <= MAX_FILE_BYTES
-    return Side(path, entry.mode, tree.repository.blob(entry.blob) if fits else None)
+    return Version(path, entry.mode, tree.repository.blob(entry.blob) if fits else None)
 
 
 def _settle(
-    old: Side | None, new: Side | None, exclusions: Exclusions
+    old: Version | None, new: Version | None, listed: dict[str, str]
 ) -> tuple[Reading, tuple[bytes, bytes] | None]:
     """The file's standing, and the two texts to compare if there are any."""
-    sides = [side for side in (old, new) if side]
-    rules = [exclusions.rule(side, at_base=old) for side in sides]
-    # A rule must hold before and after, or a rename or a NUL byte would take source out of sight.
-    held_no_source = old is not None and (old.data == b"" or has_binary_name(old.path))
-    reading = Reading(excluded=rules[-1] if all(rules) or held_no_source else None, notes=_notes(old, new))
-    if "credentials" in rules and not reading.excluded:
-        reading.give_up("it became, or stopped being, a credential file, which is never sent; move it apart")
-        return reading, None
-    if old and new and not reading.excluded and (rules[0] or not old.is_text):
-        old, sides = None, [new]  # Nobody read the old content, so all of the new is shown.
-    sides = [side for side in sides if side.mode != SUBMODULE]
-    if any(side.data is None for side in sides):
-        reading.give_up(f"it is larger than {_mib(MAX_FILE_BYTES)}; {_EXCLUDE_IT}")
-    elif all(side.is_text for side in sides):
-        return reading, ((old and old.data) or b"", (new and new.data) or b"")
-    elif new is None:
-        reading.excluded = reading.excluded or "binary"
-    else:
-        reading.give_up(
-            f"it should be text but holds binary data or UTF-16; save it as UTF-8, or {_EXCLUDE_IT}"
-        )
-    return reading, None
+    rules = [rule_for(version, listed) for version in (old, new) if version]
+    before, after = _text(old), _text(new)
+    # A rule must hold before and after, or a rename would take source out of sight.
+    reading = Reading(excluded=rules[-1] if all(rules) or not before else None, notes=_notes(old, new))
+    if new and after is None:
+        if not rules[-1]:
+            reading.give_up(_why_unreadable(new))
+            return reading, None
+        reading.notes.append("It is no longer text")
+    if not new and before is None:
+        reading.notes.append("It was not text")
+    # If nobody read the old content, all of the new is shown.
+    was_unread = old and new and rules[0] and not reading.excluded
+    return reading, (b"" if was_unread else before or b"", after or b"")
 
 
-def _notes(old: Side | None, new: Side | None) -> list[str]:
+def _text(version: Version | None) -> bytes | None:
+    if version is None or version.data is None or is_lfs_pointer(version.data):
+        return None
+    return as_utf8(version.data)
+
+
+def _why_unreadable(version: Version) -> str:
+    if version.mode == SUBMODULE:
+        return "it is a submodule"
+    if version.data is None:
+        return f"it is larger than {_mib(MAX_FILE_BYTES)}"
+    return "its content is in Git LFS" if is_lfs_pointer(version.data) else "it is not text"
+
+
+def unreadable_files(tree: TreeFiles, exemptions: Exemptions) -> list[str]:
+    """Those that would go unread if a change touched them."""
+    listed = exemptions.listed(list(tree.entries))
+    versions = (_open(tree, path, tree.entries[path]) for path in tree.read_ahead(tree.entries))
+    return [each.path for each in versions if each and _text(each) is None and not rule_for(each, listed)]
+
+
+def _notes(old: Version | None, new: Version | None) -> list[str]:
     """What changed that the lines do not show."""
     notes = []
     was, now = (_MODES.get(side.mode, "a plain file") if side else None for side in (old, new))
@@ -131,7 +143,7 @@ def _attach(readings: list[Reading], diffs: dict[int, tuple[bytes, bytes | None]
         totals = size + len(plain), lines + plain.count(b"\n")
         if not _fits(plain):
             limit = f"{_mib(MAX_FILE_DIFF_BYTES)} or {MAX_FILE_DIFF_LINES:,} lines"
-            reading.give_up(f"its diff passes {limit}; {_EXCLUDE_IT}")
+            reading.give_up(f"its diff passes {limit}")
         elif totals[0] > MAX_TOTAL_DIFF_BYTES or totals[1] > MAX_TOTAL_DIFF_LINES:
             limit = f"{_mib(MAX_TOTAL_DIFF_BYTES)} or {MAX_TOTAL_DIFF_LINES:,} lines"
             reading.give_up(f"the diffs pass {limit} in all; split the change")

@@ -1,5 +1,6 @@
 """The read-only tools with which reviewers look beyond the dossier."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import translate
@@ -11,6 +12,7 @@ from harnessctl.dossier.fencing import fence, listed, quoted
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.outline import folded
 from harnessctl.dossier.visible import Side, VisibleFiles, clipped
+from harnessctl.records.base import fingerprint
 from harnessctl.secrets.values import MASK
 from harnessctl.workspace.git import GitError, Match
 
@@ -86,10 +88,15 @@ class RepositoryTools:
     def __init__(self, dossier: Dossier) -> None:
         self._dossier = dossier
         self._files = VisibleFiles(dossier)
-        self.used = False
+        # A fingerprint of each result, by the tool's name and its arguments as JSON.
+        self.calls: dict[tuple[str, str], str] = {}
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
-        self.used = True
+        result = self._result(name, arguments)
+        self.calls[name, json.dumps(arguments, sort_keys=True)] = fingerprint(result)
+        return result
+
+    def _result(self, name: str, arguments: Mapping[str, Any]) -> str:
         tools: dict[str, tuple[type[_Arguments], Callable[[Any], str]]] = {
             "read_file": (_Read, self._read),
             "search": (_Search, self._search),

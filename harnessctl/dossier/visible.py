@@ -4,15 +4,14 @@ from collections.abc import Callable, Collection
 from functools import cache, cached_property
 from typing import Literal
 
-from harnessctl.dossier import exclusions
 from harnessctl.dossier.change import ChangedFile
-from harnessctl.dossier.delta import Delta
+from harnessctl.dossier.content_kinds import as_utf8
+from harnessctl.dossier.exemptions import Version, rule_for
 from harnessctl.dossier.fencing import quoted
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.reading import MAX_FILE_BYTES
 from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.workspace.files import decode
-from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.own_files import is_harness_data
 
 Side = Literal["head", "base"]
@@ -87,16 +86,15 @@ class VisibleFiles:
         size = tree.size(source)
         if size is None or size > MAX_FILE_BYTES:
             return None
-        content = _content(tree, source)
-        return decode(content.data or b"") if content.is_text else None
+        text = as_utf8(tree.read(source) or b"")
+        return None if text is None else decode(text)
 
     def excluded_among(self, paths: Collection[str]) -> Callable[[str], bool]:
         """A test for whether a rule would exclude one of these files, changed or not."""
         change = self._dossier.change
         if change is None:
             return lambda _: False
-        deltas = [Delta(path, None, None, change.tree.entries[path]) for path in paths]
-        rules = exclusions.Exclusions(change.base_tree, self._dossier.policy.exclude, deltas)
+        listed = change.exemptions.listed(list(paths))
 
         @cache
         def is_excluded(path: str) -> bool:
@@ -104,14 +102,12 @@ class VisibleFiles:
                 return bool(file.excluded or file.unread)
             if (change.tree.size(path) or 0) > MAX_FILE_BYTES:
                 return True
-            content = _content(change.tree, path)
-            return rules.rule(content, at_base=content) is not None
+            return (
+                rule_for(Version(path, change.tree.entries[path].mode, change.tree.read(path)), listed)
+                is not None
+            )
 
         return is_excluded
-
-
-def _content(tree: TreeFiles, path: str) -> exclusions.Side:
-    return exclusions.Side(path, tree.entries[path].mode, tree.read(path))
 
 
 def clipped(line: str, limit: int) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harnessctl.dossier.base import SHALLOW_REMEDY
 from harnessctl.evaluation.labels import Label
 from harnessctl.records.errors import HarnessError
+from harnessctl.scope.base import SHALLOW_REMEDY
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.root import Workspace
 

@@ -1,14 +1,18 @@
-"""A venue in the past: today's policy, and otherwise only what existed when the change was made."""
+"""A scope in the past: today's policy, and otherwise only what existed when the change was made."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from harnessctl.councils.options import Options
-from harnessctl.councils.venue import Venue
 from harnessctl.evaluation.commits import Commits
+from harnessctl.forges.interface import Event
+from harnessctl.ledger.ledger import Ledger
+from harnessctl.ledger.store import MemoryStore
 from harnessctl.records.base import fingerprint
-from harnessctl.records.councils import council_named
 from harnessctl.reviewers.program_files import own_paths
+from harnessctl.scope.options import Options
+from harnessctl.scope.position import Position
+from harnessctl.scope.resolve import Scope
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.files import Files
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.own_files import is_harness_data
@@ -44,7 +48,7 @@ class _Standard:
         return self.team.files if is_setting or path in self.programs else self.base
 
 
-def venue_at(commits: Commits, run: int, team: Workspace, policy: Policy, options: Options) -> Venue:
+def scope_at(commits: Commits, run: int, team: Workspace, policy: Policy, options: Options) -> Scope:
     """Each run of each case keeps its replies apart, so a repeat asks afresh and a rerun resumes."""
     state_dir = team.state_dir / "eval" / fingerprint(commits.base, commits.head)[:24] / str(run)
     repository = Repository(commits.clone)
@@ -55,7 +59,18 @@ def venue_at(commits: Commits, run: int, team: Workspace, policy: Policy, option
     trusted = replace(
         team, files=_Standard(team, programs, repository.tree(commits.base)), state_dir=state_dir
     )
-    options = replace(options, base=commits.base, head=commits.head, policy_ref=commits.base)
-    # Nothing is ever written to this memory, so every review is a first round.
-    memory = state_dir / "memory"
-    return Venue(council_named("acceptance"), None, options, content, content, trusted, policy, memory)
+    event = Event(kind="pull", head=commits.head, base=commits.base)
+    return Scope(
+        local=content,
+        content=content,
+        trusted=trusted,
+        policy=policy,
+        position=Position(content, Options(policy_ref=commits.base), event, in_ci=False),
+        # It starts empty, so every review is a first round.
+        ledger=Ledger(MemoryStore()),
+        masker=Masker(state_dir),
+        risk_level=options.risk_level,
+        engine=options.engine,
+        model=options.model,
+        fresh=options.fresh,
+    )

@@ -22,15 +22,15 @@ class MeteredSession(Session):
     """Keeps each answer's bill, so that a resumed evaluation does not make reviews look free."""
 
     def __init__(self, case: Case) -> None:
-        venue = case.venue
+        scope = case.scope
         super().__init__(
-            venue.policy.limits,
-            venue.policy.prices,
-            state_dir=venue.local.state_dir,
+            scope.policy.limits,
+            scope.policy.prices,
+            state_dir=scope.local.state_dir,
             mask=case.dossier.masker.mask,
-            fresh=venue.options.fresh,
+            fresh=scope.fresh,
         )
-        self._folder = venue.local.state_dir / "bills"
+        self._folder = scope.local.state_dir / "bills"
         self._paid_earlier: list[Usage] = []
 
     @property

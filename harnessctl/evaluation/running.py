@@ -6,10 +6,9 @@ from pathlib import Path
 from threading import Semaphore
 from typing import NamedTuple, TypeVar
 
-from harnessctl.councils.options import Options
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.evaluation.commits import Clones, locate
-from harnessctl.evaluation.isolation import venue_at
+from harnessctl.evaluation.isolation import scope_at
 from harnessctl.evaluation.labels import load_labels
 from harnessctl.evaluation.placing import is_at_label
 from harnessctl.evaluation.results import Arm, CaseResult, Estimate, Evaluation, Review, score
@@ -18,6 +17,7 @@ from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import Usage
 from harnessctl.records.votes import Problem
+from harnessctl.scope.options import Options
 from harnessctl.workspace.policy import load_policy
 from harnessctl.workspace.root import find_workspace
 
@@ -96,7 +96,7 @@ class Evaluator:
     def _trial(self, job: _Job, cap: int) -> Trial:
         limits = self._policy.limits.model_copy(update={"concurrency": cap})
         policy = self._policy.model_copy(update={"limits": limits})
-        return Trial(venue_at(self._commits[job.case], job.run, self._team, policy, self._options), job.arm)
+        return Trial(scope_at(self._commits[job.case], job.run, self._team, policy, self._options), job.arm)
 
     def _review(self, job: _Job, cap: int) -> Review:
         try:

@@ -1,1 +1,1 @@
-"""GitHub and GitLab: an event in, comments out."""
+"""CI services and forges: what event started a job, and the comments of a pull request."""

@@ -1,20 +1,84 @@
-"""GitHub's API, for one repository."""
+"""GitHub: its events, and its API for one repository."""
 
+import json
 import os
 import posixpath
+import re
 import time
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from harnessctl.forges import rest
-from harnessctl.forges.interface import Comment, ForgeError, Inline
-from harnessctl.workspace.event import Event, field, pull_event
+from harnessctl.forges import payload, rest
+from harnessctl.forges.interface import Comment, Event, ForgeError, Inline, Service
+from harnessctl.forges.payload import field, lookup
+from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.root import Workspace
 
 _ACTIONS_BOT = "github-actions[bot]"
-_EDITOR = "query($id: ID!) { node(id: $id) { ... on IssueComment { editor { login } } } }"
+_QUEUED = re.compile(r"/pr-([0-9]{1,9})-[0-9a-f]+\Z")
 _RUN_POLLS, _PAUSES_PER_POLL = 30, 10
+
+
+def delivery(workspace: Workspace) -> tuple[str, object]:
+    """The event's name and payload. The name is empty in any repository but the event's own."""
+    name = os.environ.get("GITHUB_EVENT_NAME", "")
+    if not (name and payload.is_checkout(workspace, "GITHUB_WORKSPACE", "GITHUB_REPOSITORY")):
+        return "", None
+    try:
+        return name, json.loads(Path(os.environ.get("GITHUB_EVENT_PATH", "")).read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise HarnessError(f"The CI event cannot be read: {error}", "Check GITHUB_EVENT_PATH.") from error
+
+
+def event_of(name: str, data: object) -> Event | None:
+    if name in ("pull_request", "pull_request_target"):
+        return _pull_event(field(data, "pull_request", dict), privileged=name == "pull_request_target")
+    if name == "merge_group":
+        queued = _QUEUED.search(field(data, "merge_group.head_ref", str))
+        head, base = (payload.commit(data, f"merge_group.{end}_sha") for end in ("head", "base"))
+        return Event(kind="queue", head=head, before=base, number=queued and int(queued[1]))
+    ref = os.environ.get("GITHUB_REF", "")
+    if not name or (name != "push" and not ref.startswith("refs/tags/")):
+        return None
+    ref = field(data, "ref", str) if name == "push" else ref
+    # For an annotated tag the payload's `after` is the tag, and this is its commit.
+    head = payload.commit(dict(os.environ), "GITHUB_SHA")
+    default = payload.branch(data, "repository.default_branch")
+    if ref == f"refs/heads/{default}":
+        return Event(kind="landed", head=head, before=payload.commit_if_any(data, "before"))
+    if ref.startswith("refs/tags/"):
+        return Event(kind="tag", head=head, target=default)
+    return Event(kind="branch", head=head, target=default, branch=ref.removeprefix("refs/heads/"))
+
+
+def new_comment(name: str, data: object) -> tuple[int, Comment] | None:
+    """With its pull request's number. Only a new one counts: anyone with write access can edit another's."""
+    if name != "issue_comment" or lookup(data, "action") != "created":
+        return None
+    is_on_pull = "pull_request" in field(data, "issue", dict)
+    return (field(data, "issue.number", int), _comment(field(data, "comment", dict))) if is_on_pull else None
+
+
+def _pull_event(pull: object, *, privileged: bool) -> Event:
+    """The head's repository is null once a fork is deleted."""
+    is_fork = lookup(pull, "head.repo.full_name") != field(pull, "base.repo.full_name", str)
+    return Event(
+        kind="pull",
+        head=payload.commit(pull, "head.sha"),
+        target=payload.branch(pull, "base.ref") if lookup(pull, "base.ref") else None,
+        before=payload.commit(pull, "base.sha"),
+        number=field(pull, "number", int),
+        outside=is_fork or lookup(pull, "user.login") == "dependabot[bot]",
+        privileged=privileged,
+    )
+
+
+def _comment(item: object) -> Comment:
+    by, at = field(item, "user.login", str), field(item, "created_at", str)
+    return Comment(field(item, "id", int), str(lookup(item, "body") or ""), by, at)
 
 
 def own_workflow() -> str:
@@ -54,25 +118,8 @@ class GitHub:
         listed = self._api.pages(self._repository + path)
         return [item for item in listed if (item.get("user") or {}).get("login") == self.login]
 
-    def last_editor(self, node: str) -> str | None:
-        url = os.environ.get("GITHUB_GRAPHQL_URL") or "/graphql"
-        reply = self._api.call("POST", url, {"query": _EDITOR, "variables": {"id": node}})
-        editor = field(reply, "data.node", dict).get("editor")
-        return editor and field(editor, "login", str)
-
     def pull(self, number: int) -> Event:
-        return pull_event(self.call("GET", f"/pulls/{number}"), privileged=True)
-
-    def merged_by(self, commit: str) -> int | None:
-        """The pull request that put this commit on its branch."""
-        pulls = self._api.pages(f"{self._repository}/commits/{commit}/pulls")
-        merged = (pull for pull in pulls if pull.get("merged_at") and pull.get("merge_commit_sha") == commit)
-        return next((field(pull, "number", int) for pull in merged), None)
-
-    def can_write(self, login: str) -> bool:
-        """GitHub reports the maintain role as write, and triage as read."""
-        reply = self.call("GET", f"/collaborators/{quote(login, safe='')}/permission")
-        return field(reply, "permission", str) in ("admin", "write")
+        return _pull_event(self.call("GET", f"/pulls/{number}"), privileged=True)
 
     def run_again(self, workflow: str, head: str) -> None:
         """A commit status cannot turn a failed job green: if they share a name, both must pass."""
@@ -91,13 +138,6 @@ class GitHub:
             time.sleep(rest.PAUSE_SECONDS * _PAUSES_PER_POLL)
         raise ForgeError(f"{workflow} is still running", "Run it again when it has finished.")
 
-    def tag_passed(self, tag: str, commit: str) -> bool | None:
-        """For a run on a tag, GitHub gives the tag's name as the branch."""
-        runs = [run for run in self._runs(own_workflow(), commit) if run.get("head_branch") == tag]
-        return (
-            max(runs, key=lambda run: field(run, "id", int)).get("conclusion") == "success" if runs else None
-        )
-
     def _runs(self, workflow: str, head: str) -> list[Any]:
         path = f"/actions/workflows/{quote(workflow, safe='')}/runs"
         return field(self.call("GET", path, head_sha=head, per_page=100), "workflow_runs", list)
@@ -109,22 +149,18 @@ class PullRequest:
         self._number = number
 
     def head(self) -> str:
-        return self._github.pull(self._number).head
+        return str(self._github.pull(self._number).head)
 
     def own_comments(self) -> list[Comment]:
-        return [
-            Comment(
-                field(item, "id", int),
-                item.get("body") or "",
-                item.get("node_id") if item.get("updated_at") != item.get("created_at") else None,
-            )
-            for item in self._github.own(f"/issues/{self._number}/comments")
-        ]
+        return list(map(_comment, self._github.own(f"/issues/{self._number}/comments")))
 
-    def other_editor(self, comment: Comment) -> str | None:
-        editor = comment.edited and self._github.last_editor(comment.edited)
-        # GraphQL spells a bot's name without its suffix.
-        return None if editor in (self._github.login, self._github.login.removesuffix("[bot]")) else editor
+    def waiting_comments(self) -> list[Comment]:
+        return []
+
+    def can_write(self, login: str) -> bool:
+        """GitHub reports the maintain role as write, and triage as read."""
+        reply = self._github.call("GET", f"/collaborators/{quote(login, safe='')}/permission")
+        return field(reply, "permission", str) in ("admin", "write")
 
     def write(self, body: str, replacing: Comment | None = None) -> None:
         if replacing:
@@ -143,3 +179,13 @@ class PullRequest:
             "comments": [comment._asdict() | {"side": "RIGHT"} for comment in comments],
         }
         self._github.call("POST", f"/pulls/{self._number}/reviews", review)
+
+
+SERVICE = Service(
+    name="GitHub Actions",
+    variable="GITHUB_ACTIONS",
+    event=lambda workspace: event_of(*delivery(workspace)),
+    ledger_access="Give the job the permission `contents: write`.",
+    run_variable="GITHUB_RUN_ID",
+    thread=lambda number: PullRequest(GitHub(), number),
+)

@@ -1,49 +1,94 @@
-"""GitLab's API, for one merge request. Findings reach the diff through the Code Quality report."""
+"""GitLab: its pipelines, and its API for one merge request. Findings reach the diff as Code Quality."""
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 from urllib.parse import quote
 
-from harnessctl.forges.interface import Comment, ForgeError, Inline
+from harnessctl.forges import payload
+from harnessctl.forges.interface import Comment, Event, ForgeError, Inline, Service
+from harnessctl.forges.payload import field, lookup
 from harnessctl.forges.rest import Rest
-from harnessctl.workspace.event import field
+from harnessctl.workspace.root import Workspace
 
 TOKEN_VARIABLE = "HARNESS_GITLAB_TOKEN"
+_DEVELOPER = 30
 
 
-def tag_passed(tag: str, commit: str) -> bool | None:
-    if not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
-        raise ForgeError(f"{TOKEN_VARIABLE} is not set")
-    api, project = _connect(token)
-    runs = api.pages(f"{project}/pipelines", ref=tag, sha=commit)
-    return max(runs, key=lambda run: field(run, "id", int)).get("status") == "success" if runs else None
-
-
-def _connect(token: str) -> tuple[Rest, str]:
-    """The API, and the project's path in it."""
-    project = os.environ.get("CI_MERGE_REQUEST_PROJECT_ID") or os.environ.get("CI_PROJECT_ID", "")
-    api = Rest(os.environ.get("CI_API_V4_URL", ""), {"PRIVATE-TOKEN": token})
-    return api, f"/projects/{quote(project, safe='')}"
+def _event(workspace: Workspace) -> Event | None:
+    if not payload.is_checkout(workspace, "CI_PROJECT_DIR", "CI_PROJECT_PATH"):
+        return None
+    env = payload.variables()
+    if "CI_MERGE_REQUEST_IID" in env:
+        # In a merged-results pipeline CI_COMMIT_SHA is the merge.
+        source, target = "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+        home, base = (
+            env.get("CI_MERGE_REQUEST_PROJECT_ID"),
+            payload.commit(env, "CI_MERGE_REQUEST_DIFF_BASE_SHA"),
+        )
+        return Event(
+            kind="pull",
+            head=payload.commit(env, source if source in env else "CI_COMMIT_SHA"),
+            target=payload.branch(env, target) if target in env else None,
+            before=base,
+            base=base,
+            number=payload.number(env, "CI_MERGE_REQUEST_IID"),
+            outside=env.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", home) != home,
+            privileged=env.get("CI_PROJECT_ID") == home,
+        )
+    head, default = payload.commit(env, "CI_COMMIT_SHA"), payload.branch(env, "CI_DEFAULT_BRANCH")
+    if env.get("CI_COMMIT_BRANCH") == default:
+        return Event(kind="landed", head=head, before=payload.commit_if_any(env, "CI_COMMIT_BEFORE_SHA"))
+    if "CI_COMMIT_TAG" in env:
+        return Event(kind="tag", head=head, target=default)
+    return Event(kind="branch", head=head, target=default, branch=env.get("CI_COMMIT_BRANCH"))
 
 
 class MergeRequest:
-    def __init__(self, number: int, token: str) -> None:
-        self._api, project = _connect(token)
-        self._path = f"{project}/merge_requests/{number}"
+    def __init__(self, number: int) -> None:
+        if not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
+            raise ForgeError(f"{TOKEN_VARIABLE} is not set, so there is no note and no command is read")
+        project = os.environ.get("CI_MERGE_REQUEST_PROJECT_ID") or os.environ.get("CI_PROJECT_ID", "")
+        self._api = Rest(os.environ.get("CI_API_V4_URL", ""), {"PRIVATE-TOKEN": token})
+        self._project = f"/projects/{quote(project, safe='')}"
+        self._path = f"{self._project}/merge_requests/{number}"
+        self._accounts: dict[str, int] = {}
 
     def head(self) -> str:
         return field(self._api.call("GET", self._path), "sha", str)
 
     def own_comments(self) -> list[Comment]:
-        account = field(self._api.call("GET", "/user"), "id", int)
+        return [self._comment(note) for note in self._notes() if lookup(note, "author.id") == self._account]
+
+    def waiting_comments(self) -> list[Comment]:
         return [
-            Comment(field(note, "id", int), note.get("body") or "")
-            for note in self._api.pages(f"{self._path}/notes", sort="asc", order_by="created_at")
-            if (note.get("author") or {}).get("id") == account and not note.get("system")
+            self._comment(note)
+            for note in self._notes()
+            if lookup(note, "author.id") != self._account and note.get("updated_at") == note.get("created_at")
         ]
 
-    def other_editor(self, comment: Comment) -> str | None:
-        return None
+    def can_write(self, login: str) -> bool:
+        try:
+            member = self._api.call("GET", f"{self._project}/members/all/{self._accounts[login]}")
+        except ForgeError as error:
+            if error.status == 404:
+                return False
+            raise
+        return field(member, "access_level", int) >= _DEVELOPER
+
+    @cached_property
+    def _account(self) -> int:
+        return field(self._api.call("GET", "/user"), "id", int)
+
+    def _notes(self) -> list[Any]:
+        notes = self._api.pages(f"{self._path}/notes", sort="asc", order_by="created_at")
+        return [note for note in notes if not note.get("system")]
+
+    def _comment(self, note: object) -> Comment:
+        by = field(note, "author.username", str)
+        self._accounts[by] = field(note, "author.id", int)
+        return Comment(field(note, "id", int), lookup(note, "body") or "", by, field(note, "created_at", str))
 
     def write(self, body: str, replacing: Comment | None = None) -> None:
         method, note = ("PUT", f"/{replacing.id}") if replacing else ("POST", "")
@@ -54,3 +99,14 @@ class MergeRequest:
 
     def write_inline(self, head: str, comments: Sequence[Inline]) -> None:
         return None
+
+
+SERVICE = Service(
+    name="GitLab CI",
+    variable="GITLAB_CI",
+    event=_event,
+    ledger_access="Turn on “Allow Git push requests to the repository” under the job token permissions.",
+    run_variable="CI_PIPELINE_ID",
+    thread=MergeRequest,
+    after_command="Then run the pipeline again.",
+)

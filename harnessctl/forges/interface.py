@@ -1,9 +1,11 @@
-"""What `harnessctl ci` needs of a forge."""
+"""What harnessctl needs of a CI service, and of the forge behind it."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
 
 from harnessctl.records.errors import IncompleteError
+from harnessctl.workspace.root import Workspace
 
 
 class ForgeError(IncompleteError):
@@ -14,11 +16,33 @@ class ForgeError(IncompleteError):
         self.status = status
 
 
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    # `landed` is a push to the default branch, and `branch` a push to any other.
+    kind: Literal["pull", "queue", "branch", "landed", "tag"]
+    # None where the job's checkout is what counts.
+    head: str | None = None
+    # The branch that the work is, or will be, merged into. None for the default branch.
+    target: str | None = None
+    # That branch's commit at the time of the event. A re-run reuses it, however old it is by then.
+    before: str | None = None
+    # Where the change starts, if the service has worked that out itself.
+    base: str | None = None
+    # Of the pull request.
+    number: int | None = None
+    # The branch that was pushed.
+    branch: str | None = None
+    # The commits come from a fork or from Dependabot.
+    outside: bool = False
+    # The job may hold the repository's secrets although the commits are from outside.
+    privileged: bool = False
+
+
 class Comment(NamedTuple):
     id: int
     body: str
-    # What the forge knows the comment by when it is asked who edited it; None if nobody has.
-    edited: str | None = None
+    by: str = ""
+    at: str = ""
 
 
 class Inline(NamedTuple):
@@ -28,18 +52,36 @@ class Inline(NamedTuple):
 
 
 class Thread(Protocol):
-    """One pull or merge request, as the token's own account sees it."""
+    """One pull or merge request."""
 
     def head(self) -> str: ...
 
     def own_comments(self) -> list[Comment]:
-        """Oldest first. Nobody else's are ever returned."""
+        """Those of the token's own account, oldest first."""
 
-    def other_editor(self, comment: Comment) -> str | None:
-        """Who edited it last, if that is known to be somebody else."""
+    def waiting_comments(self) -> list[Comment]:
+        """People's unedited comments, where a comment starts no job and the next one must look."""
+
+    def can_write(self, login: str) -> bool: ...
 
     def write(self, body: str, replacing: Comment | None = None) -> None: ...
 
     def own_inline_bodies(self) -> list[str]: ...
 
     def write_inline(self, head: str, comments: Sequence[Inline]) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Service:
+    name: str
+    # Set in each of its jobs.
+    variable: str
+    # None for an event that names no change, and in any repository but the event's own.
+    event: Callable[[Workspace], Event | None]
+    # How to let a job push the ledger.
+    ledger_access: str
+    run_variable: str = ""
+    # Opens a pull request by its number. None where harnessctl posts no comments.
+    thread: Callable[[int], Thread] | None = None
+    # What a person must do after a comment for it to be obeyed.
+    after_command: str = ""

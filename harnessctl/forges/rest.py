@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
-
-import httpx2
+from typing import TYPE_CHECKING, Any
 
 from harnessctl.forges.interface import ForgeError
+
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 PAUSE_SECONDS = 1.0
 _ATTEMPTS = 3
@@ -17,6 +18,10 @@ _REMEDIES = {401: "Check the token.", 403: "Check the token's permissions.", 404
 
 class Rest:
     def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+        # Slow to import, and every command reads the table of services.
+        import httpx2
+
+        self._failures = (httpx2.HTTPError, httpx2.InvalidURL)
         self._url = url.rstrip("/")
         self._client = httpx2.Client(headers=dict(headers), timeout=30)
 
@@ -36,14 +41,14 @@ class Rest:
                 return items
         raise ForgeError(f"GET {path} has over {_MOST_PAGES} pages", "Open a new pull request.")
 
-    def _send(self, method: str, path: str, body: object, query: Mapping[str, str | int]) -> httpx2.Response:
+    def _send(self, method: str, path: str, body: object, query: Mapping[str, str | int]) -> "Response":
         url = path if "://" in path else self._url + path
         for attempt in range(1, _ATTEMPTS + 1):
             # A POST that failed may have taken effect all the same, and a second would make a duplicate.
             wait = None if method == "POST" else PAUSE_SECONDS * attempt
             try:
                 response = self._client.request(method, url, json=body, params=dict(query))
-            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            except self._failures as error:
                 failure = ForgeError(f"{method} {path} failed: {type(error).__name__}", "Run the job again.")
             else:
                 status = response.status_code
@@ -61,7 +66,7 @@ class Rest:
         raise failure
 
 
-def _rate_limit_wait(response: httpx2.Response) -> float | None:
+def _rate_limit_wait(response: "Response") -> float | None:
     if response.status_code not in (403, 429):
         return None
     after, reset = (response.headers.get(name, "") for name in ("retry-after", "x-ratelimit-reset"))
@@ -72,7 +77,7 @@ def _rate_limit_wait(response: httpx2.Response) -> float | None:
     return _LONGEST_WAIT_SECONDS if response.status_code == 429 else None
 
 
-def _json(response: httpx2.Response) -> Any:
+def _json(response: "Response") -> Any:
     try:
         return response.json() if response.content else None
     except ValueError as error:

@@ -41,6 +41,14 @@ class Council:
             return stance
         return Stance.PASS if stance is Stance.CONDITIONS else Stance.BLOCK
 
+    def stance_for(self, severity: str) -> Stance:
+        if severity == "medium":
+            return Stance.REVISE if Stance.REVISE in self.words else self.nearest(Stance.CONDITIONS)
+        return Stance.BLOCK if severity in ("high", "critical") else Stance.PASS
+
+    def is_held_up_by(self, severity: str) -> bool:
+        return self.stance_for(severity) >= Stance.REVISE
+
     def word(self, stance: Stance) -> str:
         return self.words[self.nearest(stance)]
 

@@ -18,10 +18,3 @@ class TestResult(Record):
     outdated: bool = Field(
         False, description="It failed on earlier content, and has not been reported since."
     )
-
-
-class EvidenceOrigin(Record):
-    """What lets a later command use recorded results in place of `--junit`."""
-
-    files: list[str] = Field(description="The reports that were in the repository.")
-    content: str = Field(description="A fingerprint of the content that the results were given for.")

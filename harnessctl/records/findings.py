@@ -1,13 +1,13 @@
 """The one finding type that checks, models and commands all report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Literal
 
 from pydantic import Field
 
 from harnessctl.records.base import Record
-from harnessctl.records.councils import CouncilType
+from harnessctl.records.councils import COUNCILS, CouncilType
 
 Severity = Literal["none", "low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("none", "low", "medium", "high", "critical")
@@ -80,10 +80,18 @@ class CriterionResult(Record):
     """Whether the change meets one acceptance criterion, with `path:line` evidence."""
 
     id: str
-    status: Literal["met", "unmet", "unverifiable"]
+    status: Literal["met", "unmet", "unverifiable", "unanswered"] = Field(
+        description="`unanswered`: the seat left it out, or gave no real quote."
+    )
     text: str = ""
     code: list[str] = Field(default_factory=list)
     tests: list[str] = Field(default_factory=list)
+
+
+def unsettled(criteria: Sequence[CriterionResult]) -> list[str]:
+    """The ids that lack a positive record. Some may be left to a measurement, but never all."""
+    settles_none = all(result.status in ("unverifiable", "unanswered") for result in criteria)
+    return [result.id for result in criteria if settles_none or result.status == "unanswered"]
 
 
 class Waiver(Record):
@@ -100,6 +108,11 @@ class Waiver(Record):
     )
 
     apart_from: list[str] = Field(default_factory=list, description="Other defects reported at its place.")
+
+    def holds_in(self, council: CouncilType) -> bool:
+        order = list(COUNCILS)
+        is_lapsed = self.until is not None and self.until < date.today()
+        return not is_lapsed and order.index(self.council_type) <= order.index(council)
 
     @property
     def note(self) -> str:

@@ -7,7 +7,7 @@ from pydantic import Field
 from harnessctl.records.base import Record, utc_now
 from harnessctl.records.councils import OVERRIDDEN, STANCES, CouncilType, RiskLevel, Stance
 from harnessctl.records.errors import ExitCode
-from harnessctl.records.evidence import EvidenceOrigin, TestResult
+from harnessctl.records.evidence import TestResult
 from harnessctl.records.findings import CriterionResult, Finding, Severity
 from harnessctl.records.usage import Usage
 from harnessctl.records.votes import FileCoverage, Problem
@@ -35,6 +35,14 @@ class Override(Record):
     replaces: str | None = Field(None, description="What the council said; null if it had not judged.")
 
 
+class Loosening(Record):
+    """An edit that makes the gate easier to pass, and so needs a person's approval."""
+
+    id: str = Field(description="The same for this very edit, and for no other.")
+    path: str
+    summary: str
+
+
 class Verdict(Record):
     schema_version: Literal[1] = 1
     council_type: CouncilType
@@ -51,17 +59,18 @@ class Verdict(Record):
     conditions: list[str] = Field(default_factory=list)
     criteria: list[CriterionResult] = Field(default_factory=list)
     evidence: list[TestResult] = Field(default_factory=list, description="The JUnit results given.")
-    evidence_origin: EvidenceOrigin | None = None
     files: list[FileCoverage] = Field(default_factory=list)
     problems: list[Problem] = Field(default_factory=list, description="What else could not be judged.")
+    unapproved: list[Loosening] = Field(default_factory=list, description="Each awaits `approve`.")
     notices: list[str] = Field(default_factory=list)
     digest: str
     base: str | None = Field(None, description="The commit that the change was measured from.")
     head: str | None = Field(None, description="The commit reviewed, or the one under the work tree.")
     round: int = 0
     escalated: bool = False
+    awaits_approval: bool = Field(False, description="Nothing but `unapproved` keeps it from passing.")
     override: Override | None = None
-    replayed: bool = False
+    replayed: bool = Field(False, description="No seat was asked; `usage` is that of the run that did.")
     pipeline: str | None = Field(None, description="The CI run that made it.")
     usage: Usage = Field(default_factory=Usage)
     timestamp: str = Field(default_factory=utc_now)
@@ -73,7 +82,7 @@ class Verdict(Record):
     def exit_code(self, strict: bool = False) -> ExitCode:
         if self.verdict == OVERRIDDEN and self.override:
             return ExitCode.PASSED
-        if self.escalated:
+        if self.escalated or self.awaits_approval:
             return ExitCode.ESCALATED
         return exit_code_for(self.verdict, strict)
 

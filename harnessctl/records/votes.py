@@ -6,7 +6,6 @@ from pydantic import Field
 
 from harnessctl.records.base import Record
 from harnessctl.records.councils import INCOMPLETE
-from harnessctl.records.evidence import EvidenceOrigin, TestResult
 from harnessctl.records.findings import CriterionResult, Finding, Severity
 from harnessctl.records.usage import Usage
 
@@ -43,8 +42,6 @@ class Vote(Record):
     record: str | None = Field(None, description="The decision record behind a deliberation's vote.")
     digest: str | None = None
     files: list[FileCoverage] = Field(default_factory=list)
-    evidence: list[TestResult] = Field(default_factory=list, description="On the first vote of a run.")
-    evidence_origin: EvidenceOrigin | None = None
     usage: Usage = Field(default_factory=Usage)
 
     @property

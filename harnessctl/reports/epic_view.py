@@ -1,28 +1,34 @@
 """What a report shows of an epic beyond one verdict, and whether each stored verdict still holds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from harnessctl.councils.gate import Stale, standing_verdict
-from harnessctl.councils.ledger import Ledger
-from harnessctl.councils.venue import Venue
+from harnessctl.councils.accept import NoVerdict, Stale
+from harnessctl.councils.case import standing
+from harnessctl.councils.outputs import verdict_path
+from harnessctl.councils.upgrade import import_stored
 from harnessctl.dossier.documents import plan_documents
+from harnessctl.ledger.entries import Entry
+from harnessctl.ledger.rounds import Loop, loop_of
+from harnessctl.records.base import Record
 from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
-from harnessctl.records.history import History
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import FileCoverage
 from harnessctl.reports.next_step import Situation, situation_of
 from harnessctl.reports.unjudged import unjudged, withdrawn
+from harnessctl.scope.resolve import Scope
 from harnessctl.workspace.epics import load_epic
-from harnessctl.workspace.git import Repository
+from harnessctl.workspace.files import read_record
 from harnessctl.workspace.state import State, load_state
+from harnessctl.workspace.waivers import load_waivers
 
 if TYPE_CHECKING:
-    from harnessctl.councils.tracing import Trace
+    from harnessctl.reports.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class CouncilView:
     verdict: Verdict | None
     # Why `gate` would not accept it.
     refusal: HarnessError | None
-    history: History
+    loop: Loop
 
     @property
     def shown(self) -> Verdict | None:
@@ -40,7 +46,7 @@ class CouncilView:
 
     @property
     def stale(self) -> bool:
-        return isinstance(self.refusal, Stale)
+        return isinstance(self.refusal, Stale | NoVerdict)
 
 
 @dataclass(frozen=True)
@@ -81,47 +87,55 @@ class EpicView:
         return replace(self, councils=councils)
 
 
-def view_epic(venue: Venue) -> EpicView:
-    from harnessctl.councils.tracing import trace
+def view_epic(scope: Scope, epic_id: str) -> EpicView:
+    from harnessctl.reports.trace import trace
 
-    epic_id = venue.epic_id
-    assert epic_id
     try:
-        traced, notices = trace(venue), []
+        traced, notices = trace(scope, epic_id), []
     except HarnessError as error:
         traced, notices = None, [f"The tasks and the trace are not shown. {error}"]
     return EpicView(
         epic_id,
-        load_epic(venue.content, epic_id).title,
-        load_state(venue.content, epic_id),
-        situation_of(venue),
-        [_view_council(venue.of(council)) for council in COUNCILS.values()],
+        load_epic(scope.content, epic_id).title,
+        load_state(scope.content, epic_id),
+        situation_of(scope, epic_id),
+        [view_council(scope, council, epic_id) for council in COUNCILS.values()],
         traced,
-        Ledger(venue.of(COUNCILS["release_council"])).waivers(),
+        [
+            each
+            for each in load_waivers(scope.trusted)
+            if each.epic_id == epic_id and each.holds_in("release_council")
+        ],
         notices,
     )
 
 
-def with_sources(verdict: Verdict, venue: Venue) -> Verdict:
+def with_sources(verdict: Verdict, scope: Scope) -> Verdict:
     """A verdict on a spec or plan records no commit and no files, and a report names both."""
-    known: dict[str, object] = {}
-    if verdict.head is None and venue.local.in_git:
-        known["head"] = Repository(venue.local.root).commit(venue.options.head or "HEAD")
-    if venue.epic_id and verdict.reviewers and not (verdict.files or venue.council.judges_change):
-        documents = plan_documents(venue.content, venue.epic_id, venue.council)
+    known: dict[str, object] = {"head": verdict.head or scope.position.head}
+    council = COUNCILS[verdict.council_type]
+    if verdict.epic_id and verdict.reviewers and not (verdict.files or council.judges_change):
+        documents = plan_documents(scope.content, verdict.epic_id, council)
         known["files"] = [FileCoverage(path=document.path, status="reviewed") for document in documents]
     return verdict.model_copy(update=known)
 
 
-def _view_council(venue: Venue) -> CouncilView:
-    ledger = Ledger(venue)
+def view_council(scope: Scope, council: Council, epic_id: str) -> CouncilView:
+    verdict, refusal, loop = _on_file(scope, council, epic_id), None, Loop(can_escalate=True)
     try:
-        history, stored = ledger.history(), ledger.trusted_verdict() or ledger.verdict_in(venue.local.files)
-    except HarnessError as damage:
-        return CouncilView(venue.council, unjudged(venue.council, venue.epic_id, damage), None, History())
-    try:
-        return CouncilView(venue.council, with_sources(standing_verdict(venue), venue), None, history)
-    except HarnessError as refusal:
-        if stored is None and history.rounds:
-            return CouncilView(venue.council, unjudged(venue.council, venue.epic_id, refusal), None, history)
-        return CouncilView(venue.council, stored, refusal if stored else None, history)
+        import_stored(scope, epic_id)
+        loop = loop_of(scope.ledger.about(scope.subject(epic_id), Entry), council.type, can_escalate=True)
+        if loop.runs or verdict:
+            verdict = with_sources(standing(scope, council, epic_id)[1], scope)
+    except HarnessError as error:
+        verdict, refusal = (verdict, error) if verdict else (unjudged(council, epic_id, error), None)
+    return CouncilView(council, verdict, refusal, loop)
+
+
+def _on_file(scope: Scope, council: Council, epic_id: str) -> Verdict | None:
+    """It is shown only as a verdict that no longer counts. Another tool's says nothing of what it judged."""
+    with suppress(HarnessError):
+        path = verdict_path(scope.local, council, epic_id)
+        if hasattr(read_record(scope.local.files, path, Record), "digest"):
+            return read_record(scope.local.files, path, Verdict)
+    return None

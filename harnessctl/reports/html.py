@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from harnessctl.ledger.rounds import Round
 from harnessctl.records.councils import STANCES, Stance
 from harnessctl.records.findings import SEVERITIES, Finding, Severity
-from harnessctl.records.history import Round
 from harnessctl.records.verdicts import SeatResult, Verdict
 from harnessctl.reports import wording
 from harnessctl.reports.formats import Report
@@ -16,7 +16,7 @@ from harnessctl.workspace.state import State
 
 _TONES = {
     "green": ("passed", "met", "done"),
-    "amber": ("conditions", "overridden", "revise", "medium", "unverifiable"),
+    "amber": ("conditions", "overridden", "revise", "medium", "unverifiable", "unanswered"),
     "red": ("blocked", "escalated", "high", "unmet", "failed"),
     "crimson": ("critical",),
     "purple": ("incomplete",),
@@ -89,15 +89,15 @@ def _stages(state: State) -> Iterator[tuple[str, str]]:
 
 def _bars(rounds: Sequence[Round]) -> list[_Bar]:
     latest = rounds[-_MOST_BARS:]
-    scale = _BAR_HEIGHT / max(1, *(sum(past.findings.values()) for past in latest))
+    scale = _BAR_HEIGHT / max(1, *(sum(past.run.findings.values()) for past in latest))
     return [
         _Bar(
             past,
-            sum(past.findings.values()),
+            sum(past.run.findings.values()),
             [
                 (severity, count, round(count * scale))
                 for severity in reversed(SEVERITIES)
-                if (count := past.findings.get(severity))
+                if (count := past.run.findings.get(severity))
             ],
         )
         for past in latest

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from harnessctl.records.councils import COUNCILS, STANCES, Stance
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict
-from harnessctl.workspace.state import NEXT_STAGES, gating_council, load_state
+from harnessctl.workspace.state import NEXT_STAGES, gates_crossed, load_state
 
 if TYPE_CHECKING:
-    from harnessctl.councils.venue import Venue
+    from harnessctl.scope.resolve import Scope
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class Situation:
     aggregating: bool = False
 
 
-def situation_of(venue: "Venue", *, aggregating: bool = False) -> Situation:
-    stage = load_state(venue.content, venue.epic_id).current_stage if venue.epic_id else None
-    return Situation(stage, venue.policy.engine == "rules", aggregating)
+def situation_of(scope: "Scope", epic_id: str | None, *, aggregating: bool = False) -> Situation:
+    stage = load_state(scope.content, epic_id).current_stage if epic_id else None
+    return Situation(stage, scope.accepts_rules, aggregating)
 
 
 def next_step(verdict: Verdict, strict: bool = False, situation: Situation | None = None) -> str:
@@ -36,6 +36,8 @@ def next_step(verdict: Verdict, strict: bool = False, situation: Situation | Non
     code = verdict.exit_code(strict)
     if code is ExitCode.PASSED:
         return _after_passing(verdict, situation, rerun)
+    if verdict.awaits_approval:
+        return f"Undo the loosening, or a person must run {_command('approve', '--reason', 'TEXT')}."
     if code is ExitCode.ESCALATED:
         retry, override = (_command(name, *target, "--reason", "TEXT") for name in ("retry", "override"))
         return f"A person must decide: allow more rounds with {retry}, or pass it as it is with {override}."
@@ -74,7 +76,7 @@ def _after_passing(verdict: Verdict, situation: Situation | None, rerun: str) ->
     own_stage = COUNCILS[verdict.council_type].stage
     stage = situation.stage if situation and situation.stage else own_stage
     for target in NEXT_STAGES[stage]:
-        if gating_council(stage, target) == verdict.council_type:
+        if verdict.council_type in gates_crossed(stage, target):
             return f"To move on from {stage}, run {_command('state', 'transition', verdict.epic_id, target)}."
     return (
         f"This council guards the move out of {own_stage}, and the epic is at {stage}. "

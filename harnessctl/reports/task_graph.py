@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from statistics import mean
 
-from harnessctl.councils.tracing import TracedTask
+from harnessctl.reports.trace import TracedTask
 
 MOST_TASKS = 40
 _COLUMNS = 4

@@ -23,7 +23,7 @@ _OUTCOME_COLOURS = {
 }
 _QUALIFIED_PASSES = {"overridden": "yellow", "conditions": "yellow", "checks-only": "blue"}
 _SEVERITY_STYLES = {"critical": "bold reverse red", "high": "bold red", "medium": "yellow"}
-_CRITERION_STYLES = {"met": "green", "unmet": "bold red", "unverifiable": "yellow"}
+_CRITERION_STYLES = {"met": "green", "unmet": "bold red", "unverifiable": "yellow", "unanswered": "yellow"}
 _QUOTED_ROWS = 8
 _LISTED_PATHS = 10
 _SCREENFUL = 40

@@ -78,6 +78,8 @@ def remarks(verdict: Verdict) -> list[str]:
         found += [f"an override by {override.by}", said]
     elif verdict.escalated:
         found.append("escalated: a person must act")
+    elif verdict.awaits_approval:
+        found.append("a person must approve")
     if checks_only(verdict):
         found.append(f"checks only, {NO_MODEL}")
     if verdict.replayed:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harnessctl.engines.interface import Answer, Request, Unanswered
+from harnessctl.records.findings import unsettled
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.votes import Vote
 from harnessctl.reviewers.criteria import criteria_task, judge_criteria
@@ -27,10 +28,15 @@ class BriefedReviewer:
         return [hearing.request(self.role, self.choice, part, task) for part in hearing.parts]
 
     def review(self, hearing: "Hearing") -> Vote:
-        results = hearing.ask_all(self.requests(hearing))
+        requests = self.requests(hearing)
+        results = hearing.ask_all(requests)
         answers = [result for result in results if isinstance(result, Answer)]
         replies = [answer.reply for answer in answers]
         criteria, unmet = judge_criteria(hearing, replies) if self.reports_criteria else ([], [])
+        if len(answers) == len(results) and unsettled(criteria):
+            # Or every later run would replay the same omission.
+            for request in requests:
+                hearing.session.forget(request)
         return Vote(
             role=self.role,
             summary=" ".join(dict.fromkeys(reply.summary for reply in replies)),

@@ -44,7 +44,9 @@ def judge_criteria(
 def _result(hearing: "Hearing", criterion: "Criterion", reports: list[ReportedCriterion]) -> CriterionResult:
     from harnessctl.dossier.path_kinds import is_test
 
-    result = CriterionResult(id=criterion.id, text=criterion.text, status="unverifiable")
+    result = CriterionResult(id=criterion.id, text=criterion.text, status="unanswered")
+    if any(report.status == "unverifiable" for report in reports):
+        result.status = "unverifiable"
     plan_paths = hearing.dossier.plan.paths if hearing.dossier.plan else frozenset()
     for report in reports:
         anchor = hearing.quotes.find(report.path, report.quote) if report.status == "met" else None

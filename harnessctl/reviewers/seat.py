@@ -9,9 +9,6 @@ from harnessctl.reviewers.interface import ChecksOnly, Reviewer
 from harnessctl.workspace.policy import SeatSettings
 from harnessctl.workspace.root import Workspace
 
-# The seat that reports on each acceptance criterion, whoever fills it.
-CRITERIA_SEAT = "runtime-auditor"
-
 
 @dataclass(frozen=True)
 class Seat:
@@ -24,10 +21,7 @@ class Seat:
     # For a command seat: whether it may run, and whether the index is what it must judge.
     run_programs: bool = True
     staged: bool = False
-
-    @property
-    def reports_criteria(self) -> bool:
-        return self.role == CRITERIA_SEAT and self.council.judges_change
+    reports_criteria: bool = False
 
     def briefed(self, brief: str) -> Reviewer:
         if self.choice.engine == "rules":

@@ -33,7 +33,9 @@ _ITEM = re.compile(
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
-_SENSITIVE = re.compile(r"pass|pwd|secret|token|key|auth|cred|salt|seed|(?<![a-z])(?:pin|pw|otp)(?![a-z])")
+_SENSITIVE = re.compile(
+    r"pass|pwd|secret|token|key|auth|cred|login|salt|seed|(?<![a-z])(?:pin|pw|otp)(?![a-z])"
+)
 # Names of settings, for which plain words are no secret.
 _SETTING = re.compile(
     r"(?:env|environment|mode|level|type|format|host|hostname|machine|domain|region|name|port|version|driver"
@@ -43,6 +45,8 @@ _SETTING = re.compile(
 _HARMLESS = re.compile(
     r"(?i:true|false|yes|no|on|off|null|none|[01|>]|)|\$\{\w+\}|\$[A-Z_][A-Z\d_]*|\[MASKED:\w{4}\]"
 )
+# Under a name that says nothing of secrets, anything shorter is a setting.
+_SHORTEST_SECRET = 6
 _NUMBER = re.compile(r"\d{1,5}[a-z]{0,2}|v?\d{1,3}(?:\.\d{1,3}){1,3}")
 _LOCATION_OR_COMMAND = re.compile(r"[a-z][a-z\d+]*://|[.~]{0,2}/|--[a-z]|\$[({]|`")
 # In an address or a command: who logs in, what is asked for, and each other word.
@@ -90,11 +94,14 @@ def _value(text: str, name: str, start: int, end: int) -> Iterator[Span]:
         yield from _masked(text, start, end)
     elif _SENSITIVE.search(name) and not is_setting:
         yield from _masked(text, start, end)
+    elif (remark := value.find(" #")) >= 0:
+        yield from _value(text, name, start, start + remark)
+        yield from _comment(text, start + remark, end)
     elif is_setting or _LOCATION_OR_COMMAND.match(value):
         for part in _PART.finditer(text, start, end):
             if part["private"] or part["query"] or _could_be_secret(part[0]):
                 yield from _masked(text, *part.span())
-    elif not _NUMBER.fullmatch(value):
+    elif len(value) >= _SHORTEST_SECRET and not _NUMBER.fullmatch(value):
         yield from _masked(text, start, end)
 
 
@@ -114,7 +121,8 @@ def _masked(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _could_be_secret(word: str) -> bool:
-    return is_unlike_a_name(word) or _is_random(word) or bool(re.search(r"\d{6}", word))
+    is_odd = is_unlike_a_name(word) or _is_random(word) or bool(re.search(r"\d{6}", word))
+    return is_odd and len(word) >= _SHORTEST_SECRET
 
 
 def _is_random(word: str) -> bool:

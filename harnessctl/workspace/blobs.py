@@ -29,6 +29,16 @@ class Blobs:
         self._recent: OrderedDict[str, bytes] = OrderedDict()
         self._recent_bytes = 0
 
+    def resolve(self, name: str) -> str | None:
+        """The id that a name has now, which is never remembered. Raises EOFError if git gives up."""
+        with self._lock:
+            questions, answers = self._pipes("--batch-check")
+            with suppress(BrokenPipeError):
+                os.write(questions.fileno(), f"{name}\n".encode())
+            if not (header := answers.readline().split()):
+                raise EOFError
+            return header[0].decode() if len(header) == 3 and header[2].isdigit() else None
+
     def size(self, blob: str) -> int | None:
         """None if git cannot read it."""
         with self._lock:

@@ -11,10 +11,12 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.blobs import BATCH, Blobs
 from harnessctl.workspace.files import decode
+from harnessctl.workspace.git_folders import git_common_dir
 from harnessctl.workspace.git_names import name_for_git, name_from_git, records
 from harnessctl.workspace.names import starting_with
 
@@ -40,7 +42,11 @@ _NO_REPOSITORY_OR_SETTINGS = {
     "GIT_CONFIG_COUNT": "0",
 }
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
-_FETCH_DEPTHS = (50, 500, 5_000, 50_000)
+FETCH_DEPTHS = (50, 500, 5_000, 50_000)
+_EMPTY_TREES = (
+    "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+)
 _COMMAND_SECONDS = 600
 _SEARCH_SECONDS = 20
 
@@ -121,30 +127,45 @@ def diff_folders(parent: Path, *options: str) -> bytes:
     )
 
 
-class Repository(_Git):
+class Objects(_Git):
+    """A git directory, with or without a work tree. Its readers stay open, so a look-up costs no process."""
+
+    def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
+        super().__init__(folder, environment)
+        # Bound to no method of ours: a cycle would keep the readers alive until the next collection.
+        self._blobs = Blobs(partial(_reader, _Git(folder, self._environment), {}))
+
+    def resolve(self, name: str) -> str | None:
+        """The id of an object, by any name that git knows, such as `main^{tree}` or `main:README.md`."""
+        try:
+            # On standard input a name can never be taken for an option.
+            return self._blobs.resolve(name) if name.isprintable() else None
+        except EOFError:
+            self.run("rev-parse", "--git-dir")  # Raises if the repository is at fault, not the name.
+            return None
+
+    def blob(self, blob_id: str) -> bytes:
+        return _readable(blob_id, self._blobs.read(blob_id))
+
+
+def repository_at(root: Path) -> "Repository":
+    """Whoever asks while it is in use shares its readers."""
+    return _in_use.get(root) or _in_use.setdefault(root, Repository(root))
+
+
+class Repository(Objects):
     def __init__(self, root: Path) -> None:
         # A hook exports these for its own repository, which need not be the one at `root`.
         places = {"GIT_DIR": str(root / ".git"), "GIT_WORK_TREE": str(root)}
         super().__init__(root, places if places.keys() & os.environ.keys() else {})
         self.root = root
-        # Bound to no method of ours: a cycle would keep the readers alive until the next collection.
-        self._blobs = Blobs(partial(_reader, _Git(root, self._environment), {}))
+        self._merge_bases: dict[tuple[str, ...], str] = {}
 
     def _line(self, *args: str, ok: Sequence[int] = (0, 1)) -> str | None:
         return os.fsdecode(self.run(*args, ok=ok)).removesuffix("\n") or None
 
-    def _resolve(self, ref: str, kind: str) -> str | None:
-        # On stdin a name can never be taken for an option.
-        if not ref or not ref.isprintable():
-            return None
-        answer = self.run("cat-file", "--batch-check", stdin=f"{ref}^{{{kind}}}\n".encode(), ok=(0, 128))
-        fields = decode(answer).split()
-        if not fields:
-            self.run("rev-parse", "--git-dir")  # Raises if the repository is at fault, not the name.
-        return fields[0] if len(fields) == 3 and fields[1] == kind and fields[2].isdigit() else None
-
     def commit(self, ref: str) -> str | None:
-        return self._resolve(ref, "commit")
+        return self.resolve(f"{ref}^{{commit}}") if ref else None
 
     @property
     def head(self) -> str | None:
@@ -163,14 +184,15 @@ class Repository(_Git):
 
     @cached_property
     def empty_tree(self) -> str:
-        return self.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+        """Git knows it without being given it, by SHA-1 or by SHA-256."""
+        return _EMPTY_TREES[self.resolve(_EMPTY_TREES[0]) != _EMPTY_TREES[0]]
 
     @property
     def is_shallow(self) -> bool:
         return bool(self._shallow_boundary())
 
     def _shallow_boundary(self) -> set[str]:
-        path = self.root / (self._line("rev-parse", "--git-path", "shallow", ok=(0,)) or "")
+        path = git_common_dir(self.root) / "shallow"
         return set(path.read_text().split()) if path.is_file() else set()
 
     def config(self, key: str) -> str | None:
@@ -195,41 +217,48 @@ class Repository(_Git):
 
     def merge_base(self, a: str, b: str, *merging: str) -> str | None:
         """Where `b`, merged with `merging`, left `a`. None also if a shallow clone may hide a later one."""
-        found = self._line("merge-base", "--end-of-options", a, b, *merging, ok=(0, 1, 128))
-        if found and found not in (a, b) and (boundary := self._shallow_boundary()):
-            since = self.run("rev-list", "--end-of-options", a, b, f"^{found}").decode().split()
-            ends = {self.commit(a), self.commit(b)}
-            if found not in ends and boundary.intersection(since):
-                return None
-        return found
+        commits = tuple(filter(None, map(self.commit, (a, b, *merging))))
+        if len(commits) < 2 + len(merging):
+            return None
+        if len(set(commits)) == 1:
+            return commits[0]
+        if found := self._merge_bases.get(commits):
+            return found
+        found = self._line("merge-base", *commits)
+        if found and found not in commits and (boundary := self._shallow_boundary()):
+            since = self.run("rev-list", *commits[:2], f"^{found}").decode().split()
+            found = None if boundary.intersection(since) else found
+        return found and self._merge_bases.setdefault(commits, found)
+
+    def ancestry(self, commit: str, limit: int) -> list[tuple[str, str]]:
+        """The commit and its ancestors, newest first, each with its tree."""
+        options = ("--topo-order", "--format=%T", f"--max-count={limit}")
+        words = self.run("rev-list", *options, commit, "--").decode().split()
+        return list(zip(words[1::3], words[2::3], strict=True))
+
+    def fetch(self, *commits: str, depth: int = FETCH_DEPTHS[0]) -> None:
+        """Commit ids or `origin/` branches. Whoever needs one that did not come reports it as missing."""
+        options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"]
+        if self.is_shallow:  # On a full clone, --depth would cut history off.
+            options.append(f"--depth={depth}")
+        wanted = [_refspec(name, self.commit(name)) for name in commits]
+        self.run("fetch", *options, "--end-of-options", "origin", *wanted, ok=(0, 1, 128))
 
     def deepen(self, *commits: str) -> None:
-        """Fetch from origin until the commits (ids or `origin/` branches) and their merge base are here.
-
-        It gives up quietly: whoever needs the commits next reports them as unreachable, with the remedy.
-        """
-        for depth in _FETCH_DEPTHS:
-            found = [self.commit(commit) for commit in commits]
-            present = [commit for commit in found if commit]
-            if found == present and all(self.merge_base(present[0], other) for other in present[1:]):
+        """Fetches until the commits and their merge base are here, or no more can be had."""
+        for depth in FETCH_DEPTHS:
+            if all(self.merge_base(commits[0], other) for other in commits):
                 return
-            shallow = self.is_shallow
-            wanted = [_refspec(name, commit) for name, commit in zip(commits, found, strict=True)]
-            options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"]
-            if shallow:  # On a full clone, --depth would cut history off.
-                options.append(f"--depth={depth}")
-            self.run("fetch", *options, "--end-of-options", "origin", *wanted, ok=(0, 1, 128))
-            if not shallow:
+            was_shallow = self.is_shallow
+            self.fetch(*commits, depth=depth)
+            if not was_shallow:
                 return
 
     def tree(self, ref: str) -> "TreeFiles":
-        tree = self._resolve(ref, "tree")
+        tree = self.resolve(f"{ref}^{{tree}}") if ref else None
         if tree is None:
             raise HarnessError(f"git has no commit {ref!r} here", "Check the name, or fetch it first.")
         return TreeFiles(self, tree)
-
-    def blob(self, blob_id: str) -> bytes:
-        return _readable(blob_id, self._blobs.read(blob_id))
 
     def blob_size(self, blob_id: str) -> int:
         return _readable(blob_id, self._blobs.size(blob_id))
@@ -248,9 +277,12 @@ class Repository(_Git):
             yield ScratchIndex(self, Path(folder, "index"))
 
 
+_in_use: WeakValueDictionary[Path, Repository] = WeakValueDictionary()
+
+
 def _reader(git: _Git, started: dict[str, "Git.AutoInterrupt"], mode: str) -> tuple[IO[bytes], IO[bytes]]:
     # GitPython's own reader rejects SHA-256 ids.
-    if mode not in started:
+    if mode not in started or (running := started[mode].proc) is None or running.poll() is not None:
         started[mode] = git.client.execute(
             ["git", "cat-file", mode], as_process=True, istream=subprocess.PIPE
         )
@@ -268,7 +300,8 @@ def _readable(blob_id: str, answer: T | None) -> T:
 def _refspec(name: str, commit: str | None) -> str:
     branch = name.removeprefix("refs/remotes/").removeprefix("origin/")
     if branch != name:
-        return f"+refs/heads/{branch}:refs/remotes/origin/{branch}"
+        source = "HEAD" if branch == "HEAD" else f"refs/heads/{branch}"
+        return f"+{source}:refs/remotes/origin/{branch}"
     return commit or name.partition(":")[0]  # With a colon it would write to a ref.
 
 
@@ -295,7 +328,7 @@ class _Listing(NamedTuple):
 def _list_tree(root: Path, tree_id: str) -> _Listing:
     """A CI job's councils open the same few trees. An id stands for its content, so none goes stale."""
     entries = {}
-    for record in records(Repository(root).run("ls-tree", "-r", "-z", "--full-tree", tree_id)):
+    for record in records(repository_at(root).run("ls-tree", "-r", "-z", "--full-tree", tree_id)):
         about, _, name = record.partition(b"\t")
         mode, _, blob = about.decode().split()
         entries[name_from_git(name)] = Entry(sys.intern(mode), blob)

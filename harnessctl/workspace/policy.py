@@ -127,6 +127,13 @@ class RiskRule(Setting):
         return self
 
 
+class LedgerSettings(Setting):
+    remote: str = Field(
+        "origin", pattern=r"^\w", description="The git remote, by name or URL, that keeps it."
+    )
+    shared: bool = Field(True, description="False keeps it on each machine, so CI jobs remember nothing.")
+
+
 class Policy(ModelSettings):
     language: str | None = Field(None, description="For the prose of findings.")
     exclude: tuple[str, ...] = Field((), description="Globs that no model needs to read.")
@@ -137,6 +144,8 @@ class Policy(ModelSettings):
     limits: Limits = Field(default_factory=Limits)
     prices: dict[str, Price] = Field(default_factory=dict)
     accept_rules_only_on_forks: bool = Field(False, description="Pass keyless fork runs on the checks alone.")
+    accept_votes_without_digest: bool = Field(False, description="Count such votes in CI too.")
+    ledger: LedgerSettings = Field(default_factory=LedgerSettings)
     decisions_folder: InsidePath | None = Field(
         None, description="Default: your ADRs, else `.harness/decisions`."
     )
@@ -259,6 +268,7 @@ _TABLES: dict[str, type[BaseModel]] = {
     "seats": SeatSettings,
     "councils": CouncilSettings,
     "risk": RiskRule,
+    "ledger": LedgerSettings,
     "limits": Limits,
     "prices": Price,
 }

@@ -91,7 +91,7 @@ def record_receipt(
     from harnessctl.workspace.snapshot import work_tree_content_id
 
     digest = work_tree_content_id(workspace)
-    commits = _commits(workspace, task.epic_id)
+    commits = _commits(workspace, task.epic_id, len(changed_blobs))
     with workspace.lock(task.epic_id):
         path, earlier = receipt_for(workspace, task)
         # `build` is a result of the earlier run, which would outlive it and could never be cleared.
@@ -112,15 +112,8 @@ def record_receipt(
     return receipt
 
 
-def _commits(workspace: Workspace, epic_id: str) -> Implementation:
-    from harnessctl.workspace.git import Repository
-    from harnessctl.workspace.own_files import is_harness_data
-
-    repository = Repository(workspace.root) if workspace.in_git else None
-    if repository is None or repository.head is None:
+def _commits(workspace: Workspace, epic_id: str, files_changed: int) -> Implementation:
+    if not workspace.in_git or (head := workspace.repository.head) is None:
         return Implementation()
-    recorded = load_state(workspace, epic_id).base_commit
-    base = (recorded and repository.commit(recorded)) or repository.head
-    names = repository.run("diff-tree", "-r", "--name-only", "-z", base, repository.head).split(b"\0")
-    changed = sum(not is_harness_data(name.decode(errors="replace")) for name in names if name)
-    return Implementation(base_commit=base, head_commit=repository.head, files_changed=changed)
+    base = workspace.repository.commit(load_state(workspace, epic_id).base_commit or "") or head
+    return Implementation(base_commit=base, head_commit=head, files_changed=files_changed)

@@ -4,6 +4,7 @@ import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
@@ -11,6 +12,9 @@ from harnessctl.workspace.files import DiskFiles, Files
 from harnessctl.workspace.git_folders import git_common_dir, git_top
 from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.writing import locked
+
+if TYPE_CHECKING:
+    from harnessctl.workspace.git import Repository
 
 HARNESS_FOLDER = ".harness"
 
@@ -22,6 +26,12 @@ class Workspace:
     files: Files
     in_git: bool
     state_dir: Path
+
+    @property
+    def repository(self) -> "Repository":
+        from harnessctl.workspace.git import repository_at
+
+        return repository_at(self.root)
 
     def path(self, *parts: str) -> str:
         """A path below the harness folder, relative to the repository."""

@@ -36,6 +36,11 @@ _POLICY_TEMPLATE = """\
 # [councils.acceptance]
 # add = ["accessibility"]
 """
+_IGNORED = """\
+# Verdicts, votes and reports are views of the ledger, which harnessctl keeps outside the work tree.
+/features/*/councils/
+/reports/
+"""
 
 
 class Config(Record):
@@ -51,7 +56,8 @@ class Config(Record):
 
 def initialise(workspace: Workspace) -> list[str]:
     """Creates whatever is missing, and returns the files that it wrote."""
-    contents = {"policy.toml": _POLICY_TEMPLATE, "config.json": Config().model_dump_json(indent=2) + "\n"}
+    config = Config().model_dump_json(indent=2) + "\n"
+    contents = {"policy.toml": _POLICY_TEMPLATE, "config.json": config, ".gitignore": _IGNORED}
     created = []
     with workspace.lock("init"):
         for name, content in contents.items():

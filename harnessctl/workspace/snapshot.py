@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git import Repository, ScratchIndex, TreeFiles
+from harnessctl.workspace.git import SUBMODULE, Repository, ScratchIndex, TreeFiles
 from harnessctl.workspace.git_names import name_for_git, name_from_git, records
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
@@ -14,7 +14,7 @@ from harnessctl.workspace.root import Workspace
 
 def snapshot(workspace: Workspace, *, staged: bool = False) -> TreeFiles:
     """The tracked work tree, or the index. It adds loose objects and changes nothing else."""
-    repository = Repository(workspace.root)
+    repository = workspace.repository
     with repository.scratch_index() as index:
         if (real := _index_file(repository)).is_file():
             # Git compares the index's own time with its entries' to catch edits made in the same instant.
@@ -26,11 +26,15 @@ def snapshot(workspace: Workspace, *, staged: bool = False) -> TreeFiles:
         return TreeFiles(repository, index.run("write-tree").decode().strip())
 
 
-def untracked(workspace: Workspace) -> list[str]:
-    """Files that git neither tracks nor ignores. A nested repository is one entry."""
-    repository = Repository(workspace.root)
+def untracked(workspace: Workspace, tree: TreeFiles) -> list[str]:
+    """What is on disk and not in the snapshot: files that git does not ignore, and edits in submodules."""
+    repository = workspace.repository
     index = ScratchIndex(repository, _index_file(repository))
     listing = index.run("ls-files", "-z", "--others", "--exclude-standard")
+    submodules = [path for path, entry in tree.entries.items() if entry.mode == SUBMODULE]
+    if submodules:
+        specs = (f":(literal){path}" for path in submodules)
+        listing += index.run("diff-files", "-z", "--name-only", "--ignore-submodules=none", "--", *specs)
     return sorted(name_from_git(name).rstrip("/") for name in records(listing))
 
 

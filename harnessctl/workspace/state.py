@@ -31,10 +31,17 @@ NEXT_STAGES: dict[str, tuple[str, ...]] = {
     "DONE": (),
 }
 ACCEPTED_STAGES = ("BUILD", "DEPLOY", "E2E", "DONE")
-_EARLY_GATES: dict[tuple[str, str], CouncilType] = {
-    ("SPEC", "PLAN"): "light_council",
-    ("PLAN", "EXECUTE"): "plan_council",
+# Every stage in order, with the councils that judge work at it.
+COUNCILS_AT: dict[str, tuple[CouncilType, ...]] = {
+    "IDEA": (),
+    "CLARIFY": (),
+    "SPEC": ("light_council",),
+    "PLAN": ("plan_council",),
+    "EXECUTE": (),
+    **dict.fromkeys(("FIX", "VERIFY", "BUILD", "DEPLOY", "E2E"), ("acceptance_council",)),
+    "DONE": ("acceptance_council", "release_council"),
 }
+_GATED_STAGES = ("SPEC", "PLAN", "VERIFY")
 
 
 class InterruptBudget(Record):
@@ -150,11 +157,15 @@ def check_transition(current: str, target: str) -> str:
     return stage
 
 
-def gating_council(current: str, target: str) -> CouncilType | None:
-    target = target.strip().upper()
-    if target in ACCEPTED_STAGES and current not in ACCEPTED_STAGES:
-        return "acceptance_council"
-    return _EARLY_GATES.get((current, target))
+def is_past(stage: str, other: str) -> bool:
+    order = list(COUNCILS_AT)
+    return order.index(stage) > order.index(other)
+
+
+def gates_crossed(before: str, after: str) -> list[CouncilType]:
+    """The councils that guard the way forward from one stage to another."""
+    passed = (stage for stage in _GATED_STAGES if is_past(after, stage) and not is_past(before, stage))
+    return [council for stage in passed for council in COUNCILS_AT[stage]]
 
 
 def transition(

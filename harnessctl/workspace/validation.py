@@ -7,9 +7,8 @@ from graphlib import CycleError, TopologicalSorter
 from harnessctl.records.base import Record
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.history import History
 from harnessctl.records.verdicts import Verdict
-from harnessctl.workspace.epics import epic_ids, epic_path, json_files, load_epic, spec_path
+from harnessctl.workspace.epics import epic_ids, epic_number, epic_path, json_files, load_epic, spec_path
 from harnessctl.workspace.files import read_record, read_text
 from harnessctl.workspace.policy import POLICY_FILE, load_policy
 from harnessctl.workspace.receipts import load_receipt, receipt_paths
@@ -27,6 +26,7 @@ def find_problems(workspace: Workspace) -> list[str]:
     audit = _Audit(workspace)
     audit.settings()
     task_files = TaskFiles(workspace)
+    audit.numbers()
     unowned = dict.fromkeys(json_files(workspace, "tasks").values())
     for epic_id in epic_ids(workspace):
         paths = task_files.of(epic_id)
@@ -66,6 +66,14 @@ class _Audit:
                     cause = f"The brief of the seat {name!r}, {seat.brief}, does not exist"
                     self.note(cause, "Write it, or correct the path.", workspace.path(POLICY_FILE))
 
+    def numbers(self) -> None:
+        """Two branches can each create the next epic."""
+        first: dict[int | None, str] = {}
+        for epic_id in filter(epic_number, epic_ids(self._workspace)):
+            if (other := first.setdefault(epic_number(epic_id), epic_id)) != epic_id:
+                remedy = "Give one of them a free number, in its id and in the names and ids of its files."
+                self.note(f"{other} has the same number", remedy, epic_path(self._workspace, epic_id))
+
     def epic(self, epic_id: str, task_paths: list[str]) -> None:
         workspace = self._workspace
         with self.noting():
@@ -89,7 +97,7 @@ class _Audit:
         folder = workspace.path("features", epic_id)
         models: dict[str, type[Record]] = {f"{folder}/{name}.json": Record for name in _PLAN_RECORDS}
         for council in COUNCILS:
-            models[f"{folder}/councils/history-{council}.json"] = History
+            models[f"{folder}/councils/history-{council}.json"] = Record
             models[f"{folder}/councils/verdict-{council}.json"] = Verdict
         for path in workspace.files.under(folder):
             if model := models.get(path) or (Record if "/councils/votes-" in path else None):

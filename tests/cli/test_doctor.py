@@ -15,7 +15,13 @@ def test_all_is_well_with_a_key_and_no_set_up(project, model):
     result = project.run("doctor")
     assert result.code == 0
     lines = [line.split()[:2] for line in result.out.splitlines()]
-    assert lines == [["ok", "policy"], ["ok", "git"], ["ok", "credentials"], ["ok", "model"]]
+    assert lines == [
+        ["ok", "policy"],
+        ["ok", "git"],
+        ["ok", "ledger"],
+        ["ok", "credentials"],
+        ["ok", "model"],
+    ]
 
 
 def test_the_rules_engine_needs_no_key(project):

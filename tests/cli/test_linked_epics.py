@@ -110,7 +110,18 @@ def test_trace_keeps_stated_and_inferred_links_apart(project, model):
     report = '<testsuite><testcase classname="tests.test_search" name="test_case"/></testsuite>'
     project.write("junit.xml", report)
     met = {"id": "C2", "status": "met", "path": "src/search.py", "quote": "def search(notes, word):"}
-    model.respond = lambda seen: EMPTY_REVIEW | {"criteria": [met]}
+    model.respond = lambda seen: (
+        EMPTY_REVIEW
+        | {
+            "criteria": [
+                met,
+                *(
+                    {**met, "id": name, "status": "unverifiable"}
+                    for name in ("C1", "C3", "C4", "FR-001", "FR-002")
+                ),
+            ]
+        }
+    )
     assert project.run("council", "acceptance", epic, "--junit", "junit.xml").code == 0
     asked = len(model.requests)
 

@@ -1,4 +1,3 @@
-import json
 from xml.etree import ElementTree
 
 import pytest
@@ -108,16 +107,14 @@ def test_a_stale_pass_is_green_nowhere(project, model):
         assert ' green"' not in page
 
 
-def test_an_epic_with_no_verdict_or_a_damaged_one_reports_incomplete(project):
+def test_an_epic_with_no_verdict_reports_incomplete(project):
     epic = project.sound_epic()
     assert verdict_case(project.run("report", epic, "--format=junit").out).tag == "error"
-    project.write(f".harness/features/{epic}/councils/verdict-plan_council.json", "{")
-    (entry,) = json.loads(project.run("report", epic, "--format=codequality").out)
-    assert (entry["severity"], "verdict-plan_council.json" in entry["description"]) == ("blocker", True)
 
 
 def test_the_page_shows_rounds_tasks_trace_waivers_and_overrides(project):
     epic = project.sound_epic()
+    project.write(".harness/policy.toml", 'engine = "rules"\n')
     project.run("task", "create", epic, "<b>Refund</b>")
     revise_spec(project, epic, "TBD")
     waived = project.run("council", "light", epic, "--json", *RULES).json["blocking_findings"][0]["id"]

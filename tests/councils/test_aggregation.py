@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from harnessctl.records.councils import COUNCILS, STANCES
 from harnessctl.reviewers.vote_files import read_vote
-from tests.support.reviewing import finding, revise_spec, ruling, script
+from tests.support.reviewing import finding, finish_tasks, revise_spec, ruling, script, start_change
 
 SEATS = COUNCILS["plan_council"].seats
 SPEC_LINE = "Customers see what an order costs before they pay."
@@ -63,10 +63,13 @@ def test_votes_made_elsewhere(project, epic, files, word, code):
     [("REVISE", "NOT_READY"), ("FAIL", "NOT_READY"), ("CONDITIONAL_PASS", "RELEASE_WITH_CONDITIONS")],
 )
 def test_another_councils_word_maps_by_column(project, epic, word, verdict):
+    finish_tasks(project, epic)
+    assert cast(project, epic, "acceptance_council").code == 0
     assert cast(project, epic, "release_council", word).json["verdict"] == verdict
 
 
 def test_votes_on_no_change_still_go_stale_when_the_code_moves(project, epic):
+    finish_tasks(project, epic)
     project.commit()
     assert cast(project, epic, "acceptance_council").code == 0
     project.write("shop.py", "print('unreviewed')\n")
@@ -74,11 +77,32 @@ def test_votes_on_no_change_still_go_stale_when_the_code_moves(project, epic):
     assert project.run("gate", "acceptance", epic).code == 4
 
 
-def test_in_ci_votes_count_only_from_a_named_folder(project, epic):
+def test_in_ci_votes_count_only_from_a_named_folder_and_with_a_digest(project, epic):
     cast(project, epic)
-    assert project.run("aggregate", "plan", epic, env={"CI": "true"}).code == 4
-    folder = f".harness/features/{epic}/councils/votes-plan_council"
-    assert project.run("aggregate", "plan", epic, "--votes", folder, env={"CI": "true"}).code == 0
+    folder, ci = f".harness/features/{epic}/councils/votes-plan_council", {"CI": "true"}
+    assert project.run("aggregate", "plan", epic, env=ci).code == 4
+    assert "no digest" in project.run("aggregate", "plan", epic, "--votes", folder, env=ci).out
+    project.write(".harness/policy.toml", "accept_votes_without_digest = true\n")
+    assert project.run("aggregate", "plan", epic, "--votes", folder, env=ci).code == 4
+    project.commit()
+    assert project.run("aggregate", "plan", epic, "--votes", folder, env=ci).code == 0
+
+
+def test_a_vote_with_no_digest_is_bound_to_what_it_was_first_counted_for(project, epic):
+    assert cast(project, epic).code == 0
+    revise_spec(project, epic, "Totals include tax.")
+    assert project.run("aggregate", "plan", epic).code == 4
+    digest = project.run("council", "plan", epic, "--dry-run", "--json").json["digest"]
+    votes = {seat.replace("-", "_"): {"verdict": "ready", "digest": digest} for seat in SEATS}
+    assert cast(project, epic, **votes).code == 0
+
+
+def test_the_checks_run_whatever_the_votes_say(project, epic):
+    project.commit()
+    start_change(project, "def (:\n")
+    checks = {found["check"] for found in cast(project, epic, "acceptance_council").json["blocking_findings"]}
+    assert checks == {"syntax-error", "unfinished-task"}
+    assert project.run("gate", "acceptance", epic).code == 1
 
 
 def test_foreign_votes_never_clear_an_open_blocker(project, model, epic):
@@ -135,8 +159,9 @@ def test_any_file_is_a_vote_with_a_known_word_or_an_unanswered_seat(data):
 
 
 def test_the_release_gate_wants_an_acceptance_behind_outside_votes(project, epic):
-    assert cast(project, epic, "release_council").code == 0
-    assert "no passing acceptance" in project.run("gate", "release", epic).err
+    finish_tasks(project, epic)
+    assert cast(project, epic, "release_council").code == 1
+    assert "no passing acceptance" in project.run("gate", "release", epic).out
     cast(project, epic, "acceptance_council")
     cast(project, epic, "release_council")
     assert project.run("gate", "release", epic).code == 0

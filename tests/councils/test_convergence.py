@@ -168,7 +168,7 @@ def test_a_blocker_that_one_seat_finds_alone_is_not_buried_by_an_older_pass(proj
     assert project.run("council", "plan", epic).code == 0
     model.respond = script(code_reviewer=[finding("critical", SPEC_LINE)])
     assert project.run("council", "plan", epic, "--only", "code-reviewer", "--fresh").code == 1
-    assert project.run("gate", "plan", epic).code == 4
+    assert project.run("gate", "plan", epic).code == 1
     model.respond = script()
     revise_spec(project, epic, "Nothing that matters.")
     assert project.run("council", "plan", epic).code == 1

@@ -43,7 +43,7 @@ def test_an_epic_goes_from_spec_to_a_passing_release_gate(project, model, built)
     ] * 4
     assert len(model.requests) == 3 + 5 + 5 + 3
     assert not any(seen.rejected for seen in model.requests)
-    assert {"verdict", "vote", "history", "state", "receipt"} <= assert_valid_files(project.root)
+    assert {"verdict", "vote", "state", "receipt"} <= assert_valid_files(project.root)
 
     project.write("README.md", "# Shop, edited\n")
     assert project.run("gate", "release", built).code == 4
@@ -88,7 +88,13 @@ def test_each_criterion_is_reported_and_an_unmet_one_blocks(project, model, buil
         ["shop.py:3"],
         ["tests/test_shop.py:2"],
     )
-    assert second["status"] == "unverifiable"
+    assert second["status"] == "unanswered"
+    assert project.run("gate", "acceptance", built).code == 4
+
+    criteria[2]["status"] = "unverifiable"
+    assert project.run("council", "acceptance", built).code == 0
+    (condition,) = project.run("council", "release", built, "--json").json["conditions"]
+    assert "FR-02" in condition
 
     criteria[2]["status"] = "unmet"
     verdict = project.run("council", "acceptance", built, "--fresh", "--json").json
@@ -156,10 +162,8 @@ def test_a_rebase_and_a_busy_default_branch_do_not_block_tested_work(project, mo
     project.commit()
     land_other_work(project)
     project.git("rebase", "main", "totals")
-    model.reset()
-    assert project.run("gate", "acceptance", built).code == 0
+    assert project.run("gate", "acceptance", built).code == 4
     assert project.run("council", "acceptance", built).code == 0
-    assert not model.requests
     project.commit()
     project.git("switch", "main")
     project.git("merge", "--squash", "totals")
@@ -207,3 +211,49 @@ def test_an_override_does_not_cover_later_edits_to_an_unread_file(project, model
     assert project.run("gate", "acceptance", built).code == 0
     project.write("draft.py", "x = 1000\n")
     assert project.run("gate", "acceptance", built).code == 4
+
+
+def test_a_run_that_settles_no_criterion_is_incomplete(project, model, built):
+    criteria = [
+        {"id": name, "status": "unverifiable", "path": "", "quote": ""} for name in ("FR-01", "FR-02")
+    ]
+    model.respond = script(runtime_auditor={"summary": "", "findings": [], "criteria": criteria})
+    assert project.run("council", "acceptance", built).code == 4
+
+
+def test_an_edit_after_acceptance_needs_a_review_before_the_next_move(project, model, built):
+    pass_through(project, built, "acceptance", "BUILD")
+    project.write("shop.py", f"{FIXED}\nTAX = 20\n")
+    assert project.run("state", "transition", built, "DONE").code == 4
+    assert project.run("review", "--engine", "rules").code == 0
+    assert project.run("state", "transition", built, "DONE").code == 4
+    assert project.run("review").code == 0
+    assert project.run("state", "transition", built, "DONE").code == 0
+
+
+@pytest.mark.parametrize("dropped", ["criterion", "task"])
+def test_dropping_what_the_plan_promised_needs_a_person(project, model, built, dropped):
+    spec = project.root / f".harness/specs/{built}.md"
+    if dropped == "criterion":
+        spec.write_text(spec.read_text().replace("has a total of 0", "is allowed"))
+    else:
+        project.edit_json(f".harness/tasks/{built}.1.json", status="cancelled")
+        project.edit_json(f".harness/tasks/{built}.2.json", acceptance_criteria=["FR-01, FR-02: Tests pass."])
+    verdict = project.run("council", "acceptance", built, "--json")
+    assert (verdict.code, len(verdict.json["unapproved"])) == (5, 1)
+    assert project.run("state", "transition", built, "DONE").code == 5
+    model.reset()
+    assert project.run("approve", "--reason", "Agreed with the customer").code == 0
+    assert (project.run("council", "acceptance", built).code, model.requests) == (0, [])
+    assert project.run("state", "transition", built, "DONE").code == 0
+
+
+def test_release_is_told_when_the_plans_verdict_is_stale(project, model, built):
+    project.edit_json(f".harness/tasks/{built}.1.json", title="Add up the lines, in cents")
+    assert [project.run("council", name, built).code for name in ("acceptance", "release")] == [0, 0]
+    assert "plan_council: no verdict that counts (stale)" in model.requests[-1].shared
+
+
+def test_a_replay_keeps_what_the_run_cost(project, model, built):
+    first, again = (project.run("council", "acceptance", built, "--json").json for _ in range(2))
+    assert (again["replayed"], again["usage"], first["usage"]["requests"]) == (True, first["usage"], 5)

@@ -108,6 +108,7 @@ def test_a_rebase_can_bring_the_fix(project, model):
     assert (review(project, model, ruling("fixed", "Unrelated.", "NOTES.md")), model.requests) == (1, [])
     rebase_onto(project, "money.py", f"def cents(price):\n{ROUNDING}\n")
     assert review(project, model, ruling("fixed", "def cents(price):", "money.py")) == 1
+    rebase_onto(project, "NOTES.md", "Rounded.\n")
     model.respond = script(ruling("fixed", ROUNDING, "money.py"))
     assert project.run("review", "--fresh").code == 0
 

@@ -69,29 +69,21 @@ def test_a_rules_only_verdict_needs_policy_to_accept_it(project, epic):
     assert "No model reviewed" in result.err
 
 
-@pytest.mark.parametrize(("text", "code"), [('{"verdict": "READY"}', 4), ('{"verdict": "REA', 2)])
-def test_a_foreign_or_corrupt_verdict_does_not_pass(project, epic, text, code):
-    project.write(verdict_path(epic), text)
-    result = project.run("gate", "plan", epic)
-    assert result.code == code
-    assert verdict_path(epic) in result.err
-
-
-def test_a_block_edited_into_a_pass_is_refused(project, model, epic):
+def test_the_verdict_file_has_no_say(project, model, epic):
     model.respond = script(logic_reviewer=[finding(quote=SPEC_LINE)])
     assert project.run("council", "plan", epic, "--engine", "anthropic").code == 1
+    project.edit_json(verdict_path(epic), verdict="READY", blocking_findings=[])
     assert project.run("gate", "plan", epic).code == 1
-    project.edit_json(verdict_path(epic), verdict="READY")
-    assert project.run("gate", "plan", epic).code == 4
+    project.git("clean", "-fdx", "--", ".harness/features/*/councils")
+    assert project.run("gate", "plan", epic).code == 1
 
 
-def test_in_ci_a_committed_verdict_counts_only_at_the_policy_ref(project, epic, tmp_path):
-    before = project.git("rev-parse", "HEAD")
+@pytest.mark.parametrize("variable", ["CI", "JENKINS_URL", "TF_BUILD"])
+def test_in_ci_a_committed_verdict_does_not_count(project, epic, tmp_path, variable):
+    project.git("add", "--force", verdict_path(epic))
     project.commit()
-    runner = {"CI": "true", "HARNESS_STATE_DIR": str(tmp_path / "runner")}
+    runner = {variable: "true", "HARNESS_STATE_DIR": str(tmp_path / "runner")}
     assert project.run("gate", "plan", epic, env=runner).code == 4
-    assert project.run("gate", "plan", epic, "--policy-ref", before, env=runner).code == 4
-    assert project.run("gate", "plan", epic, "--policy-ref", "HEAD", env=runner).code == 0
     assert project.run("council", "plan", epic, env=runner).code == 0
     assert project.run("gate", "plan", epic, env=runner).code == 0
 

@@ -104,7 +104,7 @@ def test_only_a_new_report_fixes_a_failing_test(change):
     again = review(change)
     assert (again.code, again.json["digest"], again.json["fixed_findings"]) == (1, first.json["digest"], [])
     change.write("total.py", "TOTAL = 2\n")
-    assert "earlier revision" in review(change).json["blocking_findings"][0]["explanation"]
+    assert review(change).json["blocking_findings"][0]["status"] == "open"
     mended = review(change, report())
     assert (mended.code, len(mended.json["fixed_findings"])) == (0, 1)
 
@@ -158,3 +158,13 @@ def test_a_failing_test_blocks_votes_made_elsewhere(change, epic):
             change.run("aggregate", "acceptance", epic, "--votes", "votes", "--junit", "junit.xml").code
             == code
         )
+
+
+@pytest.mark.parametrize("case", ['<testcase name="other"/>', '<testcase name="total"><skipped/></testcase>'])
+def test_a_test_that_failed_on_this_content_must_be_seen_to_pass(change, case):
+    def run(cases):
+        return review(change, f"<testsuite>{cases}</testsuite>").code
+
+    assert run('<testcase name="total"><failure/></testcase>') == 1
+    assert run(case) == 1
+    assert run('<testcase name="total"/>') == 0

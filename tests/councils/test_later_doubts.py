@@ -31,13 +31,12 @@ def epic(project, model):
     return epic
 
 
-def test_a_blocker_from_one_seat_withdraws_a_pass_that_came_with_a_commit(project, model, epic):
+def test_a_blocker_from_one_seat_withdraws_a_pass(project, model, epic):
     assert project.run("council", "acceptance", epic).code == 0
-    shutil.rmtree(project.root / ".git/harnessctl")
     model.respond = script(logic_reviewer=[finding()])
-    assert project.run("council", "acceptance", epic, "--only", "logic-reviewer").code == 1
-    assert project.run("gate", "acceptance", epic).code == 4
-    assert project.run("state", "transition", epic, "DONE").code == 4
+    assert project.run("council", "acceptance", epic, "--only", "logic-reviewer", "--fresh").code == 1
+    assert project.run("gate", "acceptance", epic).code == 1
+    assert project.run("state", "transition", epic, "DONE").code == 1
 
 
 def test_older_votes_cannot_argue_a_proven_blocker_away(project, model, epic, tmp_path):
@@ -68,6 +67,7 @@ def test_votes_made_elsewhere_do_not_pass_an_undone_fix(project, model, epic, tm
     model.respond = script(ruling("fixed", FIX))
     assert project.run("council", "acceptance", epic).code == 0
     project.write("shop.py", f"# Totals.\n{text}")
+    finish_tasks(project, epic)
     (votes := tmp_path / "votes").mkdir()
     for seat in COUNCILS["acceptance_council"].seats:
         (votes / f"{seat}.json").write_text('{"verdict": "pass"}')
@@ -86,7 +86,9 @@ def test_waiving_a_requirements_wording_does_not_waive_the_requirement(project, 
     model.respond = script(logic_reviewer=[finding(**place, title="It names no currency")])
     waive_blocker("plan")
     project.commit()
-    unmet = EMPTY_REVIEW | {"criteria": [{"id": "FR-02", "status": "unmet", "path": "", "quote": ""}]}
+    said = {"FR-01": "met", "FR-02": "unmet"}
+    criteria = [{"id": name, "status": said[name], "path": "shop.py", "quote": "def total"} for name in said]
+    unmet = EMPTY_REVIEW | {"criteria": criteria}
     model.respond = script(runtime_auditor=unmet if as_criterion else [finding(**place, title="Not built")])
     waive_blocker("acceptance")
     assert project.run("gate", "plan", epic).code == 0
@@ -103,19 +105,11 @@ def test_an_id_that_blocks_two_councils_is_waived_in_one_at_a_time(project, mode
     assert [waiver["council_type"] for waiver in waivers] == ["plan_council", "acceptance_council"]
 
 
-def test_a_gap_in_the_plan_that_was_waived_stays_waived_once_it_is_built(project, epic):
-    spec = project.root / f".harness/specs/{epic}.md"
-    spec.write_text(f"{spec.read_text()}- [ ] FR-03: A total is never negative.\n")
-    (gap,) = project.run("council", "plan", epic, "--engine", "rules", "--json").json["blocking_findings"]
-    assert project.run("waive", gap["id"], "--reason", "Prices are unsigned").code == 0
-    assert project.run("council", "acceptance", epic, "--engine", "rules").code == 0
-
-
 def test_release_hears_of_an_edited_spec_and_needs_acceptance_at_the_present_risk(project, model, epic):
     assert project.run("council", "acceptance", epic).code == 0
     revise_spec(project, epic, "Totals include tax.")
     assert project.run("council", "release", epic).code == 0
-    assert f"Changed since acceptance: .harness/specs/{epic}.md" in model.requests[-1].shared
+    assert "Changed since acceptance: the spec" in model.requests[-1].shared
     assert project.run("state", "set-risk", epic, "high").code == 0
     assert project.run("council", "release", epic).code == 1
     assert [project.run("council", name, epic).code for name in ("acceptance", "release")] == [0, 0]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.reviewing import BUGGY, FIXED
+from tests.support.dossiers import blocks
+from tests.support.reviewing import BUGGY, finish_tasks
 
 
 @pytest.fixture
@@ -30,40 +31,37 @@ def base_used(project, epic, *flags):
     return project.run("council", "acceptance", epic, "--engine", "rules", "--json", *flags).json["base"]
 
 
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [
-        ("uv.lock", "version = 2\n"),
-        ("CHANGELOG.md", "Totals.\n"),
-        ("tests/test_shop.py", "def test_total(): ...\n"),
-        ("about.py", 'VERSION = "1.1.0"\n'),
-        ("shop.py", FIXED),
-    ],
-)
-def test_a_closing_branch_does_not_displace_the_merged_work(project, epic, path, text):
-    began = project.read_json(state_of(epic))["base_commit"]
+@pytest.mark.parametrize(("path", "text"), [("uv.lock", "version = 2\n"), ("tax.py", "RATE = 20\n")])
+def test_an_epic_is_measured_from_its_recorded_base(project, epic, path, text):
     branch(project, path, text)
-    assert base_used(project, epic) == began
+    assert base_used(project, epic) == project.read_json(state_of(epic))["base_commit"]
 
 
-def test_new_code_is_only_part_of_the_work_once_a_task_was_begun(project, epic):
-    began = project.read_json(state_of(epic))["base_commit"]
-    assert project.run("task", "start", "sh-1.1").code == 0
-    fork = project.commit()
+def test_editing_the_recorded_base_hides_nothing(project, epic):
+    began = base_used(project, epic)
+    project.edit_json(state_of(epic), base_commit=project.git("rev-parse", "HEAD"))
     branch(project, "tax.py", "RATE = 20\n")
-    assert base_used(project, epic, "--base", "main") == fork
     assert base_used(project, epic) == began
 
 
-def test_a_branch_that_reverts_all_the_merged_work_is_judged_by_itself(project, epic):
-    project.git("switch", "--quiet", "--create", "undo")
-    project.git("revert", "--no-commit", "HEAD")
-    project.git("restore", "--source", "main", state_of(epic))
+def test_a_narrow_run_never_satisfies_a_gate_and_fixes_nothing_unread(project, model, epic):
+    branch(project, "broken.py", "def (:\n")
+    middle = project.git("rev-parse", "HEAD")
+    project.write("tax.py", "RATE = 20\n")
     project.commit()
-    assert base_used(project, epic) == project.git("rev-parse", "main")
+    finish_tasks(project, epic)
+    assert project.run("council", "acceptance", epic, "--base", middle).code == 0
+    assert "only part" in project.run("gate", "acceptance", epic).err
+    assert project.run("council", "acceptance", epic).code == 1
+    verdict = project.run("council", "acceptance", epic, "--base", middle, "--json").json
+    assert (verdict["verdict"], verdict["fixed_findings"]) == ("FAIL", [])
 
 
-def test_a_branch_with_all_the_work_leaves_out_other_peoples(project, epic):
-    fork = project.git("rev-parse", "main")
+def test_merged_work_that_has_passed_is_not_read_again(project, model, epic):
+    assert project.run("review", "--base", "HEAD~1").code == 0
     branch(project, "tax.py", "RATE = 20\n")
-    assert base_used(project, epic) == project.read_json(state_of(epic))["base_commit"] == fork
+    finish_tasks(project, epic)
+    assert project.run("council", "acceptance", epic).code == 0
+    assert [path for path, _ in blocks(model.requests[-1].shared, "patch")] == ["tax.py"]
+    assert project.run("council", "release", epic).code == 0
+    assert not blocks(model.requests[-1].shared, "patch")

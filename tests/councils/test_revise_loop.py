@@ -162,9 +162,7 @@ def test_the_loop_ends_even_while_one_seat_is_down(project, model):
     assert fail_four_times(project, epic, "first") == [1, 1, 1, 5]
 
 
-def test_in_ci_a_committed_override_needs_a_policy_ref(project, model, escalated, tmp_path):
-    project.run("override", "plan", escalated, "--reason", "Mine")
-    project.commit()
-    runner = {"CI": "true", "HARNESS_STATE_DIR": str(tmp_path / "runner")}
-    assert project.run("council", "plan", escalated, "--policy-ref", "HEAD", env=runner).code == 0
-    assert project.run("council", "plan", escalated, env=runner).code == 1
+def test_an_escalation_outlives_the_work_trees_records(project, model, escalated):
+    project.git("clean", "-fdx", "--", ".harness/features/*/councils")
+    model.respond = script()
+    assert project.run("council", "plan", escalated).code == 5

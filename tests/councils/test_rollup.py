@@ -124,5 +124,5 @@ def test_the_worst_standing_finding_decides_the_vote(severity, words):
         Finding(severity=severity, title="real"),
         Finding(severity="critical", title="x", demoted="no"),
     ]
-    seat = Vote(role="seat", findings=findings)
-    assert [decided(council, seat).verdict for council in COUNCILS.values()] == words
+    seat = Vote(role="seat")
+    assert [decided(council, seat, findings).verdict for council in COUNCILS.values()] == words

@@ -31,17 +31,17 @@ def test_the_outline_names_every_path_and_excluded_files_show_nothing_more(proje
         "new.py": module("kept"),
         "gone.py": None,
         "uv.lock": "pinned",
-        ".env": "HOST=db7",
+        ".env": "MAILER=plainsecretword",
     }
     (part,) = split(changed(project, before, after | {"a\nb.txt": "odd\n"}))
     assert blocks(part.text, "outline")[0][1].split("\n") == [
-        "added: .env (not shown, excluded by rule: credentials)",
+        "added: .env",
         'added: "a\\nb.txt"',
         "deleted: gone.py",
         "renamed: new.py (was old.py)",
         "added: uv.lock (not shown, excluded by rule: lock)",
     ]
-    assert "pinned" not in part.text and "db7" not in part.text
+    assert "+pinned" not in part.text and "plainsecretword" not in part.text
     assert "-gone = 1" in part.text
 
 
@@ -115,3 +115,10 @@ def test_a_file_too_large_for_a_part_is_divided_and_nothing_is_lost(project, tex
     assert len(parts) > 3 and all(part.paths == ("big.txt",) for part in parts)
     assert max(map(estimate_tokens, pieces)) <= 1000
     assert "".join(pieces).replace("\n", "") == "@@" + "".join(f"+{line}" for line in text.splitlines())
+
+
+def test_a_credential_file_stays_masked_under_a_new_name(project):
+    before = "".join(f"SETTING_{n}=on\n" for n in range(9)) + "MAILER=plainsecretword\n"
+    after = {".env": None, "notes.txt": before.replace("9=on", "9=off") + "LAST=1\n"}
+    (part,) = split(changed(project, {".env": before}, after))
+    assert ("LAST=1" in part.text, "plainsecretword" in part.text) == (True, False)

@@ -26,11 +26,11 @@ def rows(result):
 
 
 def test_read_file_gives_numbered_lines_of_either_version(tools):
-    assert not tools.used
+    assert not tools.calls
     assert rows(tools.call("read_file", {"path": "./src/cart.py"})) == ["1\tdef total():", "2\t    return 2"]
     old = tools.call("read_file", {"path": "src/cart.py", "start_line": 2, "end_line": None, "base": True})
     assert rows(old) == ["2\t    return 1"]
-    assert tools.used
+    assert tools.calls
 
 
 def test_search_and_list_see_only_tracked_files_that_may_be_shown(tools):

@@ -41,7 +41,7 @@ def test_the_refunds_plan_is_blocked_until_it_is_mended(tmp_path):
     assert (mended.code, mended.out.split(":")[0]) == (0, "READY")
     assert "1 fixed, 0 still open, 0 new" in mended.out
     assert shop.run("gate", "plan_council", "sh-1").code == 0
-    assert "history" in assert_valid_files(shop.root)
+    assert "verdict" in assert_valid_files(shop.root)
 
     spec = shop.root / ".harness/specs/sh-1-partial-refunds.md"
     spec.write_text(spec.read_text().replace("20.01", "25.00"))

@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from harnessctl.dossier.junit import read_reports
-from harnessctl.forges.commands import command_in
+from harnessctl.forges.github import event_of, new_comment
+from harnessctl.forges.payload import COMMIT_ID
 from harnessctl.records.councils import COUNCILS, STANCES
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import SEVERITIES, Finding
@@ -16,7 +17,6 @@ from harnessctl.records.votes import Vote
 from harnessctl.reviewers.sarif import read_sarif
 from harnessctl.reviewers.vote_files import read_vote
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.event import COMMIT_ID, github_event
 from harnessctl.workspace.policy import load_policy
 from tests.faults.damage import damaged_text, damaged_value
 
@@ -168,8 +168,6 @@ def epic(project):
 @given(damaged_text(SPEC, MARKDOWN))
 def test_a_spec(project, epic, text):
     project.write(f".harness/specs/{epic}.md", text)
-    # Without the history, no example escalates the next.
-    (project.root / f".harness/features/{epic}/councils/history-plan_council.json").unlink(missing_ok=True)
     result = project.run("council", "plan", epic, "--engine", "rules")
     assert result.code in (0, 1, 2, 3), result.err
 
@@ -195,7 +193,7 @@ def masker(project):
 @given(damaged_text(JUNIT, XML))
 def test_a_junit_report(project, masker, text):
     with suppress(HarnessError):
-        results, _ = read_reports([project.write("junit.xml", text)], project.workspace, masker)
+        results, *_ = read_reports([project.write("junit.xml", text)], project.workspace, masker)
         assert results
         assert "<failure" not in text or "failed" in {result.status for result in results}
 
@@ -219,14 +217,14 @@ def test_a_vote(fields):
 def test_an_event(monkeypatch, name, data):
     monkeypatch.setenv("GITHUB_SHA", HEAD)
     with suppress(HarnessError):
-        event = github_event(name, data.draw(damaged_value(EVENTS[name])))
+        event = event_of(name, data.draw(damaged_value(EVENTS[name])))
         assert COMMIT_ID.fullmatch(event.head)
-        assert event.base in (HEAD, None) or event.base.startswith("origin/")
+        assert event.before in (HEAD, None)
 
 
 @seeded
 @given(damaged_value(COMMENT))
 def test_a_comment_event(payload):
     with suppress(HarnessError):
-        command = command_in(payload)
-        assert command is None or (command.verb, type(command.number)) == ("review", int)
+        found = new_comment("issue_comment", payload)
+        assert found is None or (type(found[0]), type(found[1].body)) == (int, str)

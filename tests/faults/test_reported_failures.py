@@ -104,8 +104,8 @@ def test_text_is_reviewed_and_binaries_are_listed(project, model):
     start_change(project, FIXED)
     verdict = project.run("review", "--json").json
     standings = {file["path"]: file["rule"] or file["status"] for file in verdict["files"]}
-    assert standings == {"menu.txt": "reviewed", "prices.zip": "binary", "shop.py": "reviewed"}
-    assert (verdict["verdict"], "au lait" in model.requests[0].shared) == ("PASS", True)
+    assert standings == {"menu.txt": "reviewed", "prices.zip": "it is not text", "shop.py": "reviewed"}
+    assert (verdict["verdict"], "au lait" in model.requests[0].shared) == ("INCOMPLETE", True)
 
 
 def test_line_endings_change_no_section_or_line(project):

@@ -6,9 +6,9 @@ from html.parser import HTMLParser
 
 import pytest
 
-from harnessctl.councils.tracing import TracedTask
 from harnessctl.reports.formats import render
 from harnessctl.reports.task_graph import MOST_TASKS, task_graph
+from harnessctl.reports.trace import TracedTask
 from tests.support.verdicts import HOSTILE, finding, judged, saying
 
 BROWSER = shutil.which("chromium")

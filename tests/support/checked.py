@@ -2,7 +2,6 @@
 
 import json
 
-from harnessctl.dossier.change import load_change
 from harnessctl.dossier.documents import plan_documents
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import load_plan
@@ -10,6 +9,7 @@ from harnessctl.records.councils import council_named
 from harnessctl.reviewers.checks import run_checks
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.policy import Policy
+from tests.support.changes import load_change
 
 
 def dossier_of(project, council, epic=None, **fields):

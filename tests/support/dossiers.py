@@ -4,12 +4,12 @@ import base64
 import hashlib
 import re
 
-from harnessctl.dossier.change import load_change
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.councils import COUNCILS
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.snapshot import snapshot
+from tests.support.changes import load_change
 
 KEY_LINES = [base64.b64encode(hashlib.sha256(bytes([n])).digest()[:30]).decode() for n in range(12)]
 PRIVATE_KEY = "\n".join(

@@ -18,7 +18,7 @@ from harnessctl.records.base import utc_now
 BOT, REPOSITORY, NUMBER = "github-actions[bot]", "shop/shop", 7
 WRITE_TOKEN, READ_TOKEN = "loopback-write", "loopback-read"
 _REPO, _MERGE_REQUEST = f"/repos/{REPOSITORY}", f"/api/v4/projects/1/merge_requests/{NUMBER}"
-_ACCOUNTS = {BOT: 1}
+_ACCOUNTS = {BOT: 1, "maintainer": 2}
 
 
 class ForgeServer:
@@ -28,7 +28,6 @@ class ForgeServer:
         self.pull, self.diff_lines = pull, diff_lines
         self.comments, self.inline, self.reruns, self.requests = [], [], [], []
         self.permissions = {"maintainer": "write"}
-        self.merged_as = None
         # (method, pattern of the path) to a list of (status, headers); the last one lasts unless it is None.
         self.faults = {}
         self._ids, self._errors = count(100), []
@@ -55,18 +54,14 @@ class ForgeServer:
     def say(self, login, body, at=None):
         number, at = next(self._ids), at or utc_now()
         comment = {"id": number, "node_id": f"IC_{number}", "body": body, "created_at": at, "updated_at": at}
-        self.comments.append(comment | {"user": {"login": login}, "author": {"id": _ACCOUNTS.get(login, 2)}})
+        author = {"id": _ACCOUNTS.get(login, 3), "username": login}
+        self.comments.append(comment | {"user": {"login": login}, "author": author})
         return self.comments[-1]
-
-    def edit(self, comment, body, by):
-        comment.update(
-            body=body, updated_at="2999-01-01T00:00:00Z", editor={"login": by.removesuffix("[bot]")}
-        )
 
     def answer(self, method, url, token, body):
         path, query = urlsplit(url).path, dict(parse_qsl(urlsplit(url).query))
         self.requests.append((method, path))
-        if os.environ.get("FORGE_OPENAPI") and not path.startswith(("/api/v4/", "/graphql")):
+        if os.environ.get("FORGE_OPENAPI") and not path.startswith("/api/v4/"):
             validate(method, path, query, body)
         for (verb, pattern), faults in self.faults.items():
             if verb == method and re.search(pattern, path):
@@ -75,7 +70,7 @@ class ForgeServer:
                     return fault[0], {"message": "A scripted fault"}, fault[1]
         if token not in (WRITE_TOKEN, READ_TOKEN):
             return 401, {}, {}
-        if method != "GET" and path != "/graphql" and token != WRITE_TOKEN:
+        if method != "GET" and token != WRITE_TOKEN:
             return 403, {"message": "Resource not accessible by integration"}, {}
         if len((body or {}).get("body", "")) > 65_536:
             return 422, {"message": "Body is too long"}, {}
@@ -92,9 +87,8 @@ class ForgeServer:
             return 403, {"message": "Resource not accessible by integration"}
         if route == "GET /api/v4/user":
             return 200, {"id": _ACCOUNTS[BOT]}
-        if route == "POST /graphql":
-            comment = next(c for c in self.comments if c["node_id"] == body["variables"]["id"])
-            return 200, {"data": {"node": {"editor": comment.get("editor")}}}
+        if route == "GET /api/v4/projects/1/members/all/2":
+            return 200, {"access_level": 30}
         if route in (f"GET {_REPO}/pulls/{NUMBER}", f"GET {_MERGE_REQUEST}"):
             return 200, self.pull() | {"sha": self.pull()["head"]["sha"]}
         if route in (f"GET {_REPO}/issues/{NUMBER}/comments", f"GET {_MERGE_REQUEST}/notes"):
@@ -102,7 +96,7 @@ class ForgeServer:
         if route in (f"POST {_REPO}/issues/{NUMBER}/comments", f"POST {_MERGE_REQUEST}/notes"):
             return 201, self.say(BOT, body["body"])
         if route in (f"PATCH {_REPO}/issues/comments/{last}", f"PUT {_MERGE_REQUEST}/notes/{last}"):
-            self.edit(next(c for c in self.comments if c["id"] == int(last)), body["body"], BOT)
+            next(c for c in self.comments if c["id"] == int(last)).update(body=body["body"])
             return 200, {}
         if route == f"GET {_REPO}/pulls/{NUMBER}/comments":
             return 200, self.inline
@@ -113,9 +107,6 @@ class ForgeServer:
             return 200, {}
         if match := re.fullmatch(f"GET {_REPO}/collaborators/(.+)/permission", route):
             return 200, {"permission": self.permissions.get(match[1], "read")}
-        if match := re.fullmatch(f"GET {_REPO}/commits/(.+)/pulls", route):
-            merged = {"number": NUMBER, "merged_at": utc_now(), "merge_commit_sha": self.merged_as}
-            return 200, [merged] * (match[1] == self.merged_as)
         if route == f"GET {_REPO}/actions/workflows/pre-merge.yml/runs":
             run = {"id": 55, "event": "pull_request", "status": "completed"}
             return 200, {"workflow_runs": [run] * (query["head_sha"] == self.pull()["head"]["sha"])}

@@ -4,6 +4,7 @@ It proves plumbing, timing and billing, never the quality of a review.
 """
 
 import json
+import re
 import socket
 import threading
 import time
@@ -28,6 +29,16 @@ from tests.support.model_wire import Messages, wire_for
 __all__ = ["EMPTY_REVIEW", "FAULTS", "SLOW_FAULTS", "Block", "Body", "ModelServer", "Reply", "Seen"]
 __all__ += ["Status", "ToolUse"]
 DUMMY_KEY = "loopback-dummy-key"
+
+
+def _with_criteria_met(seen, reply):
+    """A script that says nothing of the criteria finds each of them met, by the README's title."""
+    if not (isinstance(reply, dict) and "findings" in reply) or "criteria" in reply:
+        return reply
+    listing = re.search(r'kind="criteria">\n(.*?)\n</data-', seen.task, re.DOTALL)
+    names = re.findall(r"^(.+?): ", listing[1], re.MULTILINE) if listing else []
+    met = [{"id": name, "status": "met", "path": "README.md", "quote": "# Shop"} for name in names]
+    return reply | {"criteria": met} if met else reply
 
 
 class ModelServer:
@@ -122,7 +133,7 @@ class ModelServer:
             return Status(400, "invalid_request_error", f"The test's script failed: {error!r}")
         if isinstance(action, Status | Body | Reply):
             return action
-        return Reply() if action is None else Reply(action)
+        return Reply(_with_criteria_met(seen, EMPTY_REVIEW if action is None else action))
 
     def _answer(self, seen, wire, readable, out):
         action = self._script(seen, wire)

@@ -19,6 +19,12 @@ from tests.support.forge_server import NUMBER, READ_TOKEN, REPOSITORY, WRITE_TOK
 from tests.support.project import Project
 
 ROOT = Path(__file__).parents[2]
+# A job whose token may read the repository and not write to it.
+NO_PUSH = {
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "url.file:///refused/.pushInsteadOf",
+    "GIT_CONFIG_VALUE_0": "file://",
+}
 _EXPRESSION = re.compile(r"\$\{\{ (.+?) \}\}")
 _PYTHON = f"""#!/bin/sh
 [ -n "$HAND_OVER" ] || exec "{sys.executable}" "$@"
@@ -44,43 +50,12 @@ class Run:
         return [(v["epic_id"], v["council_type"].removesuffix("_council")) for v in self.document["verdicts"]]
 
 
-class _Forge(ForgeServer):
-    """It also knows how the jobs on tags ended."""
-
-    def __init__(self, *arguments):
-        super().__init__(*arguments)
-        # The tag, its commit and the exit code.
-        self.tag_runs = []
-
-    def _route(self, route, query, body):
-        commit = query.get("head_sha") or query.get("sha")
-        runs = [(number, tag, code) for number, (tag, at, code) in enumerate(self.tag_runs) if at == commit]
-        if route == "GET /api/v4/projects/1/pipelines":
-            return 200, [
-                {"id": number, "status": "failed" if code else "success"}
-                for number, tag, code in runs
-                if tag == query["ref"]
-            ]
-        if not (runs and route.endswith("/runs")):
-            return super()._route(route, query, body)
-        listed = [
-            {
-                "id": number,
-                "event": "push",
-                "head_branch": tag,
-                "conclusion": "failure" if code else "success",
-            }
-            for number, tag, code in runs
-        ]
-        return 200, {"workflow_runs": listed}
-
-
 class Pipeline:
     """`project` is the origin. Its `main` is the base, and its `totals` the pull request."""
 
     def __init__(self, project, folder):
         self.project, self.folder = project, folder
-        self.forge = _Forge(self.pull, self._diff_lines)
+        self.forge = ForgeServer(self.pull, self._diff_lines)
         self.from_fork = False
         # Whether jobs run the steps of action.yml, or only the command in this process.
         self.real_steps = False
@@ -126,7 +101,7 @@ class Pipeline:
             git("merge-tree", "--write-tree", base, head),
         )
         git("update-ref", f"refs/pull/{NUMBER}/merge", merge)
-        keyless = {"ANTHROPIC_API_KEY": "", "GITHUB_TOKEN": READ_TOKEN} if self.from_fork else {}
+        keyless = {"ANTHROPIC_API_KEY": "", "GITHUB_TOKEN": READ_TOKEN, **NO_PUSH} if self.from_fork else {}
         return self.job(
             "pull_request", {"pull_request": pull}, f"refs/pull/{NUMBER}/merge", flags, keyless | (env or {})
         )
@@ -139,10 +114,7 @@ class Pipeline:
 
     def pushed(self, ref, before="0" * 40):
         payload = {"ref": ref, "before": before, "repository": {"default_branch": "main"}}
-        run = self.job("push", payload, ref)
-        if ref.startswith("refs/tags/"):
-            self.forge.tag_runs.append((ref.removeprefix("refs/tags/"), run.env["GITHUB_SHA"], run.code))
-        return run
+        return self.job("push", payload, ref)
 
     @contextmanager
     def meanwhile(self):
@@ -155,8 +127,7 @@ class Pipeline:
     def squash(self):
         self.project.git("switch", "--quiet", "main")
         self.project.git("merge", "--quiet", "--squash", "totals")
-        self.forge.merged_as = self.project.commit("Add totals")
-        return self.forge.merged_as
+        return self.project.commit("Add totals")
 
     def checkout(self, ref):
         """One commit and no other ref, as actions/checkout leaves it."""

@@ -17,7 +17,6 @@ FILES = {
     "state": "features/*/state.json",
     "receipt": "features/*/receipts/*.json",
     "verdict": "**/verdict-*.json",
-    "history": "**/history-*.json",
     "vote": "**/votes-*/*.json",
 }
 

@@ -28,7 +28,7 @@ def test_it_holds_the_work_tree_or_the_index_and_changes_neither(edited):
     names = ["a.py", "new.py", "loose.py"]
     assert list(map(snapshot(edited.workspace).read, names)) == [b"edited\n", b"new\n", None]
     assert list(map(snapshot(edited.workspace, staged=True).read, names)) == [b"staged\n", None, None]
-    assert untracked(edited.workspace) == ["loose.py"]
+    assert untracked(edited.workspace, snapshot(edited.workspace)) == ["loose.py"]
     assert ((git_dir / "index").read_bytes(), sorted(git_dir.iterdir())) == before
 
 

@@ -6,7 +6,7 @@ from harnessctl.workspace.epics import load_epic
 from harnessctl.workspace.state import (
     NEXT_STAGES,
     editing_state,
-    gating_council,
+    gates_crossed,
     load_state,
     new_state,
     transition,
@@ -17,7 +17,7 @@ def reachable(start, without):
     """The stages that an epic can get to while the council `without` never passes."""
     stages = [start]
     for stage in stages:
-        ungated = [step for step in NEXT_STAGES[stage] if gating_council(stage, step) != without]
+        ungated = [step for step in NEXT_STAGES[stage] if without not in gates_crossed(stage, step)]
         stages.extend(step for step in ungated if step not in stages)
     return set(stages)
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from harnessctl.dossier.change import Change
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Place, Plan, PlanReceipt
 from harnessctl.dossier.specs.coverage import covering_tasks
 from harnessctl.dossier.specs.identifiers import id_key
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
-from harnessctl.workspace.files import Files
 from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.snapshot import content_id
 
@@ -109,32 +109,43 @@ def failed_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 
 @on_plan
 def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
-    """Later tasks outdate earlier receipts as a matter of course, so one current receipt is enough."""
+    """Later tasks outdate earlier receipts as a matter of course.
+
+    So some run must cover the whole change, and each command must have run since its files last changed.
+    """
     dated = [receipt for receipt in _in_force(plan) if receipt.passed and receipt.content_digest]
-    tree = dossier.tree
-    if not dated or not tree or content_id(tree) in {receipt.content_digest for receipt in dated}:
+    tree, change = dossier.tree, dossier.change
+    if not dated or not tree or dossier.was_released:
         return
+    present = content_id(tree)
     # A rebase or a merge moves the rest of the tree and leaves the tested change as it was.
     intact = [
-        receipt.changed_blobs
+        receipt
         for receipt in dated
-        if receipt.changed_blobs
-        and all(tree.blob_id(path) == blob for path, blob in receipt.changed_blobs.items())
+        if receipt.content_digest == present
+        or (
+            receipt.changed_blobs
+            and all(tree.blob_id(path) == blob for path, blob in receipt.changed_blobs.items())
+        )
     ]
-    changed = dossier.change.blobs().keys() if dossier.change else set()
-    if not any(changed <= tested.keys() for tested in intact):
-        # Measured from the epic's own base, a change also holds whatever others have landed since.
-        is_release, merged = dossier.council.type == "release_council", dossier.trusted.files
-        only_joined = any(
-            is_release or all(_is_merged(path, tree, merged) for path in changed - tested.keys())
-            for tested in intact
+    rerun = {receipt.commands for receipt in intact}
+    stale = [receipt for receipt in dated if receipt.commands not in rerun and receipt.changed_blobs]
+    if not stale and any(receipt.content_digest == present for receipt in intact):
+        return
+    # Measured from the epic's own base, a change also holds whatever others have landed since.
+    own = {path for path in change.blobs() if not _is_merged(path, change)} if change else set()
+    untested = [own - receipt.changed_blobs.keys() for receipt in intact]
+    if stale or not untested or all(untested):
+        receipt = (stale or dated)[-1]
+        has_landed = dossier.council.type == "release_council" or (
+            isinstance(dossier.trusted.files, TreeFiles) and change and not change.merged
         )
         yield finding(
-            "medium" if only_joined else "high",
+            "medium" if intact and not stale and has_landed else "high",
             "No passing receipt is for the content under review",
-            dated[-1],
-            "Files changed after every recorded run, so this content has never been tested.",
-            _record_again(dated[-1].task_id),
+            receipt,
+            "Files changed after this recorded run, so its tests have never seen this content.",
+            _record_again(receipt.task_id),
         )
 
 
@@ -152,8 +163,8 @@ def not_accepted(dossier: Dossier) -> Iterator[Finding]:
         )
 
 
-def _is_merged(path: str, tree: TreeFiles, policy_ref: Files) -> bool:
-    return isinstance(policy_ref, TreeFiles) and policy_ref.blob_id(path) == tree.blob_id(path)
+def _is_merged(path: str, change: Change) -> bool:
+    return change.merged is not None and change.merged.blob_id(path) == change.tree.blob_id(path)
 
 
 def _in_force(plan: Plan) -> list[PlanReceipt]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from harnessctl.dossier.change import Change
+from harnessctl.dossier.content_kinds import as_utf8
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.path_kinds import is_documentation, may_be_test
 from harnessctl.dossier.plan import Place
@@ -109,7 +110,8 @@ def _fits(change: Change, blob: str) -> bool:
 
 def _text(change: Change, blob: str | None) -> str:
     """Of a binary file, the runs of text in it."""
-    text = decode(change.tree.repository.blob(blob)) if blob and _fits(change, blob) else ""
+    data = change.tree.repository.blob(blob) if blob and _fits(change, blob) else b""
+    text = decode(as_utf8(data) or data)
     return " ".join(_READABLE_RUN.findall(text)) if "\0" in text else text
 
 

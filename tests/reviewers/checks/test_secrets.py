@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from harnessctl.dossier.change import load_change
 from harnessctl.workspace.policy import Policy
+from tests.support.changes import load_change
 from tests.support.checked import SoundEpic, dossier_of, findings_in, reviewed, severities
 from tests.support.secrets import noise, token
 

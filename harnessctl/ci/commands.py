@@ -1,0 +1,173 @@
+"""`/harness override`, `waive`, `approve`, `retry` and `review` in a pull request's comments."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from harnessctl.ci.plan import Plan
+from harnessctl.councils import actions
+from harnessctl.councils.case import Case
+from harnessctl.forges.interface import Comment, Thread
+from harnessctl.ledger.entries import Noted
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.text import one_line
+from harnessctl.records.verdicts import Verdict
+from harnessctl.scope.resolve import Scope
+
+_COMMAND = re.compile(r"\s*/harness(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
+_COMMIT = re.compile(r"`?([0-9a-f]{7,64})`?", re.IGNORECASE)
+# A shorter prefix is cheap to make a second commit for.
+SAFE_PREFIX = 12
+_USAGE = (
+    "Use `/harness override [COMMIT] REASON`, `/harness approve [COMMIT] REASON`, "
+    "`/harness waive FINDING REASON`, `/harness retry REASON` or `/harness review`."
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    verb: str
+    words: list[str]
+    comment: Comment
+
+
+def command_in(comment: Comment) -> Command | None:
+    match = _COMMAND.fullmatch(comment.body)
+    return Command((match[1] or "").lower(), (match[2] or "").split(), comment) if match else None
+
+
+class PullRequestLog:
+    """What the ledger notes of one pull request: the commits that were shown, and the commands obeyed."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._ledger, self._subject = scope.ledger, scope.subject(None)
+
+    def notes(self, about: str) -> list[Noted]:
+        return self._ledger.about(f"{self._subject} {about}", Noted)
+
+    def note(self, about: str, value: str, text: str = "") -> None:
+        self._ledger.add(Noted(topic=f"{self._subject} {about}", value=value, text=text))
+
+    def answer_to(self, command: Command) -> str | None:
+        return next(
+            (note.text for note in self.notes("commands") if note.value == str(command.comment.id)), None
+        )
+
+    def show(self, head: str) -> None:
+        if head != self.shown_before(None):
+            self.note("shown", head)
+
+    def shown_before(self, time: str | None) -> str | None:
+        earlier = (
+            note.value
+            for note in reversed(self.notes("shown"))
+            if time is None or datetime.fromisoformat(note.at) < datetime.fromisoformat(time)
+        )
+        return next(earlier, None)
+
+
+@dataclass(frozen=True)
+class Commands:
+    plan: Plan
+    thread: Thread
+    strict: bool
+    # An older version's comment has lost some findings, and a person may choose to go on without them.
+    has_lost_findings: bool
+
+    def obey(self, command: Command) -> str:
+        """Each comment is obeyed once, however often a job is run."""
+        log, by = PullRequestLog(self.plan.scope), command.comment.by
+        if done := log.answer_to(command):
+            return done
+        if not self.thread.can_write(by):
+            raise HarnessError(f"{by} has no write access, so the command was ignored")
+        verbs: dict[str, Callable[[Command], str]] = {
+            "override": self._override,
+            "approve": self._approve,
+            "waive": self._waive,
+            "retry": self._retry,
+            "review": lambda _: f"asked for a review of {self._head[:SAFE_PREFIX]}",
+        }
+        if command.verb not in verbs:
+            raise HarnessError(f"There is no command {one_line(command.verb, 40)!r}", _USAGE)
+        done = self.plan.scope.masker.mask_known(f"{by} {verbs[command.verb](command)}")
+        log.note("commands", str(command.comment.id), done)
+        return done
+
+    @property
+    def _head(self) -> str:
+        return str(self.plan.change.head)
+
+    def _override(self, command: Command) -> str:
+        reason = self._reason_for_what_was_seen(command)
+
+        def unless_passed(case: Case) -> Verdict:
+            with suppress(HarnessError):
+                if not (verdict := case.accepted()).exit_code(self.strict):
+                    return verdict
+            return actions.override(case, command.comment.by, reason)
+
+        self._each(unless_passed)
+        self._give_up_lost_findings()
+        return f"overrode {self._head[:SAFE_PREFIX]}: {reason}"
+
+    def _approve(self, command: Command) -> str:
+        reason = self._reason_for_what_was_seen(command)
+        approved = actions.approve(self.plan.scope, self._cases(), command.comment.by, reason)
+        return f"approved {one_line('; '.join(each.summary for each in approved), 200)} ({reason})"
+
+    def _waive(self, command: Command) -> str:
+        reason = _reason(command.words[1:])
+        waiver = actions.waive(
+            self.plan.scope, command.words[0].strip("`:,"), command.comment.by, reason, None
+        )
+        return f"waived {waiver.finding.id}: {reason}"
+
+    def _retry(self, command: Command) -> str:
+        reason = _reason(command.words)
+        if self._give_up_lost_findings():
+            return f"went on without the findings that were lost: {reason}"
+        if not (escalated := [case for case in self._cases() if case.owed.loop.escalated]):
+            raise HarnessError(
+                "No council has escalated", "To run the check again, comment `/harness review`."
+            )
+        for case in escalated:
+            actions.retry(case, command.comment.by, reason)
+        return f"allowed a new set of rounds: {reason}"
+
+    def _give_up_lost_findings(self) -> bool:
+        if self.has_lost_findings:
+            PullRequestLog(self.plan.scope).note("lost findings", "given up")
+        return self.has_lost_findings
+
+    def _cases(self) -> list[Case]:
+        cases: list[Case] = []
+        self._each(cases.append)
+        return cases
+
+    def _each(self, act: Callable[[Case], Verdict | None]) -> None:
+        for _, result in self.plan.carry_out(act):
+            if isinstance(result, HarnessError):
+                raise result
+
+    def _reason_for_what_was_seen(self, command: Command) -> str:
+        """A push must not slip in between a person's look and their word."""
+        head, named = self._head, _COMMIT.fullmatch(command.words[0]) if command.words else None
+        prefix = named[1].lower() if named else ""
+        reason = _reason(command.words[1:] if named else command.words)
+        was_shown = PullRequestLog(self.plan.scope).shown_before(command.comment.at) == head
+        if not (head.startswith(prefix) and (was_shown or len(prefix) >= SAFE_PREFIX)):
+            raise HarnessError(
+                f"The pull request is at {head[:SAFE_PREFIX]}, which may not be the commit that you saw",
+                f"Look at it, then comment `/harness {command.verb} {head[:SAFE_PREFIX]} REASON`.",
+            )
+        return reason
+
+
+def _reason(words: list[str]) -> str:
+    reason = one_line(" ".join(words).removeprefix("--reason").strip(), 300)
+    if not reason:
+        raise HarnessError("The command gives no reason", _USAGE)
+    return reason

@@ -1,0 +1,214 @@
+"""One CI job on one event: plan, obey, judge, publish."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from harnessctl.ci import judging, presentation, runner
+from harnessctl.ci.commands import Command, Commands, PullRequestLog, command_in
+from harnessctl.ci.comment import SummaryComment
+from harnessctl.ci.outcome import Outcome
+from harnessctl.ci.plan import Plan, plan_for
+from harnessctl.ci.upgrade import import_comment
+from harnessctl.dossier.change import READ_BEFORE
+from harnessctl.forges import github
+from harnessctl.forges.interface import Event, ForgeError, Service
+from harnessctl.ledger.git_store import BRANCH
+from harnessctl.ledger.store import LedgerError
+from harnessctl.records.errors import HarnessError, IncompleteError
+from harnessctl.records.verdicts import Verdict
+from harnessctl.reports.markdown import text
+from harnessctl.scope.options import Options
+from harnessctl.scope.resolve import Scope, resolve
+
+_COMMANDS_SHOWN = 10
+_LOST_FINDINGS = IncompleteError(
+    "The summary comment of version 0.1 is damaged or was too small, so blockers may be forgotten",
+    "Someone with write access can go on without them: `/harness retry REASON`.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    options: Options
+    # Tells this job's comments from another's on the same pull request.
+    name: str
+    reports: Path
+    strict: bool = False
+    votes: Path | None = None
+    # Epics that a tag releases even if their files are as at the last release.
+    releases: tuple[str, ...] = ()
+
+
+class Job:
+    def __init__(self, service: Service | None, event: Event | None, settings: Settings) -> None:
+        self._service, self._event, self._settings = service, event, settings
+        self._notices: list[str] = []
+        self._is_on_record = False
+        self._has_lost_findings = False
+        self._comment: SummaryComment | None = None
+        if service and service.thread and event and event.number and event.kind == "pull":
+            try:
+                self._comment = SummaryComment(service.thread(event.number), settings.name)
+            except ForgeError as error:
+                self._notices.append(str(error))
+
+    @cached_property
+    def scope(self) -> Scope:
+        options, event = self._settings.options, self._event
+        return resolve(
+            options if event and event.head else replace(options, head=options.head or "HEAD"), event
+        )
+
+    @cached_property
+    def plan(self) -> Plan:
+        plan = plan_for(self.scope, self._settings.releases)
+        size = memory = None
+        with _tolerating("The pull request's comments were not read"):
+            size, memory = map(self._comment.note, ("ledger", "memory")) if self._comment else (None, None)
+        if size and size.isdecimal() and self.scope.is_shared and self._ledger_is_smaller(int(size)):
+            raise LedgerError(
+                "The shared ledger was rewritten or deleted, so blockers may be missing from it",
+                f"Put {BRANCH} back from a clone. To go on without them, delete the summary comment.",
+            )
+        if memory and not import_comment(
+            plan, memory, f"{self._event and self._event.number}/{self._settings.name}"
+        ):
+            self._has_lost_findings = not PullRequestLog(self.scope).notes("lost findings")
+        return plan
+
+    def judge(self) -> Outcome:
+        outcome, settings = Outcome(), self._settings
+        try:
+            with self._recording(outcome):
+                self._obey_waiting_commands()
+                for run, result in self.plan.carry_out(partial(judging.judge, votes=settings.votes)):
+                    if isinstance(result, HarnessError):
+                        outcome.fail(result, run)
+                    elif run.epic_id or _has_a_say(result, is_alone=not outcome.verdicts):
+                        outcome.add(result, strict=settings.strict)
+                    elif not outcome.verdicts:
+                        outcome.notices += result.notices
+                outcome.notices += self.plan.notices
+                if self._comment:
+                    log = PullRequestLog(self.scope)
+                    log.show(str(self.plan.change.head))
+                    outcome.notices += [note.text for note in log.notes("commands")[-_COMMANDS_SHOWN:]]
+                    if self._has_lost_findings and not log.notes("lost findings"):
+                        raise _LOST_FINDINGS
+        except HarnessError as error:
+            outcome.fail(error)
+        outcome.notices += self._notices
+        return outcome
+
+    def obey(self, command: Command) -> str:
+        with self.scope.ledger.batch():
+            return self._commands().obey(command)
+
+    def publish(self, outcome: Outcome) -> None:
+        """Nothing here changes the outcome."""
+        settings, plan = self._settings, self.__dict__.get("plan")
+        page = partial(presentation.page, self._service, self._event, outcome, strict=settings.strict)
+        runner.set_outputs(presentation.outputs(outcome) | {"report-path": str(settings.reports)})
+        runner.annotate(outcome.verdicts, outcome.notices)
+        runner.write_summary(page(runner.SUMMARY_LIMIT))
+        with _tolerating("The pull request was not updated; the job's summary has every finding"):
+            if (comment := self._comment) and (self._is_on_record or not comment.note("memory")):
+                head, earlier = self._event and self._event.head, comment.note("ledger") or ""
+                if comment.thread.head() != head:
+                    raise HarnessError("It has a newer commit than this job's")
+                size = self.scope.ledger.store.size() * self.scope.is_shared if self._is_on_record else 0
+                comment.write(size or (int(earlier) if earlier.isdecimal() else 0), page)
+                if plan:
+                    comment.write_inline(str(head), presentation.inline_comments(outcome, plan.change))
+        with _tolerating("The reports were not all written"):
+            presentation.write_reports(settings.reports, page(None), outcome, plan, settings.strict)
+
+    @contextmanager
+    def _recording(self, outcome: Outcome) -> Iterator[None]:
+        """A model's answer that is not on record could be rerolled. The checks would repeat theirs."""
+        ledger, is_judged = self.scope.ledger, False
+        try:
+            with ledger.batch():
+                yield
+                is_judged = True
+            self._is_on_record = True
+        except LedgerError as error:
+            self.scope.keep_unsaved()
+            if not is_judged or any(
+                verdict.usage.requests and not verdict.replayed for verdict in outcome.verdicts
+            ):
+                raise
+            outcome.notices.append(f"This run is not on record. {error}")
+
+    def _ledger_is_smaller(self, size: int) -> bool:
+        store = self.scope.ledger.store
+        if store.size() < size:
+            store.refresh()  # Another job may have pushed and commented since it was fetched.
+        return store.size() < size
+
+    def _commands(self) -> Commands:
+        assert self._comment
+        return Commands(self.plan, self._comment.thread, self._settings.strict, self._has_lost_findings)
+
+    def _obey_waiting_commands(self) -> None:
+        """One that is refused is noted too, or it would take effect on some later commit."""
+        comments = []
+        with _tolerating("Commands in the comments were not read"):
+            comments = self._comment.thread.waiting_comments() if self._comment else []
+        for command in filter(None, map(command_in, comments)):
+            try:
+                self._commands().obey(command)
+            except (ForgeError, LedgerError):
+                raise
+            except HarnessError as refusal:
+                PullRequestLog(self.scope).note(
+                    "commands", str(command.comment.id), f"To {command.comment.by}: {refusal}"
+                )
+
+
+def obey_on_github(number: int, command: Command, settings: Settings, workflow: str | None) -> str:
+    """Records the decision, then runs the required check again so that it shows the result."""
+    api = github.GitHub()
+    thread, by = github.PullRequest(api, number), command.comment.by
+    if not thread.can_write(by):
+        raise HarnessError(f"{by} has no write access, so the command was ignored")
+    try:
+        event = api.pull(number)
+        job = Job(github.SERVICE, event, settings)
+        done = job.obey(command)
+        # The job of a fork's pull request has no key and cannot write, so this one does its work.
+        if event.outside:
+            job.publish(job.judge())
+        try:
+            api.run_again(workflow or github.own_workflow(), str(event.head))
+        except HarnessError as error:
+            cause = f"That is on record, but the check was not run again: {error.cause}"
+            raise HarnessError(cause, f"{error.remedy} Then re-run the check by hand.") from error
+    except HarnessError as error:
+        with suppress(HarnessError):
+            thread.write(f"harnessctl, to {text(by)}: {text(str(error))}")
+        raise
+    return done
+
+
+def _has_a_say(review: Verdict, *, is_alone: bool) -> bool:
+    """`review` is not shown if it found nothing in bookkeeping, or in what other councils have read."""
+    work = [file for file in review.files if file.rule != "harness-data"]
+    own = (
+        work
+        if is_alone
+        else [file for file in work if file.status != "excluded" and file.rule != READ_BEFORE]
+    )
+    is_a_return = is_alone and not review.files
+    return bool(own or is_a_return or review.override or review.advisory_findings or not review.passed)
+
+
+@contextmanager
+def _tolerating(consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except (HarnessError, OSError) as error:
+        runner.warn(f"{consequence}. {error}")

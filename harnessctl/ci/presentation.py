@@ -1,0 +1,97 @@
+"""A job's outcome as a page of Markdown, inline comments, report files and outputs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from harnessctl.ci.commands import SAFE_PREFIX
+from harnessctl.ci.outcome import Outcome
+from harnessctl.ci.plan import REVIEW, Plan
+from harnessctl.ci.runner import run_url
+from harnessctl.dossier.change import Change
+from harnessctl.forges.interface import Event, Inline, Service
+from harnessctl.records.errors import ExitCode
+from harnessctl.records.findings import rank, worst
+from harnessctl.reports.epic_view import view_epic
+from harnessctl.reports.formats import write_report
+from harnessctl.reports.markdown import finding_comment, summary, text
+from harnessctl.workspace.writing import write_atomic
+
+NOT_REVIEWED = "NOT_REVIEWED"
+BOOKKEEPING = "The change touches only bookkeeping in .harness/, and no epic's stage calls for a council."
+_FILES = {"sarif": "report.sarif", "junit": "junit.xml", "codequality": "codequality.json"}
+_STEPS = {
+    ExitCode.ESCALATED: "A person must decide; a push will not be reviewed.",
+    ExitCode.INCOMPLETE: "Put right what could not be judged, then re-run the check.",
+}
+
+
+def page(
+    service: Service | None, event: Event | None, outcome: Outcome, limit: int | None, *, strict: bool
+) -> str:
+    head = (event and event.head) or next((verdict.head for verdict in outcome.verdicts if verdict.head), "")
+    closing = "\n---\n\n" + f"Commit {head}.\n\n" * bool(head)
+    closing += "".join(f"- {text(note, 400)}\n" for note in outcome.notices[:20])
+    # A waiver or override that is made on the command line and committed would not count here.
+    takes_commands = bool(outcome.exit_code and service and service.thread and event and event.kind == "pull")
+    if takes_commands and service:
+        closing += (
+            f"\n**Next:** {_next_step(outcome, head[:SAFE_PREFIX])} {service.after_command}".rstrip() + "\n"
+        )
+    if not outcome.verdicts:
+        return f"## ⚪ Nothing was reviewed\n\n{text(BOOKKEEPING)}\n{closing}"
+    room = limit and limit - len(closing)
+    steps = not takes_commands
+    return summary(outcome.verdicts, limit=room, full_report=run_url(), strict=strict, steps=steps) + closing
+
+
+def _next_step(outcome: Outcome, head: str) -> str:
+    if (
+        all(verdict.passed or verdict.awaits_approval for verdict in outcome.verdicts)
+        and outcome.exit_code is ExitCode.ESCALATED
+    ):
+        return (
+            f"Undo the loosening, or someone with write access can comment `/harness approve {head} REASON`."
+        )
+    return (
+        f"{_STEPS.get(outcome.exit_code, 'Push a fix.')} With write access, you can comment "
+        f"`/harness override {head} REASON`, `/harness waive FINDING REASON` or `/harness retry REASON`."
+    )
+
+
+def inline_comments(outcome: Outcome, change: Change) -> Iterator[tuple[str, Inline]]:
+    """One line outside the diff would fail the whole review, so such findings stay in the summary alone."""
+    files = {file.path: file for file in change.files}
+    findings = [finding for verdict in outcome.verdicts for finding in verdict.blocking_findings]
+    findings += [
+        finding
+        for verdict in outcome.verdicts
+        for finding in verdict.advisory_findings
+        if finding.stands and rank(finding.severity) >= rank("medium")
+    ]
+    for finding in findings:
+        hunks = files[finding.path].hunks if finding.path in files and finding.side == "head" else []
+        shown = (line for line in finding.lines if any(first <= line <= last for first, last in hunks))
+        if line := next(shown, None):
+            yield finding.id, Inline(finding.path, line, finding_comment(finding))
+
+
+def write_reports(folder: Path, markdown: str, outcome: Outcome, plan: Plan | None, strict: bool) -> None:
+    write_atomic(folder / "report.md", markdown)
+    for format, name in _FILES.items():
+        write_report(format, folder / name, outcome.verdicts, strict=strict)
+    for epic_id in dict.fromkeys(verdict.epic_id for verdict in outcome.verdicts) if plan else ():
+        own = [verdict for verdict in outcome.verdicts if verdict.epic_id == epic_id]
+        epics = [view_epic(plan.scope, epic_id)] if plan and epic_id else []
+        write_report("html", folder / f"{epic_id or REVIEW}.html", own, epics, strict=strict)
+
+
+def outputs(outcome: Outcome) -> dict[str, str]:
+    """The word of a verdict that set the exit code. Among passes, an override shows first."""
+    pairs = zip(outcome.verdicts, outcome.codes, strict=True)
+    deciding = [verdict for verdict, code in pairs if code is outcome.exit_code]
+    deciding.sort(key=lambda verdict: verdict.override is not None)
+    return {
+        "verdict": deciding[-1].verdict if deciding else NOT_REVIEWED,
+        "severity": worst(verdict.severity for verdict in outcome.verdicts),
+        "exit-code": str(int(outcome.exit_code)),
+    }

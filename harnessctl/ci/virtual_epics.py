@@ -1,0 +1,41 @@
+"""Epics for spec folders that no epic links. They exist for one job, in memory."""
+
+import posixpath
+from collections.abc import Mapping
+
+from harnessctl.dossier.specs.linked_sources import layout_of
+from harnessctl.records.base import fingerprint
+from harnessctl.records.text import slugify
+from harnessctl.workspace.epics import Epic, epic_path
+from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.state import new_state, state_path
+
+
+class _WithRecords(TreeFiles):
+    def __init__(self, tree: TreeFiles, records: Mapping[str, bytes]) -> None:
+        super().__init__(tree.repository, tree.id)
+        self._records = records
+
+    def read(self, path: str) -> bytes | None:
+        return self._records.get(path) or super().read(path)
+
+    def under(self, folder: str) -> list[str]:
+        added = (path for path in self._records if f"/{path}".startswith(f"/{folder}/".replace("//", "/")))
+        return sorted({*super().under(folder), *added})
+
+
+def with_records(workspace: Workspace, tree: TreeFiles, records: Mapping[str, bytes]) -> Workspace:
+    return workspace.viewing(_WithRecords(tree, records))
+
+
+def epic_for(head: Workspace, folder: str) -> tuple[str, dict[str, bytes]]:
+    """Its id, and its files."""
+    title = posixpath.basename(folder)
+    epic_id = f"spec-{slugify(title)}-{fingerprint(folder)[:6]}"
+    stage = "PLAN" if layout_of(head.files, folder).task_list else "SPEC"
+    records = {
+        epic_path(head, epic_id): Epic(id=epic_id, title=title, state=stage, linked=folder),
+        state_path(head, epic_id): new_state(epic_id, "medium", stage),
+    }
+    return epic_id, {path: record.model_dump_json().encode() for path, record in records.items()}

@@ -1,0 +1,98 @@
+"""The one place that says whether a recorded run counts. It decides afresh, and takes no verdict's word."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from enum import Enum, auto
+
+from harnessctl.councils.decide import decide
+from harnessctl.councils.owed import Owed
+from harnessctl.ledger.entries import Ballot, Judged
+from harnessctl.records.councils import highest_risk
+from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
+from harnessctl.records.verdicts import Verdict
+
+BallotOf = Callable[[Judged], Ballot | None]
+
+
+class Need(Enum):
+    # A verdict on this very content: `gate`, gated moves and `ci`.
+    FRESH = auto()
+    # Later edits have each passed a review of their own: moves after VERIFY.
+    STILL_GOOD = auto()
+    # The caller reads the later edits itself: the release council.
+    EARLIER = auto()
+
+
+class NoVerdict(IncompleteError):
+    """The council has not sat."""
+
+
+class Stale(IncompleteError):
+    """There is a verdict, but on other content or by another standard."""
+
+
+class Escalated(HarnessError):
+    exit_code = ExitCode.ESCALATED
+
+    def __init__(self, owed: Owed) -> None:
+        target = f"{owed.council.type} {owed.epic_id} --reason TEXT"
+        remedy = f"A person must run `harnessctl retry {target}` or `harnessctl override {target}`."
+        super().__init__(f"{owed.council.type} on {owed.epic_id} has escalated", remedy)
+
+
+def accept(owed: Owed, ballot_of: BallotOf, need: Need = Need.FRESH, passed: Collection[str] = ()) -> Verdict:
+    """The verdict that holds now, passing or not. Raises if there is none to believe.
+
+    `passed` are the changed files whose present version has passed a review.
+    """
+    if owed.loop.escalated and not owed.override:
+        raise Escalated(owed)
+    runs = [run for run in reversed(owed.loop.runs) if run.ballot or run.override]
+    run = next((run for run in runs if run.digest == owed.digest and run.ballot), None)
+    if not (run or owed.override):
+        run = next((run for run in runs if need is not Need.FRESH and (run.is_round or not run.passed)), None)
+        if run is None or not _carries_over(run, owed, need, passed):
+            raise _refusal(owed, runs)
+        owed = replace(owed, files=(), unreadable=(), results=run.results, override=run.override)
+    verdict = decide(owed, ballot_of(run) if run else None)
+    require_counting(owed, verdict, was_complete=bool(run and run.complete))
+    return verdict
+
+
+def require_counting(owed: Owed, verdict: Verdict, *, was_complete: bool = True) -> None:
+    """A run can pass on less than a gate needs."""
+    if not verdict.passed or verdict.override:
+        return
+    if not owed.counts(verdict.engine):
+        remedy = f'{_rerun(owed)} with a model, or set engine = "rules" in policy.'
+        raise IncompleteError("No model reviewed this, and policy does not accept the checks alone", remedy)
+    if not (owed.is_complete and was_complete):
+        raise _too_narrow(owed)
+
+
+def _carries_over(run: Judged, owed: Owed, need: Need, passed: Collection[str]) -> bool:
+    if highest_risk(run.risk, owed.stated_risk) != run.risk:
+        return False
+    if need is Need.EARLIER:
+        return True
+    exempt = {file.path for file in owed.files if file.status == "excluded"}
+    return run.spec == owed.spec and not owed.unreadable and owed.edited_since(run) <= exempt.union(passed)
+
+
+def _refusal(owed: Owed, runs: list[Judged]) -> IncompleteError:
+    if not runs:
+        return NoVerdict("There is no verdict in the ledger", f"{_rerun(owed)}.")
+    if not runs[0].complete:
+        return _too_narrow(owed)
+    cause = "The verdict is stale: the content or the standard has changed since it was made"
+    return Stale(cause, f"{_rerun(owed)} again.")
+
+
+def _too_narrow(owed: Owed) -> IncompleteError:
+    since = f", which is everything since {owed.range.required[:12]}" if owed.range else ""
+    return Stale(f"The run read only part of what is owed{since}", f"{_rerun(owed)} without --base.")
+
+
+def _rerun(owed: Owed) -> str:
+    command = f"council {owed.council.type} {owed.epic_id}" if owed.epic_id else "review"
+    return f"Run `harnessctl {command}`"

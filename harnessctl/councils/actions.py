@@ -1,0 +1,175 @@
+"""What only a person may do: retry, override, waive and approve."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+
+from harnessctl.councils.case import Case, open_case
+from harnessctl.councils.decide import decide
+from harnessctl.councils.interrupts import log_escalations, pay_for_retry
+from harnessctl.councils.outputs import remove_verdict, write_verdict
+from harnessctl.councils.run import conclude, last_ballot
+from harnessctl.councils.upgrade import import_stored
+from harnessctl.findings.merging import duplicates, same_place
+from harnessctl.ledger.entries import Approved, Ballot, Judged, Noted, Overridden, Raised, Retried, Waived
+from harnessctl.ledger.rounds import Retry
+from harnessctl.records.base import utc_now
+from harnessctl.records.councils import COUNCILS, CouncilType
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.findings import Finding, Waiver
+from harnessctl.records.verdicts import Loosening, Override, Verdict
+from harnessctl.scope.approvals import record_waiver
+from harnessctl.scope.loosenings import StandardEdits, waiver_loosening
+from harnessctl.scope.resolve import Scope
+from harnessctl.workspace.epics import epic_ids
+from harnessctl.workspace.waivers import WAIVERS_FILE, add_waiver, load_waivers
+
+
+def retry(case: Case, by: str, reason: str) -> Retry:
+    scope, owed, reason = case.scope, case.owed, _given(case.scope, reason)
+    if not (owed.loop.escalated and owed.epic_id):
+        cause = f"{owed.council.type} on {owed.epic_id} has not escalated, so there is nothing to retry"
+        raise HarnessError(cause, f"Run `harnessctl council {owed.council.type} {owed.epic_id}`.")
+    log_escalations(scope, owed.epic_id, owed.council, owed.loop)
+    pay_for_retry(scope, owed.epic_id, owed.council, owed.loop)
+    entry = Retried(topic=case.subject, council=owed.council.type, by=by, reason=reason)
+    scope.ledger.add(entry)
+    # It says that the council has escalated.
+    remove_verdict(case)
+    scope.ledger.save()
+    loop = owed.loop.retried(entry)
+    write_verdict(case, decide(replace(owed, loop=loop), last_ballot(case)))
+    return loop.retries[-1]
+
+
+def override(case: Case, by: str, reason: str) -> Verdict:
+    """It passes this content alone, loosenings and all. The blockers stay open for any other."""
+    scope, owed, reason = case.scope, case.owed, _given(case.scope, reason)
+    log_escalations(scope, owed.epic_id, owed.council, owed.loop)
+    given = owed.override
+    if not given or (given.by, given.reason) != (by, reason):
+        said = (
+            run.verdict
+            for run in reversed(owed.loop.runs)
+            if run.content == owed.content and not run.override
+        )
+        given = Override(by=by, reason=reason, at=utc_now(), digest=owed.digest, replaces=next(said, None))
+        about = {"council": owed.council.type, "epic_id": owed.epic_id, "standard": owed.standard}
+        scope.ledger.add(Overridden.model_validate({"topic": owed.content, "override": given, **about}))
+    _approve(scope, owed.unapproved, by, reason)
+    # On its own, so that a failure to record it is an error and not a notice.
+    scope.ledger.save()
+    return conclude(replace(case, owed=replace(owed, override=given, unapproved=())), last_ballot(case))
+
+
+def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[Loosening]:
+    """On a laptop it also approves the branch's edits to the standard, which CI will ask about."""
+    reason, waiting = _given(scope, reason), [each for case in cases for each in case.owed.unapproved]
+    if not scope.guarded and scope.local.in_git:
+        edits = StandardEdits(scope, scope.bases.range().base).loosenings()
+        waiting += [
+            scope.masker.mask_record(each) for each in edits if not scope.ledger.about(each.id, Approved)
+        ]
+        scope.ledger.add(Noted(topic=scope.own_exemptions.name))
+    if not waiting:
+        raise HarnessError(
+            "Nothing here loosens the gate, so there is nothing to approve", "Check the branch."
+        )
+    waiting = list({each.id: each for each in waiting}.values())
+    _approve(scope, waiting, by, reason)
+    scope.ledger.save()
+    return waiting
+
+
+def cases_in_progress(scope: Scope) -> list[Case]:
+    """`review`, and each council that has sat on an epic and not passed."""
+    cases = (
+        [open_case(scope, COUNCILS["acceptance_council"], None, needs_change=False)] if scope.guarded else []
+    )
+    for epic_id in epic_ids(scope.content):
+        last = {run.council: run for run in scope.ledger.about(scope.subject(epic_id), Judged)}
+        waiting = (COUNCILS[name] for name, run in last.items() if not run.passed)
+        cases += [open_case(scope, council, epic_id, needs_change=False) for council in waiting]
+    return cases
+
+
+def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> Waiver:
+    """On a laptop it goes into `waivers.json`, to be merged. In CI it goes into the ledger."""
+    reason = _given(scope, reason)
+    if until and until < date.today():
+        raise HarnessError(f"{until} is in the past", "Give --until a day that is still to come.")
+    wanted = "F-" + name.strip().lower().removeprefix("f-")
+    candidates = list(_waivable(scope, wanted, by, reason, until))
+    if not candidates:
+        raise HarnessError(f"No council has raised a finding {name!r}", "Use the id that the report gives.")
+    # An id comes from a place, so two councils can give it to different findings. Each is waived in turn.
+    given = {
+        (kept.finding.id, kept.council_type)
+        for kept in _waivers(scope, wanted)
+        if kept.holds_in(kept.council_type)
+    }
+    waiver = min(candidates, key=lambda each: (wanted, each.council_type) in given)
+    if scope.guarded:
+        record_waiver(scope, waiver)
+    else:
+        add_waiver(scope.local, waiver)
+        _approve(scope, [waiver_loosening(scope.local.path(WAIVERS_FILE), waiver)], by, reason)
+    scope.ledger.save()
+    return waiver
+
+
+def _waivers(scope: Scope, name: str) -> list[Waiver]:
+    return [*load_waivers(scope.trusted), *(entry.waiver for entry in scope.ledger.about(name, Waived))]
+
+
+def _waivable(scope: Scope, name: str, by: str, reason: str, until: date | None) -> Iterator[Waiver]:
+    """From the last run of each council here, and failing that from wherever it blocked."""
+
+    def waiver(
+        finding: Finding, others: Sequence[Finding], council: CouncilType, epic_id: str | None
+    ) -> Waiver:
+        return Waiver(
+            finding=finding.model_copy(update={"excerpt": "", "excerpt_line": None, "demoted": None}),
+            by=by,
+            reason=reason,
+            at=utc_now(),
+            until=until,
+            epic_id=epic_id,
+            council_type=council,
+            apart_from=[
+                other.id for other in others if other is not finding and _is_another_defect(other, finding)
+            ],
+        )
+
+    for epic_id in (*epic_ids(scope.content), None):
+        import_stored(scope, epic_id)
+        runs = {
+            run.council: run
+            for run in scope.ledger.about(scope.subject(epic_id), Judged, last=200)
+            if run.ballot
+        }
+        for run in sorted(runs.values(), key=lambda run: run.passed):
+            ballots = (
+                ballot for ballot in scope.ledger.about(run.content, Ballot) if ballot.at == run.ballot
+            )
+            findings = [finding for ballot in ballots for finding in ballot.findings if finding.stands]
+            yield from (
+                waiver(found, findings, run.council, epic_id) for found in findings if found.id == name
+            )
+    for raised in reversed(scope.ledger.about(name, Raised)):
+        yield waiver(raised.finding, (), raised.council, raised.epic_id)
+
+
+def _is_another_defect(other: Finding, waived: Finding) -> bool:
+    """Whether reports list it by itself, although it is at the same place."""
+    return same_place(other, waived) and other.severity == waived.severity and not duplicates(other, waived)
+
+
+def _approve(scope: Scope, loosenings: Sequence[Loosening], by: str, reason: str) -> None:
+    scope.ledger.add(*(Approved(topic=each.id, loosening=each, by=by, reason=reason) for each in loosenings))
+
+
+def _given(scope: Scope, reason: str) -> str:
+    if not reason.strip():
+        raise HarnessError("The reason is empty", "Say why with --reason; it goes on the record.")
+    return scope.masker.mask_known(reason)

@@ -1,0 +1,187 @@
+"""Asking a council: the checks and every seat in parallel, then the examiner."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from harnessctl.councils.case import Case
+from harnessctl.councils.rollup import voters_of
+from harnessctl.engines.interface import Progress, Request, Unanswered
+from harnessctl.engines.parallel import in_background, in_parallel
+from harnessctl.engines.session import Session
+from harnessctl.findings.examination import NO_QUOTE
+from harnessctl.findings.resolver import FindingResolver
+from harnessctl.findings.revisions import Revisions
+from harnessctl.ledger.entries import Ballot, Snapshot, View
+from harnessctl.records.base import Record, fingerprint
+from harnessctl.records.findings import Finding
+from harnessctl.records.usage import Usage
+from harnessctl.records.votes import Problem, Vote
+from harnessctl.reviewers.checks import run_checks
+from harnessctl.reviewers.hearing import Hearing
+from harnessctl.reviewers.interface import Reviewer
+from harnessctl.workspace.snapshot import content_id
+
+_LARGEST_NAMED = 3
+RecordT = TypeVar("RecordT", bound=Record)
+
+
+class CouncilRun:
+    def __init__(
+        self,
+        case: Case,
+        seats: Sequence[Reviewer],
+        progress: Progress,
+        *,
+        warm_up: bool = True,
+        fresh: bool = False,
+        session: Session | None = None,
+    ) -> None:
+        self._case = case
+        self._seats = seats
+        self._progress = progress
+        scope, policy = case.scope, case.scope.policy
+        self.session = session or Session(
+            policy.limits,
+            policy.prices,
+            state_dir=scope.local.state_dir,
+            mask=scope.masker.mask,
+            fresh=fresh or scope.fresh,
+        )
+        scope.masker.warm_up()
+        if warm_up:
+            self.session.warm_up(seat.choice for seat in seats if seat.choice)
+        self.hearing = Hearing(case.full_dossier(), self.session, with_models=case.examiner is not None)
+        self._revisions = Revisions(self.hearing.dossier, self.hearing.quotes)
+        self._tree = content_id(case.tree) if case.tree else None
+
+    def estimate(self) -> Usage:
+        return self.session.estimate(self.requests(), self._case.examiner)
+
+    def requests(self) -> list[Request[Any]]:
+        return [request for seat in self._seats for request in seat.requests(self.hearing)]
+
+    def would_see_the_same(self, ballot: Ballot) -> bool:
+        """As the models that made it saw: the text that they were sent, and all that they looked up."""
+        if ballot.tree == self._tree:
+            return True
+        tools = self.hearing.tools
+        if ballot.view is None or ballot.view.parts != self._parts:
+            return False
+        return all(
+            tools and fingerprint(tools.call(name, json.loads(arguments))) == result
+            for name, arguments, result in ballot.view.lookups
+        )
+
+    def ballot(self, earlier: Ballot | None = None) -> Ballot:
+        """With `earlier`, the models' votes are taken from it, and only the checks and programs run again."""
+        case = self._case
+        try:
+            checks = in_background(partial(run_checks, self.hearing.dossier, case.owed.roles))
+            votes = self._fan_out(earlier)
+            votes = [
+                _with(vote, findings=[*vote.findings, *checks.result().get(vote.role, [])]) for vote in votes
+            ]
+            resolver = self._resolver(is_same_view=earlier is not None)
+            findings = resolver.resolve(votes)
+        finally:
+            self.session.cancel()
+        # Reused votes were made on the earlier view, which has just been found to hold.
+        lookups = {
+            (name, given): result for name, given, result in ((earlier and earlier.view) or View()).lookups
+        }
+        lookups |= self.hearing.tools.calls if self.hearing.tools else {}
+        change, mask = case.dossier.change, case.scope.masker.mask_record
+        return Ballot(
+            topic=case.owed.content,
+            votes=mask([self._finished(vote, findings, resolver.unruled) for vote in votes]),
+            findings=mask(findings),
+            read=sorted({*(file.path for file in change.readable), *(earlier.read if earlier else ())})
+            if change
+            else [],
+            engine=case.engine,
+            notices=mask([*(earlier.notices if earlier else ()), *self.session.notices]),
+            tree=self._tree,
+            view=View(parts=self._parts, lookups=mask([(*call, result) for call, result in lookups.items()])),
+            pipeline=case.scope.pipeline,
+            usage=self.session.usage + earlier.usage if earlier else self.session.usage,
+        )
+
+    def snapshot(self, ballot: Ballot) -> Snapshot:
+        return self._revisions.snapshot(ballot.topic, ballot.votes)
+
+    @property
+    def _parts(self) -> str:
+        return fingerprint([part.text for part in self.hearing.parts])
+
+    def _resolver(self, *, is_same_view: bool) -> FindingResolver:
+        case, sitting = self._case, {seat.role for seat in self._seats}
+        last = next((run for run in reversed(case.owed.loop.runs) if run.is_round and run.ballot), None)
+        last_ballot = last and case.ballot_of(last)
+        return FindingResolver(
+            hearing=self.hearing,
+            history=case.history,
+            blockers=[b for b in case.owed.blockers if sitting & set(voters_of(b.finding, case.owed.roles))],
+            waiving=case.owed.waiving,
+            revisions=self._revisions,
+            examiner=case.examiner,
+            progress=self._progress,
+            tree=None if is_same_view or not case.owed.council.judges_change else self._tree,
+            last_read=case.history.snapshot(last.content, last.at) if last else None,
+            last_found=last_ballot.findings if last_ballot else (),
+        )
+
+    def _fan_out(self, earlier: Ballot | None) -> list[Vote]:
+        if earlier:
+            return in_parallel([partial(self._vote_again, seat, earlier) for seat in self._seats])
+        try:
+            self.session.require_affordable(self.requests(), self._case.examiner)
+        except Unanswered as too_dear:
+            problem = _with(too_dear.problem, remedy=f"{too_dear.problem.remedy} {self._largest()}".strip())
+            return [
+                Vote(role=seat.role, engine=seat.choice.engine, problem=problem)
+                if seat.choice
+                else self._vote_of(seat)
+                for seat in self._seats
+            ]
+        return in_parallel([partial(self._vote_of, seat) for seat in self._seats])
+
+    def _largest(self) -> str:
+        change = self._case.dossier.change
+        files = sorted(change.readable if change else (), key=lambda file: -len(file.patch))[:_LARGEST_NAMED]
+        return f"The largest files are {', '.join(file.path for file in files)}." if files else ""
+
+    def _vote_again(self, seat: Reviewer, earlier: Ballot) -> Vote:
+        vote = next((vote for vote in earlier.votes if vote.role == seat.role and seat.choice), None)
+        if vote is None:
+            return self._vote_of(seat)
+        roles = self._case.owed.roles
+        own = [
+            found for found in earlier.findings if not found.check and seat.role in voters_of(found, roles)
+        ]
+        return _with(vote, findings=own, unexamined=None)
+
+    def _vote_of(self, seat: Reviewer) -> Vote:
+        self._progress(seat.role, "reviewing")
+        vote = seat.review(self.hearing)
+        self._progress(seat.role, "done" if vote.answered else "failed")
+        return _with(vote, findings=[_with(found, id="") for found in vote.findings])
+
+    def _finished(self, vote: Vote, findings: Sequence[Finding], unruled: dict[str, Problem]) -> Vote:
+        def why(consequence: str, is_meant: bool) -> Problem | None:
+            own = (
+                f for f in findings if f.id in unruled and vote.role in voters_of(f, self._case.owed.roles)
+            )
+            finding = next((f for f in own if (f.demoted == NO_QUOTE) == is_meant), None)
+            if finding is None:
+                return None
+            problem = unruled[finding.id]
+            return _with(problem, cause=f"{finding.id} {consequence} was not cross-examined. {problem.cause}")
+
+        problem = vote.problem or why("has no real quote, and", True)
+        return _with(vote, findings=[], problem=problem, unexamined=why("stands because it", False))
+
+
+def _with(record: RecordT, **fields: object) -> RecordT:
+    return record.model_copy(update=fields)

@@ -1,0 +1,83 @@
+"""Entering a run in the ledger. Nothing here touches a file or the network."""
+
+from collections.abc import Sequence
+
+from harnessctl.councils.decide import as_run
+from harnessctl.councils.owed import Owed
+from harnessctl.dossier.change import READ_BEFORE
+from harnessctl.findings.history import FindingHistory
+from harnessctl.ledger.entries import Ballot, Judged
+from harnessctl.ledger.passes import Passes
+from harnessctl.records.findings import Finding
+from harnessctl.records.verdicts import Verdict
+
+
+def record_rulings(owed: Owed, history: FindingHistory, ballot: Ballot) -> None:
+    """The examiner's word on open blockers. It is the only way for one to close, short of a waiver."""
+    said = {finding.id: finding for finding in ballot.findings if finding.examined and not finding.stands}
+    for blocker in owed.blockers:
+        finding = said.get(blocker.finding.id)
+        is_open = blocker.state in ("held", "gone")
+        if finding and is_open and (finding.status == "fixed" or not blocker.is_proven):
+            history.record_closed(finding)
+
+
+def record_blockers(
+    owed: Owed, history: FindingHistory, ballot: Ballot, blocking: Sequence[Finding]
+) -> list[str]:
+    """Returns the ids that the next run on this subject must look for."""
+    known = {blocker.finding.id: blocker for blocker in owed.blockers}
+    own = {finding.id for finding in ballot.findings}
+    raised = [finding for finding in blocking if finding.id in own and (finding.check or finding.line)]
+    for finding in raised:
+        blocker = known.get(finding.id)
+        if not (blocker and blocker.state != "fixed" and blocker.was_upheld_on(owed.content, ballot.tree)):
+            history.record_raised(finding, ballot.tree)
+    # The default branch would otherwise follow every fix that it ever had.
+    states = ("held", "gone") if history.landed_since else ("held", "gone", "fixed")
+    return sorted({*(f.id for f in raised), *(name for name, each in known.items() if each.state in states)})
+
+
+def record_verdict(
+    owed: Owed,
+    history: FindingHistory,
+    passes: Passes,
+    ballot: Ballot | None,
+    verdict: Verdict,
+    **more: object,
+) -> Judged:
+    blocking = {finding.id for finding in verdict.blocking_findings}
+    # Reports show two findings on one line as one, and each must be remembered.
+    objected = [
+        finding
+        for finding in (map(owed.waiving.applied, ballot.findings) if ballot and blocking else ())
+        if finding.stands and owed.council.is_held_up_by(finding.severity)
+    ]
+    followed = record_blockers(owed, history, ballot, objected) if ballot else []
+    open_checks = {blocker.finding.id for blocker in owed.blockers if blocker.finding.check}
+    for finding in verdict.fixed_findings:
+        if finding.id in open_checks:
+            history.record_closed(finding)
+
+    is_accepted = verdict.passed and owed.epic_id and owed.council.type == "acceptance_council"
+    versions = {path: new for path, (_, new) in owed.edits.items()} if is_accepted else {}
+    run = as_run(owed, ballot, verdict, topic=history.subject, followed=followed, versions=versions, **more)
+    history.ledger.add(run)
+    if owed.range and owed.range.complete:
+        passes.record_start(owed.range.required)
+        if run.passed and run.is_round and not verdict.override:
+            _record_pass(owed, passes, verdict, on_tag=run.on_tag)
+    return run
+
+
+def _record_pass(owed: Owed, passes: Passes, verdict: Verdict, *, on_tag: bool) -> None:
+    by_model = verdict.engine != "rules"
+    if owed.range and owed.range.covers_landed:
+        passes.record_tree(owed.range.tree, by_model=by_model, on_tag=on_tag)
+    if owed.council.type == "acceptance_council":
+        unread = {
+            file.path for file in verdict.files if file.status != "reviewed" or file.rule == READ_BEFORE
+        }
+        unread -= owed.read_elsewhere
+        edits = {path: edit for path, edit in owed.edits.items() if path not in unread}
+        passes.record_edits(edits, owed.risk, by_model=by_model)

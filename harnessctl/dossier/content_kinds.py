@@ -1,0 +1,48 @@
+"""What a file's bytes are: text, media, or neither. Its name has no say."""
+
+import codecs
+import re
+from contextlib import suppress
+
+# As far as git itself looks for a NUL byte.
+_SNIFFED_BYTES = 8000
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_DECLARED = re.compile(
+    rb"""(?:[^\n]*\n)?(?:[ \t]*\#[^\n]*?coding[:=]|<\?xml[^>]*encoding=["'])[ \t]*([\w.-]+)"""
+)
+# Images, sound, video and fonts.
+_MEDIA = re.compile(
+    rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|\0\0[\x01\x02]\0|icns\0|8BPS\0"
+    rb"|RIFF.{4}(?:WEBP|WAVE|AVI )|.{4}ftyp|\x1a\x45\xdf\xa3|OggS\0|fLaC|ID3[\x02-\x04]|\xff[\xf1-\xfb]"
+    rb"|wOF[F2]|OTTO\0|ttcf\0|\0\x01\0\0\0",
+    re.DOTALL,
+)
+_LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\n")
+
+
+def as_utf8(data: bytes) -> bytes | None:
+    """Text, converted from the encoding that it declares. None if it is not text."""
+    start = data[:_SNIFFED_BYTES]
+    declared = _DECLARED.match(start)
+    marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
+    if encoding := marked or (declared and declared[1].decode()):
+        with suppress(LookupError, ValueError):
+            data = data.decode(encoding).encode()
+            start = data[:_SNIFFED_BYTES]
+    # A stray NUL byte does not make text binary.
+    odd = start.count(0) + start.decode(errors="replace").count("\ufffd")
+    is_binary = (b"\0" in start or _MEDIA.match(start)) and 10 * odd >= len(start)
+    return None if is_binary else data
+
+
+def is_media(data: bytes) -> bool:
+    return bool(_MEDIA.match(data)) and as_utf8(data) is None
+
+
+def is_lfs_pointer(data: bytes) -> bool:
+    return bool(_LFS_POINTER.match(data))

@@ -1,0 +1,148 @@
+"""Cross-examination: a fresh request tries to refute each finding, and code weighs its ruling."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from harnessctl.dossier.anchoring import Quotes
+from harnessctl.dossier.fencing import fence
+from harnessctl.dossier.parts import Part
+from harnessctl.engines.interface import Request, Unanswered
+from harnessctl.findings.history import FindingHistory
+from harnessctl.findings.merging import plain, same_place
+from harnessctl.findings.revisions import Revisions
+from harnessctl.findings.texts import line_hashes
+from harnessctl.ledger.entries import Snapshot
+from harnessctl.records.findings import Finding
+from harnessctl.records.models import ModelChoice
+from harnessctl.records.text import one_line
+from harnessctl.records.votes import Problem
+from harnessctl.reviewers.hearing import Hearing
+from harnessctl.reviewers.prompting import Reply, Ruling, prompt
+from harnessctl.workspace.own_files import is_harness_data
+
+EXAMINER = "cross-examiner"
+NO_QUOTE = "Its quote is not in the reviewed text."
+_BATCH = 5
+_STRICTEST_FIRST = ("stands", "fixed", "refuted")
+_NO_RULING = Problem(kind="no-ruling", cause="The examiner gave no ruling on it", remedy="Run again.")
+
+
+def anchored(finding: Finding, quotes: Quotes, path: str, quote: str) -> Finding | None:
+    """The finding, moved to where the quote really is."""
+    if not (anchor := quotes.find(path, quote)):
+        return None
+    fields = ("path", "line", "side", "quote", "excerpt", "excerpt_line")
+    surroundings = " ".join(line_hashes(anchor.excerpt.split("\n")))
+    place = {name: getattr(anchor, name) for name in fields}
+    copies = (quotes.text(anchor.path) or "").count(anchor.quote)
+    return finding.model_copy(update=place | {"surroundings": surroundings, "copies": copies})
+
+
+def rulings_on(
+    findings: Sequence[Finding], needed: set[str], hearing: Hearing, choice: ModelChoice
+) -> dict[str, Ruling | Problem]:
+    """A ruling, or why there is none, for each id in `needed`.
+
+    Batches are made from all the findings, so that a rerun makes the same requests and replays them.
+    """
+    batches = [(part, batch) for part, batch in _batches(findings, hearing) if needed & {f.id for f in batch}]
+    requests = [_request(hearing, choice, part, batch) for part, batch in batches]
+    results = hearing.ask_all(requests)
+    rulings: dict[str, Ruling | Problem] = {}
+    for (_, batch), request, result in zip(batches, requests, results, strict=True):
+        for name in needed & {finding.id for finding in batch}:
+            if isinstance(result, Unanswered):
+                rulings[name] = result.problem
+                continue
+            given = [
+                ruling for ruling in result.reply.rulings if ruling.finding_id.strip().lower() == name.lower()
+            ]
+            strictest = min(given, key=lambda ruling: _STRICTEST_FIRST.index(ruling.ruling), default=None)
+            rulings[name] = strictest or _NO_RULING
+            if not strictest:
+                hearing.session.forget(request)
+    return rulings
+
+
+def ruled_on(
+    finding: Finding,
+    ruling: Ruling,
+    quotes: Quotes,
+    revisions: Revisions,
+    history: FindingHistory,
+    since: Snapshot | None,
+) -> Finding:
+    """The examiner's word counts only as far as its quote, or a change `since` then, bears it out."""
+    is_earlier = finding.status == "open"
+    is_there = finding.line is not None
+    # What has survived one examination cannot be argued away later: only a change clears it.
+    is_proven = is_earlier and finding.examined
+    finding = finding.model_copy(update={"examined": True})
+    proof = anchored(finding, quotes, ruling.path, ruling.quote)
+    if ruling.ruling == "stands":
+        if proof and not is_there:
+            return proof
+    elif is_earlier and not is_there:
+        return finding.model_copy(update={"status": "fixed", "fix": None})
+    elif is_earlier and _shows_a_fix(proof, finding, ruling, revisions, since):
+        fix = history.fix_at(proof.path if proof else ruling.path, proof)
+        return finding.model_copy(update={"status": "fixed", "fix": fix})
+    elif ruling.ruling == "refuted" and proof and not is_proven:
+        reason = f"Refuted at {proof.location}: {one_line(ruling.explanation, 500)}"
+        return finding.model_copy(update={"demoted": reason})
+    return finding if is_there or is_earlier else finding.model_copy(update={"demoted": NO_QUOTE})
+
+
+def _shows_a_fix(
+    proof: Finding | None, finding: Finding, ruling: Ruling, revisions: Revisions, since: Snapshot | None
+) -> bool:
+    path = proof.path if proof else ruling.path
+    if ruling.ruling == "fixed":
+        # A mode, a file's name and an empty file are changes with no line to quote.
+        is_supplied = path != finding.path and revisions.has_new_name(path, since)
+        if revisions.has_new_mode(path, since) or (is_supplied and (proof or revisions.is_empty(path))):
+            return True
+    # A ticked box or a new receipt mends no code.
+    if proof and is_harness_data(path) and not is_harness_data(finding.path):
+        return False
+    if not proof or (ruling.ruling == "refuted" and path != finding.path):
+        return False
+    is_the_fault = same_place(proof, finding) and plain(proof.quote) in plain(finding.quote)
+    return revisions.is_new_text(proof, since) and not is_the_fault
+
+
+def _batches(findings: Sequence[Finding], hearing: Hearing) -> Iterator[tuple[Part | None, list[Finding]]]:
+    groups: dict[tuple[int, str], list[Finding]] = defaultdict(list)
+    for finding in sorted(findings, key=lambda finding: (finding.path, finding.id)):
+        groups[_part_index(finding, hearing.parts), finding.status].append(finding)
+    for (index, _), group in groups.items():
+        for start in range(0, len(group), _BATCH):
+            yield hearing.parts[index] if hearing.parts else None, group[start : start + _BATCH]
+
+
+def _part_index(finding: Finding, parts: Sequence[Part]) -> int:
+    """The part that holds the file, and for a file that spans several, the one with the quote."""
+    holding = [index for index, part in enumerate(parts) if finding.path in part.paths]
+    first_line = finding.quote.strip().partition("\n")[0]
+    quoting = (index for index in holding or range(len(parts)) if first_line in parts[index].text)
+    return next(quoting, holding[0] if holding else 0)
+
+
+def _request(
+    hearing: Hearing, choice: ModelChoice, part: Part | None, batch: list[Finding]
+) -> Request[Reply]:
+    return hearing.request(EXAMINER, choice, part, "\n\n".join([prompt("examiner"), *map(_shown, batch)]))
+
+
+def _shown(finding: Finding) -> str:
+    """Without its seats, so that the examiner weighs the claim and not the head count."""
+    remarks = [f"Finding {finding.id}, severity {finding.severity}."]
+    if finding.status == "open":
+        remarks.append("It was raised in an earlier round.")
+    if finding.line is None:
+        remarks.append("Its quote was not found in the present text.")
+    elif finding.side == "base":
+        remarks.append("It quotes text that the change deletes.")
+    claims = [f"{finding.title}: {finding.explanation}", *finding.other_claims]
+    text = "\n".join([f"Quote:\n{finding.quote}\n", *(f"Claim: {claim}" for claim in claims)])
+    return f"{' '.join(remarks)}\n{fence('finding', text, path=finding.path)}"

@@ -1,0 +1,225 @@
+"""Which earlier blockers the present content has to answer for. They follow their text, under any name."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from harnessctl.dossier.anchoring import EXCERPT_WIDTH
+from harnessctl.dossier.visible import Side, clipped
+from harnessctl.findings.marks import day_marks, file_marks, is_telling, marks_of, text_marks
+from harnessctl.findings.texts import Texts, likeness, line_hashes, occurrences, present_name
+from harnessctl.ledger.entries import Entry, Fixed, Raised, Refuted, Snapshot
+from harnessctl.ledger.ledger import Ledger
+from harnessctl.records.councils import COUNCILS, Council, CouncilType
+from harnessctl.records.findings import Finding, Fix
+
+# held: the faulty text is there, and no fix is. fixed: so is the fix.
+# gone: this line of work had the text, and may only have reworded it.
+# alike: other work had the same text in other surroundings.
+State = Literal["held", "fixed", "gone", "alike"]
+
+_SAME_SURROUNDINGS = 0.5
+_NEWEST_PER_MARK = 20
+
+
+@dataclass(frozen=True)
+class Blocker:
+    # At its place in the present text; it has no line if the text has gone.
+    finding: Finding
+    state: State
+    # Every time that it held up some content, oldest first.
+    raised: tuple[Raised, ...]
+
+    @property
+    def is_proven(self) -> bool:
+        """It has survived an examiner, so only a change can clear it."""
+        return self.state != "alike" and any(entry.finding.examined for entry in self.raised)
+
+    def was_upheld_on(self, content: str, tree: str | None = None) -> bool:
+        upheld = (entry for entry in self.raised if entry.finding.examined or entry.finding.check)
+        return any(entry.content == content and tree in (None, entry.tree) for entry in upheld)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingHistory:
+    ledger: Ledger
+    texts: Texts
+    council: Council
+    epic_id: str | None
+    subject: str
+    content: str
+    # Those that this line of work has met before.
+    followed: Collection[str]
+    # For the default branch and releases: when it last passed. Blockers found since may be anywhere in it.
+    landed_since: str | None = None
+
+    def blockers(self) -> list[Blocker]:
+        texts = self.texts
+        same_files = self._marked(
+            file_marks(texts, [*(delta.path for delta in texts.changed), *texts.documents])
+        )
+        days = self.ledger.marked("blockers", day_marks(self.landed_since) if self.landed_since else ())
+        names = {*self.followed, *same_files, *self._marked(text_marks(texts))}.union(*days.values())
+        found = (self._blocker(name, name in same_files) for name in sorted(names))
+        return [blocker for blocker in found if blocker]
+
+    def snapshot(self, content: str, at: str) -> Snapshot | None:
+        """As it was read by then. The same content can be read again on another base."""
+        return next((each for each in reversed(self.ledger.about(content, Snapshot)) if each.at <= at), None)
+
+    def record_raised(self, finding: Finding, tree: str | None) -> None:
+        in_documents = not self.council.judges_change or finding.path in self.texts.documents
+        here, there = (len(self._found(finding, [finding.path], side)) for side in _sides(finding))
+        raised = Raised(
+            topic=finding.id,
+            finding=finding.model_copy(update={"demoted": None, "waived": False, "status": "open"}),
+            council=self.council.type,
+            epic_id=self.epic_id,
+            content=self.content,
+            tree=tree,
+            in_documents=in_documents,
+            brought=not (finding.check or in_documents) and here > there,
+        )
+        self.ledger.add(raised)
+        # A check finds its own again.
+        if not finding.check:
+            self.ledger.mark("blockers", marks_of(raised, self.texts), finding.id)
+
+    def record_closed(self, finding: Finding) -> None:
+        about = {"topic": finding.id, "council": self.council.type}
+        if finding.status == "fixed":
+            self.ledger.add(Fixed(**about, content=self.content, subject=self.subject, fix=finding.fix))
+        else:
+            self.ledger.add(Refuted(**about, reason=finding.demoted or ""))
+
+    def fix_at(self, path: str, proof: Finding | None) -> Fix:
+        """With no `proof`, the fix is the file itself or its mode."""
+        fix = Fix(path=path, mode=self.texts.mode(path))
+        if proof:
+            counts = self._line_counts(path)
+            fix.side, fix.lines = proof.side, {line: counts[line] for line in line_hashes(proof.quoted_lines)}
+        return fix
+
+    def _marked(self, marks: Iterable[str]) -> set[str]:
+        return {
+            name
+            for names in self.ledger.marked("blockers", marks).values()
+            for name in names[-_NEWEST_PER_MARK:]
+        }
+
+    def _blocker(self, name: str, shares_a_file: bool) -> Blocker | None:
+        raised: list[Raised] = []
+        fixes: list[Fixed] = []
+        for entry in self.ledger.about(name, Entry):
+            if isinstance(entry, Raised) and self._is_owed_here(entry):
+                raised, fixes = [*raised, entry], []
+            elif isinstance(entry, Fixed) and self._is_same_kind(entry.council):
+                fixes.append(entry)
+            elif isinstance(entry, Refuted) and self._is_same_kind(entry.council):
+                raised = []
+        if not raised:
+            return None
+        is_followed = name in self.followed and self._still_concerns(raised[-1])
+        versions = {
+            (entry.finding.path, entry.finding.quote): entry for entry in raised if not entry.finding.check
+        }
+        places = [
+            place
+            for entry in reversed(versions.values())
+            for place in self._places(entry, is_related=is_followed or shares_a_file)
+        ]
+        state, finding = min(
+            places, key=lambda place: place[0] != "held", default=("gone", raised[-1].finding)
+        )
+        if state == "gone":
+            if not is_followed or any(fixed.subject == self.subject for fixed in fixes):
+                return None
+            finding = finding.model_copy(update={"line": None})
+        elif any(fixed.fix and self._is_in_place(fixed.fix) for fixed in fixes):
+            state = "fixed"
+        return Blocker(finding, state, tuple(raised))
+
+    def _is_same_kind(self, council: CouncilType) -> bool:
+        return COUNCILS[council].judges_change == self.council.judges_change
+
+    def _is_owed_here(self, raised: Raised) -> bool:
+        if raised.finding.check:
+            return raised.council == self.council.type
+        # The light council is not shown the tasks that a finding on the plan is about.
+        is_too_early = (raised.council, self.council.type) == ("plan_council", "light_council")
+        return self._is_same_kind(raised.council) and not is_too_early
+
+    def _still_concerns(self, raised: Raised) -> bool:
+        """A branch can carry unrelated changes in turn. An epic or the default branch carries all."""
+        if self.epic_id or self.landed_since or raised.finding.check:
+            return True
+        changed = {half.path for delta in self.texts.changed for half in delta.halves()}
+        if raised.finding.path in changed:
+            return True
+        then = self.snapshot(raised.content, raised.at)
+        return then is None or not changed.isdisjoint(then.lines)
+
+    def _places(self, raised: Raised, *, is_related: bool) -> Iterator[tuple[State, Finding]]:
+        """`is_related`: this is the work that it was raised on, or has one of that work's files."""
+        then, texts = raised.finding, self.texts
+        own, (side, other_side) = present_name(texts, then.path), _sides(then)
+        if raised.in_documents:
+            is_same_epic = self.epic_id is not None and raised.epic_id == self.epic_id
+            paths = [*texts.documents, *[own] * is_same_epic]
+            found, before = self._found(then, paths, side), []
+            is_related = is_related or own in texts.documents
+        else:
+            changed = [delta.path for delta in texts.changed]
+            found, before = (
+                self._found(then, [own, *changed], side),
+                self._found(then, [own, *changed], other_side),
+            )
+        found.sort(key=lambda now: (now.path != own, -likeness(then, now)))
+        same, same_before = (
+            [now for now in each if likeness(then, now) >= _SAME_SURROUNDINGS] for each in (found, before)
+        )
+        is_new = len(found) > len(before)
+        is_in_place = bool(found) and found[0].path == own and then.side == "head"
+        if is_related and found and (is_in_place or is_new or len(same) > len(same_before)):
+            yield "held", found[0] if is_in_place else (same or found)[0]
+        elif raised.brought and same and (len(same) > len(same_before) or self._has_landed(same[0], own)):
+            yield "held", same[0]
+        elif (raised.brought or raised.in_documents) and is_new and is_telling(then.quote):
+            yield "alike", found[0]
+
+    def _has_landed(self, now: Finding, own: str) -> bool:
+        return self.landed_since is not None and (now.path, now.side) == (own, "head")
+
+    def _found(self, finding: Finding, paths: Iterable[str], side: Side) -> list[Finding]:
+        # Masking a file takes far longer than seeing that it lacks a word.
+        words = re.findall(r"[A-Za-z0-9]+", re.sub(r"\[MASKED[^\]]*\]", " ", finding.quote))
+        word = max(words, key=len, default="")
+        likely = (
+            path
+            for path in dict.fromkeys(paths)
+            if path == finding.path or word in self.texts.raw(path, side)
+        )
+        return [now for path in likely for now in occurrences(finding, self.texts, path, side)]
+
+    def _is_in_place(self, fix: Fix) -> bool:
+        """Whole lines are counted, so neither a twin elsewhere nor a commented-out copy passes for it."""
+        path = present_name(self.texts, fix.path)
+        now = self._line_counts(path)
+        return self.texts.mode(path) == fix.mode and all(
+            now[line] <= then if fix.side == "base" else now[line] >= then for line, then in fix.lines.items()
+        )
+
+    def _line_counts(self, path: str) -> Counter[str]:
+        # Cut as in an excerpt, which is where a proof's lines come from.
+        return Counter(
+            line_hashes(
+                clipped(line, EXCERPT_WIDTH) for line in self.texts.shown(path, "head")[0].split("\n")
+            )
+        )
+
+
+def _sides(finding: Finding) -> tuple[Side, Side]:
+    """Where its quote is a fault, and where it is none. For deleted text, that is the base."""
+    return ("base", "head") if finding.side == "base" else ("head", "base")

@@ -1,0 +1,149 @@
+"""From what the seats reported, and what is still open, to findings that have been examined."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from harnessctl.engines.interface import Progress
+from harnessctl.findings.examination import EXAMINER, NO_QUOTE, anchored, ruled_on, rulings_on
+from harnessctl.findings.history import Blocker, FindingHistory
+from harnessctl.findings.merging import Places, absorb, duplicates, identified, merged, worst_first
+from harnessctl.findings.revisions import Revisions
+from harnessctl.findings.texts import relocated
+from harnessctl.findings.waiving import Waiving
+from harnessctl.ledger.entries import Snapshot
+from harnessctl.records.findings import Finding
+from harnessctl.records.models import ModelChoice
+from harnessctl.records.votes import Problem, Vote
+from harnessctl.reviewers.hearing import Hearing
+
+MOVED_GOAL = "It is new, below high, and on unchanged text that this seat had already reviewed."
+_NO_EXAMINER = Problem(
+    kind="no-examiner",
+    cause="A blocker that a model raised stays open until a model finds it fixed",
+    remedy="Run with a model engine.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingResolver:
+    hearing: Hearing
+    history: FindingHistory
+    blockers: Sequence[Blocker]
+    waiving: Waiving
+    revisions: Revisions
+    examiner: ModelChoice | None
+    progress: Progress
+    # The tree that is judged; None if the models saw just what they saw when they last ruled.
+    tree: str | None
+    # Of the last round: what the seats read, and what they found.
+    last_read: Snapshot | None
+    last_found: Sequence[Finding]
+    # Per finding id, why no examiner ruled on it.
+    unruled: dict[str, Problem] = field(default_factory=dict)
+
+    def resolve(self, votes: Sequence[Vote]) -> list[Finding]:
+        reported = [
+            found if found.roles and found.id else found.model_copy(update={"roles": [vote.role]})
+            for vote in votes
+            for found in vote.findings
+        ]
+        by_checks = identified(self.hearing.dossier.masker.mask_record(f) for f in reported if f.check)
+        claims = self._claims([found for found in reported if not found.check])
+        return worst_first([*by_checks, *self._examined([self._unless_too_late(c, votes) for c in claims])])
+
+    def _claims(self, reported: list[Finding]) -> list[Finding]:
+        """One for each defect. A seat that repeats an open blocker adds to it."""
+        quotes = self.hearing.quotes
+        ruled = {claim.id: claim for claim in reported if claim.id}
+        placed = (
+            anchored(claim, quotes, claim.path, claim.quote) or claim.model_copy(update={"line": None})
+            for claim in reported
+            if not claim.id
+        )
+        claims = merged(placed, lambda a, b: self._weigh_alike(a, b) and duplicates(a, b))
+        carried = {
+            blocker.finding.id: _as_claim(blocker)
+            for blocker in self.blockers
+            if not blocker.finding.check
+            and (blocker.state == "held" or (self.examiner and blocker.state != "fixed"))
+        }
+        places, fresh = Places(carried.values()), []
+        for claim in claims:
+            nearby = (carried[places.findings[position].id] for position in places.shared_with(claim))
+            if twin := _likest(claim, (old for old in nearby if self._weigh_alike(old, claim))):
+                carried[twin.id] = absorb(twin, claim)
+            else:
+                fresh.append(claim)
+        # An earlier ruling on this very view holds, unless the ledger has since upheld the finding.
+        held = {
+            blocker.finding.id for blocker in self.blockers if blocker.state == "held" and blocker.is_proven
+        }
+        kept = {name: claim for name, claim in ruled.items() if claim.stands or name not in held}
+        return identified([*(carried | kept).values(), *fresh])
+
+    def _weigh_alike(self, first: Finding, second: Finding) -> bool:
+        """Only claims of one weight are examined as one, or a true nit would uphold a false blocker."""
+        stance_for = self.history.council.stance_for
+        return len({(stance_for(claim.severity), self._is_waived(claim)) for claim in (first, second)}) == 1
+
+    def _is_waived(self, claim: Finding) -> bool:
+        return self.waiving.applied(claim).waived
+
+    def _unless_too_late(self, claim: Finding, votes: Sequence[Vote]) -> Finding:
+        since = self.last_read
+        is_new = claim.stands and claim.status == "new" and not claim.examined and claim.line is not None
+        if not (since and is_new and claim.severity == "medium"):
+            return claim
+        # A low finding that is rated higher on a second look moves the goal as a new one would.
+        earlier = (old for old in self.last_found if old.stands and old.severity != "low" and not old.check)
+        if Places(relocated(old, self.history.texts) for old in earlier).shared_with(claim):
+            return claim
+        models = {vote.role: vote.model for vote in votes}
+        had_seen_it = all(since.reviewed_by.get(role, "") == models.get(role) for role in claim.roles)
+        is_late = had_seen_it and self.revisions.was_reviewed(claim, since)
+        return claim.model_copy(update={"demoted": MOVED_GOAL}) if is_late else claim
+
+    def _examined(self, claims: list[Finding]) -> list[Finding]:
+        council, known = self.history.council, {blocker.finding.id: blocker for blocker in self.blockers}
+        weighty = [
+            c for c in claims if c.stands and council.is_held_up_by(c.severity) and not self._is_waived(c)
+        ]
+        needed = {claim.id for claim in weighty if not self._is_settled(claim, known.get(claim.id))}
+        if needed and self.examiner:
+            self.progress(EXAMINER, "examining")
+            rulings = rulings_on(weighty, needed, self.hearing, self.examiner)
+            failed = any(isinstance(ruling, Problem) for ruling in rulings.values())
+            self.progress(EXAMINER, "failed" if failed else "done")
+        else:
+            rulings = dict.fromkeys(needed, _NO_EXAMINER)
+        results = []
+        for claim in claims:
+            ruling, blocker = rulings.get(claim.id), known.get(claim.id)
+            if isinstance(ruling, Problem):
+                self.unruled[claim.id] = ruling
+            elif ruling:
+                since = self._since(blocker) if blocker and claim.status == "open" else None
+                claim = ruled_on(claim, ruling, self.hearing.quotes, self.revisions, self.history, since)
+            if claim.stands and claim.line is None and claim.status == "new":
+                claim = claim.model_copy(update={"demoted": NO_QUOTE})
+            results.append(claim)
+        return results
+
+    def _is_settled(self, claim: Finding, blocker: Blocker | None) -> bool:
+        """Whether it has already survived examination on this content. Asking again would be a reroll."""
+        if blocker and claim.status == "open":
+            return blocker.was_upheld_on(self.history.content, self.tree)
+        return claim.examined
+
+    def _since(self, blocker: Blocker) -> Snapshot | None:
+        snapshots = (self.history.snapshot(raised.content, raised.at) for raised in blocker.raised)
+        return next(filter(None, snapshots), None)
+
+
+def _as_claim(blocker: Blocker) -> Finding:
+    status = "new" if blocker.state == "alike" else "open"
+    return blocker.finding.model_copy(update={"status": status, "examined": blocker.is_proven})
+
+
+def _likest(claim: Finding, nearby: Iterable[Finding]) -> Finding | None:
+    return max(nearby, key=lambda old: (old.title == claim.title, old.quote == claim.quote), default=None)

@@ -1,0 +1,65 @@
+"""Which findings a waiver covers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from harnessctl.findings.merging import Places
+from harnessctl.findings.texts import Texts, line_hashes, relocated
+from harnessctl.records.councils import COUNCILS, Council
+from harnessctl.records.findings import Finding, Waiver, rank
+
+
+class Waiving:
+    def __init__(self, waivers: Sequence[Waiver], council: Council, texts: Texts) -> None:
+        self._waivers = waivers
+        self._council = council
+        self._texts = texts
+        # Positions in `waivers`, since the first that covers a finding is the one that is named.
+        self._by_id: dict[str, list[int]] = defaultdict(list)
+        self._by_path: dict[str, list[int]] = defaultdict(list)
+        self._places: dict[str, Places] = {}
+        for position, waiver in enumerate(waivers):
+            self._by_id[waiver.finding.id].append(position)
+            if not waiver.finding.check:
+                self._by_path[waiver.finding.path].append(position)
+
+    def applied(self, finding: Finding) -> Finding:
+        """Demoted if a waiver covers it. A waiver also covers rewordings of its place."""
+        if not finding.stands:
+            return finding
+        nearby = [] if finding.check else self._in_its_place(finding)
+        for position in sorted({*self._by_id[finding.id], *nearby}):
+            waiver = self._waivers[position]
+            then = waiver.finding
+            if finding.id in waiver.apart_from or not self._asks_no_more(finding, waiver):
+                continue
+            # With a further copy of the quote in the file, a claim may be about the copy.
+            was_copied = not then.check and relocated(then, self._texts).copies > then.copies
+            if _was_seen(finding, then) and not was_copied:
+                return finding.model_copy(update={"demoted": waiver.note, "waived": True})
+        return finding
+
+    def _asks_no_more(self, finding: Finding, waiver: Waiver) -> bool:
+        then = waiver.finding
+        if self._council.judges_change and not COUNCILS[waiver.council_type].judges_change:
+            # To accept how a requirement is worded is not to accept that the code fails it.
+            if finding.title != then.title:
+                return False
+            if then.check:  # A check may rate the same gap higher once the work is built.
+                return True
+        return rank(finding.severity) <= rank(then.severity) and finding.criterion in (None, then.criterion)
+
+    def _in_its_place(self, finding: Finding) -> list[int]:
+        positions = self._by_path[finding.path]
+        if finding.path not in self._places:
+            self._places[finding.path] = Places(
+                relocated(self._waivers[at].finding, self._texts) for at in positions
+            )
+        return [positions[index] for index in self._places[finding.path].shared_with(finding)]
+
+
+def _was_seen(finding: Finding, then: Finding) -> bool:
+    """Code added to a waived line, or beside it, is not what the person accepted."""
+    if finding.check:
+        return True
+    return set(line_hashes(finding.quoted_lines)) <= set(then.surroundings.split())

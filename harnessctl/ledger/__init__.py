@@ -1,0 +1,1 @@
+"""The append-only record of runs, findings and the decisions of people."""

@@ -1,0 +1,188 @@
+"""What the ledger holds. An entry never changes, and is filed under the one topic that it is about."""
+
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from harnessctl.records.base import Record
+from harnessctl.records.councils import CouncilType, RiskLevel
+from harnessctl.records.evidence import TestResult
+from harnessctl.records.findings import Finding, Fix, Severity, Waiver
+from harnessctl.records.usage import Usage
+from harnessctl.records.verdicts import Loosening, Override
+from harnessctl.records.votes import Vote
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+class Entry(Record):
+    model_config = ConfigDict(frozen=True)
+
+    topic: str
+    at: str = Field(default_factory=_now)
+
+
+# The topic of these is a finding's id.
+
+
+class Raised(Entry):
+    """A finding that held up this content."""
+
+    kind: Literal["raised"] = "raised"
+    finding: Finding
+    council: CouncilType
+    epic_id: str | None = None
+    content: str
+    tree: str | None = None
+    in_documents: bool = Field(False, description="It belongs to an epic's spec or plan, not to code.")
+    brought: bool = Field(False, description="The change itself wrote, or deleted, the quoted text.")
+
+
+class Fixed(Entry):
+    kind: Literal["fixed"] = "fixed"
+    council: CouncilType
+    content: str
+    subject: str
+    fix: Fix | None = Field(None, description="Null when the faulty text itself went.")
+
+
+class Refuted(Entry):
+    """It was never true, so every earlier `raised` is void."""
+
+    kind: Literal["refuted"] = "refuted"
+    council: CouncilType
+    reason: str
+
+
+class Waived(Entry):
+    kind: Literal["waived"] = "waived"
+    waiver: Waiver
+
+
+# The topic of these is the content that was judged.
+
+
+class Snapshot(Entry):
+    """Enough about reviewed text to tell later which lines changed, without keeping the text."""
+
+    kind: Literal["snapshot"] = "snapshot"
+    lines: dict[str, str] = Field(default_factory=dict, description="Per path, a short hash per line.")
+    reviewed_by: dict[str, str] = Field(default_factory=dict, description="Per seat, its model.")
+    base: str | None = None
+    executable: list[str] | None = Field(None, description="Those of the paths that were executable.")
+
+
+class View(Record):
+    """All that the models saw."""
+
+    parts: str = Field("", description="A fingerprint of the text that they were sent.")
+    lookups: list[tuple[str, str, str]] = Field(
+        default_factory=list, description="Each tool call's name, JSON arguments and result's fingerprint."
+    )
+
+
+class Ballot(Entry):
+    """What the seats, checks and examiner said, before any waiver."""
+
+    kind: Literal["ballot"] = "ballot"
+    votes: list[Vote] = Field(description="A vote made elsewhere keeps its word and its findings.")
+    findings: list[Finding] = Field(default_factory=list)
+    read: list[str] = Field(default_factory=list, description="The changed files that it answers for.")
+    engine: str
+    notices: list[str] = Field(default_factory=list)
+    asked: str = Field("", description="A fingerprint of the question and the models; empty if not reusable.")
+    tree: str | None = Field(None, description="A fingerprint of the whole tree, less bookkeeping.")
+    exact: str = Field("", description="One of the commit and all files, if the result may depend on them.")
+    view: View | None = None
+    pipeline: str | None = Field(None, description="The CI run that made it.")
+    usage: Usage = Field(default_factory=Usage)
+
+    @cached_property
+    def covers(self) -> frozenset[str]:
+        return frozenset(self.read)
+
+
+class Overridden(Entry):
+    kind: Literal["overridden"] = "overridden"
+    council: CouncilType
+    epic_id: str | None = None
+    standard: str | None = Field(None, description="Null for one that version 1 recorded.")
+    override: Override
+
+
+# The topic of these is a subject: an epic, a branch, a pull request or the default branch.
+
+
+class Promised(Record):
+    """What an epic had undertaken, as text by id."""
+
+    criteria: dict[str, str] = Field(default_factory=dict)
+    unmet: list[str] = Field(default_factory=list)
+    open_tasks: dict[str, str] = Field(default_factory=dict)
+
+
+class Judged(Entry):
+    """One run of one council."""
+
+    kind: Literal["judged"] = "judged"
+    council: CouncilType
+    content: str
+    verdict: str
+    passed: bool
+    is_round: bool
+    digest: str = ""
+    ballot: str | None = Field(None, description="When the ballot behind it was recorded.")
+    risk: RiskLevel = Field("medium", description="As the epic or the caller stated it.")
+    base: str | None = None
+    began: str | None = Field(None, description="The base of an acceptance that read all that it owed.")
+    head: str | None = None
+    complete: bool = Field(True, description="False if --base left out some of what is owed.")
+    on_tag: bool = False
+    spec: str = Field("", description="A fingerprint of the epic's spec.")
+    versions: dict[str, str] = Field(default_factory=dict, description="Of an accepted epic's files.")
+    findings: dict[Severity, int] = Field(default_factory=dict, description="Standing, by severity.")
+    followed: list[str] = Field(default_factory=list, description="Blockers that the next run must look for.")
+    results: str = Field("", description="A fingerprint of the test results given.")
+    reports: list[str] = Field(default_factory=list, description="Where those were in the work tree.")
+    promised: Promised | None = None
+    override: Override | None = None
+    usage: Usage = Field(default_factory=Usage)
+
+
+class Retried(Entry):
+    kind: Literal["retried"] = "retried"
+    council: CouncilType
+    by: str
+    reason: str
+
+
+# Each of these has a topic of its own kind.
+
+
+class Tested(Entry):
+    """On the tree that is its topic: the tests that failed, and those that passed after failing."""
+
+    kind: Literal["tested"] = "tested"
+    results: list[TestResult]
+
+
+class Approved(Entry):
+    kind: Literal["approved"] = "approved"
+    loosening: Loosening
+    by: str
+    reason: str
+
+
+class Noted(Entry):
+    """A small fact that must not be forgotten, such as that a comment's command has been obeyed."""
+
+    kind: Literal["noted"] = "noted"
+    value: str = ""
+    text: str = ""
+
+
+KINDS: dict[str, type[Entry]] = {kind.model_fields["kind"].default: kind for kind in Entry.__subclasses__()}

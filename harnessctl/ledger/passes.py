@@ -1,0 +1,94 @@
+"""What has passed: whole trees of the default branch, and single versions of files."""
+
+from collections.abc import Mapping, Sequence
+
+from harnessctl.ledger.entries import Noted
+from harnessctl.ledger.ledger import Ledger
+from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import RISK_LEVELS, RiskLevel
+
+# Per path, what a change found there and what it left. Each is a mode and a blob, or empty.
+Edits = Mapping[str, tuple[str, str]]
+
+_START = "start"
+# A version that passed long ago is only read again, so the look-up need not grow with the ledger.
+_RECENT_PAGES = 2
+
+
+class Passes:
+    """A pass by the checks alone is recorded only where policy accepts it, and counts only while it does."""
+
+    def __init__(self, ledger: Ledger, project: str, *, accepts_rules: bool) -> None:
+        self._ledger = ledger
+        self._project = project
+        self._judges = ("model", "rules") if accepts_rules else ("model",)
+
+    def record_tree(self, tree: str, *, by_model: bool, on_tag: bool) -> None:
+        self._ledger.mark(
+            "passes", [self._project + tree], f"{_judge(by_model)} {'tag' if on_tag else 'branch'}"
+        )
+
+    def last_passed(self, ancestry: Sequence[tuple[str, str]], *, on_tag: bool = False) -> str | None:
+        """The first of these commits, each given with its tree, whose content has passed."""
+        marks = self._ledger.marked("passes", (self._project + tree for _, tree in ancestry))
+        for commit, tree in ancestry:
+            for judge, event in map(str.split, marks.get(self._project + tree, ())):
+                if judge in self._judges and (event == "tag" or not on_tag):
+                    return commit
+        return None
+
+    @property
+    def start(self) -> str | None:
+        """The base of the first recorded run. What came before it is from before the gate."""
+        return self._first_run.value or None
+
+    @property
+    def started_at(self) -> str:
+        return self._first_run.at
+
+    @property
+    def _first_run(self) -> Noted:
+        return next(iter(self._ledger.about(f"{_START} {self._project}", Noted)), Noted(topic=_START))
+
+    def record_start(self, base: str) -> None:
+        if self.start is None:
+            self._ledger.add(Noted(topic=f"{_START} {self._project}", value=base))
+
+    def record_edits(self, edits: Edits, risk: RiskLevel, *, by_model: bool) -> None:
+        for path, (old, new) in edits.items():
+            self._ledger.mark(
+                "versions", [_version(path, new)], f"{_version(path, old)} {risk} {_judge(by_model)}"
+            )
+
+    def passed_edits(self, edits: Edits, risk: RiskLevel) -> frozenset[str]:
+        """The paths whose edit is a chain of edits that each passed, at this risk or a higher one."""
+        risks = RISK_LEVELS[RISK_LEVELS.index(risk) :]
+        earlier: dict[str, set[str]] = {}
+        asking = {_version(path, new) for path, (_, new) in edits.items()}
+        while asking:
+            marks = self._ledger.marked("versions", asking, pages=_RECENT_PAGES)
+            for version in asking:
+                links = map(str.split, marks.get(version, ()))
+                earlier[version] = {old for old, at, judge in links if at in risks and judge in self._judges}
+            asking = {old for version in asking for old in earlier[version]} - earlier.keys()
+        return frozenset(
+            path
+            for path, (old, new) in edits.items()
+            if _leads_back(earlier, _version(path, new), _version(path, old))
+        )
+
+
+def _leads_back(earlier: Mapping[str, set[str]], start: str, goal: str) -> bool:
+    reached, edge = set[str](), {start}
+    while edge:
+        edge = {old for version in edge for old in earlier[version]} - reached
+        reached |= edge
+    return goal in reached
+
+
+def _version(path: str, entry: str) -> str:
+    return fingerprint(path, entry)[:16]
+
+
+def _judge(by_model: bool) -> str:
+    return "model" if by_model else "rules"

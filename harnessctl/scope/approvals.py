@@ -1,0 +1,115 @@
+"""What people have allowed a change, and what they still have to."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import takewhile
+
+from harnessctl.dossier.change import Change
+from harnessctl.ledger.entries import Approved, Judged, Waived
+from harnessctl.records.councils import Council, highest_risk
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.findings import Waiver
+from harnessctl.records.verdicts import Loosening
+from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
+from harnessctl.scope.promises import dropped, promised_by
+from harnessctl.scope.resolve import Scope
+from harnessctl.scope.seats import stated_risk, trusted_state
+from harnessctl.workspace.state import is_past, load_state, state_path
+from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
+
+
+def record_waiver(scope: Scope, waiver: Waiver) -> None:
+    finding = waiver.finding
+    if waiver not in (entry.waiver for entry in scope.ledger.about(finding.id, Waived)):
+        scope.ledger.add(Waived(topic=finding.id, waiver=waiver))
+        scope.ledger.mark("waivers", [finding.path, *filter(None, [waiver.epic_id])], finding.id)
+
+
+class Approvals:
+    def __init__(self, scope: Scope, council: Council, epic_id: str | None, runs: Sequence[Judged]) -> None:
+        self._scope, self._council, self._epic_id, self._runs = scope, council, epic_id, runs
+
+    def unapproved(self) -> list[Loosening]:
+        found = [*(self._edits.loosenings() if self._edits else ()), *self._in_the_epic()]
+        waiting = {each.id: each for each in found if not self._is_approved(each)}
+        return [self._scope.masker.mask_record(each) for each in waiting.values()]
+
+    def notices(self) -> list[str]:
+        return self._edits.notices() if self._edits else []
+
+    def waivers(self, change: Change | None, blockers: Sequence[str]) -> list[Waiver]:
+        """Those that are merged, those that the change adds with a person's approval, and the ledger's."""
+        scope, ledger = self._scope, self._scope.ledger
+        path = scope.content.path(WAIVERS_FILE)
+        added = load_waivers(scope.content) if self._edits else []
+        marks = ledger.marked("waivers", ["", *(change.edits() if change else ()), self._epic_id or ""])
+        names = dict.fromkeys([*blockers, *(name for each in marks.values() for name in each)])
+        waivers = [
+            *self._merged,
+            *(
+                new
+                for new in added
+                if new not in self._merged and self._is_approved(waiver_loosening(path, new))
+            ),
+            *(entry.waiver for name in names for entry in ledger.about(name, Waived)),
+        ]
+        return [waiver for waiver in waivers if waiver.holds_in(self._council.type)]
+
+    @property
+    def merged_waivers(self) -> list[object]:
+        """For the digest. One for another epic does not stale this one's verdicts."""
+        return [
+            (waiver.finding.id, waiver.finding.severity, waiver.finding.quote)
+            for waiver in self._merged
+            if waiver.holds_in(self._council.type) and self._epic_id in (None, waiver.epic_id)
+        ]
+
+    @cached_property
+    def _merged(self) -> list[Waiver]:
+        return load_waivers(self._scope.trusted)
+
+    @cached_property
+    def _edits(self) -> StandardEdits | None:
+        """A laptop's standard is the person's own, and a tag's is the default branch's whatever it holds."""
+        scope, position = self._scope, self._scope.position
+        if not scope.guarded or position.on_tag:
+            return None
+        since = position.place.fork
+        if position.place.is_landed and not since and self._council.judges_change:
+            since = scope.bases.range().required
+        return StandardEdits(scope, since) if since and since != position.repository.empty_tree else None
+
+    def _is_approved(self, loosening: Loosening) -> bool:
+        return bool(self._scope.ledger.about(loosening.id, Approved))
+
+    def _in_the_epic(self) -> Iterator[Loosening]:
+        scope, epic_id = self._scope, self._epic_id
+        if not epic_id:
+            return
+        risk = stated_risk(scope, epic_id)
+        rounds = (run for run in reversed(self._runs) if run.is_round and run.council == self._council.type)
+        failed_at = highest_risk(risk, *(run.risk for run in takewhile(lambda run: not run.passed, rounds)))
+        if failed_at != risk:
+            yield risk_loosening(state_path(scope.content, epic_id), failed_at, risk)
+
+        merged_stage, stage = (
+            trusted_state(scope, epic_id).current_stage,
+            load_state(scope.content, epic_id).current_stage,
+        )
+        is_planned = is_past(merged_stage, "PLAN") or is_past(stage, "PLAN")
+        is_merged = (
+            scope.guarded and not scope.position.on_tag and (is_planned or self._council.judges_change)
+        )
+        is_closed = scope.guarded and merged_stage == "DONE"
+        applies = self._council.judges_change or (self._council.type == "plan_council" and is_planned)
+        if is_closed or not applies or not (is_merged or any(run.promised for run in self._runs)):
+            return
+        # Slow to import, and many runs have nothing to compare.
+        from harnessctl.dossier.plan import load_plan
+
+        merged = None
+        if is_merged and (is_past(merged_stage, "PLAN") or not is_planned):
+            with suppress(HarnessError):  # The change adds the epic, or mends it.
+                merged = promised_by(load_plan(scope.trusted, epic_id))
+        yield from dropped(self._runs, merged, load_plan(scope.content, epic_id))

@@ -1,0 +1,135 @@
+"""Which commit a change is measured from: what is owed, and what this run reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from harnessctl.ledger.passes import Passes
+from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.git import FETCH_DEPTHS
+
+SHALLOW_REMEDY = (
+    "This clone is shallow: run `git fetch --unshallow`, "
+    "or set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)."
+)
+
+
+class NoChange(HarnessError):
+    """There is nothing between a base and the head to judge."""
+
+
+class Commits(Protocol):
+    @property
+    def empty_tree(self) -> str: ...
+
+    @property
+    def is_shallow(self) -> bool: ...
+
+    def merge_base(self, a: str, b: str) -> str | None: ...
+
+    def ancestry(self, commit: str, limit: int) -> list[tuple[str, str]]: ...
+
+    def fetch(self, *commits: str, depth: int = ...) -> None: ...
+
+    def deepen(self, *commits: str) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """The judged content among the commits. Every field is an object id, never a name."""
+
+    head: str | None
+    tree: str
+    # Where it left the branch that it is for.
+    fork: str | None = None
+    # From `--base`.
+    asked: str | None = None
+    staged: bool = False
+    # It is the default branch itself, or a tag.
+    is_landed: bool = False
+    # The base of landed content while the ledger is empty.
+    before: str | None = None
+    may_fetch: bool = False
+
+
+@dataclass(frozen=True)
+class Range:
+    base: str
+    # What a gate demands. `--base` cannot move it.
+    required: str
+    tree: str
+    # It reads all that is required.
+    complete: bool
+    # A pass would answer for the whole default branch.
+    covers_landed: bool = False
+    # What is required starts at content that has passed, so an empty change is no mistake.
+    from_a_pass: bool = False
+
+
+class Bases:
+    def __init__(self, commits: Commits, place: Place, passes: Passes) -> None:
+        self._commits, self._place, self._passes = commits, place, passes
+
+    def range(
+        self, recorded: Sequence[str] = (), *, is_release: bool = False, asked: str | None = None
+    ) -> Range:
+        """`recorded` is where an epic's work began. `asked` stands in for `--base`."""
+        place = replace(self._place, asked=self._recorded(asked)) if asked else self._place
+        if place.staged or place.head is None:
+            start = place.head or self._commits.empty_tree
+            return Range(place.asked or start, start, place.tree, complete=not place.staged)
+        owed = [*map(self._recorded, recorded), *filter(None, [place.fork])]
+        covers_landed = place.is_landed and (is_release or not owed)
+        passed = self.last_pass() if covers_landed else None
+        if covers_landed and (landed := passed or self.start()):
+            owed.append(landed)
+        if not owed and not (first := place.asked or place.before):
+            remedy = SHALLOW_REMEDY if self._commits.is_shallow else "Name one with `--base REF`."
+            raise NoChange("No base was given and there is no default branch such as main", remedy)
+        required = self._oldest(*owed or [str(first)])
+        base = place.asked or required
+        complete = self._oldest(base, required) == base
+        return Range(base, required, place.tree, complete, covers_landed and complete, passed == base)
+
+    def last_pass(self, *, on_tag: bool = False) -> str | None:
+        """The nearest earlier commit whose content has passed. Its own is left out, so that it replays."""
+        commits, head = self._commits, str(self._place.head)
+        if self._passes.start is None:
+            return None
+        for depth in FETCH_DEPTHS:
+            if self._place.may_fetch and commits.is_shallow:
+                commits.fetch(head, depth=depth)
+            ancestry = commits.ancestry(head, depth)
+            earlier = [each for each in ancestry if each != (head, self._place.tree)]
+            if passed := self._passes.last_passed(earlier, on_tag=on_tag):
+                return passed
+            if len(ancestry) < depth and not (self._place.may_fetch and commits.is_shallow):
+                break
+        return None
+
+    def start(self) -> str | None:
+        start = self._passes.start
+        # If history was rewritten, nothing shows what came before the gate.
+        return start and (self._joined(start) or self._commits.empty_tree)
+
+    def _recorded(self, commit: str) -> str:
+        if joined := self._joined(commit):
+            return joined
+        cause = f"The base {commit[:12]}, recorded for the epic, is not in the change's history"
+        usual = "Fetch it, or correct `base_commit` in the epic's state.json."
+        raise HarnessError(cause, SHALLOW_REMEDY if self._commits.is_shallow else usual)
+
+    def has(self, commit: str) -> bool:
+        return self._joined(commit) is not None
+
+    def _joined(self, commit: str) -> str | None:
+        if commit == self._commits.empty_tree:
+            return commit
+        if self._place.may_fetch:
+            self._commits.deepen(str(self._place.head), commit)
+        return self._commits.merge_base(commit, str(self._place.head))
+
+    def _oldest(self, first: str, *others: str) -> str:
+        for other in others:
+            first = self._commits.merge_base(first, other) or self._commits.empty_tree
+        return first

@@ -1,0 +1,82 @@
+"""Which test results a case rests on. A test that has failed on some content must be seen to pass on it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from harnessctl.ledger.entries import Judged, Tested
+from harnessctl.records.base import fingerprint
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.evidence import TestResult
+from harnessctl.scope.resolve import Scope, in_repository
+from harnessctl.workspace.files import parse_record
+from harnessctl.workspace.writing import write_record
+
+_NOT_RUN = "It failed on this very content, and no report since has shown that it passes."
+
+
+@dataclass(frozen=True)
+class Evidence:
+    tests: list[TestResult] = field(default_factory=list)
+    # A fingerprint of the results that were given for this content, now or earlier; empty if none were.
+    results: str = ""
+    # The reports in the repository, which may be untracked.
+    reports: Sequence[str] = ()
+    passed: frozenset[str] = frozenset()
+    notices: Sequence[str] = ()
+    # What these results add to the ledger.
+    news: Tested | None = None
+
+
+def given_evidence(scope: Scope, runs: Sequence[Judged]) -> Evidence:
+    """Reports that an earlier run was given are still lying there, and are no unreviewed work."""
+    earlier = {path for run in runs for path in run.reports}
+    if not scope.junit:
+        return Evidence(reports=sorted(earlier))
+    from harnessctl.dossier.junit import read_reports
+
+    tests, files, passed, notices = read_reports(scope.junit, scope.content, scope.masker)
+    results = fingerprint([(test.name, test.path, test.status) for test in tests])
+    return Evidence(
+        tests, results, sorted({*earlier, *in_repository(files, scope.local.root)}), passed, notices
+    )
+
+
+def with_history(evidence: Evidence, scope: Scope, same_content: Sequence[Judged], tree: str) -> Evidence:
+    topic = f"tests {tree}"
+    latest = {test.name: test for entry in scope.ledger.about(topic, Tested) for test in entry.results}
+    failing = {name: test for name, test in latest.items() if test.status == "failed"}
+    if scope.junit:
+        news = [test for test in evidence.tests if test.status == "failed" and test.name not in failing]
+        news += [TestResult(name=name, status="passed") for name in failing if name in evidence.passed]
+        evidence = replace(evidence, news=Tested(topic=topic, results=news) if news else None)
+    elif results := next((run.results for run in reversed(same_content) if run.results), ""):
+        tests = [test for test in _kept(scope, results) if test.name not in latest or test.name in failing]
+        evidence = replace(evidence, tests=tests, results=results)
+    shown = {test.name for test in evidence.tests if test.status == "failed"} | evidence.passed
+    owed = [
+        test.model_copy(update={"message": _NOT_RUN}) for name, test in failing.items() if name not in shown
+    ]
+    names = {test.name for test in owed}
+    return replace(evidence, tests=[*owed, *(test for test in evidence.tests if test.name not in names)])
+
+
+def record_evidence(evidence: Evidence, scope: Scope) -> None:
+    """The ledger gets the failures. A suite's passes are long, and only `trace` needs them again."""
+    if evidence.news:
+        scope.ledger.add(evidence.news)
+    if scope.junit:
+        write_record(
+            _copy_of(scope, evidence.results), Tested(topic=evidence.results, results=evidence.tests)
+        )
+
+
+def _kept(scope: Scope, results: str) -> list[TestResult]:
+    with suppress(OSError, HarnessError):
+        return parse_record(_copy_of(scope, results).read_bytes(), Tested, results).results
+    return []
+
+
+def _copy_of(scope: Scope, results: str) -> Path:
+    return scope.local.state_dir / "tests" / f"{results[:32]}.json"

@@ -1,0 +1,189 @@
+"""A change's edits to its own standard. They count once merged, and a loosening needs a person first."""
+
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from harnessctl.dossier.decisions import decision_folders
+from harnessctl.dossier.delta import Delta
+from harnessctl.dossier.exemptions import ATTRIBUTES
+from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import COUNCILS, highest_risk
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.findings import Waiver
+from harnessctl.records.text import one_line
+from harnessctl.records.verdicts import Loosening
+from harnessctl.scope.resolve import Scope
+from harnessctl.scope.seats import seat_council
+from harnessctl.workspace.files import decode, read_record
+from harnessctl.workspace.own_files import is_harness_data
+from harnessctl.workspace.policy import POLICY_FILE, load_policy
+from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
+from harnessctl.workspace.state import State, is_past
+from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
+
+# Every other key needs approval, so that a new one is safe before anyone has thought about it.
+_HARMLESS = ("language", "prices.", "limits.max_cost_usd", "limits.deadline_seconds", "limits.concurrency")
+_RULE_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", "constitution.md")
+_PATHS_NAMED = 5
+T = TypeVar("T")
+
+
+def loosening(path: str, summary: str, *edit: object) -> Loosening:
+    return Loosening(id=f"L-{fingerprint(path, *edit)[:24]}", path=path, summary=one_line(summary, 300))
+
+
+def waiver_loosening(path: str, waiver: Waiver) -> Loosening:
+    summary = f"Waives {waiver.finding.id}, {waiver.finding.title}: {waiver.reason}"
+    return loosening(path, summary, waiver.model_dump(mode="json", exclude_defaults=True))
+
+
+class StandardEdits:
+    def __init__(self, scope: Scope, since: str) -> None:
+        change = scope.change(since)
+        self._scope = scope
+        self._before = scope.local.viewing(change.base_tree)
+        self._after = scope.local.viewing(change.tree)
+        self._edits = [half for delta in change.deltas for half in delta.halves()]
+
+    def loosenings(self) -> list[Loosening]:
+        programs = self._programs()
+        return [found for edit in self._edits for found in self._loosenings_in(edit, programs)]
+
+    def notices(self) -> list[str]:
+        harness, policy = self._after.harness, self._scope.policy
+        decisions = tuple(
+            f"{name}/" for side in (self._before, self._after) for name in decision_folders(side, policy)
+        )
+        paths = [
+            one_line(edit.path)
+            for edit in self._edits
+            if posixpath.basename(edit.path) in (*_RULE_FILES, ".gitattributes")
+            or edit.path.startswith(decisions)
+            or (edit.path.startswith(f"{harness}/") and _sets_standard(edit.path))
+        ]
+        more = f" and {len(paths) - _PATHS_NAMED} more" * (len(paths) > _PATHS_NAMED)
+        edited = ", ".join(paths[:_PATHS_NAMED]) + more
+        return [f"This change edits its standard ({edited}). That counts only once it is merged."] * bool(
+            paths
+        )
+
+    def _loosenings_in(self, edit: Delta, programs: set[str]) -> Iterator[Loosening]:
+        path = edit.path
+        project, found, below = f"/{path}".partition(f"/{HARNESS_FOLDER}/")
+        harness = f"{project}/{HARNESS_FOLDER}".lstrip("/")
+        before, after = (replace(side, harness=harness) for side in (self._before, self._after))
+        if below == POLICY_FILE:
+            yield from self._in_policy(path, before, after)
+        elif below == WAIVERS_FILE:
+            old = _or_nothing(load_waivers, before) or []
+            yield from (waiver_loosening(path, new) for new in _sound(load_waivers, after) if new not in old)
+        elif below.startswith("features/") and below.endswith("/state.json"):
+            yield from _in_state(path, before, after)
+        elif posixpath.basename(path) == ".gitattributes":
+            for line in sorted(_exempting_lines(after, path) - _exempting_lines(before, path)):
+                yield loosening(path, f"Exempts files from review: {line}", line)
+        elif edit.old and (path in programs or (found and _sets_standard(path))):
+            yield loosening(
+                path, "Edits what the reviewers are told, or a program that reviews", edit.old, edit.new
+            )
+
+    def _in_policy(self, path: str, before: Workspace, after: Workspace) -> Iterator[Loosening]:
+        policy = _sound(load_policy, after)
+        proposed = replace(self._scope, policy=policy, trusted=after, engine="rules")
+        _sound(lambda _: seat_council(proposed, COUNCILS["acceptance_council"], "high", None), after)
+        earlier = _or_nothing(load_policy, before)
+        old = _flat(earlier.model_dump(mode="json", exclude_defaults=True)) if earlier else {}
+        new = _flat(policy.model_dump(mode="json", exclude_defaults=True))
+        for key in sorted(old.keys() | new.keys()):
+            is_new_seat = key.startswith("seats.") and _is_added_seat(key.split(".")[1], old)
+            if old.get(key) != new.get(key) and not (
+                is_new_seat or _tightens(key, old.get(key), new.get(key))
+            ):
+                was, now = (values.get(key, "its default") for values in (old, new))
+                yield loosening(path, f"Sets {key} to {now}; it was {was}", key, old.get(key), new.get(key))
+
+    def _programs(self) -> set[str]:
+        policy = self._scope.policy
+        tables = (policy, policy.examiner, *policy.seats.values())
+        commands = [table.engine_command for table in tables] + [
+            seat.command for seat in policy.seats.values()
+        ]
+        if not any(commands):
+            return set()
+        from harnessctl.reviewers.program_files import own_paths
+
+        return {path for command in commands if command for path in own_paths(command, self._scope.trusted)}
+
+
+def _sets_standard(path: str) -> bool:
+    return posixpath.basename(path) != ".gitignore" and (
+        path.endswith(WAIVERS_FILE) or not is_harness_data(path)
+    )
+
+
+def _tightens(key: str, old: Any, new: Any) -> bool:
+    if key == "exclude":
+        # Taking a negated glob away exempts more.
+        kept = [glob for glob in old or () if glob in (new or ()) or glob.startswith("!")]
+        return kept == (new or [])
+    if key == "risk" or (key.startswith("councils.") and key.endswith(".add")):
+        return all(item in (new or ()) for item in old or ())
+    return key.startswith(_HARMLESS)
+
+
+def _is_added_seat(name: str, old: Mapping[str, Any]) -> bool:
+    is_built_in = any(name in (*council.seats, *council.high_risk_seats) for council in COUNCILS.values())
+    return not is_built_in and not any(key.startswith(f"seats.{name}.") for key in old)
+
+
+def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        values |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return values
+
+
+def _in_state(path: str, before: Workspace, after: Workspace) -> Iterator[Loosening]:
+    old, new = (
+        _or_nothing(lambda side: read_record(side.files, path, State), side) for side in (before, after)
+    )
+    if not old or old.current_stage == "DONE":
+        return
+    if not new:
+        if is_past(old.current_stage, "PLAN"):
+            yield loosening(path, "Deletes an epic whose plan has passed, and with it every criterion")
+        return
+    if highest_risk(old.risk_level, new.risk_level) != new.risk_level:
+        yield risk_loosening(path, old.risk_level, new.risk_level)
+    # A revert takes the base away with the move that recorded it.
+    if old.base_commit not in (None, new.base_commit) and (new.base_commit or new.current_stage != "PLAN"):
+        summary = "Moves the commit that the epic's work is measured from"
+        yield loosening(path, summary, old.base_commit, new.base_commit)
+
+
+def risk_loosening(path: str, old: str, new: str) -> Loosening:
+    return loosening(path, f"Lowers the epic's risk from {old} to {new}", old, new)
+
+
+def _exempting_lines(side: Workspace, path: str) -> set[str]:
+    lines = (" ".join(line.split()) for line in decode(side.files.read(path) or b"").split("\n"))
+    names = [f" {name}" for name in ATTRIBUTES if name != "filter"] + [" filter=lfs"]
+    return {line for line in lines if any(name in line for name in names) and not line.startswith("#")}
+
+
+def _sound(load: Callable[[Workspace], T], after: Workspace) -> T:
+    """Councils read the trusted side's copy, so nothing else would open the change's own."""
+    try:
+        return load(after)
+    except HarnessError as error:
+        cause = f"Once merged, this would stop the gate for later changes: {error.cause}"
+        raise HarnessError(cause, error.remedy, error.path) from error
+
+
+def _or_nothing(load: Callable[[Workspace], T], side: Workspace) -> T | None:
+    try:
+        return load(side)
+    except HarnessError:
+        return None

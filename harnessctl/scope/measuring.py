@@ -1,0 +1,143 @@
+"""The change that a council judges, and which of its files the seats still have to read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from harnessctl.dossier.change import Change
+from harnessctl.dossier.delta import deltas_between
+from harnessctl.dossier.exemptions import exclude_line
+from harnessctl.dossier.model import Document
+from harnessctl.forges.payload import COMMIT_ID
+from harnessctl.ledger.entries import Judged
+from harnessctl.records.councils import Council
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.text import one_line
+from harnessctl.records.votes import Problem
+from harnessctl.scope.base import SHALLOW_REMEDY, NoChange, Range
+from harnessctl.scope.resolve import Scope
+from harnessctl.scope.seats import stated_risk, trusted_state
+from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git_names import name_for_git
+from harnessctl.workspace.policy import POLICY_FILE
+from harnessctl.workspace.state import load_state
+
+# Up to this many files, an epic whose work has all passed in other reviews is still shown whole.
+_SMALL_EPIC = 50
+
+
+@dataclass(frozen=True)
+class Measured:
+    range: Range
+    change: Change
+    # The change from the required base, where `--base` is later.
+    required: Change
+
+    @property
+    def left_out(self) -> frozenset[str]:
+        return frozenset(self.required.edits().keys() - self.change.edits().keys())
+
+
+def measure(
+    scope: Scope,
+    council: Council,
+    epic_id: str | None,
+    runs: Sequence[Judged],
+    documents: Sequence[Document],
+    reports: Sequence[str],
+    base: str | None,
+    *,
+    needed: bool,
+) -> Measured | None:
+    """`base` stands in for `--base`. None if there is no change and none is `needed`."""
+    if not (needed or scope.local.in_git):
+        return None
+    try:
+        began = _recorded_bases(scope, epic_id, runs) if epic_id else []
+        span = scope.bases.range(began, is_release=council.type == "release_council", asked=base)
+    except NoChange:
+        if needed:
+            raise
+        return None
+    change = _with_untracked(scope.change(span.base, reports), documents)
+    if change.is_empty and not span.from_a_pass and epic_id and not needed:
+        return None
+    if change.is_empty and not span.from_a_pass and needed:
+        remedy = (
+            SHALLOW_REMEDY
+            if change.tree.repository.is_shallow
+            else "Name an earlier commit with `--base REF`."
+        )
+        raise NoChange(
+            f"There is no change to review since the base {scope.position.name_of(span.base)}", remedy
+        )
+    is_whole = span.complete or span.base == span.required
+    return Measured(span, change, change if is_whole else scope.change(span.required, reports))
+
+
+def already_passed(scope: Scope, council: Council, epic_id: str | None, measured: Measured) -> frozenset[str]:
+    """A branch's own files are always read, since what they rely on may have changed."""
+    change, is_release = measured.change, council.type == "release_council"
+    if scope.fresh or not (epic_id or measured.range.covers_landed):
+        return frozenset()
+    passed = scope.passes.passed_edits(change.edits(), stated_risk(scope, epic_id))
+    paths = {delta.path for delta in change.deltas if all(half.path in passed for half in delta.halves())}
+    if is_release or not epic_id:
+        return frozenset(paths)
+    if merged := change.merged:
+        paths = {path for path in paths if merged.entries.get(path) == change.tree.entries.get(path)}
+    return frozenset(paths if len(paths) > _SMALL_EPIC or change.without(paths).readable else ())
+
+
+def unreadable_in(change: Change, scope: Scope) -> list[Problem]:
+    return list(_unreadable(change, scope.trusted.path(POLICY_FILE)))
+
+
+def _unreadable(change: Change, policy: str) -> Iterator[Problem]:
+    if paths := change.untracked:
+        yield Problem(
+            kind="unread",
+            cause=f"Git does not have {_some(paths)} as on disk, so that was not sent",
+            remedy="Run `git add -N` on what belongs to the work and ignore the rest, or pass `--head HEAD`.",
+        )
+    if paths := [file.path for file in change.files if file.unread and file.path not in change.read_before]:
+        yield Problem(
+            kind="unread",
+            cause=f"No reviewer can read {_some(paths)}",
+            remedy=f"Take it out of the change. If it needs no review, put `{exclude_line(paths)}` "
+            f"in {policy}, and merge that first or, on a laptop, run `harnessctl approve`.",
+        )
+
+
+def _some(paths: Sequence[str]) -> str:
+    return one_line(", ".join(paths[:3])) + f" and {len(paths) - 3:,} more" * (len(paths) > 3)
+
+
+def _recorded_bases(scope: Scope, epic_id: str, runs: Sequence[Judged]) -> list[str]:
+    """Where the epic's work began. A state file can be edited, so the ledger is asked too."""
+    states = (trusted_state(scope, epic_id), load_state(scope.content, epic_id))
+    stated = next((state.base_commit for state in states if state.base_commit), None)
+    if stated and not COMMIT_ID.fullmatch(stated):
+        raise HarnessError(
+            f"The `base_commit` of {epic_id} is not a commit's full id", "Correct its state.json."
+        )
+    first = next((run.began for run in runs if run.began), None)
+    # With no stated base an epic is as long as its branch, until that has been merged.
+    if not (stated or scope.position.place.is_landed) or not (first and scope.bases.has(first)):
+        first = None
+    return list(dict.fromkeys(filter(None, (stated, first))))
+
+
+def _with_untracked(change: Change, documents: Sequence[Document]) -> Change:
+    """The change as it will be once the epic's own documents are committed. They are read either way."""
+    paths = {document.path for document in documents}.intersection(change.untracked)
+    if not paths:
+        return change
+    repository = change.tree.repository
+    with repository.scratch_index() as index:
+        index.run("read-tree", change.tree.id)
+        index.run(
+            "update-index", "--add", "-z", "--stdin", stdin=b"\0".join(map(name_for_git, paths)) + b"\0"
+        )
+        tree = TreeFiles(repository, index.run("write-tree").decode().strip())
+    unread = [path for path in change.untracked if path not in paths]
+    return replace(change, tree=tree, deltas=deltas_between(change.base, tree), untracked=unread)

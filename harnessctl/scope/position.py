@@ -1,0 +1,216 @@
+"""Where the judged content stands in the repository. Only this module reads branch names and the event."""
+
+from functools import cached_property
+
+from harnessctl.forges.interface import Event
+from harnessctl.records.errors import HarnessError
+from harnessctl.scope.base import SHALLOW_REMEDY, Place
+from harnessctl.scope.options import Options
+from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.snapshot import snapshot, untracked
+
+DEFAULT_BRANCH = "the default branch"
+
+
+class Position:
+    """Each answer is worked out when it is first needed, since a plan on a laptop needs none of them."""
+
+    def __init__(self, workspace: Workspace, options: Options, event: Event | None, *, in_ci: bool) -> None:
+        if options.staged and options.head is not None:
+            raise HarnessError("`--staged` and `--head` name different content", "Pass only one of them.")
+        self._workspace, self._options, self._event, self._in_ci = workspace, options, event, in_ci
+        self.repository = workspace.repository
+        self.staged = options.staged
+        self._head_name = options.head or (event.head if event and not options.staged else None)
+
+    @property
+    def is_commit(self) -> bool:
+        """False for the work tree and the index."""
+        return self._head_name is not None
+
+    @property
+    def on_tag(self) -> bool:
+        return self._event is not None and self._event.kind == "tag"
+
+    @cached_property
+    def head(self) -> str | None:
+        """The commit judged, or the one under the work tree. None before the first commit."""
+        if self._head_name is None:
+            return self.repository.head if self._workspace.in_git else None
+        self._require_git()
+        if self._in_ci and self._fetched and self.repository.commit(self._head_name) is None:
+            self.repository.fetch(self._head_name)
+        return self._commit(self._head_name, "The head")
+
+    @cached_property
+    def tree(self) -> TreeFiles:
+        self._require_git()
+        if self.is_commit:
+            return self.repository.tree(str(self.head))
+        return snapshot(self._workspace, staged=self.staged)
+
+    @cached_property
+    def untracked(self) -> list[str]:
+        return [] if self.is_commit or self.staged else untracked(self._workspace, self.tree)
+
+    @cached_property
+    def standard(self) -> str | None:
+        """The commit that policy comes from. None on a laptop, where the person's own files are trusted."""
+        if named := self._options.policy_ref:
+            self._require_git()
+            return self._reached(named, "The policy ref")
+        if not (self._in_ci and self.head):
+            return None
+        if found := self._target or (self._event and self._event.kind == "landed" and self.head):
+            return found
+        raise HarnessError(
+            "In CI the policy comes from the branch that the change is for, and there is none in this clone",
+            "Fetch that branch, and name it with `--policy-ref REF`.",
+        )
+
+    @cached_property
+    def subject(self) -> str:
+        """Whose rounds a review counts among."""
+        event = self._event
+        if self._options.memory or (event and event.number):
+            return self._options.memory or f"pull request {event and event.number}"
+        if self._is_landed:
+            return DEFAULT_BRANCH
+        return f"branch {(event and event.branch) or self._branch}"
+
+    @cached_property
+    def place(self) -> Place:
+        self._require_git()
+        event, asked, head = self._event, self._options.base, self.head
+        if head is None:
+            return Place(head=None, tree=self.tree.id, fork=self.repository.empty_tree)
+        # A person's own default branch is measured from what they have pushed, if they have a remote.
+        has_fork = not self._is_landed or (not self._in_ci and self._default_is_remote)
+        target = self._reached(event.base, "The base") if event and event.base else self._target
+        return Place(
+            head=head,
+            tree=self.tree.id,
+            fork=self._fork(target) if has_fork and target else None,
+            asked=self._left(self._reached(asked, "The base"), asked) if asked else None,
+            staged=self.staged,
+            is_landed=self._is_landed,
+            before=self._before(head) if self._is_landed else None,
+            may_fetch=self._in_ci,
+        )
+
+    def name_of(self, base: str) -> str:
+        name = self._options.base or (self._target_name or "").split("/", 2)[-1]
+        is_named = name and base in (self.place.asked, self.place.fork, self._target)
+        return f"{name} ({base[:12]})" if is_named else base[:12]
+
+    @cached_property
+    def starting_point(self) -> str | None:
+        """For an epic. It is on the default branch, since a branch's commits do not survive a squash."""
+        return (
+            self.head and self._target and self.repository.merge_base(self._target, self.head)
+        ) or self.head
+
+    @cached_property
+    def _is_landed(self) -> bool:
+        if self._event:
+            return self._event.kind in ("landed", "tag")
+        if not (self.head and self._target and self._target_name):
+            return False
+        if self._in_ci:
+            return self.repository.merge_base(self._target, self.head) == self.head
+        return self._target_name.split("/", 2 + self._default_is_remote)[-1] == self._branch
+
+    @property
+    def _default_is_remote(self) -> bool:
+        return (self._target_name or "").startswith("refs/remotes/")
+
+    def _fork(self, target: str) -> str:
+        """With no history in common all of it is owed, and `--base` can still say what to read."""
+        if self._options.base and not self.repository.merge_base(target, str(self.head)):
+            return self.repository.empty_tree
+        return self._left(target, self._target_name or target)
+
+    def _before(self, head: str) -> str:
+        """What the default branch is measured from while the ledger is empty."""
+        if self.on_tag:
+            return self.repository.empty_tree
+        if self._event:
+            return self._left(self._target, self._target) if self._target else self.repository.empty_tree
+        return (self._in_ci and self.repository.commit(f"{head}^")) or head
+
+    @cached_property
+    def _target_name(self) -> str | None:
+        event, asked = self._event, self._options.base or ""
+        if event and (event.target or event.before or event.kind == "landed"):
+            return f"refs/remotes/origin/{event.target}" if event.target else None
+        if self._in_ci and asked.startswith("origin/") and self.repository.resolve(f"refs/remotes/{asked}"):
+            return f"refs/remotes/{asked}"
+        return self.repository.default_branch() or ("refs/remotes/origin/HEAD" if self._in_ci else None)
+
+    @cached_property
+    def _fetched(self) -> bool:
+        """A runner may reuse its clone, where the branch and its policy are as an earlier job left them."""
+        name = self._target_name
+        if name and name.startswith("refs/remotes/origin/"):
+            self.repository.fetch(name, *([self._event.head] if self._event and self._event.head else []))
+        return True
+
+    @cached_property
+    def _target(self) -> str | None:
+        """The commit of the branch that the work is for."""
+        event, name, head, repository = self._event, self._target_name, self.head, self.repository
+        if not (self._in_ci and head and self._fetched):
+            return name and repository.commit(name)
+        tip = name and (
+            repository.commit(name) or repository.commit(name.replace("remotes/origin", "heads", 1))
+        )
+        if tip:
+            repository.deepen(head, tip)
+        # Once it is merged, the tip holds the change and its edits to policy.
+        if event and event.before and (not tip or repository.merge_base(tip, head) == head):
+            return self._reached(event.before, "The base")
+        return tip
+
+    @cached_property
+    def _branch(self) -> str:
+        """However a commit is named, it belongs to the branch whose tip it is."""
+        repository, current = self.repository, self.repository.branch
+        if not self.is_commit and current:
+            return current
+        options = ("--format=%(refname:lstrip=2)", f"--points-at={self.head}", "refs/heads")
+        branches = repository.run("for-each-ref", *options).decode(errors="replace").split()
+        named = (self._head_name or "HEAD").removeprefix("refs/heads/")
+        # Work trees share a ledger, but each has a HEAD of its own. So has each CI job.
+        unnamed = f"at {self.head}" if self._in_ci else f"{named} in {self._workspace.root}"
+        return next((name for name in (named, current, *branches) if name in branches), unnamed)
+
+    def _reached(self, ref: str, what: str) -> str:
+        if ref == self.repository.empty_tree:
+            return ref
+        if self._in_ci and self.head:
+            self.repository.deepen(self.head, ref)
+        return self._commit(ref, what)
+
+    def _commit(self, ref: str, what: str) -> str:
+        if commit := self.repository.commit(ref):
+            return commit
+        raise self._unreachable(f"{what} {ref} is not a commit in this repository")
+
+    def _left(self, commit: str, name: str | None) -> str:
+        """Where the change left that commit. In a merge, the work tree already holds the other side."""
+        if commit == self.repository.empty_tree:
+            return commit
+        merging = None if self.is_commit else self.repository.commit("MERGE_HEAD")
+        if fork := self.repository.merge_base(commit, str(self.head), *filter(None, [merging])):
+            return fork
+        raise self._unreachable(f"The base {name} has no history in common with the change")
+
+    def _unreachable(self, cause: str) -> HarnessError:
+        return HarnessError(
+            cause, SHALLOW_REMEDY if self.repository.is_shallow else "Check the name, or fetch it."
+        )
+
+    def _require_git(self) -> None:
+        if not self._workspace.in_git:
+            raise HarnessError("There is no git repository here, so no change to review", "Run `git init`.")

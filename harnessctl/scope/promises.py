@@ -1,0 +1,62 @@
+"""What an epic has undertaken, and whether any of it has been dropped since."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from harnessctl.ledger.entries import Judged, Promised
+from harnessctl.records.findings import CriterionResult
+from harnessctl.records.verdicts import Loosening
+from harnessctl.scope.loosenings import loosening
+
+if TYPE_CHECKING:
+    from harnessctl.dossier.plan import Plan
+
+
+def promised_by(plan: "Plan", results: Iterable[CriterionResult] = ()) -> Promised:
+    return Promised(
+        criteria={criterion.id: criterion.text for criterion in plan.criteria},
+        unmet=[result.id for result in results if result.status in ("unmet", "unanswered")],
+        open_tasks={task.id: task.title for task in plan.unfinished_tasks()},
+    )
+
+
+def dropped(runs: Sequence[Judged], merged: Promised | None, plan: "Plan") -> Iterator[Loosening]:
+    """`merged` is what the trusted side had promised.
+
+    A plan that passes again may reword a criterion, unless it was unmet, and may replace tasks.
+    """
+    criteria: dict[str, str] = {}
+    tasks: dict[str, str] = {}
+    binding = dict(merged.criteria) if merged else {}
+    seen_open = dict(merged.open_tasks) if merged else {}
+    for run, promised in ((run, run.promised) for run in runs if run.promised):
+        if run.council != "plan_council":
+            binding = {name: promised.criteria[name] for name in promised.unmet} | binding
+            seen_open |= promised.open_tasks
+        elif run.passed:
+            criteria, tasks = criteria | promised.criteria, promised.open_tasks
+    path = plan.spec_paths[0] if plan.spec_paths else ""
+    now = {criterion.id: criterion.text for criterion in plan.criteria}
+    present = set(map(_words, now.values()))
+    for name, text in dict.fromkeys([*criteria.items(), *binding.items()]):
+        if _words(text) not in present:
+            summary = f"Drops or rewords the criterion {name}: {text}"
+            yield loosening(path, summary, _words(text), _words(now.get(name, "")))
+    yield from _dropped_tasks(path, tasks | seen_open, plan)
+
+
+def _dropped_tasks(path: str, earlier: dict[str, str], plan: "Plan") -> Iterator[Loosening]:
+    """A task is kept if its words are, or if its id now has words that are new."""
+    kept = {
+        task.id: _words(task.title) for task in plan.tasks if task.status != "cancelled" and not task.optional
+    }
+    titles, known = set(kept.values()), set(map(_words, earlier.values()))
+    for name, title in earlier.items():
+        if _words(title) not in titles and (name not in kept or kept[name] in known):
+            yield loosening(path, f"Drops the task {name}: {title}", plan.epic_id, _words(title))
+
+
+def _words(text: str) -> str:
+    """Spacing, emphasis and a closing full stop change nothing; a sign or a digit may change everything."""
+    return re.sub(r"[\s*_`]", "", text.casefold()).rstrip(".。")

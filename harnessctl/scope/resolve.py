@@ -1,0 +1,219 @@
+"""From flags, variables and the CI event to a scope. Nothing after this looks at any of them."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from harnessctl.dossier.change import Change
+from harnessctl.dossier.delta import deltas_between
+from harnessctl.dossier.exemptions import Exemptions, matching
+from harnessctl.forges.interface import Event, Service
+from harnessctl.forges.services import current_service
+from harnessctl.ledger.entries import Noted
+from harnessctl.ledger.ledger import Ledger
+from harnessctl.ledger.local import LocalStore, fetched_copy
+from harnessctl.ledger.passes import Passes
+from harnessctl.records.councils import RiskLevel
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.models import ModelChoice
+from harnessctl.scope.base import Bases
+from harnessctl.scope.options import Options
+from harnessctl.scope.position import Position
+from harnessctl.secrets.masking import Masker
+from harnessctl.workspace.epics import resolve_epic
+from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.links import refuse_links
+from harnessctl.workspace.own_files import is_harness_data
+from harnessctl.workspace.policy import ModelSettings, Policy, load_policy
+from harnessctl.workspace.root import Workspace, find_workspace, workspace_at
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    # The work tree, where results are written.
+    local: Workspace
+    # What is judged, and the side that sets the standard. On a laptop both are the work tree.
+    content: Workspace
+    trusted: Workspace
+    policy: Policy
+    position: Position
+    ledger: Ledger
+    masker: Masker
+    service: Service | None = None
+    event: Event | None = None
+    # The CI run, if this is one.
+    pipeline: str | None = None
+    notices: tuple[str, ...] = ()
+    # For `review`; an epic's risk is in its state.
+    risk_level: RiskLevel | None = None
+    engine: str | None = None
+    model: str | None = None
+    fresh: bool = False
+    junit: tuple[Path, ...] = ()
+    # Paths named in flags, which may be untracked without counting as unread.
+    named_paths: tuple[str, ...] = ()
+    run_programs: bool = True
+    _changes: dict[object, Change] = field(default_factory=dict, repr=False)
+
+    @property
+    def guarded(self) -> bool:
+        """Whether the standard comes from a commit, so that the change cannot set its own."""
+        return self.position.standard is not None
+
+    @property
+    def is_shared(self) -> bool:
+        return not isinstance(self.ledger.store, LocalStore)
+
+    @property
+    def accepts_rules(self) -> bool:
+        return self.policy.engine == "rules"
+
+    @property
+    def passes(self) -> Passes:
+        return Passes(self.ledger, self.local.harness, accepts_rules=self.accepts_rules)
+
+    @property
+    def bases(self) -> Bases:
+        return Bases(self.position.repository, self.position.place, self.passes)
+
+    def subject(self, epic_id: str | None) -> str:
+        """The ledger's topic for rounds. An epic's are its own on every branch."""
+        return subject_topic(self.local, f"epic {epic_id}" if epic_id else self.position.subject)
+
+    def epic(self, name: str) -> str:
+        if not self.position.is_commit:
+            find_workspace(self.local.root / Path(self.local.harness).parent)
+        return resolve_epic(self.content, name)
+
+    def choice(self, settings: ModelSettings | None = None) -> ModelChoice:
+        choice = self.policy.choice(settings, engine=self.engine, model=self.model)
+        if choice.engine != "command" or not self.guarded:
+            return choice
+        from harnessctl.reviewers.program_files import trusted_words
+
+        words = trusted_words(choice.engine_command, self.local, self.trusted)
+        return choice.model_copy(update={"engine_command": words})
+
+    def naming(self, paths: Iterable[Path]) -> "Scope":
+        return replace(self, named_paths=(*self.named_paths, *in_repository(paths, self.local.root)))
+
+    def keep_unsaved(self) -> None:
+        """What the shared ledger refused stays in this clone, for `ledger push`."""
+        if self.is_shared:
+            with suppress(HarnessError):
+                LocalStore(self.local.state_dir).append(self.ledger.unsaved.lines)
+
+    def change(self, base: str, reports: Sequence[str] = ()) -> Change:
+        """`reports` are test reports, which may be untracked too."""
+        position, names = self.position, (*self.named_paths, *reports)
+        if (key := (base, names)) not in self._changes:
+            loose, exemptions, place = position.untracked, self._exemptions(base), position.place
+            own = {
+                path for path in loose if path.startswith(f"{self.local.harness}/") or is_harness_data(path)
+            }
+            named = {path for path in loose if any(f"{path}/".startswith(f"{name}/") for name in names)}
+            spared = own | named | matching(exemptions.globs, loose)
+            self._changes[key] = Change(
+                base,
+                position.head,
+                position.repository.tree(base),
+                position.tree,
+                deltas_between(base, position.tree),
+                exemptions,
+                merged=position.repository.tree(place.fork) if place.fork else None,
+                untracked=[path for path in loose if path not in spared],
+                named_in_flags=sorted(named - own),
+                own_untracked=own,
+            )
+        return self._changes[key]
+
+    def _exemptions(self, base: str) -> Exemptions:
+        """Even on a laptop they come from before the change, unless a person approved the present ones."""
+        if isinstance(self.trusted.files, TreeFiles):
+            return Exemptions(self.policy.exclude, self.trusted.files)
+        if self.ledger.about(self.own_exemptions.name, Noted):
+            return self.own_exemptions
+        before = self.position.repository.tree(self.position.place.fork or base)
+        try:
+            return Exemptions(load_policy(self.local.viewing(before)).exclude, before)
+        except HarnessError:
+            return Exemptions((), before)  # A broken policy must not stop its own repair.
+
+    @property
+    def own_exemptions(self) -> Exemptions:
+        return Exemptions(self.policy.exclude, self.position.tree)
+
+
+def resolve(options: Options, event: Event | None = None) -> Scope:
+    """`event` stands in for the job's own, as when a comment asks about a pull request."""
+    local = find_workspace(Path(options.directory), required=False)
+    service = current_service()
+    event = event or (service.event(local) if service and local.in_git else None)
+    position = Position(local, options, event, in_ci=service is not None)
+    content = trusted = local
+    if standard := position.standard:
+        files = position.repository.tree(standard)
+        local = _trusted_home(local, Path(options.directory).resolve(), files)
+        content, trusted = local, local.viewing(files)
+    if position.is_commit:
+        content = local.viewing(position.tree)
+    for side in (trusted, content) if standard else ():
+        refuse_links(side, side.harness)
+    policy = load_policy(trusted)
+    ledger, notices = open_ledger(local, policy, service)
+    return Scope(
+        local=local,
+        content=content,
+        trusted=trusted,
+        policy=policy,
+        position=position,
+        ledger=ledger,
+        masker=Masker(local.state_dir),
+        service=service,
+        event=event,
+        pipeline=f"{service.name} {os.environ.get(service.run_variable, '')}".strip() if service else None,
+        notices=notices,
+        risk_level=options.risk_level,
+        engine=options.engine,
+        model=options.model,
+        fresh=options.fresh,
+        junit=tuple(map(Path, options.junit)),
+        named_paths=in_repository(options.exempt, local.root),
+        run_programs=options.run_programs and not (event and event.outside and event.privileged),
+    )
+
+
+def subject_topic(workspace: Workspace, name: str) -> str:
+    return f"{workspace.harness} {name}"
+
+
+def in_repository(paths: Iterable[Path], root: Path) -> tuple[str, ...]:
+    resolved = (Path(path).resolve() for path in paths)
+    return tuple(path.relative_to(root).as_posix() for path in resolved if root in path.parents)
+
+
+def open_ledger(local: Workspace, policy: Policy, service: Service | None) -> tuple[Ledger, tuple[str, ...]]:
+    """CI believes only the shared one. A laptop writes its own, and reads both."""
+    own, settings = LocalStore(local.state_dir), policy.ledger
+    if not local.in_git:
+        return Ledger(own), ()
+    if service is None:
+        return Ledger(own, [fetched_copy(local, settings.remote)]), ()
+    if not settings.shared:
+        return Ledger(own), ("Policy turns the shared ledger off, so jobs remember nothing of each other.",)
+    from harnessctl.ledger.shared import shared_store
+
+    shared = shared_store(local, settings.remote, service.ledger_access)
+    return (
+        (Ledger(shared), ())
+        if shared
+        else (Ledger(own), ("With no remote, the ledger is this clone's alone.",))
+    )
+
+
+def _trusted_home(local: Workspace, start: Path, trusted: TreeFiles) -> Workspace:
+    """Adding or deleting a nested `.harness/` must not choose which policy applies."""
+    homes = (workspace_at(folder) for folder in (start, *start.parents) if folder.is_relative_to(local.root))
+    return next((home for home in homes if trusted.under(home.harness)), local)

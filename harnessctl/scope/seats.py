@@ -1,0 +1,94 @@
+"""How risky the work is, and who therefore sits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harnessctl.dossier.change import Change
+from harnessctl.dossier.exemptions import matching
+from harnessctl.records.councils import COUNCILS, Council, RiskLevel, highest_risk
+from harnessctl.records.errors import HarnessError
+from harnessctl.reviewers.interface import Reviewer
+from harnessctl.reviewers.kinds import reviewer_for
+from harnessctl.reviewers.seat import Seat
+from harnessctl.scope.resolve import Scope
+from harnessctl.workspace.policy import CouncilSettings, Policy, RiskRule, SeatSettings
+from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
+from harnessctl.workspace.state import State, load_state, new_state, state_path
+
+# It reports on each acceptance criterion. If no model fills it, the first seat that has one does.
+_CRITERIA_SEAT = "runtime-auditor"
+
+
+def trusted_state(scope: Scope, epic_id: str) -> State:
+    """An epic that the trusted side does not have yet starts with the usual budget for its risk."""
+    if scope.trusted.files.read(state_path(scope.trusted, epic_id)) is None:
+        return new_state(epic_id, load_state(scope.content, epic_id).risk_level)
+    return load_state(scope.trusted, epic_id)
+
+
+def stated_risk(scope: Scope, epic_id: str | None) -> RiskLevel:
+    if not epic_id:
+        return scope.risk_level or "medium"
+    return highest_risk(
+        load_state(scope.content, epic_id).risk_level, trusted_state(scope, epic_id).risk_level
+    )
+
+
+def risk_of(scope: Scope, epic_id: str | None, change: Change | None) -> RiskLevel:
+    raised = (rule.level for rule in scope.policy.risk if change and _applies(rule, change, scope.local))
+    return highest_risk(stated_risk(scope, epic_id), *raised)
+
+
+def seat_council(
+    scope: Scope, council: Council, risk: RiskLevel, change: Change | None, *, with_criteria: bool = False
+) -> tuple[Reviewer, ...]:
+    policy, trusted = scope.policy, scope.trusted
+    _require_seats_are_used(policy, trusted)
+    seats = []
+    for role in _roles(council, risk, policy):
+        settings = policy.seats.get(role, SeatSettings())
+        # Globs can spare a team's extra seats, never the council's own.
+        if (
+            role in council.seats
+            or not (settings.paths and change)
+            or _touches(change, settings.paths, trusted)
+        ):
+            choice = scope.choice(settings)
+            seats.append(
+                Seat(role, council, settings, choice, trusted, scope.run_programs, scope.position.staged)
+            )
+    able = [seat.role for seat in seats if seat.choice.engine != "rules" and not seat.settings.command]
+    reporter = _CRITERIA_SEAT if _CRITERIA_SEAT in able else next(iter(able), None)
+    return tuple(
+        reviewer_for(replace(seat, reports_criteria=with_criteria and seat.role == reporter))
+        for seat in seats
+    )
+
+
+def _roles(council: Council, risk: RiskLevel, policy: Policy) -> list[str]:
+    settings = policy.councils.get(council.type, CouncilSettings())
+    extras = council.high_risk_seats if settings.high_risk is None else settings.high_risk
+    return list(dict.fromkeys([*council.seats, *(extras if risk == "high" else ()), *settings.add]))
+
+
+def _require_seats_are_used(policy: Policy, trusted: Workspace) -> None:
+    """A seat that is defined and never sits would leave a team trusting a review that does not happen."""
+    used = {role for council in COUNCILS.values() for role in _roles(council, "high", policy)}
+    for role in policy.seats.keys() - used:
+        raise HarnessError(
+            f"The seat {role!r} sits on no council",
+            f'Check its name, or seat it: add = ["{role}"] under [councils.acceptance_council] or another.',
+            trusted.path("policy.toml"),
+        )
+
+
+def _applies(rule: RiskRule, change: Change, workspace: Workspace) -> bool:
+    # Globs first, since counting lines parses every patch.
+    if _touches(change, rule.paths, workspace):
+        return True
+    return rule.lines is not None and change.changed_lines >= rule.lines
+
+
+def _touches(change: Change, globs: Sequence[str], workspace: Workspace) -> bool:
+    paths = [path for file in change.files for path in (file.path, file.old_path) if path]
+    return bool(matching(globs, paths, also_from=workspace.harness.removesuffix(HARNESS_FOLDER)))
