@@ -1,0 +1,1 @@
+"""Running the project's code in a sandbox: scripts that show a defect, and the tests."""
