@@ -6,6 +6,9 @@ from pydantic import Field
 
 from harnessctl.records.base import Record
 
+# The result of policy's test command as a whole. It stands in for receipts.
+TEST_COMMAND = "`test` under [proof]"
+
 
 class TestResult(Record):
     # Or pytest would collect it wherever it is imported.
@@ -15,6 +18,9 @@ class TestResult(Record):
     path: str = Field("", description="The test's file, where the report names it.")
     status: Literal["passed", "failed", "skipped"] = Field(description="An error counts as failed.")
     message: str = Field("", description="Why it failed or was skipped; masked and shortened.")
+    before: Literal["passed", "failed", "skipped"] | None = Field(
+        None, description="Its result on the base's source, if harnessctl ran it there."
+    )
     outdated: bool = Field(
         False, description="It failed on earlier content, and has not been reported since."
     )

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from harnessctl.records.base import Record
 from harnessctl.records.councils import COUNCILS, CouncilType
+from harnessctl.records.proofs import Proof
 
 Severity = Literal["none", "low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("none", "low", "medium", "high", "critical")
@@ -52,6 +53,7 @@ class Finding(Record):
     status: Literal["new", "open", "fixed"] = "new"
     fix: Fix | None = Field(None, description="If this is undone, the finding is examined again.")
     examined: bool = Field(False, description="A cross-examiner has ruled on it.")
+    proof: Proof | None = Field(None, description="The examiner's script, and what running it showed.")
     demoted: str | None = Field(None, description="Why it does not count towards the verdict.")
     follow_up: str | None = Field(None, description="Why it is true and yet does not hold up the work.")
     waived: bool = Field(False, description="It was demoted by a waiver.")

@@ -31,6 +31,7 @@ from harnessctl.records.models import (
 from harnessctl.workspace.files import describe, parse_toml, read_text
 from harnessctl.workspace.names import AnyCaseRisk, InsidePath, lowered, safe_name
 from harnessctl.workspace.own_files import is_harness_data
+from harnessctl.workspace.proof_settings import ProofSettings
 from harnessctl.workspace.root import Workspace
 
 POLICY_FILE = "policy.toml"
@@ -146,6 +147,7 @@ class Policy(ModelSettings):
     accept_rules_only_on_forks: bool = Field(False, description="Pass keyless fork runs on the checks alone.")
     accept_votes_without_digest: bool = Field(False, description="Count such votes in CI too.")
     ledger: LedgerSettings = Field(default_factory=LedgerSettings)
+    proof: ProofSettings | None = Field(None, description="How to run scripts and tests in a sandbox.")
     decisions_folder: InsidePath | None = Field(
         None, description="Default: your ADRs, else `.harness/decisions`."
     )
@@ -269,6 +271,7 @@ _TABLES: dict[str, type[BaseModel]] = {
     "councils": CouncilSettings,
     "risk": RiskRule,
     "ledger": LedgerSettings,
+    "proof": ProofSettings,
     "limits": Limits,
     "prices": Price,
 }
