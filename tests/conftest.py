@@ -5,7 +5,9 @@ import os
 
 import pytest
 
+from tests.support.pipeline import Pipeline
 from tests.support.project import Project
+from tests.support.reviewing import BUGGY, finding, script
 
 # As in the command line, frequent collections only cost time.
 gc.set_threshold(100_000)
@@ -45,3 +47,24 @@ def model(monkeypatch, clean_environment):
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
         yield server
+
+
+@pytest.fixture
+def pipeline(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("harnessctl.forges.rest.PAUSE_SECONDS", 0.001)
+    # Loopback needs no certificates, and every HTTP client would parse the machine's.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    pipeline = Pipeline(project, tmp_path)
+    with pipeline.forge:
+        yield pipeline
+
+
+@pytest.fixture
+def blocked(pipeline, model):
+    """A pull request whose first job has found one blocker."""
+    model.respond = script(logic_reviewer=[finding()])
+    pipeline.open()
+    run = pipeline.push(shop=BUGGY)
+    assert run.code == 1, run.log
+    return run

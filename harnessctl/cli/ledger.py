@@ -13,7 +13,7 @@ from harnessctl.ledger.shared import shared_store
 from harnessctl.records.errors import HarnessError
 from harnessctl.reports.wording import counted
 from harnessctl.scope.options import Options
-from harnessctl.scope.resolve import resolve
+from harnessctl.scope.resolve import Scope, resolve
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.root import find_workspace
 
@@ -33,6 +33,7 @@ def ledger() -> None:
 def show(about: str | None, last: int, output: Output) -> None:
     """Show the newest entries, or those about one epic or finding."""
     scope = resolve(Options())
+    _import_all(scope)
     if about is None:
         entries = scope.ledger.entries()
     else:
@@ -74,11 +75,15 @@ def import_entries(clone: Path | None, output: Output) -> None:
     before = len(scope.ledger.entries())
     if clone:
         scope.ledger.merge(all_lines(LocalStore(find_workspace(clone, required=False).state_dir)))
-    for epic_id in (None, *epic_ids(scope.trusted)):
-        import_stored(scope, epic_id)
+    _import_all(scope)
     scope.ledger.save()
     count = len(scope.ledger.entries()) - before
     output.emit({"imported": count}, f"Imported {counted(count, 'record')}.")
+
+
+def _import_all(scope: Scope) -> None:
+    for epic_id in (None, *epic_ids(scope.trusted)):
+        import_stored(scope, epic_id)
 
 
 def _row(entry: kinds.Entry) -> tuple[str, ...]:
