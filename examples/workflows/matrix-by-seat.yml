@@ -4,6 +4,8 @@ on:
   pull_request:
     types: [opened, synchronize, reopened, edited] # `edited`, since the base branch can be changed
   merge_group:
+  push:
+    branches: [main] # Your default branch. Only a cache saved there reaches new pull requests.
 concurrency: harness-${{ github.ref }}
 permissions: {}
 jobs:

@@ -18,6 +18,8 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.root import Workspace
 
 _ACTIONS_BOT = "github-actions[bot]"
+# Enterprise Server knows this version too.
+_FORMAT = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _QUEUED = re.compile(r"/pr-([0-9]{1,9})-[0-9a-f]+\Z")
 _RUN_POLLS, _PAUSES_PER_POLL = 30, 10
 
@@ -96,8 +98,7 @@ class GitHub:
     def _api(self) -> rest.Rest:
         if not self._token:
             raise ForgeError("There is no token for GitHub", "Set GITHUB_TOKEN.")
-        headers = {"Authorization": f"Bearer {self._token}", "Accept": "application/vnd.github+json"}
-        return rest.Rest(self._url, headers)
+        return rest.Rest(self._url, {"Authorization": f"Bearer {self._token}", **_FORMAT})
 
     @cached_property
     def login(self) -> str:
@@ -133,10 +134,18 @@ class GitHub:
                 raise ForgeError(f"{workflow} has no run for {head[:12]}", "Check the `workflow` input.")
             latest = max(runs, key=lambda run: field(run, "id", int))
             if latest.get("status") == "completed":
-                self.call("POST", f"/actions/runs/{latest['id']}/rerun")
-                return
+                return self._rerun(latest["id"])
             time.sleep(rest.PAUSE_SECONDS * _PAUSES_PER_POLL)
         raise ForgeError(f"{workflow} is still running", "Run it again when it has finished.")
+
+    def _rerun(self, run: int) -> None:
+        try:
+            self.call("POST", f"/actions/runs/{run}/rerun")
+        except ForgeError as error:
+            if error.status != 403:
+                raise
+            remedy = "This job needs `actions: write`. A run over 30 days old cannot be repeated: "
+            raise ForgeError(error.cause, f"{remedy}close and reopen the pull request.", 403) from error
 
     def _runs(self, workflow: str, head: str) -> list[Any]:
         path = f"/actions/workflows/{quote(workflow, safe='')}/runs"

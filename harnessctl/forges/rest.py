@@ -74,7 +74,9 @@ def _rate_limit_wait(response: "Response") -> float | None:
         return int(after)
     if reset.isdecimal() and response.headers.get("x-ratelimit-remaining") == "0":
         return max(int(reset) - time.time(), 0)
-    return _LONGEST_WAIT_SECONDS if response.status_code == 429 else None
+    # GitHub's secondary limit may show in the message alone.
+    is_limited = response.status_code == 429 or "rate limit" in response.text.lower()
+    return _LONGEST_WAIT_SECONDS if is_limited else None
 
 
 def _json(response: "Response") -> Any:

@@ -17,11 +17,17 @@ from harnessctl.reports.markdown import finding_comment
 
 Json = dict[str, Any]
 
+_RULES = {
+    "verdict": ("The council's outcome is: {}", "The message gives the reason and the next step."),
+    "check": ("A finding of the check {}", "A program found this. The message says how to put it right."),
+    "review": ("A reviewer's finding of {} severity", "The message gives the evidence and a remedy."),
+}
+
 
 def render(report: Report) -> str:
     verdicts = sorted(report.verdicts, key=_judged_in_full)
     results = [result for verdict in verdicts for result in _results(verdict, report.strict)]
-    rules = [{"id": rule} for rule in sorted({result["ruleId"] for result in results})]
+    rules = [_rule(name) for name in sorted({result["ruleId"] for result in results})]
     run = {
         "tool": {"driver": {"name": "harnessctl", "version": version("harnessctl"), "rules": rules}},
         "invocations": [_invocation(verdict, report.strict) for verdict in verdicts],
@@ -29,6 +35,22 @@ def render(report: Report) -> str:
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return inert_json({"$schema": schema, "version": "2.1.0", "runs": [run]}) + "\n"
+
+
+def _rule(name: str) -> Json:
+    kind, _, which = name.partition("/")
+    title, advice = (text.format(which) for text in _RULES[kind])
+    return {
+        "id": name,
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": f"{title}. {advice}"},
+        "help": {"text": advice},
+    }
+
+
+def _fingerprints(identity: str) -> Json:
+    """GitHub's code scanning follows a result by the second alone."""
+    return {"harnessctl/v1": identity, "primaryLocationLineHash": identity}
 
 
 def _judged_in_full(verdict: Verdict) -> bool:
@@ -62,7 +84,7 @@ def _results(verdict: Verdict, strict: bool) -> Iterator[Json]:
             "level": "warning" if verdict.exit_code(strict) is ExitCode.PASSED else "error",
             "message": _message(wording.account(verdict)),
             "locations": [_location(wording.NO_FILE, range(0))],
-            "partialFingerprints": {"harnessctl/v1": fingerprint(wording.subject(verdict), outcome)},
+            "partialFingerprints": _fingerprints(fingerprint(wording.subject(verdict), outcome)),
         }
     for finding, blocks in wording.standing_findings(verdict):
         yield _result(verdict, finding, blocks)
@@ -81,7 +103,7 @@ def _result(verdict: Verdict, finding: Finding, blocks: bool) -> Json:
         "locations": [
             _location(finding.path or wording.NO_FILE, finding.lines if finding.side == "head" else range(0))
         ],
-        "partialFingerprints": {"harnessctl/v1": wording.identity(verdict, finding)},
+        "partialFingerprints": _fingerprints(wording.identity(verdict, finding)),
         "properties": {"id": finding.id, "severity": finding.severity, "side": finding.side},
     }
     if blocks and verdict.override:

@@ -116,6 +116,15 @@ def test_hostile_text_adds_no_xml():
         assert "[[ATTACHMENT" not in "".join(suites.itertext())
 
 
+def test_sarif_has_what_code_scanning_reads():
+    run = sarif(*OUTCOMES.values())
+    described = {
+        rule["id"] for rule in run["tool"]["driver"]["rules"] if rule["shortDescription"] and rule["help"]
+    }
+    assert described == {result["ruleId"] for result in run["results"]}
+    assert all(result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"])
+
+
 def test_hostile_text_adds_no_sarif_link_or_placeholder():
     for result in sarif(*map(saying, HOSTILE))["results"]:
         assert not re.search(r"[\[\]{}]", re.sub(r"\\.|\{\{|\}\}", "", result["message"]["text"]))

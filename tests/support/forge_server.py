@@ -28,7 +28,7 @@ class ForgeServer:
         self.pull, self.diff_lines = pull, diff_lines
         self.comments, self.inline, self.reruns, self.requests = [], [], [], []
         self.permissions = {"maintainer": "write"}
-        # (method, pattern of the path) to a list of (status, headers); the last one lasts unless it is None.
+        # (method, pattern of the path) to a list of (status, headers[, message]); the last lasts unless None.
         self.faults = {}
         self._ids, self._errors = count(100), []
 
@@ -67,7 +67,7 @@ class ForgeServer:
             if verb == method and re.search(pattern, path):
                 fault = faults.pop(0) if len(faults) > 1 else faults[0]
                 if fault:
-                    return fault[0], {"message": "A scripted fault"}, fault[1]
+                    return fault[0], {"message": "".join(fault[2:]) or "A scripted fault"}, fault[1]
         if token not in (WRITE_TOKEN, READ_TOKEN):
             return 401, {}, {}
         if method != "GET" and token != WRITE_TOKEN:
