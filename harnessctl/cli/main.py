@@ -27,6 +27,7 @@ COMMANDS: dict[str, str] = {
     "retry": "Give an escalated council a new set of rounds.",
     "override": "Pass the current content on a person's authority.",
     "waive": "Stop one finding from blocking.",
+    "reproduce": "Run the script that shows a finding's defect.",
     "approve": "Approve the edits by which a change loosens its own gate.",
     "ledger": "Show, publish and import the record of runs and decisions.",
     "ci": "Run the councils that a CI event calls for, and publish the results.",

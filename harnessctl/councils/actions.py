@@ -98,7 +98,7 @@ def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> 
     reason = _given(scope, reason)
     if until and until < date.today():
         raise HarnessError(f"{until} is in the past", "Give --until a day that is still to come.")
-    wanted = "F-" + name.strip().lower().removeprefix("f-")
+    wanted = _finding_id(name)
     candidates = list(_waivable(scope, wanted, by, reason, until))
     if not candidates:
         raise HarnessError(f"No council has raised a finding {name!r}", "Use the id that the report gives.")
@@ -116,6 +116,15 @@ def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> 
         _approve(scope, [waiver_loosening(scope.local.path(WAIVERS_FILE), waiver)], by, reason)
     scope.ledger.save()
     return waiver
+
+
+def findings_named(scope: Scope, name: str) -> Iterator[Finding]:
+    """As each council here last had it, and then from wherever it blocked."""
+    return (each.finding for each in _waivable(scope, _finding_id(name), "", "", None))
+
+
+def _finding_id(typed: str) -> str:
+    return "F-" + typed.strip().lower().removeprefix("f-")
 
 
 def _waivers(scope: Scope, name: str) -> list[Waiver]:

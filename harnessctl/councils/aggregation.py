@@ -7,6 +7,7 @@ from pathlib import Path
 from harnessctl.councils.case import Case
 from harnessctl.councils.outputs import votes_folder
 from harnessctl.councils.run import conclude, is_foregone, last_ballot
+from harnessctl.councils.testing import with_own_tests
 from harnessctl.findings.merging import absorb, identified, worst_first
 from harnessctl.ledger.entries import Ballot, Noted
 from harnessctl.records.councils import STANCES, Stance
@@ -34,6 +35,7 @@ def aggregate(case: Case, folder: Path | None) -> Verdict:
         return conclude(case, last_ballot(case))
     from harnessctl.reviewers.checks import run_checks
 
+    case = with_own_tests(case)
     owed, mask = case.owed, case.scope.masker.mask_record
     votes = mask([_counted(case, path) for path in _vote_files(case, folder)])
     # Only our own votes have been through an examiner, so only they can raise a blocker.

@@ -11,6 +11,7 @@ from harnessctl.engines.interface import Progress, Request, Unanswered
 from harnessctl.engines.parallel import in_background, in_parallel
 from harnessctl.engines.session import Session
 from harnessctl.findings.examination import NO_QUOTE
+from harnessctl.findings.reproduction import Reproducer
 from harnessctl.findings.resolver import FindingResolver
 from harnessctl.findings.revisions import Revisions
 from harnessctl.ledger.entries import Ballot, Snapshot, View
@@ -21,6 +22,7 @@ from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.checks import run_checks
 from harnessctl.reviewers.hearing import Hearing
 from harnessctl.reviewers.interface import Reviewer
+from harnessctl.scope.running import runner_of
 from harnessctl.workspace.snapshot import content_id
 
 _LARGEST_NAMED = 3
@@ -101,7 +103,9 @@ class CouncilRun:
             if change
             else [],
             engine=case.engine,
-            notices=mask([*(earlier.notices if earlier else ()), *self.session.notices]),
+            notices=mask(
+                [*(earlier.notices if earlier else ()), *self.session.notices, *resolver.reproducer.notices]
+            ),
             tree=self._tree,
             view=View(parts=self._parts, lookups=mask([(*call, result) for call, result in lookups.items()])),
             pipeline=case.scope.pipeline,
@@ -126,6 +130,7 @@ class CouncilRun:
             waiving=case.owed.waiving,
             revisions=self._revisions,
             examiner=case.examiner,
+            reproducer=Reproducer(self.hearing, partial(runner_of, case.scope)),
             progress=self._progress,
             tree=None if is_same_view or not case.owed.council.judges_change else self._tree,
             last_read=case.history.snapshot(last.content, last.at) if last else None,

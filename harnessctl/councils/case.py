@@ -286,7 +286,9 @@ def _earlier(scope: Scope, epic_id: str, change: Change | None, runs: Sequence[J
     for council in list(COUNCILS.values())[:-1]:
         try:
             if council.judges_change:
-                accepted = open_case(replace(scope, junit=()), council, epic_id, needs_change=False)
+                accepted = open_case(
+                    replace(scope, junit=(), own_tests=None), council, epic_id, needs_change=False
+                )
                 owed = replace(accepted.owed, unapproved=())
                 verdicts[council.type] = accept(owed, accepted.ballot_of, Need.EARLIER)
             else:

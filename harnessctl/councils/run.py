@@ -11,6 +11,7 @@ from harnessctl.councils.decide import as_run, decide, findings_of, votes_of
 from harnessctl.councils.interrupts import log_escalations
 from harnessctl.councils.outputs import remove_verdict, write_verdict, write_votes
 from harnessctl.councils.recording import record_blockers, record_rulings, record_verdict
+from harnessctl.councils.testing import with_own_tests
 from harnessctl.engines.interface import Progress
 from harnessctl.ledger.entries import Ballot, Judged
 from harnessctl.ledger.store import LedgerError
@@ -38,6 +39,7 @@ def taking_turns(scope: Scope, council: Council, epic_id: str | None) -> Abstrac
 def run_case(case: Case, progress: Progress) -> Verdict:
     if is_foregone(case):
         return conclude(case, last_ballot(case))
+    case = with_own_tests(case)
     earlier = reusable(case)
     if earlier and _answers_in_full(case, earlier):
         return conclude(case, earlier, replayed=True)
@@ -51,6 +53,7 @@ def run_seats(case: Case, roles: Sequence[str], progress: Progress) -> list[Vote
     """Finished votes of some seats. It is no round, but a blocker that it finds is a blocker."""
     if case.owed.loop.escalated:
         raise Escalated(case.owed)
+    case = with_own_tests(case)
     seats = chosen_seats(case, roles)
     case, ballot, spent = _asked(case, seats, progress, None)
     owed, asked = case.owed, {seat.role for seat in seats}

@@ -1,7 +1,7 @@
 """Cross-examination: a fresh request tries to refute each finding, and code weighs its ruling."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
@@ -39,14 +39,18 @@ def anchored(finding: Finding, quotes: Quotes, path: str, quote: str) -> Finding
 
 
 def rulings_on(
-    findings: Sequence[Finding], needed: set[str], hearing: Hearing, choice: ModelChoice
+    findings: Sequence[Finding],
+    hearing: Hearing,
+    choice: ModelChoice,
+    needed: set[str],
+    postscript: Callable[[Sequence[Finding]], str],
 ) -> dict[str, Ruling | Problem]:
     """A ruling, or why there is none, for each id in `needed`.
 
     Batches are made from all the findings, so that a rerun makes the same requests and replays them.
     """
     batches = [(part, batch) for part, batch in _batches(findings, hearing) if needed & {f.id for f in batch}]
-    requests = [_request(hearing, choice, part, batch) for part, batch in batches]
+    requests = [_request(hearing, choice, part, batch, postscript(batch)) for part, batch in batches]
     results = hearing.ask_all(requests)
     rulings: dict[str, Ruling | Problem] = {}
     for (_, batch), request, result in zip(batches, requests, results, strict=True):
@@ -129,9 +133,11 @@ def _part_index(finding: Finding, parts: Sequence[Part]) -> int:
 
 
 def _request(
-    hearing: Hearing, choice: ModelChoice, part: Part | None, batch: list[Finding]
+    hearing: Hearing, choice: ModelChoice, part: Part | None, batch: list[Finding], postscript: str
 ) -> Request[Reply]:
-    return hearing.request(EXAMINER, choice, part, "\n\n".join([prompt("examiner"), *map(_shown, batch)]))
+    return hearing.request(
+        EXAMINER, choice, part, "\n\n".join([prompt("examiner"), *map(_shown, batch), postscript]).rstrip()
+    )
 
 
 def _shown(finding: Finding) -> str:

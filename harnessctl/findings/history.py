@@ -137,7 +137,8 @@ class FindingHistory:
             if not is_followed or any(fixed.subject == self.subject for fixed in fixes):
                 return None
             finding = finding.model_copy(update={"line": None})
-        elif any(fixed.fix and self._is_in_place(fixed.fix) for fixed in fixes):
+        # A script that passed points to no text, so it answers only for the content that it ran on.
+        elif any(self._is_in_place(each.fix) if each.fix else each.content == self.content for each in fixes):
             state = "fixed"
         return Blocker(finding, state, tuple(raised))
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from harnessctl.engines.interface import Progress
 from harnessctl.findings.examination import EXAMINER, NO_QUOTE, anchored, ruled_on, rulings_on
 from harnessctl.findings.history import Blocker, FindingHistory
 from harnessctl.findings.merging import Places, absorb, duplicates, identified, merged, worst_first
+from harnessctl.findings.reproduction import Reproducer
 from harnessctl.findings.revisions import Revisions
 from harnessctl.findings.texts import relocated
 from harnessctl.findings.waiving import Waiving
@@ -32,6 +34,7 @@ class FindingResolver:
     waiving: Waiving
     revisions: Revisions
     examiner: ModelChoice | None
+    reproducer: Reproducer
     progress: Progress
     # The tree that is judged; None if the models saw just what they saw when they last ruled.
     tree: str | None
@@ -109,9 +112,13 @@ class FindingResolver:
             c for c in claims if c.stands and council.is_held_up_by(c.severity) and not self._is_waived(c)
         ]
         needed = {claim.id for claim in weighty if not self._is_settled(claim, known.get(claim.id))}
+        rerun = self.reproducer.rerun([claim for claim in weighty if claim.id in needed], known)
+        claims, needed = [rerun.get(claim.id, claim) for claim in claims], needed - rerun.keys()
+        weighty = [claim for claim in weighty if claim.id not in rerun]
         if needed and self.examiner:
             self.progress(EXAMINER, "examining")
-            rulings = rulings_on(weighty, needed, self.hearing, self.examiner)
+            examine = partial(rulings_on, weighty, self.hearing, self.examiner)
+            rulings = self.reproducer.rulings(weighty, needed, examine)
             failed = any(isinstance(ruling, Problem) for ruling in rulings.values())
             self.progress(EXAMINER, "failed" if failed else "done")
         else:
@@ -122,6 +129,7 @@ class FindingResolver:
             if isinstance(ruling, Problem):
                 self.unruled[claim.id] = ruling
             elif ruling:
+                claim = self.reproducer.with_proof(claim)
                 since = self._since(blocker) if blocker and claim.status == "open" else None
                 claim = ruled_on(claim, ruling, self.hearing.quotes, self.revisions, self.history, since)
             if claim.stands and claim.line is None and claim.status == "new":

@@ -1,5 +1,7 @@
 """CI services that say in variables alone what a job is for. The job's checkout is what is judged."""
 
+import re
+from collections.abc import Mapping
 from functools import partial
 
 from harnessctl.forges import payload
@@ -12,16 +14,26 @@ _PUSH_ACCESS = "Give the job credentials that may push to its repository."
 def _event(target: str, number: str, tag: str, workspace: Workspace) -> Event | None:
     """Each argument but the last is the name of a variable."""
     env = payload.variables()
-    if target in env:
+    outside = _is_from_a_fork(env)
+    if target in env or outside:
         known = env.get(number, "").isdecimal()
         return Event(
             kind="pull",
-            target=payload.branch(env, target),
+            target=payload.branch(env, target) if target in env else None,
             number=payload.number(env, number) if known else None,
+            outside=outside,
         )
     # Azure has one variable for any ref.
     is_tag = tag in env and (not env[tag].startswith("refs/") or env[tag].startswith("refs/tags/"))
     return Event(kind="tag") if is_tag else None
+
+
+def _is_from_a_fork(env: Mapping[str, str]) -> bool:
+    """As Jenkins, CircleCI, Azure and Buildkite say it. The last may give one address in two forms."""
+    addresses = (env.get(f"BUILDKITE_{name}") for name in ("REPO", "PULL_REQUEST_REPO"))
+    names = {tuple(re.split("[/:]", each.removesuffix(".git"))[-2:]) for each in addresses if each}
+    is_named = "CHANGE_FORK" in env or "CIRCLE_PR_REPONAME" in env
+    return is_named or env.get("SYSTEM_PULLREQUEST_ISFORK", "").lower() == "true" or len(names) > 1
 
 
 def _service(

@@ -47,7 +47,7 @@ class Fixed(Entry):
     council: CouncilType
     content: str
     subject: str
-    fix: Fix | None = Field(None, description="Null when the faulty text itself went.")
+    fix: Fix | None = Field(None, description="Null when the faulty text went, or its script passed.")
 
 
 class Refuted(Entry):

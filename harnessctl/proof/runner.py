@@ -53,7 +53,7 @@ _OFFLINE = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "CARGO_NET_OFFLINE": "true", "
 
 
 class Runner:
-    """Thread-safe. Nothing starts until it is first needed, and then any method may raise `CannotRun`."""
+    """Thread-safe. Nothing starts until `prepare`, which `run` calls and which may raise `CannotRun`."""
 
     def __init__(self, settings: ProofSettings, local: Workspace, trusted: TreeFiles, masker: Masker) -> None:
         self.settings = settings
@@ -100,7 +100,10 @@ class Runner:
         own = {path: entry for path, entry in entries.items() if not f"{path}/".startswith(shared)}
         # Ahead of any installed copy of the project.
         env = _OFFLINE | {"PYTHONPATH": "{project}:{project}/src"}
-        return self.sandbox.run(self._job(command, own, mounts, env, seconds, script))
+        try:
+            return self.sandbox.run(self._job(command, own, mounts, env, seconds, script))
+        except CannotRun as error:
+            return Outcome(None, b"", str(error))
 
     def shown(self, outcome: Outcome) -> str:
         """Masked before it is cut, so that no part of a key is left at the cut."""

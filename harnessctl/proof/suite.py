@@ -6,16 +6,14 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pydantic import Field
-
 from harnessctl.dossier.junit import read_reports
 from harnessctl.dossier.path_kinds import is_test
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.proof.runner import Entries, Runner
 from harnessctl.proof.sandbox import TREE, CannotRun, Outcome
-from harnessctl.records.base import Record, fingerprint
+from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.evidence import TEST_COMMAND, TestResult
+from harnessctl.records.evidence import TEST_COMMAND, SuiteRun, TestResult
 from harnessctl.workspace.files import parse_record
 from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.snapshot import content_id
@@ -25,12 +23,6 @@ _MESSAGE_CHARACTERS = 1_000
 _LACKS_A_PACKAGE = re.compile(
     r"No module named|Cannot find (module|package)|GOPROXY=off|no matching package|--offline"
 )
-
-
-class SuiteRun(Record):
-    schema_version: int = 1
-    tests: list[TestResult] = Field(description="The command as a whole comes first.")
-    passed: list[str] = Field(description="With the suites and modules that hold only passing tests.")
 
 
 def run_suite(runner: Runner, head: TreeFiles, base: TreeFiles | None, *, fresh: bool = False) -> SuiteRun:
@@ -64,7 +56,7 @@ def _run(runner: Runner, entries: Entries) -> tuple[SuiteRun, Outcome]:
     command = runner.settings.test or ()
     outcome = runner.run(command, entries, runner.settings.test_timeout_seconds)
     run, fault = SuiteRun(tests=[], passed=[]), f"It exited with {outcome.code}." if outcome.code else ""
-    if any("{report}" in word for word in command):
+    if runner.settings.has_report:
         try:
             run = _reported(runner, outcome.data)
         except HarnessError as error:

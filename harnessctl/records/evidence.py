@@ -24,3 +24,11 @@ class TestResult(Record):
     outdated: bool = Field(
         False, description="It failed on earlier content, and has not been reported since."
     )
+
+
+class SuiteRun(Record):
+    """A run of policy's test command."""
+
+    schema_version: Literal[1] = 1
+    tests: list[TestResult] = Field(description="The command as a whole comes first.")
+    passed: list[str] = Field(description="With the suites and modules that hold only passing tests.")

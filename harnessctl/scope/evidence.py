@@ -8,7 +8,7 @@ from pathlib import Path
 from harnessctl.ledger.entries import Judged, Tested
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.evidence import TestResult
+from harnessctl.records.evidence import SuiteRun, TestResult
 from harnessctl.scope.resolve import Scope, in_repository
 from harnessctl.workspace.files import parse_record
 from harnessctl.workspace.writing import write_record
@@ -32,22 +32,39 @@ class Evidence:
 def given_evidence(scope: Scope, runs: Sequence[Judged]) -> Evidence:
     """Reports that an earlier run was given are still lying there, and are no unreviewed work."""
     earlier = {path for run in runs for path in run.reports}
-    if not scope.junit:
-        return Evidence(reports=sorted(earlier))
-    from harnessctl.dossier.junit import read_reports
+    evidence = Evidence(reports=sorted(earlier))
+    if scope.junit:
+        from harnessctl.dossier.junit import read_reports
 
-    tests, files, passed, notices = read_reports(scope.junit, scope.content, scope.masker)
-    results = fingerprint([(test.name, test.path, test.status) for test in tests])
-    return Evidence(
-        tests, results, sorted({*earlier, *in_repository(files, scope.local.root)}), passed, notices
+        tests, files, passed, notices = read_reports(scope.junit, scope.content, scope.masker)
+        reports = sorted({*earlier, *in_repository(files, scope.local.root)})
+        evidence = Evidence(tests, _fingerprint(tests), reports, passed, notices)
+    return _with_own_run(evidence, scope.own_tests) if scope.own_tests else evidence
+
+
+def _with_own_run(evidence: Evidence, run: SuiteRun) -> Evidence:
+    """A failure on either side counts. `gate --junit` runs nothing, so the reports keep their fingerprint."""
+    failed = {test.name for test in (*run.tests, *evidence.tests) if test.status == "failed"}
+    both = (
+        test for test in (*evidence.tests, *run.tests) if test.status == "failed" or test.name not in failed
     )
+    return replace(
+        evidence,
+        tests=list({(test.name, test.path): test for test in both}.values()),
+        results=evidence.results or _fingerprint(run.tests),
+        passed=evidence.passed.union(run.passed) - failed,
+    )
+
+
+def _fingerprint(tests: Sequence[TestResult]) -> str:
+    return fingerprint([(test.name, test.path, test.status) for test in tests])
 
 
 def with_history(evidence: Evidence, scope: Scope, same_content: Sequence[Judged], tree: str) -> Evidence:
     topic = f"tests {tree}"
     latest = {test.name: test for entry in scope.ledger.about(topic, Tested) for test in entry.results}
     failing = {name: test for name, test in latest.items() if test.status == "failed"}
-    if scope.junit:
+    if evidence.results:
         news = [test for test in evidence.tests if test.status == "failed" and test.name not in failing]
         news += [TestResult(name=name, status="passed") for name in failing if name in evidence.passed]
         evidence = replace(evidence, news=Tested(topic=topic, results=news) if news else None)
@@ -66,7 +83,7 @@ def record_evidence(evidence: Evidence, scope: Scope) -> None:
     """The ledger gets the failures. A suite's passes are long, and only `trace` needs them again."""
     if evidence.news:
         scope.ledger.add(evidence.news)
-    if scope.junit:
+    if scope.junit or scope.own_tests:
         write_record(
             _copy_of(scope, evidence.results), Tested(topic=evidence.results, results=evidence.tests)
         )

@@ -17,6 +17,7 @@ from harnessctl.ledger.local import LocalStore, fetched_copy
 from harnessctl.ledger.passes import Passes
 from harnessctl.records.councils import RiskLevel
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.evidence import SuiteRun
 from harnessctl.records.models import ModelChoice
 from harnessctl.scope.base import Bases
 from harnessctl.scope.options import Options
@@ -52,6 +53,8 @@ class Scope:
     model: str | None = None
     fresh: bool = False
     junit: tuple[Path, ...] = ()
+    # Set once harnessctl has run the tests itself.
+    own_tests: SuiteRun | None = None
     # Paths named in flags, which may be untracked without counting as unread.
     named_paths: tuple[str, ...] = ()
     run_programs: bool = True

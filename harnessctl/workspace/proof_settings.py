@@ -40,6 +40,10 @@ class ProofSettings(Setting):
         return self
 
     @property
+    def has_report(self) -> bool:
+        return any("{report}" in word for word in self.test or ())
+
+    @property
     def script_path(self) -> str:
         programs = (re.sub(r"[\d.]+$", "", posixpath.basename(word)) for word in self.run or ())
         suffix = next((_SUFFIXES[name] for name in programs if name in _SUFFIXES), "")

@@ -3,15 +3,9 @@ import pytest
 from harnessctl.proof.sandbox import CannotRun
 from harnessctl.proof.suite import run_suite
 from harnessctl.records.evidence import TEST_COMMAND
-from tests.support.proving import RIGHT, WRONG, needs_bubblewrap, runner_for, tree_with
+from tests.support.proving import RIGHT, TESTS, WRONG, needs_bubblewrap, runner_for, tree_with
 
 pytestmark = needs_bubblewrap
-TESTS = """\
-. ./total.sh
-check() { [ "$(total $2 $3)" = $4 ] || f='<failure/>'; echo "<testcase name='$1'>$f</testcase>"; }
-{ echo '<testsuite>'; check zero 1 0 1; check sum 2 2 4; echo '</testsuite>'; } >$1
-! grep -q failure $1
-"""
 COMMAND = ["sh", "tests/run.sh", "{report}"]
 
 

@@ -26,6 +26,12 @@ SCRIPT = """\
 echo "got $(total 2 2)"
 [ "$(total 2 2)" = 4 ] || exit 42
 """
+TESTS = """\
+. ./total.sh
+check() { f=; [ $(total $2 $3) = $4 ] || f='<failure/>'; echo "<testcase name='$1'>$f</testcase>"; }
+{ echo '<testsuite>'; check zero 1 0 1; check sum 2 2 4; echo '</testsuite>'; } >$1
+! grep -q failure $1
+"""
 
 
 def tree_with(project, files):

@@ -10,7 +10,7 @@ from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed
 
 _LISTED = 100
-_REMEDY = "Mend the code or the test, run the tests again, and pass the new report with --junit."
+_REMEDY = "Mend the code or the test and run again, with a new report if you pass --junit."
 _OUTDATED = "It failed on an earlier revision, and no report since has shown that it passes."
 
 

@@ -7,6 +7,7 @@ from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.plan import Place, Plan, PlanReceipt
 from harnessctl.dossier.specs.coverage import covering_tasks
 from harnessctl.dossier.specs.identifiers import id_key
+from harnessctl.records.evidence import TEST_COMMAND
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
 from harnessctl.workspace.git import TreeFiles
@@ -70,7 +71,7 @@ def deleted_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 
 @on_plan
 def missing_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
-    if not plan.keeps_receipts:
+    if not plan.keeps_receipts or _was_tested_here(dossier):
         return
     receipts = {receipt.task_id: receipt for receipt in plan.receipts}
     for task in plan.tasks:
@@ -96,7 +97,7 @@ def missing_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 
 @on_plan
 def failed_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
-    for receipt in _in_force(plan):
+    for receipt in _in_force(plan, dossier):
         if receipt.passed is False:
             yield finding(
                 "high",
@@ -113,7 +114,7 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
 
     So some run must cover the whole change, and each command must have run since its files last changed.
     """
-    dated = [receipt for receipt in _in_force(plan) if receipt.passed and receipt.content_digest]
+    dated = [receipt for receipt in _in_force(plan, dossier) if receipt.passed and receipt.content_digest]
     tree, change = dossier.tree, dossier.change
     if not dated or not tree or dossier.was_released:
         return
@@ -167,7 +168,14 @@ def _is_merged(path: str, change: Change) -> bool:
     return change.merged is not None and change.merged.blob_id(path) == change.tree.blob_id(path)
 
 
-def _in_force(plan: Plan) -> list[PlanReceipt]:
+def _was_tested_here(dossier: Dossier) -> bool:
+    """Policy's test command has run on this very content, which says more than any receipt."""
+    return dossier.policy.proof is not None and any(test.name == TEST_COMMAND for test in dossier.evidence)
+
+
+def _in_force(plan: Plan, dossier: Dossier) -> list[PlanReceipt]:
+    if _was_tested_here(dossier):
+        return []
     cancelled = {task.id for task in plan.tasks if task.status == "cancelled"}
     return [receipt for receipt in plan.receipts if receipt.task_id not in cancelled]
 

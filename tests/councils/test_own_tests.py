@@ -1,0 +1,25 @@
+from tests.support.proving import RIGHT, TESTS, WRONG, needs_bubblewrap, tree_with
+
+pytestmark = needs_bubblewrap
+POLICY = 'engine = "rules"\n[proof]\ntest = ["sh", "tests/run.sh", "{report}"]\n'
+CLAIMED = '<testsuite><testcase name="sum"/></testsuite>'
+
+
+def test_the_test_command_stands_in_for_receipts_and_a_report_cannot_outvote_it(project, tmp_path):
+    tree_with(project, {"total.sh": WRONG, ".harness/policy.toml": POLICY})
+    project.git("switch", "--quiet", "--create", "totals")
+    epic = project.sound_epic()
+    for task in project.run("task", "list", epic, "--json").json:
+        project.run("task", "done", task["id"])
+    tree_with(project, {"tests/run.sh": TESTS.replace("check sum", "check test_fr_01 1 1 2; check sum")})
+    (report := tmp_path / "claimed.xml").write_text(CLAIMED)
+
+    failed = project.run("council", "acceptance", epic, "--junit", report, "--json").json
+    titles = {each["title"] for each in failed["blocking_findings"]}
+    assert titles == {"The test sum fails", "The test test_fr_01 fails"}
+    assert project.run("gate", "acceptance", epic).code == 1
+
+    tree_with(project, {"total.sh": RIGHT})
+    assert project.run("gate", "acceptance", epic).code == 4
+    assert project.run("council", "acceptance", epic).code == 0
+    assert project.run("gate", "acceptance", epic).code == 0
