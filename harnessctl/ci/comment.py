@@ -1,21 +1,21 @@
-"""A job's one summary comment on a pull request, and its inline comments."""
+"""A job's one summary comment on a pull request."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 
-from harnessctl.forges.interface import Comment, Inline, Thread
+from harnessctl.ci.threads import MARKER, FindingThreads
+from harnessctl.forges.interface import Comment, Thread
 
 COMMENT_LIMIT = 65_000
 _NOTE = re.compile(r"<!-- (\w+):([\w:+/=]+) -->")
-_INLINE_PER_RUN = 30
 
 
 class SummaryComment:
     def __init__(self, thread: Thread, job: str) -> None:
         self.thread = thread
-        self._job = job
-        self._marker = f"<!-- harnessctl:{job} -->"
+        self.threads = FindingThreads(thread, job)
+        self._marker = f"{MARKER}:{job} -->"
 
     def note(self, name: str) -> str | None:
         """A value hidden on the second line, which nothing that the report quotes can reach."""
@@ -29,23 +29,9 @@ class SummaryComment:
         room = COMMENT_LIMIT - len(opening)
         self.thread.write(opening + text(room)[:room], self._find())
 
-    def write_inline(self, head: str, by_finding: Iterable[tuple[str, Inline]]) -> None:
-        """Each finding once, however many pushes it lasts."""
-        posted = {body.partition(" -->")[0] for body in self.thread.own_inline_bodies()}
-        new = {
-            name: inline._replace(body=f"{self._inline_marker(name)} -->\n{inline.body}")
-            for name, inline in by_finding
-            if self._inline_marker(name) not in posted
-        }
-        if new:
-            self.thread.write_inline(head, list(new.values())[:_INLINE_PER_RUN])
-
     @cached_property
     def _first_read(self) -> Comment | None:
         return self._find()
 
     def _find(self) -> Comment | None:
         return next((own for own in self.thread.own_comments() if own.body.startswith(self._marker)), None)
-
-    def _inline_marker(self, finding: str) -> str:
-        return f"<!-- harnessctl:{self._job}:{finding}"

@@ -122,7 +122,8 @@ class Job:
                 size = self.scope.ledger.store.size() * self.scope.is_shared if self._is_on_record else 0
                 comment.write(size or (int(earlier) if earlier.isdecimal() else 0), page)
                 if plan:
-                    comment.write_inline(str(head), presentation.inline_comments(outcome, plan.change))
+                    comment.threads.open(str(head), presentation.inline_comments(outcome, plan.change))
+                    comment.threads.follow(str(head), outcome.verdicts)
         with _tolerating("The reports were not all written"):
             presentation.write_reports(settings.reports, page(None), outcome, plan, settings.strict)
 

@@ -7,6 +7,7 @@ from harnessctl.ci.commands import SAFE_PREFIX
 from harnessctl.ci.outcome import Outcome
 from harnessctl.ci.plan import REVIEW, Plan
 from harnessctl.ci.runner import run_url
+from harnessctl.ci.suggestions import suggestion_for
 from harnessctl.dossier.change import Change
 from harnessctl.forges.interface import Event, Inline, Service
 from harnessctl.records.errors import ExitCode
@@ -14,6 +15,7 @@ from harnessctl.records.findings import rank, worst
 from harnessctl.reports.epic_view import view_epic
 from harnessctl.reports.formats import write_report
 from harnessctl.reports.markdown import finding_comment, summary, text
+from harnessctl.reports.wording import MUST_FIX, WORTH_A_LOOK
 from harnessctl.workspace.writing import write_atomic
 
 NOT_REVIEWED = "NOT_REVIEWED"
@@ -61,18 +63,21 @@ def _next_step(outcome: Outcome, head: str) -> str:
 def inline_comments(outcome: Outcome, change: Change) -> Iterator[tuple[str, Inline]]:
     """One line outside the diff would fail the whole review, so such findings stay in the summary alone."""
     files = {file.path: file for file in change.files}
-    findings = [finding for verdict in outcome.verdicts for finding in verdict.blocking_findings]
+    findings = [(finding, MUST_FIX) for verdict in outcome.verdicts for finding in verdict.blocking_findings]
     findings += [
-        finding
+        (finding, WORTH_A_LOOK)
         for verdict in outcome.verdicts
         for finding in verdict.advisory_findings
         if finding.stands and rank(finding.severity) >= rank("medium")
     ]
-    for finding in findings:
-        hunks = files[finding.path].hunks if finding.path in files and finding.side == "head" else []
-        shown = (line for line in finding.lines if any(first <= line <= last for first, last in hunks))
-        if line := next(shown, None):
-            yield finding.id, Inline(finding.path, line, finding_comment(finding))
+    for finding, label in findings:
+        if finding.side != "head" or not (file := files.get(finding.path)):
+            continue
+        added = {number for number, _ in file.added}
+        shown = [line for line in finding.lines if any(first <= line <= last for first, last in file.hunks)]
+        if line := min(shown, key=lambda line: line not in added, default=None):
+            body, edit = f"**{label}** · {finding_comment(finding)}", suggestion_for(finding, file, change)
+            yield finding.id, Inline(file.path, file.old_path or file.path, line, line in added, body, edit)
 
 
 def write_reports(folder: Path, markdown: str, outcome: Outcome, plan: Plan | None, strict: bool) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from harnessctl.forges import payload, rest
-from harnessctl.forges.interface import Comment, Event, ForgeError, Inline, Service
+from harnessctl.forges.interface import Comment, Discussion, Event, ForgeError, Inline, Service
 from harnessctl.forges.payload import field, lookup
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.root import Workspace
@@ -80,7 +80,17 @@ def _pull_event(pull: object, *, privileged: bool) -> Event:
 
 def _comment(item: object) -> Comment:
     by, at = field(item, "user.login", str), field(item, "created_at", str)
-    return Comment(field(item, "id", int), str(lookup(item, "body") or ""), by, at)
+    opening = str(field(item, "in_reply_to_id", int)) if lookup(item, "in_reply_to_id") else ""
+    return Comment(field(item, "id", int), str(lookup(item, "body") or ""), by, at, opening)
+
+
+def _review_comment(inline: Inline) -> dict[str, object]:
+    comment = {"path": inline.path, "line": inline.line, "side": "RIGHT", "body": inline.body}
+    if edit := inline.suggestion:
+        comment |= {"line": edit.last, "body": f"{inline.body}\n```suggestion\n{edit.text}\n```\n"}
+        if edit.first < edit.last:
+            comment |= {"start_line": edit.first, "start_side": "RIGHT"}
+    return comment
 
 
 def own_workflow() -> str:
@@ -177,15 +187,25 @@ class PullRequest:
         else:
             self._github.call("POST", f"/issues/{self._number}/comments", {"body": body})
 
-    def own_inline_bodies(self) -> list[str]:
-        return [item.get("body") or "" for item in self._github.own(f"/pulls/{self._number}/comments")]
+    def own_discussions(self) -> list[Discussion]:
+        own: dict[str, list[str]] = {}
+        for comment in map(_comment, self._github.own(f"/pulls/{self._number}/comments")):
+            if not comment.discussion:
+                own[str(comment.id)] = [comment.body]
+            elif comment.discussion in own:
+                own[comment.discussion].append(comment.body)
+        return [Discussion(name, bodies) for name, bodies in own.items()]
+
+    def reply(self, discussion: str, body: str, *, settled: bool) -> None:
+        """Only GraphQL can resolve a thread, so that is left to people."""
+        self._github.call("POST", f"/pulls/{self._number}/comments/{discussion}/replies", {"body": body})
 
     def write_inline(self, head: str, comments: Sequence[Inline]) -> None:
         review = {
             "commit_id": head,
             "event": "COMMENT",
             "body": "New findings from harnessctl. The summary comment has the verdict.",
-            "comments": [comment._asdict() | {"side": "RIGHT"} for comment in comments],
+            "comments": list(map(_review_comment, comments)),
         }
         self._github.call("POST", f"/pulls/{self._number}/reviews", review)
 

@@ -1,4 +1,4 @@
-"""GitLab: its pipelines, and its API for one merge request. Findings reach the diff as Code Quality."""
+"""GitLab: its pipelines, and its API for one merge request."""
 
 import os
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from harnessctl.forges import payload
-from harnessctl.forges.interface import Comment, Event, ForgeError, Inline, Service
+from harnessctl.forges.interface import Comment, Discussion, Event, ForgeError, Inline, Service
 from harnessctl.forges.payload import field, lookup
 from harnessctl.forges.rest import Rest
 from harnessctl.workspace.root import Workspace
@@ -59,13 +59,13 @@ class MergeRequest:
         return field(self._api.call("GET", self._path), "sha", str)
 
     def own_comments(self) -> list[Comment]:
-        return [self._comment(note) for note in self._notes() if lookup(note, "author.id") == self._account]
+        return [self._comment(note) for note in self._notes() if self._is_own(note)]
 
     def waiting_comments(self) -> list[Comment]:
         return [
             self._comment(note)
             for note in self._notes()
-            if lookup(note, "author.id") != self._account and note.get("updated_at") == note.get("created_at")
+            if not self._is_own(note) and note.get("updated_at") == note.get("created_at")
         ]
 
     def can_write(self, login: str) -> bool:
@@ -81,24 +81,56 @@ class MergeRequest:
     def _account(self) -> int:
         return field(self._api.call("GET", "/user"), "id", int)
 
-    def _notes(self) -> list[Any]:
-        notes = self._api.pages(f"{self._path}/notes", sort="asc", order_by="created_at")
-        return [note for note in notes if not note.get("system")]
+    def _is_own(self, note: object) -> bool:
+        return bool(lookup(note, "author.id") == self._account)
 
-    def _comment(self, note: object) -> Comment:
-        by = field(note, "author.username", str)
+    def _notes(self) -> list[Any]:
+        """Oldest first, each with the id of its discussion."""
+        notes = (
+            note | {"discussion": field(discussion, "id", str)}
+            for discussion in self._api.pages(f"{self._path}/discussions")
+            for note in field(discussion, "notes", list)
+            if not note.get("system")
+        )
+        return sorted(notes, key=lambda note: field(note, "id", int))
+
+    def _comment(self, note: Any) -> Comment:
+        by, at = field(note, "author.username", str), field(note, "created_at", str)
         self._accounts[by] = field(note, "author.id", int)
-        return Comment(field(note, "id", int), lookup(note, "body") or "", by, field(note, "created_at", str))
+        return Comment(note["id"], note.get("body") or "", by, at, note["discussion"])
 
     def write(self, body: str, replacing: Comment | None = None) -> None:
         method, note = ("PUT", f"/{replacing.id}") if replacing else ("POST", "")
         self._api.call(method, f"{self._path}/notes{note}", {"body": body})
 
-    def own_inline_bodies(self) -> list[str]:
-        return []
+    def own_discussions(self) -> list[Discussion]:
+        threads: dict[str, list[Any]] = {}
+        for note in self._notes():
+            threads.setdefault(note["discussion"], []).append(note)
+        return [
+            Discussion(name, [note.get("body") or "" for note in notes if self._is_own(note)])
+            for name, notes in threads.items()
+            if self._is_own(notes[0])
+        ]
+
+    def reply(self, discussion: str, body: str, *, settled: bool) -> None:
+        """A project may refuse to merge while a thread is open."""
+        path = f"{self._path}/discussions/{quote(discussion, safe='')}"
+        self._api.call("POST", f"{path}/notes", {"body": body})
+        if settled:
+            self._api.call("PUT", path, {"resolved": True})
 
     def write_inline(self, head: str, comments: Sequence[Inline]) -> None:
-        return None
+        """A line that the change leaves alone would need its old number too. Code Quality shows those."""
+        merge_request = self._api.call("GET", self._path)
+        diff = {end: field(merge_request, f"diff_refs.{end}", str) for end in ("base_sha", "start_sha")}
+        for inline in (each for each in comments if each.is_added):
+            body, line = inline.body, inline.line
+            if edit := inline.suggestion:
+                body += f"\n```suggestion:-{line - edit.first}+{edit.last - line}\n{edit.text}\n```\n"
+            place = {"old_path": inline.old_path, "new_path": inline.path, "new_line": line}
+            position = {"position_type": "text", "head_sha": head, **diff, **place}
+            self._api.call("POST", f"{self._path}/discussions", {"body": body, "position": position})
 
 
 SERVICE = Service(

@@ -43,12 +43,33 @@ class Comment(NamedTuple):
     body: str
     by: str = ""
     at: str = ""
+    # The id of the thread on the diff that it replies in.
+    discussion: str = ""
+
+
+class Discussion(NamedTuple):
+    """A thread on the diff that the token's own account began."""
+
+    id: str
+    # What that account has written in it, oldest first.
+    bodies: list[str]
+
+
+class Suggestion(NamedTuple):
+    """Text that can take the place of some whole lines. No line of it is a fence."""
+
+    first: int
+    last: int
+    text: str
 
 
 class Inline(NamedTuple):
     path: str
+    old_path: str
     line: int
+    is_added: bool
     body: str
+    suggestion: Suggestion | None = None
 
 
 class Thread(Protocol):
@@ -66,7 +87,10 @@ class Thread(Protocol):
 
     def write(self, body: str, replacing: Comment | None = None) -> None: ...
 
-    def own_inline_bodies(self) -> list[str]: ...
+    def own_discussions(self) -> list[Discussion]: ...
+
+    def reply(self, discussion: str, body: str, *, settled: bool) -> None:
+        """`settled`: nothing is left to do in that thread."""
 
     def write_inline(self, head: str, comments: Sequence[Inline]) -> None: ...
 

@@ -14,6 +14,7 @@ from harnessctl.records.verdicts import SeatResult, Verdict, exit_code_for
 from harnessctl.records.votes import Problem
 
 NO_MODEL = "no model reviewed"
+MUST_FIX, WORTH_A_LOOK = "Must fix", "Worth a look"
 DELETED = " (deleted; the line is in the base)"
 # Where formats that demand a path put what is about no file.
 NO_FILE = ".harness"

@@ -52,11 +52,38 @@ class ForgeServer:
         ]
 
     def say(self, login, body, at=None):
+        self.comments.append(self._comment(login, body, at))
+        return self.comments[-1]
+
+    def reply(self, login, body, to):
+        assert any(c["id"] == to and "in_reply_to_id" not in c for c in self.inline)
+        self.inline.append(self._comment(login, body) | {"in_reply_to_id": to})
+        return self.inline[-1]
+
+    def _comment(self, login, body, at=None):
         number, at = next(self._ids), at or utc_now()
         comment = {"id": number, "node_id": f"IC_{number}", "body": body, "created_at": at, "updated_at": at}
         author = {"id": _ACCOUNTS.get(login, 3), "username": login}
-        self.comments.append(comment | {"user": {"login": login}, "author": author})
-        return self.comments[-1]
+        return comment | {"user": {"login": login}, "author": author}
+
+    def _discussions(self, route, body):
+        if route == "GET /discussions":
+            threads = {}
+            for note in (*self.comments, *self.inline):
+                threads.setdefault(note.get("in_reply_to_id", note["id"]), []).append(note)
+            return 200, [{"id": f"d{number}", "notes": notes} for number, notes in threads.items()]
+        if route == "POST /discussions":
+            place = body["position"]
+            assert {"base_sha", "start_sha", "head_sha", "position_type", "old_path"} <= set(place)
+            if (place["new_path"], place["new_line"]) not in self.diff_lines():
+                return 400, {"message": "line_code must be a valid line code"}
+            self.inline.append(self._comment(BOT, body["body"]) | body)
+            return 201, {}
+        method, number = re.match(r"(\w+) /discussions/d(\d+)", route).groups()
+        if method == "PUT":
+            next(note for note in self.inline if note["id"] == int(number)).update(body)
+            return 200, {}
+        return 201, self.reply(BOT, body["body"], int(number))
 
     def answer(self, method, url, token, body):
         path, query = urlsplit(url).path, dict(parse_qsl(urlsplit(url).query))
@@ -90,9 +117,13 @@ class ForgeServer:
         if route == "GET /api/v4/projects/1/members/all/2":
             return 200, {"access_level": 30}
         if route in (f"GET {_REPO}/pulls/{NUMBER}", f"GET {_MERGE_REQUEST}"):
-            return 200, self.pull() | {"sha": self.pull()["head"]["sha"]}
-        if route in (f"GET {_REPO}/issues/{NUMBER}/comments", f"GET {_MERGE_REQUEST}/notes"):
+            pull = self.pull()
+            diff_refs = dict.fromkeys(("base_sha", "start_sha"), pull["base"]["sha"])
+            return 200, pull | {"sha": pull["head"]["sha"], "diff_refs": diff_refs}
+        if route == f"GET {_REPO}/issues/{NUMBER}/comments":
             return 200, self.comments
+        if f"{_MERGE_REQUEST}/discussions" in route:
+            return self._discussions(route.replace(_MERGE_REQUEST, ""), body)
         if route in (f"POST {_REPO}/issues/{NUMBER}/comments", f"POST {_MERGE_REQUEST}/notes"):
             return 201, self.say(BOT, body["body"])
         if route in (f"PATCH {_REPO}/issues/comments/{last}", f"PUT {_MERGE_REQUEST}/notes/{last}"):
@@ -101,10 +132,13 @@ class ForgeServer:
         if route == f"GET {_REPO}/pulls/{NUMBER}/comments":
             return 200, self.inline
         if route == f"POST {_REPO}/pulls/{NUMBER}/reviews":
-            if not {(c["path"], c["line"]) for c in body["comments"]} <= self.diff_lines():
+            spans = ((c["path"], c.get("start_line", c["line"]), c["line"]) for c in body["comments"])
+            if not {(path, n) for path, a, b in spans for n in range(a, b + 1)} <= self.diff_lines():
                 return 422, {"message": "Line could not be resolved"}
-            self.inline += [comment | {"user": {"login": BOT}} for comment in body["comments"]]
+            self.inline += [self._comment(BOT, comment["body"]) | comment for comment in body["comments"]]
             return 200, {}
+        if match := re.fullmatch(rf"POST {_REPO}/pulls/{NUMBER}/comments/(\d+)/replies", route):
+            return 201, self.reply(BOT, body["body"], int(match[1]))
         if match := re.fullmatch(f"GET {_REPO}/collaborators/(.+)/permission", route):
             return 200, {"permission": self.permissions.get(match[1], "read")}
         if route == f"GET {_REPO}/actions/workflows/pre-merge.yml/runs":

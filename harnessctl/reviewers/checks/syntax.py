@@ -113,6 +113,16 @@ def syntax_errors(dossier: Dossier) -> Iterator[Finding]:
         )
 
 
+def parses(path: str, text: str) -> bool | None:
+    """None for a language that has no parser here."""
+    if PurePosixPath(path).suffix not in _LANGUAGES:
+        return None
+    try:
+        return _language(path).error(text) is None
+    except (RecursionError, ValueError):
+        return False
+
+
 def _is_meant_to_parse(file: ChangedFile) -> bool:
     path = file.path
     if PurePosixPath(path).suffix not in _LANGUAGES or not (file.added or file.removed):
