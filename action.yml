@@ -99,6 +99,15 @@ runs:
         path: ${{ steps.locate.outputs.root }}/.envs/runtime
         key: ${{ steps.libraries.outputs.cache-primary-key }}
 
+    # Without a sandbox nothing is run and the report says so, so a failure here does not end the job.
+    - if: runner.os == 'Linux'
+      shell: bash
+      working-directory: ${{ inputs.directory }}
+      run: |
+        if git grep -qE '^\s*\[?\s*proof\b' -- ':/*.harness/policy.toml'; then
+          "$GITHUB_ACTION_PATH/scripts/install-sandbox" || echo "::warning::bubblewrap could not be set up."
+        fi
+
     - id: replies
       if: github.event_name == 'pull_request'
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0

@@ -2,6 +2,7 @@
 
 import posixpath
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -10,6 +11,7 @@ from harnessctl.cli.output import Output, reporting
 from harnessctl.dossier.exemptions import Exemptions, exclude_line
 from harnessctl.dossier.reading import unreadable_files
 from harnessctl.dossier.specs.discovery import HOMES, find_spec_folders
+from harnessctl.proof.languages import as_toml, proposal
 from harnessctl.records.errors import HarnessError
 from harnessctl.reports.wording import counted
 from harnessctl.workspace.epics import epic_ids, load_epic
@@ -39,6 +41,9 @@ def init(output: Output) -> None:
             f"No reviewer can read {counted(len(unreadable), 'file')}. To let them change, add to policy:"
         )
         lines.append(f"  {exclude_line(unreadable)}")
+    if proof := _proof_settings(workspace, project):
+        lines.append("To have findings proved by running, add to policy and try it with `harnessctl doctor`:")
+        lines += [f"  {line}" for line in proof]
     if found:
         lines.append("Found specs that can be gated as they are:")
         lines += [
@@ -53,9 +58,18 @@ def init(output: Output) -> None:
             "created": created,
             "spec_folders": found,
             "unreadable": unreadable,
+            "proof": "\n".join(proof) or None,
         },
         "\n".join(lines),
     )
+
+
+def _proof_settings(workspace: Workspace, project: str) -> list[str]:
+    with suppress(HarnessError):
+        if load_policy(workspace).proof:
+            return []
+    table = proposal(lambda name: (workspace.root / project / name).is_file())
+    return as_toml(table) if table else []
 
 
 def _unreadable(workspace: Workspace) -> list[str]:

@@ -34,7 +34,15 @@ def _text(traced: tracing.Trace) -> str:
         f"{counted(len(traced.tasks), 'task')} ({done} done), {counted(len(traced.gaps), 'gap')}."
     )
     legend = f"{_GAP}: nothing links here. ~: inferred by a model; every other link is stated in the text."
-    return "\n".join([table(header, map(_row, traced.requirements)), "", totals, legend, *traced.notices])
+    proofs = [
+        one_line(f"{row.id}: {link.target} {link.proof}", 400)
+        for row in traced.requirements
+        for link in row.tests
+        if link.proof
+    ]
+    return "\n".join(
+        [table(header, map(_row, traced.requirements)), "", *proofs, totals, legend, *traced.notices]
+    )
 
 
 def _row(row: tracing.TracedRequirement) -> tuple[str, ...]:

@@ -1,11 +1,13 @@
 """`doctor`'s trial: does a script run here, and would it test the tree that it is put in?"""
 
 import posixpath
+from collections.abc import Iterator
 from pathlib import Path
 
 from harnessctl.proof.runner import Runner
 from harnessctl.proof.sandbox import CannotRun
 from harnessctl.proof.scripts import runs_on
+from harnessctl.proof.suite import run_suite
 from harnessctl.records.proofs import SHOWS_DEFECT
 from harnessctl.workspace.git import TreeFiles
 
@@ -13,6 +15,20 @@ from harnessctl.workspace.git import TreeFiles
 _TRIALS = Path(__file__).with_name("trials")
 _INSTALLED_COPY = 3
 _SAME_LANGUAGE = {".js": ".mjs", ".cjs": ".mjs", ".ts": ".mjs", ".mts": ".mjs", "": ".sh"}
+
+
+def trial(runner: Runner, tree: TreeFiles) -> Iterator[str]:
+    """What works. Raises `CannotRun` at the first thing that does not."""
+    runner.prepare()
+    yield f"The sandbox is {runner.sandbox.name}"
+    if runner.settings.run:
+        yield try_a_script(runner, tree)
+    if runner.settings.test:
+        for test in run_suite(runner, tree, None).tests:
+            if test.status == "failed":
+                cause = f"In the sandbox {test.name} fails: {test.message[-400:]}"
+                raise CannotRun(cause, "It would block every change. Mend it, or leave it out of `test`.")
+        yield "The tests pass in the sandbox"
 
 
 def try_a_script(runner: Runner, tree: TreeFiles) -> str:

@@ -11,6 +11,7 @@ from harnessctl.reports import wording
 from harnessctl.reports.formats import Report
 from harnessctl.reports.next_step import next_step
 from harnessctl.reports.pages import render_page
+from harnessctl.reports.proofs import proof_line, proof_texts
 from harnessctl.reports.task_graph import task_graph
 from harnessctl.workspace.state import State
 
@@ -50,6 +51,8 @@ def render(report: Report) -> str:
         strict=report.strict,
         most_rows=_MOST_ROWS,
         next_step=next_step,
+        proof_line=proof_line,
+        proof_texts=proof_texts,
         tone=_tone,
         seat_outcome=_seat_outcome,
         stages=_stages,

@@ -11,6 +11,7 @@ from harnessctl.reports import wording
 from harnessctl.reports.formats import Report
 from harnessctl.reports.markdown_text import code, code_block, text
 from harnessctl.reports.next_step import Situation, next_step
+from harnessctl.reports.proofs import proof_line, proof_texts
 
 __all__ = ["finding_comment", "render", "summary", "text"]
 
@@ -25,6 +26,7 @@ _MARKS: dict[wording.Outcome, str] = {
     "escalated": "🚨",
 }
 _IN_FULL_WHEN_CUT = 10
+_PROOF_ROWS = 60
 # The order in which sections are given room.
 _HEADLINE, _OUTCOME, _BLOCKERS, _REST = range(4)
 
@@ -203,7 +205,22 @@ def _reasons(finding: Finding) -> list[str]:
         ("Fix", finding.recommendation),
     ]
     source = " · ".join(filter(None, [code(finding.id), text(wording.origin(finding), 300)]))
-    return [*(f"**{label}:** {text(words)}" for label, words in labelled if words.strip()), source]
+    return [
+        *(f"**{label}:** {text(words)}" for label, words in labelled if words.strip()),
+        *_proof(finding),
+        source,
+    ]
+
+
+def _proof(finding: Finding) -> list[str]:
+    if not finding.proof:
+        return []
+    folded = [
+        f"{heading}\n\n{code_block(body, None, _PROOF_ROWS)}" if body.strip() else heading
+        for heading, body in proof_texts(finding.proof)
+    ]
+    again = f"Run it yourself with {code(f'harnessctl reproduce {finding.id}')}."
+    return [f"<details><summary>Proof, {proof_line(finding)}</summary>", *folded, again, "</details>"]
 
 
 def _in_full(finding: Finding) -> str:
@@ -214,5 +231,11 @@ def _in_full(finding: Finding) -> str:
 
 def _in_brief(finding: Finding) -> str:
     note = f"Does not count: {finding.demoted}" if finding.demoted else finding.recommendation
-    pieces = [_title(finding), finding.path and _place(finding), code(finding.id), text(note, 200)]
+    pieces = [
+        _title(finding),
+        finding.path and _place(finding),
+        code(finding.id),
+        text(note, 200),
+        proof_line(finding),
+    ]
     return f"- {' · '.join(filter(None, pieces))}\n"

@@ -27,15 +27,15 @@ def code(untrusted: str, limit: int = 300) -> str:
     return _escaped(line) if not line or "`" in line or "|" in line else f"`{_unmarked(line)}`"
 
 
-def code_block(untrusted: str, first_line: int | None) -> str:
+def code_block(untrusted: str, first_line: int | None, most: int = _QUOTED_ROWS) -> str:
     """Every row has a gutter, so none can close the fence or be read as a command."""
     rows = inert(untrusted).strip("\n").split("\n")
     width = len(str(first_line + len(rows))) if first_line else 0
     shown = [
         f"{first_line + offset if first_line else '':>{width}} | {_unmarked(row[:300])}".rstrip()
-        for offset, row in enumerate(rows[:_QUOTED_ROWS])
+        for offset, row in enumerate(rows[:most])
     ]
-    return "\n".join(["```", *shown, *(["..."] if len(rows) > _QUOTED_ROWS else []), "```"])
+    return "\n".join(["```", *shown, *(["..."] if len(rows) > most else []), "```"])
 
 
 def _escaped(plain: str) -> str:

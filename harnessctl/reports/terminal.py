@@ -13,6 +13,7 @@ from harnessctl.records.votes import FileCoverage, Problem, Vote
 from harnessctl.reports import wording
 from harnessctl.reports.lines import Line, Span, line, print_lines
 from harnessctl.reports.next_step import Situation, next_step
+from harnessctl.reports.proofs import proof_line
 
 _OUTCOME_COLOURS = {
     ExitCode.PASSED: "green",
@@ -187,6 +188,9 @@ def _in_full(findings: Iterable[Finding]) -> Iterator[Line]:
         for claim in finding.other_claims:
             yield from _labelled("Also", claim)
         yield from _labelled("Fix", finding.recommendation)
+        if finding.proof:
+            yield from _labelled("Proof", f"{proof_line(finding)} (harnessctl reproduce {finding.id})")
+            yield from _quote("\n".join(finding.proof.head.output.splitlines()[-_QUOTED_ROWS:]))
         yield from _labelled("From", wording.origin(finding))
 
 
@@ -204,6 +208,9 @@ def _in_brief(findings: Iterable[Finding]) -> Iterator[Line]:
 def _fixed(findings: Iterable[Finding]) -> Iterator[Line]:
     for finding in findings:
         yield line((one_line(finding.id), "dim"), "  ", (one_line(finding.title), "green"), indent=2)
+        yield from _labelled(
+            "Proof", proof_line(finding) if finding.proof and finding.proof.after_fix else ""
+        )
 
 
 def _criteria(criteria: Sequence[CriterionResult]) -> Iterator[Line]:

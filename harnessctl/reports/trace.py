@@ -21,7 +21,9 @@ from harnessctl.records.evidence import TestResult
 from harnessctl.records.findings import CriterionResult
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.epic_view import view_council
+from harnessctl.reports.proofs import tests_line
 from harnessctl.scope.resolve import Scope
+from harnessctl.workspace.files import Files, decode
 
 _ACCEPTANCE = COUNCILS["acceptance_council"]
 Result = Literal["failed", "unmet", "met", "passed", "unverifiable", "not judged"]
@@ -32,6 +34,7 @@ class TraceLink(Record):
     origin: Literal["stated", "inferred"] = Field(description="Written in the text, or a model's reading.")
     stale: bool = Field(False, description="It comes from a verdict on other content.")
     status: str | None = Field(None, description="A task's status, or a test's result.")
+    proof: str | None = Field(None, description="What running a test on the base's source showed.")
 
 
 class TracedRequirement(Record):
@@ -81,7 +84,7 @@ def trace(scope: Scope, epic_id: str) -> Trace:
         notices.append("No model has judged the acceptance criteria, so nothing is inferred.")
     elif stale:
         notices.append("The acceptance verdict is stale: its links and results are for other content.")
-    rows = _Tracer(plan, changed, verdict, stale).rows()
+    rows = _Tracer(plan, changed, verdict, stale, scope.content.files).rows()
     traced = Trace(
         epic_id=plan.epic_id,
         format=plan.format,
@@ -113,8 +116,10 @@ def _present_change(scope: Scope, plan: Plan, verdict: Verdict | None) -> tuple[
 
 
 class _Tracer:
-    def __init__(self, plan: Plan, changed: Sequence[str], verdict: Verdict | None, stale: bool) -> None:
-        self._stale = stale
+    def __init__(
+        self, plan: Plan, changed: Sequence[str], verdict: Verdict | None, stale: bool, files: Files
+    ) -> None:
+        self._stale, self._files = stale, files
         self._requirements = _requirements(plan)
         self._tasks = covering_tasks(plan, self._requirements)
         # A task may name a file from any folder above it.
@@ -155,8 +160,15 @@ class _Tracer:
         tests = self._links(filter(is_test, named), [place for result in judged for place in result.tests])
         for link in tests:
             link.status = _outcome([run.status for run in self._runs_of(link.target)])
+            link.proof = None if self._stale else tests_line(self._runs_at(link.target))
         tests += [
-            TraceLink(target=run.name, origin="stated", stale=self._stale, status=run.status)
+            TraceLink(
+                target=run.name,
+                origin="stated",
+                stale=self._stale,
+                status=run.status,
+                proof=tests_line([run]),
+            )
             for run in self._runs_naming.get(id_key(requirement.id), ())
         ]
         row = TracedRequirement(
@@ -184,6 +196,21 @@ class _Tracer:
         names = posixpath.splitext(re.sub(r":\d+$", "", target))[0].split("/")
         places = ("/".join(names[start:]) for start in range(len(names)))
         return next((self._runs_in[place] for place in places if place in self._runs_in), [])
+
+    def _runs_at(self, target: str) -> list[TestResult]:
+        """For `path:line`, only the test that is named last before that line."""
+        runs = [run for run in self._runs_of(target) if run.before]
+        if not (runs and (place := re.fullmatch(r"(.*):(\d+)", target))):
+            return runs
+        named = defaultdict(list)
+        for run in runs:
+            named[run.name.partition("[")[0].rpartition(".")[2]].append(run)
+        lines = decode(self._files.read(place[1]) or b"").split("\n")[: int(place[2])]
+        phrases = (
+            re.findall(r"""(?<=["'`]).*?(?=["'`])""", line) + re.findall(r"\w+", line)
+            for line in reversed(lines)
+        )
+        return next((named[phrase] for each in phrases for phrase in each if phrase in named), [])
 
 
 def _requirements(plan: Plan) -> list[Requirement]:

@@ -12,6 +12,7 @@ from harnessctl.records.text import slugify
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import SeatResult, Verdict, exit_code_for
 from harnessctl.records.votes import Problem
+from harnessctl.reports.proofs import proof_line
 
 NO_MODEL = "no model reviewed"
 MUST_FIX, WORTH_A_LOOK = "Must fix", "Worth a look"
@@ -226,6 +227,7 @@ def finding_lines(finding: Finding) -> list[str]:
         ("Why", finding.explanation),
         *(("Also", claim) for claim in finding.other_claims),
         ("Fix", finding.recommendation),
+        ("Proof", proof_line(finding)),
         ("From", origin(finding)),
     ]
     details = [f"{label}: {text.strip()}" for label, text in labelled if text and text.strip()]

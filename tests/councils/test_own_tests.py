@@ -23,3 +23,25 @@ def test_the_test_command_stands_in_for_receipts_and_a_report_cannot_outvote_it(
     assert project.run("gate", "acceptance", epic).code == 4
     assert project.run("council", "acceptance", epic).code == 0
     assert project.run("gate", "acceptance", epic).code == 0
+    assert "FR-01: test_fr_01 fails before, passes after" in project.run("trace", epic).out
+
+
+def test_trace_tells_a_cited_test_that_proves_nothing(project, model):
+    cases = "".join(f'<testcase classname="tests.test_total" name="test_{n}">${n}</testcase>' for n in "ab")
+    suite = f"grep -q + total.sh || a='<failure/>'\ncat >$1 <<E\n<testsuite>{cases}</testsuite>\nE\n"
+    tree_with(project, {"total.sh": WRONG, ".harness/policy.toml": POLICY.partition("\n")[2]})
+    project.git("switch", "--quiet", "--create", "totals")
+    epic = project.sound_epic()
+    source = "def test_a():\n    assert sums()\n\ndef test_b():\n    assert is_empty()\n"
+    tree_with(project, {"total.sh": RIGHT, "tests/run.sh": suite, "tests/test_total.py": source})
+    criteria = [
+        {"id": name, "status": "met", "path": "tests/test_total.py", "quote": quote}
+        for name, quote in (("FR-01", "    assert sums()"), ("FR-02", "    assert is_empty()"))
+    ]
+    model.respond = lambda _: {"summary": "", "findings": [], "criteria": criteria}
+    project.run("council", "acceptance", epic)
+
+    traced = project.run("trace", epic).out
+
+    assert "FR-01: tests/test_total.py:2 fails before, passes after" in traced
+    assert "FR-02: tests/test_total.py:5 passes before too, so it proves nothing" in traced
