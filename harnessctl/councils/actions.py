@@ -19,6 +19,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Finding, Waiver
 from harnessctl.records.verdicts import Loosening, Override, Verdict
 from harnessctl.scope.approvals import record_waiver
+from harnessctl.scope.approvers import action_for, require_allowed
 from harnessctl.scope.loosenings import StandardEdits, waiver_loosening
 from harnessctl.scope.resolve import Scope
 from harnessctl.workspace.epics import epic_ids
@@ -27,6 +28,7 @@ from harnessctl.workspace.waivers import WAIVERS_FILE, add_waiver, load_waivers
 
 def retry(case: Case, by: str, reason: str) -> Retry:
     scope, owed, reason = case.scope, case.owed, _given(case.scope, reason)
+    require_allowed(scope, "retry", by)
     if not (owed.loop.escalated and owed.epic_id):
         cause = f"{owed.council.type} on {owed.epic_id} has not escalated, so there is nothing to retry"
         raise HarnessError(cause, f"Run `harnessctl council {owed.council.type} {owed.epic_id}`.")
@@ -45,6 +47,8 @@ def retry(case: Case, by: str, reason: str) -> Retry:
 def override(case: Case, by: str, reason: str) -> Verdict:
     """It passes this content alone, loosenings and all. The blockers stay open for any other."""
     scope, owed, reason = case.scope, case.owed, _given(case.scope, reason)
+    require_allowed(scope, "override", by)
+    _approve(scope, owed.unapproved, by, reason)
     log_escalations(scope, owed.epic_id, owed.council, owed.loop)
     given = owed.override
     if not given or (given.by, given.reason) != (by, reason):
@@ -56,7 +60,6 @@ def override(case: Case, by: str, reason: str) -> Verdict:
         given = Override(by=by, reason=reason, at=utc_now(), digest=owed.digest, replaces=next(said, None))
         about = {"council": owed.council.type, "epic_id": owed.epic_id, "standard": owed.standard}
         scope.ledger.add(Overridden.model_validate({"topic": owed.content, "override": given, **about}))
-    _approve(scope, owed.unapproved, by, reason)
     # On its own, so that a failure to record it is an error and not a notice.
     scope.ledger.save()
     return conclude(replace(case, owed=replace(owed, override=given, unapproved=())), last_ballot(case))
@@ -68,7 +71,9 @@ def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[L
     if not scope.guarded and scope.local.in_git:
         edits = StandardEdits(scope, scope.bases.range().base).loosenings()
         waiting += [
-            scope.masker.mask_record(each) for each in edits if not scope.ledger.about(each.id, Approved)
+            scope.masker.mask_record(each)
+            for each in edits
+            if by not in (given.by for given in scope.ledger.about(each.id, Approved))
         ]
         scope.ledger.add(Noted(topic=scope.own_exemptions.name))
     if not waiting:
@@ -96,6 +101,7 @@ def cases_in_progress(scope: Scope) -> list[Case]:
 def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> Waiver:
     """On a laptop it goes into `waivers.json`, to be merged. In CI it goes into the ledger."""
     reason = _given(scope, reason)
+    require_allowed(scope, "waive", by)
     if until and until < date.today():
         raise HarnessError(f"{until} is in the past", "Give --until a day that is still to come.")
     wanted = _finding_id(name)
@@ -175,6 +181,8 @@ def _is_another_defect(other: Finding, waived: Finding) -> bool:
 
 
 def _approve(scope: Scope, loosenings: Sequence[Loosening], by: str, reason: str) -> None:
+    for action in sorted(set(map(action_for, loosenings))):
+        require_allowed(scope, action, by)
     scope.ledger.add(*(Approved(topic=each.id, loosening=each, by=by, reason=reason) for each in loosenings))
 
 

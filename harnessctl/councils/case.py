@@ -26,7 +26,7 @@ from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.models import ModelChoice
-from harnessctl.records.verdicts import Verdict
+from harnessctl.records.verdicts import Override, Verdict
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.prompting import prompt, system_prompt
 from harnessctl.scope.approvals import Approvals
@@ -101,7 +101,9 @@ class Case:
         return accept(owed, self.ballot_of, need, passed)
 
 
-def standing(scope: Scope, council: Council, epic_id: str, need: Need = Need.FRESH) -> tuple[Case, Verdict]:
+def standing(
+    scope: Scope, council: Council, epic_id: str | None, need: Need = Need.FRESH
+) -> tuple[Case, Verdict]:
     """Raises if no recorded run counts. One that read more than is owed counts from its own base."""
     case = open_case(scope, council, epic_id, needs_change=False)
     last, span = next(reversed(case.owed.loop.runs), None), case.owed.range
@@ -178,11 +180,6 @@ def open_case(
     question = fingerprint(
         council.type, epic_id, content, standard, evidence.results, failing, earlier.account
     )
-    overrides = (
-        entry.override
-        for entry in reversed(scope.ledger.about(content, Overridden))
-        if (entry.council, entry.epic_id) == (council.type, epic_id) and entry.standard in (None, standard)
-    )
     owed = Owed(
         council=council,
         epic_id=epic_id,
@@ -190,6 +187,7 @@ def open_case(
         stated_risk=stated,
         roles=[seat.role for seat in seats],
         accepts_rules=scope.accepts_rules,
+        report_only=scope.report_only,
         loop=loop_of(entries, council.type, can_escalate=epic_id is not None),
         content=content,
         standard=standard,
@@ -208,10 +206,30 @@ def open_case(
         blockers=blockers,
         waiving=Waiving(waivers, council, history.texts),
         unapproved=approvals.unapproved(),
-        override=next(overrides, None),
+        override=_override(scope, council, epic_id, content, standard),
         notices=[*scope.notices, *approvals.notices(), *evidence.notices, *earlier.notices],
     )
     return Case(scope, dossier, seats, owed, history, evidence, question)
+
+
+def _override(
+    scope: Scope, council: Council, epic_id: str | None, content: str, standard: str
+) -> Override | None:
+    """With no epic there is no release council, so on a tag `review` reads what was overridden unread."""
+    given = [
+        entry
+        for entry in scope.ledger.about(content, Overridden)
+        if (entry.council, entry.epic_id) == (council.type, epic_id) and entry.standard in (None, standard)
+    ]
+    if given and scope.position.on_tag and not epic_id:
+        readings = (
+            ballot.at
+            for ballot in scope.ledger.about(content, Ballot)
+            if (ballot.engine != "rules" or scope.accepts_rules) and all(v.answered for v in ballot.votes)
+        )
+        first_read = next(readings, None)
+        given = [entry for entry in given if first_read and first_read < entry.at]
+    return given[-1].override if given else None
 
 
 def _content(
@@ -241,7 +259,7 @@ def _standard(
     return [
         [(seat.role, seat.standard) for seat in seats],
         [system_prompt(council, scope.policy.language), prompt("examiner"), prompt("criteria")],
-        scope.policy.model_dump(mode="json", exclude_defaults=True),
+        scope.policy.model_dump(mode="json", exclude_defaults=True, exclude={"report_only"}),
         _texts(rules),
         [(file.st_size, file.st_mtime_ns) for file in unread],
     ]

@@ -109,6 +109,7 @@ def as_run(owed: Owed, ballot: Ballot | None, verdict: Verdict, **more: object) 
         "findings": Counter(finding.severity for finding in standing),
         "results": owed.results,
         "spec": owed.spec,
+        "report_only": owed.report_only,
         "override": verdict.override,
     }
     return Judged.model_validate(fields | more)

@@ -26,6 +26,7 @@ class Owed:
     stated_risk: RiskLevel
     roles: Sequence[str]
     accepts_rules: bool
+    report_only: bool = False
     loop: Loop
 
     # Fingerprints: of what is judged, of what it is judged by, and of those with the results and waivers.

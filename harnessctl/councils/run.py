@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from importlib.metadata import version
+from operator import attrgetter
 
 from harnessctl.councils.accept import Escalated
 from harnessctl.councils.case import Case
@@ -28,6 +29,8 @@ from harnessctl.scope.promises import promised_by
 from harnessctl.scope.resolve import Scope
 from harnessctl.workspace.writing import locked
 
+# A run that repeats the last one in all of these is not recorded again.
+_ESSENCE = attrgetter("digest", "ballot", "verdict", "head", "report_only")
 _UNFINISHED = Problem(kind="interrupted", cause="A later run began and did not finish", remedy="Run again.")
 
 
@@ -109,16 +112,11 @@ def conclude(
 ) -> Verdict:
     """The ledger first, so that no file says more than it does, wherever the process dies."""
     scope, owed = case.scope, case.owed
-    verdict = decide(owed, ballot)
+    verdict = decide(owed, ballot).model_copy(update={"report_only": owed.report_only})
     if not verdict.passed:
         remove_verdict(case)
     last, run = next(reversed(owed.loop.runs), None), as_run(owed, ballot, verdict)
-    if not last or (last.digest, last.ballot, last.verdict, last.head) != (
-        run.digest,
-        run.ballot,
-        run.verdict,
-        run.head,
-    ):
+    if not last or _ESSENCE(last) != _ESSENCE(run):
         run = record_verdict(
             owed, case.history, scope.passes, ballot, verdict, **_circumstances(case, verdict, spent)
         )
@@ -252,7 +250,7 @@ def _circumstances(case: Case, verdict: Verdict, spent: Usage | None) -> dict[st
     )
     plan = case.plan if is_promise and verdict.reviewers and owed.counts(verdict.engine) else None
     return {
-        "on_tag": case.scope.position.on_tag,
+        "on_tag": case.scope.position.on_tag and not owed.report_only,
         "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
         "reports": case.evidence.reports,
         "promised": plan and case.scope.masker.mask_record(promised_by(plan, verdict.criteria)),

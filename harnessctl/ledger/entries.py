@@ -142,6 +142,7 @@ class Judged(Entry):
     head: str | None = None
     complete: bool = Field(True, description="False if --base left out some of what is owed.")
     on_tag: bool = False
+    report_only: bool = Field(False, description="It stopped nothing, and satisfies no gate.")
     spec: str = Field("", description="A fingerprint of the epic's spec.")
     versions: dict[str, str] = Field(default_factory=dict, description="Of an accepted epic's files.")
     findings: dict[Severity, int] = Field(default_factory=dict, description="Standing, by severity.")

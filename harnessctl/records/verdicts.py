@@ -70,6 +70,7 @@ class Verdict(Record):
     escalated: bool = False
     awaits_approval: bool = Field(False, description="Nothing but `unapproved` keeps it from passing.")
     override: Override | None = None
+    report_only: bool = Field(False, description="The command exited 0 whatever the verdict; it is no pass.")
     replayed: bool = Field(False, description="No seat was asked; `usage` is that of the run that did.")
     pipeline: str | None = Field(None, description="The CI run that made it.")
     usage: Usage = Field(default_factory=Usage)

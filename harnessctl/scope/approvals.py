@@ -11,6 +11,7 @@ from harnessctl.records.councils import Council, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Loosening
+from harnessctl.scope.approvers import action_for, refusal
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
 from harnessctl.scope.promises import dropped, promised_by
 from harnessctl.scope.resolve import Scope
@@ -81,7 +82,9 @@ class Approvals:
         return StandardEdits(scope, since) if since and since != position.repository.empty_tree else None
 
     def _is_approved(self, loosening: Loosening) -> bool:
-        return bool(self._scope.ledger.about(loosening.id, Approved))
+        """An approval that was made on a laptop went by the change's own list of approvers."""
+        scope, action = self._scope, action_for(loosening)
+        return any(not refusal(scope, action, each.by) for each in scope.ledger.about(loosening.id, Approved))
 
     def _in_the_epic(self) -> Iterator[Loosening]:
         scope, epic_id = self._scope, self._epic_id

@@ -130,6 +130,8 @@ def _tightens(key: str, old: Any, new: Any) -> bool:
         return kept == (new or [])
     if key == "risk" or (key.startswith("councils.") and key.endswith(".add")):
         return all(item in (new or ()) for item in old or ())
+    if key in ("report_only", "approvers.allow_author"):
+        return new is (None if key == "report_only" else False)
     return key.startswith(_HARMLESS)
 
 

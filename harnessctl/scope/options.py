@@ -18,6 +18,7 @@ class Options:
     engine: str | None = None
     model: str | None = None
     fresh: bool = False
+    report_only: bool = False
     junit: tuple[Path, ...] = ()
     # Files and folders named in flags, which may be untracked without counting as unread.
     exempt: tuple[Path, ...] = ()

@@ -52,6 +52,8 @@ class Scope:
     engine: str | None = None
     model: str | None = None
     fresh: bool = False
+    # By the flag or by policy.
+    report_only: bool = False
     junit: tuple[Path, ...] = ()
     # Set once harnessctl has run the tests itself.
     own_tests: SuiteRun | None = None
@@ -182,6 +184,7 @@ def resolve(options: Options, event: Event | None = None) -> Scope:
         engine=options.engine,
         model=options.model,
         fresh=options.fresh,
+        report_only=options.report_only or policy.report_only,
         junit=tuple(map(Path, options.junit)),
         named_paths=in_repository(options.exempt, local.root),
         run_programs=options.run_programs and not (event and event.outside and event.privileged),

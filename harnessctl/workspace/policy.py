@@ -135,6 +135,24 @@ class LedgerSettings(Setting):
     shared: bool = Field(True, description="False keeps it on each machine, so CI jobs remember nothing.")
 
 
+def _person(name: str) -> str:
+    if "/" in name:
+        raise ValueError("a team cannot be named, since a job's token cannot read teams; list its people")
+    return name.strip().removeprefix("@")
+
+
+People = tuple[Annotated[str, AfterValidator(_person)], ...]
+
+
+class ApproverSettings(Setting):
+    """Forge logins, and git's `user.name` for a laptop. A list that is left out allows any person."""
+
+    approve: People | None = Field(None, min_length=1, description="Who may approve a loosening.")
+    waive: People | None = None
+    override: People | None = None
+    allow_author: bool = Field(True, description="False bars a change's authors from all three.")
+
+
 class Policy(ModelSettings):
     language: str | None = Field(None, description="For the prose of findings.")
     exclude: tuple[str, ...] = Field((), description="Globs that no model needs to read.")
@@ -147,6 +165,8 @@ class Policy(ModelSettings):
     accept_rules_only_on_forks: bool = Field(False, description="Pass keyless fork runs on the checks alone.")
     accept_votes_without_digest: bool = Field(False, description="Count such votes in CI too.")
     ledger: LedgerSettings = Field(default_factory=LedgerSettings)
+    report_only: bool = Field(False, description="Councils record and report, exit 0, and satisfy no gate.")
+    approvers: ApproverSettings = Field(default_factory=ApproverSettings)
     proof: ProofSettings | None = Field(None, description="How to run scripts and tests in a sandbox.")
     decisions_folder: InsidePath | None = Field(
         None, description="Default: your ADRs, else `.harness/decisions`."
@@ -271,6 +291,7 @@ _TABLES: dict[str, type[BaseModel]] = {
     "councils": CouncilSettings,
     "risk": RiskRule,
     "ledger": LedgerSettings,
+    "approvers": ApproverSettings,
     "proof": ProofSettings,
     "limits": Limits,
     "prices": Price,

@@ -1,0 +1,66 @@
+"""Who may approve, waive, override and retry. The command line and every forge ask here."""
+
+import re
+from typing import Literal
+
+from harnessctl.dossier.delta import deltas_between
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.text import one_line
+from harnessctl.records.verdicts import Loosening
+from harnessctl.scope.resolve import Scope
+from harnessctl.workspace.identity import current_user
+from harnessctl.workspace.waivers import WAIVERS_FILE
+
+Action = Literal["approve", "waive", "override", "retry"]
+
+# As GitHub names apps and its agent, and GitLab the users behind tokens and service accounts.
+_BOT = re.compile(r".*\[bot\]|copilot|(project|group)_?\d+_bot.*|service_account_.*")
+_GITHUB_ADDRESS = re.compile(r"(?:\d+\+)?(.+)@users\.noreply\.github\.com")
+
+
+def refusal(scope: Scope, action: Action, by: str) -> HarnessError | None:
+    """Why that person may not. Whether they are who they say, and can write, is the forge's to tell."""
+    settings, name, shown = scope.policy.approvers, by.casefold(), one_line(by, 100)
+    if _BOT.fullmatch(name):
+        return HarnessError(f"{shown} is a bot, and only a person may {action}", "Ask a person to do it.")
+    if action == "retry":
+        return None
+    named: tuple[str, ...] | None = getattr(settings, action)
+    if named is not None and name not in map(str.casefold, named):
+        remedy = f"Ask one of: {', '.join(named)}." if named else "It lets nobody."
+        return HarnessError(f"Policy does not let {shown} {action}", remedy)
+    if not settings.allow_author and name in map(str.casefold, _authors(scope)):
+        cause = f"{shown} is an author of this change, and policy does not let an author {action}"
+        return HarnessError(cause, "Ask someone else to do it.")
+    return None
+
+
+def require_allowed(scope: Scope, action: Action, by: str) -> None:
+    if refused := refusal(scope, action, by):
+        raise refused
+
+
+def action_for(loosening: Loosening) -> Action:
+    """To approve an entry in the waivers file is to waive."""
+    return "waive" if loosening.path.endswith(f"/{WAIVERS_FILE}") else "approve"
+
+
+def _authors(scope: Scope) -> set[str]:
+    """Of work that is still to be merged. What has landed is the whole team's."""
+    if not scope.local.in_git:
+        return {current_user(scope.local)}
+    position = scope.position
+    authors = set[str]()
+    # Committing a waiver does not make its giver an author, nor does a council's own bookkeeping.
+    waivers, features = scope.local.path(WAIVERS_FILE), scope.local.path("features")
+    if position.head and (fork := position.place.fork):
+        options = ("--no-merges", "--full-history", "--format=%an%n%ae", f"{fork}..{position.head}")
+        log = position.repository.run("log", *options, "--", f":(exclude,literal){waivers}")
+        names = log.decode(errors="replace").splitlines()
+        authors.update(names, (login[1] for login in map(_GITHUB_ADDRESS.fullmatch, names) if login))
+    if not position.is_commit:
+        edits = deltas_between(position.head or position.repository.empty_tree, position.tree)
+        paths = (*(edit.path for edit in edits), *position.untracked)
+        if any(path != waivers and not path.startswith(f"{features}/") for path in paths):
+            authors.add(current_user(scope.local))
+    return authors
