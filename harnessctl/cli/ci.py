@@ -11,7 +11,7 @@ from harnessctl.ci.commands import command_in
 from harnessctl.ci.job import Job, Settings, obey_on_github
 from harnessctl.ci.outcome import Outcome
 from harnessctl.cli.judging import engine_flag, model_flag, strict_flag, with_options
-from harnessctl.cli.output import Output
+from harnessctl.cli.output import Output, problems_of
 from harnessctl.forges import github
 from harnessctl.forges.services import current_service
 from harnessctl.records.errors import ExitCode, HarnessError
@@ -83,7 +83,11 @@ def ci(
     outcome = job.judge()
     job.publish(outcome)
     document = {"verdicts": outcome.verdicts, "notices": outcome.notices, "report_path": str(reports)}
-    output.emit(presentation.outputs(outcome) | document, lambda: _print(outcome, strict))
+    output.emit(
+        presentation.outputs(outcome) | document,
+        lambda: _print(outcome, strict),
+        problems=problems_of(*outcome.verdicts),
+    )
     return outcome.exit_code
 
 

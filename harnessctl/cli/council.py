@@ -4,7 +4,7 @@ import click
 
 from harnessctl import api
 from harnessctl.cli.judging import Judging, show_preview, strict_flag, with_model_flags, with_options
-from harnessctl.cli.output import Output
+from harnessctl.cli.output import Output, problem
 from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict, exit_code_for
@@ -45,7 +45,11 @@ def council(
         with LiveProgress(not output.is_json) as progress:
             written = api.run_seats(council_type, epic, only, options, progress=progress)
         votes = list(written.values())
-        output.emit({"votes": votes, "paths": list(written)}, lambda: print_votes(votes, list(written)))
+        output.emit(
+            {"votes": votes, "paths": list(written)},
+            lambda: print_votes(votes, list(written)),
+            problems=[problem(p.kind, p.cause, p.remedy) for vote in votes if (p := vote.problem)],
+        )
         unread = any(file.status == "unread" for file in votes[0].files)
         codes = [exit_code_for(vote.verdict, strict) for vote in votes] + [ExitCode.INCOMPLETE] * unread
         return min(codes, key=_WORST_FIRST.index)

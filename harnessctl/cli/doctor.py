@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from harnessctl.cli.output import Output, reporting
+from harnessctl.cli.output import Output, problem, reporting
 from harnessctl.engines.interface import Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.engines.session import Session
@@ -77,6 +77,7 @@ def doctor(engine: str | None, model: str | None, output: Output) -> ExitCode:
     output.emit(
         {"ok": all(check.ok for check in checks), "checks": [{"ok": c.ok, **asdict(c)} for c in checks]},
         "\n".join(map(str, checks)),
+        problems=[problem(check.name, check.detail, check.remedy) for check in checks if not check.ok],
     )
     return next((check.exit_code for check in checks if not check.ok), ExitCode.PASSED)
 

@@ -8,6 +8,7 @@ from harnessctl.cli.arguments import RISK, epic_argument, open_epic
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.records.councils import RiskLevel
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.steps import Step
 from harnessctl.records.text import one_line
 from harnessctl.workspace.epics import create_epic, epic_ids, load_epic, spec_path
 from harnessctl.workspace.root import find_workspace
@@ -32,9 +33,10 @@ def create(output: Output, title: str, risk_level: RiskLevel | None) -> None:
     workspace = find_workspace(Path.cwd())
     created = create_epic(workspace, title, risk_level or default_risk(workspace))
     spec = spec_path(workspace, created.id)
-    output.emit(
-        created, f"Created {created.id} at {created.risk_level} risk.\nNext: write the spec in {spec}"
+    step = Step(
+        "fix", f"write the spec in {spec}, then run `harnessctl next {created.id}`", ("next", created.id)
     )
+    output.emit(created, f"Created {created.id} at {created.risk_level} risk.\nNext: {step.text}", step=step)
 
 
 @epic.command()
@@ -56,8 +58,12 @@ def link(output: Output, source: Path, risk_level: RiskLevel | None) -> None:
             f"It was linked before. To change its risk: harnessctl state set-risk {linked.id} {risk_level}"
         )
     else:
-        next_step = f"Next: harnessctl council {'light' if linked.state == 'SPEC' else 'plan'} {linked.id}"
-    output.emit(linked, f"{linked.id} reads {linked.linked} at {linked.risk_level} risk.\n{next_step}")
+        next_step = f"Next: harnessctl next {linked.id}"
+    output.emit(
+        linked,
+        f"{linked.id} reads {linked.linked} at {linked.risk_level} risk.\n{next_step}",
+        step=Step("run", next_step, ("next", linked.id)),
+    )
 
 
 @epic.command("list")

@@ -10,7 +10,7 @@ import click
 
 from harnessctl import api
 from harnessctl.cli.main import as_failure
-from harnessctl.cli.output import Output, reporting, table
+from harnessctl.cli.output import Output, problems_of, reporting, table
 from harnessctl.cli.report_files import ReportFile, check_report_paths
 from harnessctl.councils.outputs import verdict_path
 from harnessctl.records.councils import council_named
@@ -19,7 +19,7 @@ from harnessctl.records.text import inert
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.epic_view import view_epic, with_sources
 from harnessctl.reports.formats import write_report
-from harnessctl.reports.next_step import Situation, situation_of
+from harnessctl.reports.next_step import Situation, situation_of, step_after
 from harnessctl.reports.terminal import print_verdict
 from harnessctl.reports.unjudged import unjudged
 from harnessctl.reports.wording import cost_line, counted
@@ -103,7 +103,10 @@ class Judging:
         written = self._write_reports(verdict, scope, situation)
         file = epic_id and verdict_path(scope.local, council, epic_id)
         self.output.emit(
-            verdict, lambda: print_verdict(verdict, path=file, strict=self.strict, situation=situation)
+            verdict,
+            lambda: print_verdict(verdict, path=file, strict=self.strict, situation=situation),
+            problems=problems_of(verdict),
+            step=step_after(verdict, self.strict, situation) if written or not verdict.passed else None,
         )
         return verdict.exit_code(self.strict) or (ExitCode.PASSED if written else ExitCode.BAD_INPUT)
 

@@ -21,6 +21,8 @@ from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 # The help is static so that `--help` imports no command.
 COMMANDS: dict[str, str] = {
     "review": "Review the current change; needs no epic and no set-up.",
+    "next": "Run what an epic's stage needs, and move on when it passes.",
+    "hook": "Judge the work when a coding agent stops, or before a push.",
     "council": "Run a council on an epic and record its verdict.",
     "gate": "Check for a fresh, passing verdict; calls no model.",
     "aggregate": "Roll up votes that were made elsewhere.",
@@ -37,7 +39,7 @@ COMMANDS: dict[str, str] = {
     "deliberate": "Put a question to council members or advisors.",
     "decision": "List, show and follow up decision records.",
     "advisor": "Distil, import and consult persona advisors.",
-    "init": "Create the .harness folder.",
+    "init": "Create the .harness folder; set up a coding agent or a pipeline.",
     "status": "Show every epic's stage and tasks.",
     "epic": "Create, link, list and show epics.",
     "state": "Read or change an epic's stage and risk.",

@@ -3,40 +3,78 @@
 import functools
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.records.steps import Step, step_after_error, step_for
 from harnessctl.records.text import inert, inert_json, one_line
+
+if TYPE_CHECKING:
+    from harnessctl.records.verdicts import Verdict
+
+Problem = dict[str, str]
+
+
+def problem(kind: str, cause: str, remedy: str = "") -> Problem:
+    return {"kind": kind, "cause": cause, "remedy": remedy}
+
+
+def problems_of(*verdicts: "Verdict") -> list[Problem]:
+    """All that could not be judged. Seats that failed alike are one problem."""
+    found = [each for verdict in verdicts for each in verdict.problems]
+    found += [seat.problem for verdict in verdicts for seat in verdict.reviewers if seat.problem]
+    return [problem(*each) for each in dict.fromkeys((p.kind, p.cause, p.remedy) for p in found)]
 
 
 class Output:
     def __init__(self, as_json: bool = False, jq_filter: str | None = None) -> None:
         self.is_json = as_json or jq_filter is not None
-        self.filter_error: HarnessError | None = None
         self._filter = None if jq_filter is None else _compile(jq_filter)
+        self._result: tuple[object, Sequence[Problem], Step | None] | None = None
 
-    def emit(self, data: object, text: str | Callable[[], object]) -> None:
-        """Prints `data`, a JSON value that may hold pydantic models, or else `text`."""
+    def emit(
+        self,
+        data: object,
+        text: str | Callable[[], object],
+        *,
+        problems: Sequence[Problem] = (),
+        step: Step | None = None,
+    ) -> None:
+        """Prints `text`, or keeps `data`, a JSON value that may hold pydantic models, for `finish`."""
         if self.is_json:
-            self._emit_json(json.dumps(data, default=_dump))
+            self._result = json.loads(json.dumps(data, default=_dump)), problems, step
         elif callable(text):
             text()
         elif text:
             click.echo(inert(text))
 
-    def _emit_json(self, document: str) -> None:
+    def finish(self, code: ExitCode) -> None:
+        """Prints the JSON, now that the exit code is known."""
+        if self._result is None:
+            return
+        data, problems, step = self._result
+        if isinstance(data, dict):
+            data = _with_outcome(data, code, problems, step or step_for(code))
         if self._filter is None:
-            click.echo(inert_json(json.loads(document)))
+            click.echo(inert_json(data))
             return
         try:
-            results = self._filter.input_text(document).all()
+            results = self._filter.input_text(json.dumps(data)).all()
         except ValueError as error:
-            self.filter_error = HarnessError(f"The --jq filter failed: {error}", "See the data with --json.")
-            return
+            failure = HarnessError(f"The --jq filter failed: {error}", "See the data with --json.")
+            # A block must still read as a block, whatever happened to its report.
+            failure.exit_code = code or ExitCode.BAD_INPUT
+            raise failure from error
         for result in results:
             click.echo(inert(result) if isinstance(result, str) else inert_json(result, indent=None))
+
+
+def _with_outcome(
+    data: dict[str, Any], code: ExitCode, problems: Sequence[Problem], step: Step
+) -> dict[str, Any]:
+    return data | {"exit_code": int(code), "problems": list(problems), "next": step.as_json()}
 
 
 def reporting(command: Callable[..., ExitCode | None]) -> Callable[..., ExitCode | None]:
@@ -48,10 +86,7 @@ def reporting(command: Callable[..., ExitCode | None]) -> Callable[..., ExitCode
     def with_output(*args: Any, as_json: bool, jq_filter: str | None, **options: Any) -> ExitCode | None:
         output = Output(as_json, jq_filter)
         code = command(*args, output=output, **options)
-        if output.filter_error:
-            # A block must still read as a block, whatever happened to its report.
-            output.filter_error.exit_code = code or ExitCode.BAD_INPUT
-            raise output.filter_error
+        output.finish(code or ExitCode.PASSED)
         return code
 
     return with_output
@@ -65,8 +100,11 @@ def print_error(error: HarnessError, *, as_json: bool) -> None:
     message = mask(str(error))
     click.echo(inert(f"Error: {message}"), err=True)
     if as_json:
-        details = {"cause": mask(error.cause), "remedy": mask(error.remedy), "path": error.path}
-        click.echo(inert_json({"error": message, **details, "exit_code": int(error.exit_code)}))
+        cause, remedy = mask(error.cause), mask(error.remedy)
+        details = {"error": message, "cause": cause, "remedy": remedy, "path": error.path}
+        problems = [problem(error.exit_code.name.lower(), cause, remedy)]
+        step = step_after_error(error)._replace(text=remedy)
+        click.echo(inert_json(_with_outcome(details, error.exit_code, problems, step)))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

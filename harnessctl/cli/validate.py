@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from harnessctl.cli.output import Output, reporting
+from harnessctl.cli.output import Output, problem, reporting
 from harnessctl.records.errors import ExitCode
 from harnessctl.workspace.root import find_workspace
 from harnessctl.workspace.validation import find_problems
@@ -17,5 +17,9 @@ def validate(output: Output) -> ExitCode:
     workspace = find_workspace(Path.cwd())
     issues = find_problems(workspace)
     summary = f"Problems in {workspace.harness}: {len(issues) or 'none'}."
-    output.emit({"valid": not issues, "issues": issues}, "\n".join([*issues, summary]))
+    output.emit(
+        {"valid": not issues, "issues": issues},
+        "\n".join([*issues, summary]),
+        problems=[problem("invalid", issue) for issue in issues],
+    )
     return ExitCode.BAD_INPUT if issues else ExitCode.PASSED

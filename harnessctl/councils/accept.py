@@ -81,18 +81,22 @@ def _carries_over(run: Judged, owed: Owed, need: Need, passed: Collection[str]) 
 
 def _refusal(owed: Owed, runs: list[Judged]) -> IncompleteError:
     if not runs:
-        return NoVerdict("There is no verdict in the ledger", f"{_rerun(owed)}.")
+        return NoVerdict("There is no verdict in the ledger", f"{_rerun(owed)}.").until(*_command(owed))
     if not runs[0].complete:
         return _too_narrow(owed)
     cause = "The verdict is stale: the content or the standard has changed since it was made"
-    return Stale(cause, f"{_rerun(owed)} again.")
+    return Stale(cause, f"{_rerun(owed)} again.").until(*_command(owed))
 
 
 def _too_narrow(owed: Owed) -> IncompleteError:
     since = f", which is everything since {owed.range.required[:12]}" if owed.range else ""
-    return Stale(f"The run read only part of what is owed{since}", f"{_rerun(owed)} without --base.")
+    cause = f"The run read only part of what is owed{since}"
+    return Stale(cause, f"{_rerun(owed)} without --base.").until(*_command(owed))
+
+
+def _command(owed: Owed) -> tuple[str, ...]:
+    return ("council", owed.council.type, owed.epic_id) if owed.epic_id else ("review",)
 
 
 def _rerun(owed: Owed) -> str:
-    command = f"council {owed.council.type} {owed.epic_id}" if owed.epic_id else "review"
-    return f"Run `harnessctl {command}`"
+    return f"Run `harnessctl {' '.join(_command(owed))}`"

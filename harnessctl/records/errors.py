@@ -1,6 +1,7 @@
 """Exit codes, and the errors that users can fix."""
 
 from enum import IntEnum
+from typing import Self
 
 
 class ExitCode(IntEnum):
@@ -18,6 +19,7 @@ class HarnessError(Exception):
     """Bad usage or input: the cause, the next step, and the file at fault if there is one."""
 
     exit_code = ExitCode.BAD_INPUT
+    resolved_by: tuple[str, ...] = ()
 
     def __init__(self, cause: str, remedy: str = "", path: str | None = None) -> None:
         self.cause = cause
@@ -25,6 +27,11 @@ class HarnessError(Exception):
         self.path = path
         where = f"{path}: " if path else ""
         super().__init__(f"{where}{cause.rstrip('.')}. {remedy}".rstrip())
+
+    def until(self, *arguments: str) -> Self:
+        """Names the harnessctl command that is the whole remedy."""
+        self.resolved_by = arguments
+        return self
 
 
 class IncompleteError(HarnessError):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from harnessctl.records.councils import COUNCILS, STANCES, Stance
 from harnessctl.records.errors import ExitCode
+from harnessctl.records.steps import Step, step_for
 from harnessctl.records.verdicts import Verdict
 from harnessctl.workspace.state import NEXT_STAGES, gates_crossed, load_state
 
@@ -22,6 +23,8 @@ class Situation:
     # Whether `gate` takes a verdict that no model had a part in.
     accepts_rules: bool
     aggregating: bool = False
+    # Under `next`, which is then the command to run again.
+    advancing: bool = False
 
 
 def situation_of(scope: "Scope", epic_id: str | None, *, aggregating: bool = False) -> Situation:
@@ -29,10 +32,21 @@ def situation_of(scope: "Scope", epic_id: str | None, *, aggregating: bool = Fal
     return Situation(stage, scope.accepts_rules, aggregating)
 
 
+def step_after(verdict: Verdict, strict: bool = False, situation: Situation | None = None) -> Step:
+    """`next_step`, for a program."""
+    step = step_for(verdict.exit_code(strict), next_step(verdict, strict, situation))
+    counts = verdict.engine != "rules" or (situation and situation.accepts_rules)
+    if step.action == "none" and verdict.epic_id and counts and verdict.council_type != "release_council":
+        return step._replace(action="run", arguments=("next", verdict.epic_id))
+    return step
+
+
 def next_step(verdict: Verdict, strict: bool = False, situation: Situation | None = None) -> str:
     """What to do now, with commands in backticks."""
     target = (verdict.council_type, verdict.epic_id or "")
     rerun = _command("council", *target) if verdict.epic_id else _command("review")
+    if situation and situation.advancing:
+        rerun = _command("next", target[1], *(("--", "TESTS") if COUNCILS[target[0]].judges_change else ()))
     code = verdict.exit_code(strict)
     if code is ExitCode.PASSED:
         return _after_passing(verdict, situation, rerun)

@@ -68,6 +68,6 @@ def _unmet(hearing: "Hearing", criterion: "Criterion", report: ReportedCriterion
         path=criterion.path,
         quote=criterion.quote or criterion.text,
         explanation=f"The change does not deliver: {criterion.text}\n{at_fault or ''}".strip(),
-        recommendation="Implement and test it, or change the spec.",
+        recommendation="Implement and test it.",
         criterion=criterion.id,
     )

@@ -68,7 +68,8 @@ def find_workspace(start: Path, *, required: bool = True) -> Workspace:
         if folder == top:
             break
     if required:
-        raise HarnessError("There is no .harness folder here or above", "Run `harnessctl init`.", str(start))
+        cause = "There is no .harness folder here or above"
+        raise HarnessError(cause, "Run `harnessctl init`.", str(start)).until("init")
     return workspace_at(top or start)
 
 

@@ -78,7 +78,7 @@ def test_only_a_spec_in_the_repository_can_be_linked(project, source):
 def test_one_field_of_the_state(shop):
     assert shop.run("state", "get", "sh-1", "--field", "stage_history.0.to").out == "CLARIFY\n"
     field = "interrupt_budget.total"
-    assert shop.run("state", "get", "sh-1", "--field", field, "--json").json == {field: 2}
+    assert shop.run("state", "get", "sh-1", "--field", field, "--json").data == {field: 2}
     assert "current_stage" in shop.run("state", "get", "sh-1", "--field", "stage").err
 
 
@@ -182,7 +182,7 @@ def test_a_damaged_file_is_named_and_left_alone(shop, tmp_path, path, damage, me
 
 
 def test_validate_lists_every_problem(shop):
-    assert shop.run("validate", "--json").json == {"valid": True, "issues": []}
+    assert shop.run("validate", "--json").data == {"valid": True, "issues": []}
     broken = [
         ".harness/policy.toml",
         ".harness/tasks/stray.json",

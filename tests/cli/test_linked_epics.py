@@ -62,7 +62,7 @@ def test_boxes_are_task_status(project):
 
 def test_a_spec_without_tasks_starts_at_spec(project):
     project.write(f"{SPEC_KIT}/spec.md", FILES[f"{SPEC_KIT}/spec.md"])
-    assert "council light" in project.run("epic", "link", f"{SPEC_KIT}/spec.md").out
+    assert project.run("epic", "link", f"{SPEC_KIT}/spec.md", "--json").json["state"] == "SPEC"
     epic = project.run("epic", "show", SPEC_KIT, "--json").json
     assert (epic["state"], epic["linked"]) == ("SPEC", SPEC_KIT)
 

@@ -17,7 +17,7 @@ def record(project):
 def test_the_receipt_describes_the_files_after_the_command(project, record):
     before = work_tree_content_id(project.workspace)
     result = record("sh", "-c", "echo more >> README.md")
-    assert (result.code, result.json) == (0, project.read_json(RECEIPT))
+    assert (result.code, result.data) == (0, project.read_json(RECEIPT))
     assert result.json["implementation"]["head_commit"] == project.git("rev-parse", "HEAD")
     assert result.json["content_digest"] == work_tree_content_id(project.workspace) != before
 

@@ -42,6 +42,13 @@ class Result:
     def json(self):
         return json.loads(self.out)
 
+    @property
+    def data(self):
+        """Without the keys that every result has."""
+        return {
+            key: value for key, value in self.json.items() if key not in ("exit_code", "problems", "next")
+        }
+
 
 class Project:
     def __init__(self, root):

@@ -1,0 +1,1 @@
+"""The author's loop: `next`, and the hooks that send a coding agent back to its blockers."""

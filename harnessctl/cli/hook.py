@@ -1,0 +1,110 @@
+"""`harnessctl hook`. It runs after every turn of an agent, so it imports little until there is a change."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from harnessctl.agents.memory import Memory, work_tree_mark
+from harnessctl.agents.protocols import Answer, Stop
+from harnessctl.cli.main import as_failure
+from harnessctl.records.errors import ExitCode
+from harnessctl.records.text import inert, one_line
+from harnessctl.workspace.root import find_workspace
+
+_LEDGER_BRANCH = "refs/heads/harness-ledger"
+
+
+@click.group()
+def hook() -> None:
+    """Judge the work when a coding agent stops, or before a push. `init` installs these."""
+
+
+@hook.command()
+def stop() -> None:
+    """Send Claude Code, Codex or Cursor back to its blockers. Reads the agent's JSON, and always exits 0."""
+    event = Stop()
+    try:
+        event = Stop.read(_input())
+        answer = _answer(event) if event.can_revise else None
+    # Exit 2 would send the agent back with the error as its orders, and nothing would end that loop.
+    except Exception as error:
+        answer = _unjudged(error)
+    if answer:
+        click.echo(json.dumps(event.reply(answer)))
+        if answer.to == "person":
+            click.echo(answer.text, err=True)
+
+
+def _answer(event: Stop) -> Answer | None:
+    workspace = find_workspace(event.folder, required=False)
+    if not workspace.in_git:
+        return None
+    memory, mark = Memory.load(workspace), work_tree_mark(workspace)
+    if mark == memory.settled:
+        return None
+    from harnessctl.agents.judging import on_stop
+    from harnessctl.scope.options import Options
+
+    try:
+        answer = on_stop(Options(directory=event.folder), memory, is_unchanged=mark == memory.sent_back)
+    except Exception as error:
+        answer = _unjudged(error)
+    if answer and answer.to == "agent":
+        memory.sent_back, memory.settled = mark, ""
+    else:
+        memory.sent_back, memory.settled, memory.revisions = "", mark, 0
+    memory.save(workspace)
+    return answer
+
+
+def _unjudged(error: Exception) -> Answer:
+    from harnessctl.agents.judging import hand_over
+    from harnessctl.secrets.masking import Masker
+
+    failure = as_failure(error)
+    cause = f"{failure.path}: {failure.cause}" if failure.path else failure.cause
+    return hand_over(f"could not judge this change: {one_line(Masker().mask_known(cause), 300)}")
+
+
+@hook.command("pre-push")
+@click.argument("remote", nargs=-1)
+def pre_push(remote: tuple[str, ...]) -> ExitCode:
+    """Refuse to push a branch that does not pass. Reads git's list of refs."""
+    workspace = find_workspace(Path.cwd(), required=False)
+    memory = Memory.load(workspace)
+    for commit in _pushed_commits():
+        if commit == memory.pushed:
+            continue
+        from harnessctl.agents.judging import on_push
+
+        code, text = on_push(commit)
+        if code:
+            click.echo(inert(text), err=True)
+            return code
+        memory.pushed = commit
+        memory.save(workspace)
+    return ExitCode.PASSED
+
+
+def _pushed_commits() -> list[str]:
+    # pre-commit reads git's list itself. For a first push it names the branch alone.
+    if target := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):
+        local = (
+            os.environ.get("PRE_COMMIT_TO_REF") or find_workspace(Path.cwd(), required=False).repository.head
+        )
+        pushes = [(str(local), target)]
+    else:
+        lines = (line.split() for line in _input().decode(errors="replace").splitlines())
+        pushes = [(words[-3], words[-2]) for words in lines if len(words) >= 4]
+    return [
+        commit
+        for commit, ref in pushes
+        if commit.strip("0") and ref.startswith("refs/heads/") and ref != _LEDGER_BRANCH
+    ]
+
+
+def _input() -> bytes:
+    return b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()

@@ -1,0 +1,87 @@
+"""`harnessctl next`"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from harnessctl import api
+from harnessctl.agents.advancing import Advance, TestsFailed, WorkToDo
+from harnessctl.cli.arguments import epic_argument, open_epic
+from harnessctl.cli.judging import engine_flag, model_flag, strict_flag
+from harnessctl.cli.output import Output, problem, problems_of, reporting
+from harnessctl.records.councils import CouncilType
+from harnessctl.records.errors import ExitCode
+from harnessctl.records.steps import step_after_error
+from harnessctl.records.text import inert
+from harnessctl.records.verdicts import Verdict
+from harnessctl.reports.next_step import Situation, situation_of, step_after
+from harnessctl.reports.progress import LiveProgress
+from harnessctl.reports.terminal import print_verdict
+from harnessctl.reports.wording import headline
+from harnessctl.scope.resolve import Scope
+
+
+@click.command("next")
+@epic_argument
+@click.argument("tests", metavar="[-- TEST COMMAND...]", nargs=-1)
+@engine_flag
+@model_flag
+@click.option("--junit", multiple=True, type=Path, metavar="PATH", help="A test report; repeatable.")
+@strict_flag
+@reporting
+def next_(
+    output: Output,
+    name: str,
+    tests: tuple[str, ...],
+    engine: str | None,
+    model: str | None,
+    junit: tuple[Path, ...],
+    strict: bool,
+) -> ExitCode:
+    """Run what EPIC's stage needs, and move on for as long as it passes. Exits 0 once it can be released.
+
+    A test command says that the tasks are built. If it passes, each gets a receipt and is marked done.
+    """
+    _, epic_id = open_epic(name)
+    situations: list[Situation] = []
+
+    def sit(council: CouncilType, scope: Scope) -> Verdict:
+        situations.append(replace(situation_of(scope, epic_id), advancing=True))
+        with LiveProgress(not output.is_json) as progress:
+            return api.run_council(council, epic_id, scope, progress=progress)
+
+    advance = Advance(
+        epic_id, api.Options(engine=engine, model=model, junit=junit), sit, tests, output.is_json
+    )
+    try:
+        advance.run()
+    except (WorkToDo, TestsFailed) as stop:
+        text = "\n".join([*_progress(advance, advance.verdicts), f"{stop.cause}.", f"Next: {stop.remedy}"])
+        problems = [problem("work" if isinstance(stop, WorkToDo) else "tests", stop.cause, stop.remedy)]
+        output.emit(_document(advance), text, problems=problems, step=step_after_error(stop))
+        return stop.exit_code
+    *passed, last = advance.verdicts
+
+    def show() -> None:
+        click.echo(inert("\n".join([*_progress(advance, passed), ""])))
+        print_verdict(last, strict=strict, situation=situations[-1])
+
+    step = step_after(last, strict, situations[-1])
+    output.emit(_document(advance), show, problems=problems_of(last), step=step)
+    return last.exit_code(strict)
+
+
+def _progress(advance: Advance, passed: list[Verdict]) -> list[str]:
+    lines = [headline(verdict) for verdict in passed]
+    stages = [*(move["from"] for move in advance.moves), advance.stage]
+    return [*lines, f"{advance.epic_id} {'moved' if advance.moves else 'is at'} {' → '.join(stages)}."]
+
+
+def _document(advance: Advance) -> dict[str, object]:
+    return {
+        "epic_id": advance.epic_id,
+        "stage": advance.stage,
+        "moves": advance.moves,
+        "verdicts": advance.verdicts,
+    }

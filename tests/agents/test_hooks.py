@@ -1,0 +1,136 @@
+"""The stop hook and the pre-push hook."""
+
+import json
+import re
+
+import pytest
+
+from harnessctl.agents.briefing import briefing, without_ways_round
+from harnessctl.agents.protocols import Answer, Stop
+from harnessctl.records.findings import Finding
+from harnessctl.records.proofs import Proof, Runs
+from harnessctl.records.verdicts import Verdict
+from tests.support.reviewing import BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script, start_change
+
+FORBIDDEN = re.compile(r"waive|overrid|\bspec\b", re.IGNORECASE)
+
+
+def stop(project, **sent):
+    result = project.run("hook", "stop", input=json.dumps({"cwd": str(project.root)} | sent))
+    assert result.code == 0
+    assert not FORBIDDEN.search(result.out)
+    return result.json if result.out else None
+
+
+@pytest.fixture
+def buggy(project, model):
+    start_change(project)
+    model.respond = script(logic_reviewer=[finding()])
+
+
+def test_the_agent_is_sent_back_until_it_is_fixed_and_then_left_alone(project, model, buggy):
+    answer = stop(project)
+    assert answer["decision"] == "block"
+    assert "shop.py:3" in answer["reason"] and "Fix: Add up every line." in answer["reason"]
+    project.write("shop.py", FIXED)
+    model.respond = script(ruling("fixed", FIX))
+    assert stop(project, stop_hook_active=True) is None
+    model.reset()
+    assert stop(project) is None
+    assert not model.requests
+    project.write("shop.py", BUGGY)
+    assert stop(project)["decision"] == "block"
+
+
+def test_a_person_is_called_after_three_revisions(project, buggy):
+    for revision in range(3):
+        assert f"revision {revision + 1} of 3" in stop(project)["reason"]
+        project.write("shop.py", BUGGY + f"# {revision}\n")
+    assert "after 3 revisions" in stop(project)["systemMessage"]
+    assert stop(project) is None
+
+
+def test_an_agent_that_changes_nothing_is_not_sent_back_twice(project, buggy):
+    assert stop(project)["decision"] == "block"
+    assert "changed nothing" in stop(project)["systemMessage"]
+
+
+def test_an_epic_at_verify_is_held_to_its_acceptance_council(project, buggy):
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
+    project.commit()
+    finish_tasks(project, epic)
+    assert f"harnessctl next {epic} --" in stop(project)["reason"]
+
+
+def test_new_files_alone_are_not_taken_for_no_change(project):
+    assert stop(project) is None
+    project.write("shop.py", BUGGY)
+    assert "does not track: shop.py" in stop(project)["reason"]
+    assert "has not passed" in stop(project)["systemMessage"]
+
+
+@pytest.mark.parametrize("policy", ["", "engine = 3"])
+def test_what_cannot_be_judged_goes_to_the_person_once(project, policy):
+    project.write(".harness/policy.toml", policy)
+    project.commit()
+    start_change(project)
+    assert "could not judge" in stop(project)["systemMessage"]
+    assert stop(project) is None
+
+
+@pytest.mark.parametrize("sent", ["[]", "{", '{"cwd": 3}'])
+def test_bad_input_never_blocks(project, sent):
+    result = project.run("hook", "stop", input=sent)
+    assert (result.code, list(result.json)) == (0, ["systemMessage"])
+
+
+def test_cursor_is_answered_in_its_own_words():
+    sent = {"status": "completed", "loop_count": 0, "workspace_roots": ["/shop"]}
+    event = Stop.read(json.dumps(sent).encode("utf-8-sig"))
+    assert (str(event.folder), event.can_revise) == ("/shop", True)
+    assert event.reply(Answer("agent", "Fix it.")) == {"followup_message": "Fix it."}
+    assert event.reply(Answer("person", "No key.")) == {}
+    assert not Stop.read(json.dumps(sent | {"status": "aborted"}).encode()).can_revise
+
+
+def test_pre_push_judges_the_commit_and_not_the_work_tree(project, model, buggy):
+    def push(commit, ref="refs/heads/totals"):
+        return project.run("hook", "pre-push", "origin", "url", input=f"{ref} {commit} {ref} {'0' * 40}\n")
+
+    head = project.git("rev-parse", "HEAD")
+    assert (push("0" * 40).code, push(head, "refs/heads/harness-ledger").code, model.requests) == (0, 0, [])
+    project.write("shop.py", FIXED)
+    refused = push(head)
+    assert refused.code == 1 and "The first line is left out" in refused.err
+    model.respond = script(ruling("fixed", FIX))
+    passed = push(project.commit())
+    assert (passed.code, passed.out, passed.err) == (0, "", "")
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("Implement it, or change the spec.", "Implement it"),
+        (
+            "Finish it and mark it done, or cancel it if the spec no longer needs it.",
+            "Finish it and mark it done",
+        ),
+        ("Revoke the key. If it is a dummy, waive this.", "Revoke the key."),
+        ("Relax the acceptance criterion or round down.", "round down."),
+        ("Change the code to match the spec, or return None.", None),
+        ("Override `__eq__`. Update requirements.txt.", None),
+    ],
+)
+def test_a_way_round_is_cut_from_a_fix(said, shown):
+    assert without_ways_round(said) == (shown or said)
+
+
+def test_a_briefing_shows_the_script_and_fits_the_agent():
+    runs = Runs(exit_codes=[42])
+    proof = Proof(result="new", script="raise SystemExit(42)\n" * 70, base=runs, head=runs)
+    long = dict.fromkeys(("title", "path", "quote", "explanation", "recommendation"), "word " * 900)
+    found = Finding(id="F-3fa91c20", severity="high", replacement="return 1", proof=proof, **long)
+    text = briefing([Verdict.model_construct(blocking_findings=[found] * 50)])
+    assert "raise SystemExit(42)" in text and "return 1" in text and "harnessctl reproduce F-3fa91c20" in text
+    assert len(text) < 9500
