@@ -1,7 +1,7 @@
 name: gate
 on:
   pull_request:
-    types: [opened, synchronize, reopened, edited] # `edited`, since the base branch can be changed
+    types: [opened, synchronize, reopened, ready_for_review, edited] # `edited`: the base branch can be changed
   merge_group:
 concurrency: harness-${{ github.ref }}
 permissions: {}

@@ -2,7 +2,7 @@
 name: harness
 on:
   pull_request:
-    types: [opened, synchronize, reopened, edited] # `edited`, since the base branch can be changed
+    types: [opened, synchronize, reopened, ready_for_review, edited] # `edited`: the base branch can be changed
   merge_group:
   push:
     branches: [main] # Your default branch. Only a cache saved there reaches new pull requests.

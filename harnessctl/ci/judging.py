@@ -1,4 +1,4 @@
-"""Judging a planned case in a job: whole, by a matrix's votes, or for a fork that has no key."""
+"""Judging a planned case in a job: whole, by a matrix's votes, or by the checks alone (a fork, a draft)."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,28 +21,31 @@ _NO_KEY = IncompleteError(
     "A job for a fork or for Dependabot has no key, so only the checks ran",
     "Someone with write access can comment `/harness review`. Or set accept_rules_only_on_forks in policy.",
 )
+_DRAFT = IncompleteError(
+    "This is a draft, so only the checks ran", "Mark it as ready for review, which needs a new run."
+)
 
 
 def judge(case: Case, votes: Path | None) -> Verdict:
     scope, owed = case.scope, case.owed
-    is_keyless = _is_keyless(scope) and not (is_foregone(case) or reusable(case)) and _needs_models(case)
-    if is_keyless:
+    no_models = _why_no_models(scope)
+    if no_models and (is_foregone(case) or reusable(case) or not _needs_models(case)):
+        no_models = None
+    if no_models:
         unpaid = replace(scope, engine="rules")
         case = open_case(
             unpaid, owed.council, owed.epic_id, needs_change=False, read_elsewhere=owed.read_elsewhere
         )
-    if votes and not is_keyless and _is_divisible(case):
+    if votes and not no_models and _is_divisible(case):
         (folder := votes / _key(case)).mkdir(parents=True, exist_ok=True)
         verdict = aggregate(case, folder)
     else:
         verdict = run_case(case, _quiet)
     try:
-        if not (is_keyless and scope.policy.accept_rules_only_on_forks):
+        if not (no_models is _NO_KEY and scope.policy.accept_rules_only_on_forks):
             require_counting(case.owed, verdict)
     except HarnessError as refusal:
-        return withdrawn(verdict, _NO_KEY if is_keyless else refusal).model_copy(
-            update={"notices": verdict.notices}
-        )
+        return withdrawn(verdict, no_models or refusal).model_copy(update={"notices": verdict.notices})
     return verdict
 
 
@@ -57,7 +60,7 @@ def matrix(plan: Plan) -> dict[str, list[str]]:
 def vote(plan: Plan, folder: Path, roles: Sequence[str], subjects: Sequence[str]) -> list[Path]:
     """One job's share of a matrix. The job that aggregates reports whatever is missing."""
     written = []
-    for case in [] if _is_keyless(plan.scope) else _divisible(plan):
+    for case in [] if _why_no_models(plan.scope) else _divisible(plan):
         wanted = [role for role in case.owed.roles if not roles or role in roles]
         if wanted and (not subjects or (case.owed.epic_id or REVIEW) in subjects):
             for each in run_seats(case, wanted, _quiet):
@@ -83,14 +86,17 @@ def _needs_models(case: Case) -> bool:
     return case.owed.epic_id is not None or has_reading(case)
 
 
-def _is_keyless(scope: Scope) -> bool:
-    if not (scope.event and scope.event.outside) or (choice := scope.choice()).engine == "rules":
-        return False
+def _why_no_models(scope: Scope) -> IncompleteError | None:
+    if not scope.event or (choice := scope.choice()).engine == "rules":
+        return None
+    if scope.event.draft:
+        return _DRAFT
     try:
-        require_access(choice)
+        if scope.event.outside:
+            require_access(choice)
     except Failure:
-        return True
-    return False
+        return _NO_KEY
+    return None
 
 
 def _key(case: Case) -> str:

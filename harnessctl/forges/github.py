@@ -73,6 +73,8 @@ def _pull_event(pull: object, *, privileged: bool) -> Event:
         target=payload.branch(pull, "base.ref") if lookup(pull, "base.ref") else None,
         before=payload.commit(pull, "base.sha"),
         number=field(pull, "number", int),
+        author=str(lookup(pull, "user.login") or "") or None,
+        draft=lookup(pull, "draft") is True,
         outside=is_fork or lookup(pull, "user.login") == "dependabot[bot]",
         privileged=privileged,
     )
@@ -169,6 +171,9 @@ class PullRequest:
 
     def head(self) -> str:
         return str(self._github.pull(self._number).head)
+
+    def author(self) -> str:
+        return self._github.pull(self._number).author or ""
 
     def own_comments(self) -> list[Comment]:
         return list(map(_comment, self._github.own(f"/issues/{self._number}/comments")))

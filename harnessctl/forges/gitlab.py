@@ -34,6 +34,7 @@ def _event(workspace: Workspace) -> Event | None:
             before=base,
             base=base,
             number=payload.number(env, "CI_MERGE_REQUEST_IID"),
+            draft=env.get("CI_MERGE_REQUEST_DRAFT") == "true",
             outside=env.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", home) != home,
             privileged=env.get("CI_PROJECT_ID") == home,
         )
@@ -57,6 +58,9 @@ class MergeRequest:
 
     def head(self) -> str:
         return field(self._api.call("GET", self._path), "sha", str)
+
+    def author(self) -> str:
+        return field(self._api.call("GET", self._path), "author.username", str)
 
     def own_comments(self) -> list[Comment]:
         return [self._comment(note) for note in self._notes() if self._is_own(note)]

@@ -30,6 +30,9 @@ class Event:
     base: str | None = None
     # Of the pull request.
     number: int | None = None
+    # Who opened it, if the event says, and whether it is still a draft.
+    author: str | None = None
+    draft: bool = False
     # The branch that was pushed.
     branch: str | None = None
     # The commits come from a fork or from Dependabot.
@@ -76,6 +79,8 @@ class Thread(Protocol):
     """One pull or merge request."""
 
     def head(self) -> str: ...
+
+    def author(self) -> str: ...
 
     def own_comments(self) -> list[Comment]:
         """Those of the token's own account, oldest first."""

@@ -49,8 +49,10 @@ def _authors(scope: Scope) -> set[str]:
     """Of work that is still to be merged. What has landed is the whole team's."""
     if not scope.local.in_git:
         return {current_user(scope.local)}
-    position = scope.position
+    position, event, service = scope.position, scope.event, scope.service
     authors = set[str]()
+    if event and event.kind == "pull" and event.number and service and service.thread:
+        authors.add(event.author or service.thread(event.number).author())
     # Committing a waiver does not make its giver an author, nor does a council's own bookkeeping.
     waivers, features = scope.local.path(WAIVERS_FILE), scope.local.path("features")
     if position.head and (fork := position.place.fork):

@@ -119,7 +119,8 @@ class ForgeServer:
         if route in (f"GET {_REPO}/pulls/{NUMBER}", f"GET {_MERGE_REQUEST}"):
             pull = self.pull()
             diff_refs = dict.fromkeys(("base_sha", "start_sha"), pull["base"]["sha"])
-            return 200, pull | {"sha": pull["head"]["sha"], "diff_refs": diff_refs}
+            author = {"username": pull["user"]["login"]}
+            return 200, pull | {"sha": pull["head"]["sha"], "diff_refs": diff_refs, "author": author}
         if route == f"GET {_REPO}/issues/{NUMBER}/comments":
             return 200, self.comments
         if f"{_MERGE_REQUEST}/discussions" in route:

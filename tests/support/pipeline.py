@@ -57,6 +57,7 @@ class Pipeline:
         self.project, self.folder = project, folder
         self.forge = ForgeServer(self.pull, self._diff_lines)
         self.from_fork = False
+        self.author = "contributor"
         # Whether jobs run the steps of action.yml, or only the command in this process.
         self.real_steps = False
         # Whether those steps start harnessctl as a process, or hand its arguments and variables to this one.
@@ -81,7 +82,7 @@ class Pipeline:
         source = "contributor/shop" if self.from_fork else REPOSITORY
         return {
             "number": NUMBER,
-            "user": {"login": "contributor"},
+            "user": {"login": self.author},
             "base": {"sha": base, "ref": "main", "repo": {"full_name": REPOSITORY}},
             "head": {"sha": head, "repo": {"full_name": source}},
         }
