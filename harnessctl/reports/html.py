@@ -21,7 +21,8 @@ _TONES = {
     "red": ("blocked", "escalated", "high", "unmet", "failed"),
     "crimson": ("critical",),
     "purple": ("incomplete",),
-    "blue": ("checks-only", "low", "in_progress"),
+    "blue": ("checks-only", "in_progress"),
+    "teal": ("low",),
 }
 _STAGES = ("CLARIFY", "SPEC", "PLAN", "EXECUTE", "VERIFY", "FIX", "BUILD", "DEPLOY", "E2E", "DONE")
 _OPTIONAL_STAGES = ("FIX", "BUILD", "DEPLOY", "E2E")

@@ -50,7 +50,7 @@ def _cases(verdict: Verdict, strict: bool) -> Iterator[_Case]:
     details = [*wording.account(verdict), *wording.file_lines(verdict)]
     yield _Case("verdict", result, wording.headline(verdict), details)
     for seat in verdict.reviewers:
-        name, source = f"seat {seat.role}", wording.seat_source(seat)
+        name, source = f"seat {seat.role}", wording.seat_source(seat, verdict.reviewers)
         if seat.problem:
             yield _Case(name, "skipped" if passed else "error", seat.problem.cause, [seat.problem.remedy])
         elif wording.objects(seat):
@@ -60,7 +60,7 @@ def _cases(verdict: Verdict, strict: bool) -> Iterator[_Case]:
             message = f"voted {seat.verdict}" + (f" ({source})" if source else "")
             yield _Case(name, "skipped" if unproven else "", message, [message, seat.summary])
     for finding, blocks in wording.standing_findings(verdict):
-        label = "Overridden" if blocks and passed else "Blocking" if blocks else "Advisory"
+        label = "Overridden" if blocks and passed else wording.MUST_FIX if blocks else wording.WORTH_A_LOOK
         yield _Case(
             f"{finding.id} {finding.title}",
             "failure" if blocks and not passed else "skipped",

@@ -122,25 +122,26 @@ def _sections(verdict: Verdict, step: str, in_full: int | None) -> list[_Section
         _in_full(finding) if in_full is None or index < in_full else _in_brief(finding)
         for index, finding in enumerate(wording.worst_first(verdict.blocking_findings))
     ]
-    advisory = [_in_brief(finding) for finding in wording.worst_first(verdict.advisory_findings)]
     fixed = [f"- {text(finding.title, 300)} {code(finding.id)}\n" for finding in verdict.fixed_findings]
     criteria = [
         _row(text(result.id), result.status, text(result.text, 300), _codes(result.code + result.tests))
         for result in verdict.criteria
     ]
-    closing = [step and f"**Next:** {text(step)}", wording.cost_line(verdict.usage)]
-    blocking = "Overridden findings" if verdict.override else "Blocking"
-    seats = [_seat(seat) for seat in verdict.reviewers]
+    closing = [step and f"**Next:** {text(step)}", wording.spent_line(verdict)]
+    seats = [_seat(seat, verdict.reviewers) for seat in verdict.reviewers]
     sections = [
         _Section(_HEADLINE, "", [headline], always=1),
         _Section(_OUTCOME, "", [f"\n{text(line)}\n" for line in opening if line], always=3),
-        _Section(_BLOCKERS, _heading(blocking, blockers), blockers, always=1),
+        _Section(_BLOCKERS, _heading(wording.blockers_heading(verdict), blockers), blockers, always=1),
         _listed("Could not be judged", obstacles),
         _files(verdict, "unread", always=10),
         _listed("Conditions", verdict.conditions),
+        *(
+            _Section(_REST, _heading(heading, findings), list(map(_in_brief, findings)))
+            for heading, findings in wording.advisory(verdict.advisory_findings)
+        ),
         _listed("Notices", verdict.notices),
         _Section(_REST, _table("Seats", "Seat", "Vote", "Findings", "Answered by"), seats, always=10),
-        _Section(_REST, _heading("Advisory", advisory), advisory),
         _Section(_REST, _heading("Fixed", fixed), fixed),
         _Section(_REST, _table("Acceptance criteria", "Id", "Status", "Criterion", "Evidence"), criteria),
         _files(verdict, "reviewed"),
@@ -180,11 +181,11 @@ def _codes(places: Sequence[str]) -> str:
     return ", ".join(map(code, places))
 
 
-def _seat(seat: SeatResult) -> str:
+def _seat(seat: SeatResult, seats: Sequence[SeatResult]) -> str:
     found = f"{seat.findings_count}, worst {seat.severity}" if seat.findings_count else "none"
-    if seat.summary and not seat.findings_count and wording.objects(seat):
-        found = text(seat.summary, 300)
-    source = f"no answer ({seat.problem.kind})" if seat.problem else wording.seat_source(seat)
+    if remark := text(wording.seat_remark(seat), 300):
+        found = f"{found}. {remark}" if seat.findings_count else remark
+    source = f"no answer ({seat.problem.kind})" if seat.problem else wording.seat_source(seat, seats)
     return _row(text(seat.role, 100), text(seat.verdict, 50), found, text(source, 100))
 
 
@@ -199,14 +200,14 @@ def _place(finding: Finding) -> str:
 
 def _reasons(finding: Finding) -> list[str]:
     labelled = [
-        ("Does not count", finding.demoted or ""),
+        wording.why_not_blocking(finding),
         ("Why", finding.explanation),
         *(("Also", claim) for claim in finding.other_claims[:5]),
         ("Fix", finding.recommendation),
     ]
     source = " · ".join(filter(None, [code(finding.id), text(wording.origin(finding), 300)]))
     return [
-        *(f"**{label}:** {text(words)}" for label, words in labelled if words.strip()),
+        *(f"**{label}:** {text(words, in_table=False)}" for label, words in labelled if words.strip()),
         *_proof(finding),
         source,
     ]
@@ -230,12 +231,13 @@ def _in_full(finding: Finding) -> str:
 
 
 def _in_brief(finding: Finding) -> str:
-    note = f"Does not count: {finding.demoted}" if finding.demoted else finding.recommendation
+    label, why = wording.why_not_blocking(finding)
     pieces = [
         _title(finding),
         finding.path and _place(finding),
         code(finding.id),
-        text(note, 200),
+        text(finding.recommendation, 200, in_table=False) if finding.stands else "",
+        why and f"{label}: {text(why, 300, in_table=False)}",
         proof_line(finding),
     ]
     return f"- {' · '.join(filter(None, pieces))}\n"

@@ -5,8 +5,7 @@ import re
 from harnessctl.records.text import inert, one_line
 
 _BREAK = "\u200b"
-# A pipe would end a table cell even inside a code span.
-_CODE_SPAN = re.compile(r"(?<!`)`([^`|]+)`(?!`)")
+_CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 _SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#!$%^{}]|^[-+=/]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 # Forges find mentions, references, addresses and emoji in the rendered text, where escapes are gone.
@@ -14,11 +13,13 @@ _LINKED = re.compile(r"@|#(?=\w)|:(?=[\w/+-])|www(?=\.)|gh(?=-\d)", re.IGNORECAS
 _QUOTED_ROWS = 12
 
 
-def text(untrusted: str, limit: int = 2000) -> str:
+def text(untrusted: str, limit: int = 2000, *, in_table: bool = True) -> str:
     """One line, safe in a paragraph, a heading, a list or a table cell. Only code spans are kept."""
     pieces = _CODE_SPAN.split(one_line(untrusted, limit))
     return "".join(
-        f"`{_unmarked(piece)}`" if index % 2 else _escaped(piece) for index, piece in enumerate(pieces)
+        # A pipe would end a table cell even inside a code span.
+        f"`{_unmarked(piece)}`" if index % 2 and not (in_table and "|" in piece) else _escaped(piece)
+        for index, piece in enumerate(pieces)
     )
 
 

@@ -21,6 +21,12 @@ class Node:
     task: TracedTask
     x: int
     y: int
+    # It waits for itself, through the tasks that it waits for.
+    in_cycle: bool
+
+    @property
+    def status(self) -> str:
+        return "in a cycle" if self.in_cycle else self.task.status.replace("_", " ")
 
     @property
     def label(self) -> str:
@@ -40,8 +46,8 @@ class Node:
 @dataclass(frozen=True)
 class Graph:
     nodes: list[Node]
-    # SVG paths.
-    edges: list[str]
+    # SVG paths, each with whether it is part of a cycle.
+    edges: list[tuple[str, bool]]
     width: int
     height: int
     node_width: int = _WIDTH
@@ -54,6 +60,7 @@ def task_graph(tasks: Sequence[TracedTask]) -> Graph:
     drawn = {task.id: task for task in tasks if task.id in chosen}
     needs = {name: [need for need in task.dependencies if need in drawn] for name, task in drawn.items()}
     nodes: dict[str, Node] = {}
+    awaited = {name: _awaited(name, needs) for name in needs}
     rows = [level[at : at + _COLUMNS] for level in _levels(needs) for at in range(0, len(level), _COLUMNS)]
     for number, row in enumerate(rows):
         free = [_GAP_X + column * (_WIDTH + _GAP_X) for column in range(_COLUMNS)]
@@ -61,10 +68,24 @@ def task_graph(tasks: Sequence[TracedTask]) -> Graph:
             wanted = mean([nodes[need].x for need in needs[name] if need in nodes] or [0])
             _, x = min((abs(x - wanted), x) for x in free)
             free.remove(x)
-            nodes[name] = Node(drawn[name], x, _GAP_Y // 2 + number * (_HEIGHT + _GAP_Y))
-    edges = [_edge(nodes[need], node) for name, node in nodes.items() for need in needs[name]]
+            y = _GAP_Y // 2 + number * (_HEIGHT + _GAP_Y)
+            nodes[name] = Node(drawn[name], x, y, in_cycle=name in awaited[name])
+    edges = [
+        (_edge(nodes[need], node), name in awaited[need])
+        for name, node in nodes.items()
+        for need in needs[name]
+    ]
     width = max(node.x for node in nodes.values()) + _WIDTH + _GAP_X
     return Graph(list(nodes.values()), edges, width, len(rows) * (_HEIGHT + _GAP_Y))
+
+
+def _awaited(name: str, needs: dict[str, list[str]]) -> set[str]:
+    found, waiting = set(), list(needs[name])
+    while waiting:
+        if (need := waiting.pop()) not in found:
+            found.add(need)
+            waiting += needs[need]
+    return found
 
 
 def _levels(needs: dict[str, list[str]]) -> list[list[str]]:

@@ -39,8 +39,9 @@ def print_verdict(
     banner = line((word, f"bold reverse {colour}"), (rest, "bold"))
     lines = [banner, *_summary(verdict), *_body(verdict), line()]
     if len(lines) > _SCREENFUL:
-        lines.append(banner)  # The first one has scrolled away.
-    lines.append(line((wording.cost_line(verdict.usage), "dim")))
+        # The first screen has scrolled away.
+        lines += [banner, *[line(wording.reason(verdict))] * (not verdict.passed)]
+    lines.append(line((wording.spent_line(verdict), "dim")))
     if path:
         lines.append(line((f"Verdict file: {one_line(path, limit=1000)}", "dim"), wrap=False))
     print_lines([*lines, _next(next_step(verdict, strict, situation))])
@@ -53,10 +54,10 @@ def print_votes(votes: Sequence[Vote], paths: Sequence[str]) -> None:
     print_lines(
         [
             line((f"Votes only, no verdict: {wording.answered_line(seats)}{rules_only}", "bold")),
-            *_seats(seats),
+            *_section("Seats", _seats(seats)),
             *_section("Could not be judged", _problems(seats, [v.unexamined for v in votes if v.unexamined])),
             *_section("Findings", _in_full(finding for finding in findings if finding.stands)),
-            *_section("Advisory", _in_brief(f for f in findings if f.demoted and f.status != "fixed")),
+            *_section(wording.SET_ASIDE, _in_brief(f for f in findings if f.demoted and f.status != "fixed")),
             *_section("Fixed", _fixed(finding for finding in findings if finding.status == "fixed")),
             *_section("Criteria", _criteria([result for vote in votes for result in vote.criteria])),
             *_section("Conditions", _bullets(text for vote in votes for text in vote.conditions)),
@@ -90,14 +91,14 @@ def _summary(verdict: Verdict) -> Iterator[Line]:
 
 
 def _body(verdict: Verdict) -> Iterator[Line]:
-    yield from _seats(verdict.reviewers)
+    yield from _section(wording.blockers_heading(verdict), _in_full(verdict.blocking_findings))
     yield from _section("Could not be judged", _problems(verdict.reviewers, verdict.problems))
-    blocking = "Overridden findings" if verdict.override else "Blocking"
-    yield from _section(blocking, _in_full(verdict.blocking_findings))
     yield from _section("Conditions", _bullets(verdict.conditions))
-    yield from _section("Advisory", _in_brief(verdict.advisory_findings))
+    for heading, findings in wording.advisory(verdict.advisory_findings):
+        yield from _section(heading, _in_brief(findings))
     yield from _section("Fixed", _fixed(verdict.fixed_findings))
     yield from _section("Criteria", _criteria(verdict.criteria))
+    yield from _section("Seats", _seats(verdict.reviewers))
     yield from _files(verdict.files)
     yield from _section("Notices", _bullets(verdict.notices))
 
@@ -121,14 +122,13 @@ def _next(step: str) -> Line:
 def _seats(seats: Sequence[SeatResult]) -> Iterator[Line]:
     if not seats:
         return
-    yield line()
     role_width = max(len(one_line(seat.role)) for seat in seats)
     word_width = max(len(one_line(seat.verdict)) for seat in seats)
     for seat in seats:
         facts = [f"no answer ({seat.problem.kind})"] if seat.problem else []
         if seat.findings_count:
             facts.append(f"{wording.counted(seat.findings_count, 'finding')}, worst {seat.severity}")
-        source = wording.seat_source(seat)
+        source = wording.seat_source(seat, seats)
         yield line(
             f"{one_line(seat.role):{role_width}}  ",
             (f"{one_line(seat.verdict):{word_width}}", _OUTCOME_COLOURS[exit_code_for(seat.verdict)]),
@@ -136,8 +136,8 @@ def _seats(seats: Sequence[SeatResult]) -> Iterator[Line]:
             *((f"  {one_line(fact)}", "dim") for fact in (source, seat.record) if fact),
             indent=2,
         )
-        if seat.summary and not seat.findings_count and wording.objects(seat):
-            yield line(one_line(seat.summary, limit=500), indent=4)
+        if remark := wording.seat_remark(seat):
+            yield line(one_line(remark, limit=500), indent=4)
 
 
 def _problems(seats: Sequence[SeatResult], others: Sequence[Problem]) -> Iterator[Line]:
@@ -198,11 +198,13 @@ def _in_brief(findings: Iterable[Finding]) -> Iterator[Line]:
     for finding in wording.worst_first(findings):
         yield _heading(finding)
         yield from _place(finding)
-        if finding.demoted:
-            yield from _labelled("Does not count", one_line(finding.demoted, limit=500))
-        else:
+        if finding.stands:
             yield from _quote(finding.quote.strip().partition("\n")[0])
+            yield from _labelled("Why", one_line(finding.explanation, limit=500))
             yield from _labelled("Fix", one_line(finding.recommendation, limit=500))
+            yield from _labelled("Proof", proof_line(finding))
+        label, why = wording.why_not_blocking(finding)
+        yield from _labelled(label, one_line(why, limit=500))
 
 
 def _fixed(findings: Iterable[Finding]) -> Iterator[Line]:

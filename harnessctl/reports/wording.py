@@ -8,14 +8,14 @@ from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import STANCES, Stance
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import Finding, rank
-from harnessctl.records.text import slugify
+from harnessctl.records.text import one_line, slugify
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import SeatResult, Verdict, exit_code_for
 from harnessctl.records.votes import Problem
 from harnessctl.reports.proofs import proof_line
 
 NO_MODEL = "no model reviewed"
-MUST_FIX, WORTH_A_LOOK = "Must fix", "Worth a look"
+MUST_FIX, WORTH_A_LOOK, SET_ASIDE = "Must fix", "Worth a look", "Set aside"
 DELETED = " (deleted; the line is in the base)"
 # Where formats that demand a path put what is about no file.
 NO_FILE = ".harness"
@@ -89,6 +89,33 @@ def remarks(verdict: Verdict) -> list[str]:
     return found
 
 
+def reason(verdict: Verdict) -> str:
+    """Why it does not pass, in one line. Empty for a pass."""
+    if verdict.passed:
+        return ""
+    if blockers := worst_first(verdict.blocking_findings):
+        more = f" (and {len(blockers) - 1:,} more)" if blockers[1:] else ""
+        return f"{MUST_FIX}: {one_line(blockers[0].title, 120)}{more}"
+    causes = [obstacle.cause for obstacle in obstacles(verdict.reviewers, verdict.problems)]
+    return one_line(next(iter(causes or [seat.summary for seat in verdict.reviewers if objects(seat)]), ""))
+
+
+def blockers_heading(verdict: Verdict) -> str:
+    return "Overridden findings" if verdict.override else MUST_FIX
+
+
+def advisory(findings: Iterable[Finding]) -> list[tuple[str, list[Finding]]]:
+    """Those that are true, apart from those that were refuted or waived. Each group has a heading."""
+    ordered = worst_first(findings)
+    groups = {WORTH_A_LOOK: [f for f in ordered if f.stands], SET_ASIDE: [f for f in ordered if f.demoted]}
+    return [(heading, group) for heading, group in groups.items() if group]
+
+
+def why_not_blocking(finding: Finding) -> tuple[str, str]:
+    """A label and a text, which is empty if there is nothing to say."""
+    return ("Does not count", finding.demoted) if finding.demoted else ("Can wait", finding.follow_up or "")
+
+
 def checks_only(verdict: Verdict) -> bool:
     """Also when policy names a model, but every changed file was excluded from what it would read."""
     nothing_to_read = {file.status for file in verdict.files} == {"excluded"} and verdict.engine != "external"
@@ -138,8 +165,25 @@ def cost_line(usage: Usage) -> str:
     return f"{counted(usage.requests, 'request')}, {tokens}, {cost}"
 
 
-def seat_source(seat: SeatResult) -> str:
-    return "checks only" if seat.engine == "rules" else seat.model or ""
+def spent_line(verdict: Verdict) -> str:
+    cost = cost_line(verdict.usage)
+    return (
+        f"Replayed at no cost. The first run took {cost}"
+        if verdict.replayed and verdict.usage.requests
+        else cost
+    )
+
+
+def seat_source(seat: SeatResult, seats: Sequence[SeatResult]) -> str:
+    """If no seat had a model, the headline says so."""
+    if seat.engine == "rules" and any(other.engine != "rules" for other in seats):
+        return "checks only"
+    return seat.model or ""
+
+
+def seat_remark(seat: SeatResult) -> str:
+    """Its summary, if that is its only reason to object, or a program's account of what was left out."""
+    return seat.summary if seat.engine == "program" or (objects(seat) and not seat.findings_count) else ""
 
 
 def objects(seat: SeatResult) -> bool:
@@ -195,9 +239,9 @@ def account(verdict: Verdict) -> list[str]:
     lines += [f"Waived: {found.id} {found.title}" for found in verdict.advisory_findings if found.waived]
     lines += [f"Notice: {notice}" for notice in verdict.notices]
     for seat in verdict.reviewers:
-        source = seat_source(seat)
+        source = seat_source(seat, verdict.reviewers)
         lines.append(f"Seat {seat.role}: {seat.verdict}" + (f" ({source})" if source else ""))
-    return [line for line in (*lines, cost_line(verdict.usage)) if line]
+    return [line for line in (*lines, spent_line(verdict)) if line]
 
 
 def file_lines(verdict: Verdict) -> list[str]:
@@ -222,7 +266,7 @@ def finding_lines(finding: Finding) -> list[str]:
     """A finding in full, for formats that have no layout of their own."""
     labelled = [
         ("At", place(finding)),
-        ("Does not count", finding.demoted),
+        why_not_blocking(finding),
         ("Quote", finding.quote),
         ("Why", finding.explanation),
         *(("Also", claim) for claim in finding.other_claims),
@@ -236,9 +280,9 @@ def finding_lines(finding: Finding) -> list[str]:
 
 def standing_findings(verdict: Verdict) -> list[tuple[Finding, bool]]:
     """Blockers first, each with whether it is one. Refuted and waived findings are left out."""
-    advisory = worst_first(finding for finding in verdict.advisory_findings if finding.stands)
+    others = worst_first(finding for finding in verdict.advisory_findings if finding.stands)
     blocking = worst_first(verdict.blocking_findings)
-    return [(finding, True) for finding in blocking] + [(finding, False) for finding in advisory]
+    return [(finding, True) for finding in blocking] + [(finding, False) for finding in others]
 
 
 def rule(finding: Finding) -> str:

@@ -77,6 +77,12 @@ def test_cycles_and_unknown_dependencies_are_drawn():
     assert sorted(node.after for node in graph.nodes) == ["after T1", "after T2", "after T3", "after T99"]
 
 
+def test_only_the_tasks_of_a_cycle_are_marked():
+    graph = task_graph([task(0), task(1, 0, 2), task(2, 1), task(3, 2)])
+    assert {node.task.id for node in graph.nodes if node.in_cycle} == {"T1", "T2"}
+    assert sum(in_cycle for _, in_cycle in graph.edges) == 2
+
+
 def test_a_long_chain_shows_its_unfinished_tasks():
     chain = [
         task(number, number - 1, status="done" if number < 1500 else "pending") for number in range(2000)

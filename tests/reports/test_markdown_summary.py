@@ -45,6 +45,11 @@ def test_text_reads_as_it_was_written():
     assert PARSER.renderInline(text("Is a[0] < *b*? See `x_y`.")) == "Is a[0] &lt; *b*? See <code>x_y</code>."
 
 
+def test_code_with_a_pipe_stays_code_outside_a_table():
+    comment = finding_comment(finding(recommendation="Write `int | None`."))
+    assert "Write <code>int | None</code>." in PARSER.render(comment)
+
+
 def crowded():
     findings = [
         finding(
@@ -64,7 +69,7 @@ def test_500_findings_fit_a_comment_with_the_worst_first():
     assert short.startswith("## ❌ FAIL")
     assert short.index("Fault 499") < short.index("Fault 0")
     assert "A small matter" not in short
-    for kept in ("Blocking (500)", "new.py", "logic-reviewer", "## ✅ PASS"):
+    for kept in ("Must fix (500)", "new.py", "logic-reviewer", "## ✅ PASS"):
         assert kept in short
     assert short.endswith("[full report](https://ci.invalid/run%20%281%29).\n")
 

@@ -63,10 +63,7 @@ FAIL: acceptance_council on sh-1-refunds
 1 of 3 files reviewed, 1 excluded, 1 unread
 Findings: 1 fixed, 1 still open, 0 new
 
-  logic-reviewer  FAIL  1 finding, worst high  large
-  test-reviewer   PASS  small
-
-Blocking
+Must fix
   F-00000001  high  A refund can be paid twice (still open)
     pay.py:12
     | if order.paid:
@@ -75,7 +72,7 @@ Blocking
     Fix: Send an idempotency key.
     From: logic-reviewer, code-reviewer
 
-Advisory
+Set aside
   F-00000002  high  Race
     pay.py:3
     Does not count: refuted
@@ -86,6 +83,10 @@ Fixed
 Criteria
   met  AC-1 Refunds are logged
     Code: pay.py:20
+
+Seats
+  logic-reviewer  FAIL  1 finding, worst high  large
+  test-reviewer   PASS  small
 
 Unread files
   - untracked: new.py
@@ -106,6 +107,18 @@ To accept it instead, run `harnessctl waive F-00000001 --reason TEXT`.
 def test_a_piped_verdict(capsys):
     print_verdict(failing(), path="verdict.json")
     assert capsys.readouterr().out == EXPECTED
+
+
+def test_a_replay_says_that_it_cost_nothing(capsys):
+    print_verdict(failing().model_copy(update={"replayed": True}))
+    assert "\nReplayed at no cost. The first run took 3 requests" in capsys.readouterr().out
+
+
+def test_a_follow_up_says_why_it_can_wait_and_a_linter_what_it_left_out(capsys):
+    linter = seat("ruff", engine="program", summary="Left out 3 on text that the change leaves alone.")
+    print_verdict(verdict("PASS", reviewers=[linter], advisory_findings=[finding(follow_up="It is old.")]))
+    out = capsys.readouterr().out
+    assert "Worth a look\n  F-00000001" in out and "Can wait: It is old." in out and linter.summary in out
 
 
 def test_a_terminal_gets_the_same_words_coloured_and_wrapped(capsys, monkeypatch):
@@ -173,7 +186,8 @@ def test_every_one_of_many_findings_is_printed_and_the_headline_repeats(capsys):
     print_verdict(many)
     out = capsys.readouterr().out
     assert len(set(re.findall(r"F-\w{8}", out))) == 500
-    assert out.splitlines()[-3] == out.splitlines()[0] == wording.headline(many)
+    assert out.splitlines()[-4] == out.splitlines()[0] == wording.headline(many)
+    assert out.splitlines()[-3] == "Must fix: A refund can be paid twice (and 499 more)"
 
 
 def test_votes_are_not_shown_as_a_verdict(capsys):
