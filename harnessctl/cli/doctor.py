@@ -12,6 +12,7 @@ from harnessctl.engines.parallel import in_parallel
 from harnessctl.engines.session import Session
 from harnessctl.forges.services import current_service
 from harnessctl.ledger.git_store import BRANCH
+from harnessctl.proof.trial import trial
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.models import Limits, ModelChoice
@@ -19,7 +20,9 @@ from harnessctl.records.text import one_line
 from harnessctl.reviewers.kinds import reviewer_for
 from harnessctl.reviewers.program import ProgramReviewer
 from harnessctl.reviewers.seat import Seat
-from harnessctl.scope.resolve import open_ledger
+from harnessctl.scope.options import Options
+from harnessctl.scope.resolve import open_ledger, resolve
+from harnessctl.scope.running import runner_of
 from harnessctl.workspace.git import Repository
 from harnessctl.workspace.policy import POLICY_FILE, Policy, load_policy
 from harnessctl.workspace.root import Workspace, find_workspace
@@ -50,7 +53,7 @@ class Check:
 def doctor(engine: str | None, model: str | None, output: Output) -> ExitCode:
     """Check the policy, git, the credentials and each model.
 
-    Each model gets one real request of a few tokens.
+    Each model gets one real request of a few tokens. With [proof], it runs a trial script and the tests.
     """
     workspace = find_workspace(Path.cwd(), required=False)
     path = workspace.path(POLICY_FILE)
@@ -72,6 +75,7 @@ def doctor(engine: str | None, model: str | None, output: Output) -> ExitCode:
             _git(workspace),
             _ledger(workspace, policy),
             *_seats(workspace, policy),
+            *_proof(workspace, policy),
             *_models(workspace, policy, [choice for choice in choices if choice.engine != "rules"]),
         ]
     output.emit(
@@ -136,6 +140,16 @@ def _seats(workspace: Workspace, policy: Policy) -> list[Check]:
         else:
             checks.append(Check("seat", f"{role} has its {settings.kinds[0]}"))
     return checks
+
+
+def _proof(workspace: Workspace, policy: Policy) -> list[Check]:
+    if not (policy.proof and workspace.in_git):
+        return []
+    try:
+        scope = resolve(Options())
+        return [Check("proof", found) for found in trial(runner_of(scope), scope.position.tree)]
+    except HarnessError as error:
+        return [_failed("proof", error)]
 
 
 def _models(workspace: Workspace, policy: Policy, choices: list[ModelChoice]) -> list[Check]:

@@ -44,6 +44,7 @@ _ENVIRONMENT = {
     "NO_COLOR": "1",
     "UV_PYTHON_INSTALL_DIR": f"{PACKAGES}/python",
     "UV_LINK_MODE": "copy",
+    "UV_COMPILE_BYTECODE": "1",
     "CARGO_HOME": f"{PACKAGES}/cargo",
     "GOMODCACHE": f"{PACKAGES}/go",
     "GOCACHE": f"{TREE}/.go-cache",

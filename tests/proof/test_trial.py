@@ -64,3 +64,18 @@ def test_each_proposal_is_a_valid_policy(files, installer, script):
 
     assert installer in " ".join(settings.setup)
     assert settings.script_path == script
+
+
+@needs_bubblewrap
+def test_init_proposes_settings_and_doctor_tries_them(project):
+    project.write("go.mod", "module shop\n")
+    assert 'script = "harness_proof/main.go"' in project.run("init").out
+
+    policy = 'engine = "rules"\n[proof]\nrun = ["sh", "{script}"]\ntest = ["%s"]\n'
+    project.write(".harness/policy.toml", policy % "true")
+    assert "[proof]" not in project.run("init").out
+    sound = project.run("doctor")
+    assert (sound.code, sound.out.count("ok    proof")) == (0, 3)
+
+    project.write(".harness/policy.toml", policy % "false")
+    assert "It would block every change" in project.run("doctor").out
