@@ -1,13 +1,14 @@
 """Requests and billed input, which no clock affects: `python -m benchmarks.cost --help`."""
 
 import argparse
+import json
 
 from benchmarks.bench import Bench
 from benchmarks.codebase import add_change_arguments, chosen_change, generated_change, module_path
 from benchmarks.measuring import clean_room, print_table
 from tests.support.debating import QUESTION, council
 from tests.support.model_server import ModelServer, ToolUse
-from tests.support.reviewing import finding, script
+from tests.support.reviewing import finding, ruling, script
 
 # Long enough that a request sent before the first has begun to be answered would miss the cache.
 LATENCY = 1
@@ -22,6 +23,8 @@ def main():
         print_table(["Run", "Requests", "Billed input, in reads"], _bills(ordinary))
         large = Bench(generated_change(folder / "large", files=2_000, changed=100, stride=20), server)
         print_table(["A 6,000-line change", "Requests", "Billed tokens"], _second_rounds(large))
+        twenty = Bench(generated_change(folder / "twenty", files=300, changed=20, stride=7), server)
+        print_table(["A 20-file change", "Requests", "Whole bill, in input tokens"], _a_fix(twenty))
 
 
 def _bills(bench):
@@ -70,6 +73,25 @@ def _second_rounds(bench):
     yield row("After an edit to one line")
     _rebase(project)
     yield row("After a rebase")
+
+
+def _a_fix(bench):
+    """Each request looks one file up before it answers. Output costs five times as much as input."""
+    project, server = bench.project, bench.server
+    path, line = _added_line(project)
+
+    def row(name, answer, code):
+        server.respond = lambda seen: (
+            answer(seen) if seen.tool_results else ToolUse("read_file", {"path": path})
+        )
+        usage = json.loads(bench.run("review", "--json", code=code).out)["usage"]
+        server.respond = None
+        return name, len(server.requests), f"{server.billed_input + 5 * usage['output_tokens']:,.0f}"
+
+    yield row("First round, one blocker", script(code_reviewer=[finding(quote=line, path=path)]), 1)
+    project.write(path, (project.root / path).read_text().replace(f"{line}\n", "        pass\n"))
+    project.commit()
+    yield row("After its fix", script(ruling("fixed")), 0)
 
 
 def _rebase(project):

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from harnessctl.ci.virtual_epics import epic_for, with_records
 from harnessctl.councils.accept import Need
 from harnessctl.councils.case import Case, open_case, standing
 from harnessctl.dossier.change import Change
@@ -16,6 +15,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.base import NoChange
 from harnessctl.scope.resolve import Scope
+from harnessctl.scope.virtual_epics import epic_for, with_records
 from harnessctl.workspace.epics import epic_ids, epic_path, load_epic, spec_path
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace

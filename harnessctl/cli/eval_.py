@@ -18,6 +18,7 @@ from harnessctl.scope.options import Options
 
 _ARMS: dict[Arm, str] = {"council": "Council", "single": "One reviewer"}
 _FIGURES: dict[str, Callable[[Score], Share | None]] = {
+    "Bugs found at the labelled place": lambda score: score.bugs_found,
     "Bugs blocked": lambda score: score.bugs_blocked,
     "Bugs blocked at the labelled place": lambda score: score.bugs_blocked_at_label,
     "Clean changes blocked": lambda score: score.clean_blocked,
@@ -27,7 +28,10 @@ _FIGURES: dict[str, Callable[[Score], Share | None]] = {
 
 
 @click.command("eval")
-@click.argument("cases", type=Path)
+@click.argument("cases", type=Path, required=False)
+@click.option(
+    "--recent", type=click.IntRange(1, 1000), metavar="N", help="Instead of CASES: the last N merged changes."
+)
 @click.option("--repo", "named", multiple=True, metavar="NAME=PATH", help="The clone for cases that name it.")
 @click.option(
     "--repos",
@@ -39,7 +43,8 @@ _FIGURES: dict[str, Callable[[Score], Share | None]] = {
 @with_model_flags
 @reporting
 def eval_(
-    cases: Path,
+    cases: Path | None,
+    recent: int | None,
     named: tuple[str, ...],
     repos: Path | None,
     repeat: int,
@@ -53,14 +58,16 @@ def eval_(
     """Measure the council on labelled commits, beside one general reviewer."""
     from harnessctl.evaluation.running import Evaluator
 
+    if (wanted := cases or recent) is None or (cases and recent):
+        raise HarnessError("Name what to evaluate", "Give either a cases file or `--recent N`.")
     options = Options(risk_level=risk_level, engine=engine, model=model, fresh=fresh)
-    evaluator = Evaluator(cases, Clones(dict(map(_clone, named)), repos), options, repeat)
+    evaluator = Evaluator(wanted, Clones(dict(map(_clone, named)), repos), options, repeat)
     if dry_run:
         estimate = evaluator.estimate()
         output.emit(estimate, _estimate_text(estimate))
         return None
     evaluation = evaluator.evaluate(_show_progress)
-    output.emit(evaluation, _text(evaluation))
+    output.emit(evaluation, _recent_text(evaluation) if recent else _text(evaluation))
     return None if evaluation.complete else ExitCode.INCOMPLETE
 
 
@@ -89,7 +96,7 @@ def _estimate_text(estimate: Estimate) -> str:
 def _text(evaluation: Evaluation) -> str:
     scores, names = evaluation.scores, [_ARMS[arm] for arm in evaluation.scores]
     cases = [
-        [case.id, case.kind, *(", ".join(map(_outcome, case.reviews[arm])) for arm in scores)]
+        [case.id, case.kind or "", *(", ".join(map(_outcome, case.reviews[arm])) for arm in scores)]
         for case in evaluation.cases
     ]
     figures = [
@@ -97,18 +104,40 @@ def _text(evaluation: Evaluation) -> str:
         for name, figure in _FIGURES.items()
         if any(shares := [figure(score) for score in scores.values()])
     ]
-    costs = [f"{_ARMS[arm]}: {cost_line(score.usage)}" for arm, score in scores.items()]
-    costs.append(f"Spent by this command: {cost_line(evaluation.spent)}")
+    seats = [
+        [name, *map(str, (seat.found, seat.found_alone, seat.own_blockers))]
+        for name, seat in scores["council"].seats.items()
+    ]
     sections = [
         table(["Case", "Label", *names], cases),
         table(["", *names], figures),
-        "No model reviewed: these are the checks alone." if evaluation.rules_only else "\n".join(costs),
-        *_problems(evaluation),
+        *[table(["Seat", "Bugs found", "Found by it alone", "Blockers of its own"], seats)] * bool(seats),
     ]
-    return "\n\n".join(sections)
+    return "\n\n".join([*sections, _costs(evaluation), *_problems(evaluation)])
+
+
+def _recent_text(evaluation: Evaluation) -> str:
+    blocked = evaluation.scores["council"].blocked
+    lines = [f"{blocked.count} of {counted(blocked.of, 'review')} would have stopped the change."]
+    for case in evaluation.cases:
+        for review in (review for review in case.reviews["council"] if review.outcome == "blocked"):
+            lines += ["", case.id]
+            for found in review.blocking_findings:
+                lines.append(one_line(f"{found.severity}: {found.title} ({found.location})", 300))
+                lines += [f"  {one_line(found.explanation, 500)}"] * bool(found.explanation)
+    return "\n\n".join(["\n".join(lines), _costs(evaluation), *_problems(evaluation)])
+
+
+def _costs(evaluation: Evaluation) -> str:
+    if evaluation.rules_only:
+        return "No model reviewed: these are the checks alone."
+    costs = [f"{_ARMS[arm]}: {cost_line(score.usage)}" for arm, score in evaluation.scores.items()]
+    return "\n".join([*costs, f"Spent by this command: {cost_line(evaluation.spent)}"])
 
 
 def _outcome(review: Review) -> str:
+    if review.outcome == "passed" and review.found_by:
+        return "found, not blocked"
     return "blocked at the label" if review.at_label else review.outcome.replace("incomplete", "INCOMPLETE")
 
 

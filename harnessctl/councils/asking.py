@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from harnessctl.councils.case import Case
+from harnessctl.councils.rereading import reading_terms, rereading
 from harnessctl.councils.rollup import voters_of
+from harnessctl.dossier.parts import split
 from harnessctl.engines.interface import Progress, Request, Unanswered
 from harnessctl.engines.parallel import in_background, in_parallel
 from harnessctl.engines.session import Session
@@ -14,6 +16,7 @@ from harnessctl.findings.examination import NO_QUOTE
 from harnessctl.findings.reproduction import Reproducer
 from harnessctl.findings.resolver import FindingResolver
 from harnessctl.findings.revisions import Revisions
+from harnessctl.findings.weighing import Weighing
 from harnessctl.ledger.entries import Ballot, Snapshot, View
 from harnessctl.records.base import Record, fingerprint
 from harnessctl.records.findings import Finding
@@ -22,10 +25,12 @@ from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.checks import run_checks
 from harnessctl.reviewers.hearing import Hearing
 from harnessctl.reviewers.interface import Reviewer
+from harnessctl.reviewers.joint import JointReview, joint_reviews
 from harnessctl.scope.running import runner_of
 from harnessctl.workspace.snapshot import content_id
 
 _LARGEST_NAMED = 3
+_NOT_READ_AGAIN = "Files that are as the last round read them, and were not read again:"
 RecordT = TypeVar("RecordT", bound=Record)
 
 
@@ -54,7 +59,17 @@ class CouncilRun:
         scope.masker.warm_up()
         if warm_up:
             self.session.warm_up(seat.choice for seat in seats if seat.choice)
-        self.hearing = Hearing(case.full_dossier(), self.session, with_models=case.examiner is not None)
+        self._is_whole = len(seats) == len(case.seats)
+        self._rereading = rereading(case) if self._is_whole else None
+        self._joint = joint_reviews(seats)
+        together = {seat.role for review in self._joint for seat in review.seats}
+        self._alone = [seat for seat in seats if seat.role not in together]
+        self.hearing = Hearing(
+            case.full_dossier(),
+            self.session,
+            with_models=case.examiner is not None,
+            last_round=self._rereading.last_round if self._rereading else None,
+        )
         self._revisions = Revisions(self.hearing.dossier, self.hearing.quotes)
         self._tree = content_id(case.tree) if case.tree else None
 
@@ -62,7 +77,8 @@ class CouncilRun:
         return self.session.estimate(self.requests(), self._case.examiner)
 
     def requests(self) -> list[Request[Any]]:
-        return [request for seat in self._seats for request in seat.requests(self.hearing)]
+        askers: list[Reviewer | JointReview] = [*self._joint, *self._alone]
+        return [request for asker in askers for request in asker.requests(self.hearing)]
 
     def would_see_the_same(self, ballot: Ballot) -> bool:
         """As the models that made it saw: the text that they were sent, and all that they looked up."""
@@ -78,7 +94,7 @@ class CouncilRun:
 
     def ballot(self, earlier: Ballot | None = None) -> Ballot:
         """With `earlier`, the models' votes are taken from it, and only the checks and programs run again."""
-        case = self._case
+        case, again = self._case, None if earlier else self._rereading
         try:
             checks = in_background(partial(run_checks, self.hearing.dossier, case.owed.roles))
             votes = self._fan_out(earlier)
@@ -86,14 +102,21 @@ class CouncilRun:
                 _with(vote, findings=[*vote.findings, *checks.result().get(vote.role, [])]) for vote in votes
             ]
             resolver = self._resolver(is_same_view=earlier is not None)
-            findings = resolver.resolve(votes)
+            findings = resolver.resolve(votes, again.findings if again else ())
         finally:
             self.session.cancel()
         # Reused votes were made on the earlier view, which has just been found to hold.
         lookups = {
             (name, given): result for name, given, result in ((earlier and earlier.view) or View()).lookups
         }
-        lookups |= self.hearing.tools.calls if self.hearing.tools else {}
+        if tools := self.hearing.tools:
+            # This ballot also rests on what was looked up for the files that were not read again.
+            for name, given, _ in ((again and again.ballot.view) or View()).lookups:
+                tools.call(name, json.loads(given))
+            lookups |= tools.calls
+        notices = [*(earlier.notices if earlier else ()), *self.session.notices]
+        if again:
+            notices.append(f"{_NOT_READ_AGAIN} {len(again.last_round.unchanged):,}.")
         change, mask = case.dossier.change, case.scope.masker.mask_record
         return Ballot(
             topic=case.owed.content,
@@ -103,10 +126,10 @@ class CouncilRun:
             if change
             else [],
             engine=case.engine,
-            notices=mask(
-                [*(earlier.notices if earlier else ()), *self.session.notices, *resolver.reproducer.notices]
-            ),
+            notices=mask([*notices, *resolver.reproducer.notices]),
             tree=self._tree,
+            git_tree=change.tree.id if change else None,
+            terms=reading_terms(case) if self._is_whole else "",
             view=View(parts=self._parts, lookups=mask([(*call, result) for call, result in lookups.items()])),
             pipeline=case.scope.pipeline,
             usage=self.session.usage + earlier.usage if earlier else self.session.usage,
@@ -115,9 +138,11 @@ class CouncilRun:
     def snapshot(self, ballot: Ballot) -> Snapshot:
         return self._revisions.snapshot(ballot.topic, ballot.votes)
 
-    @property
+    @cached_property
     def _parts(self) -> str:
-        return fingerprint([part.text for part in self.hearing.parts])
+        """Of the whole change, in however many rounds it was read."""
+        parts = split(self.hearing.dossier) if self._rereading else self.hearing.parts
+        return fingerprint([part.text for part in parts])
 
     def _resolver(self, *, is_same_view: bool) -> FindingResolver:
         case, sitting = self._case, {seat.role for seat in self._seats}
@@ -128,6 +153,7 @@ class CouncilRun:
             history=case.history,
             blockers=[b for b in case.owed.blockers if sitting & set(voters_of(b.finding, case.owed.roles))],
             waiving=case.owed.waiving,
+            weighing=Weighing(case.owed.council, case.owed.risk, case.scope.policy.block_likelihood),
             revisions=self._revisions,
             examiner=case.examiner,
             reproducer=Reproducer(self.hearing, partial(runner_of, case.scope)),
@@ -150,7 +176,10 @@ class CouncilRun:
                 else self._vote_of(seat)
                 for seat in self._seats
             ]
-        return in_parallel([partial(self._vote_of, seat) for seat in self._seats])
+        joint = [in_background(partial(self._joint_votes, review)) for review in self._joint]
+        votes = in_parallel([partial(self._vote_of, seat) for seat in self._alone])
+        by_role = {vote.role: vote for vote in (*votes, *(vote for one in joint for vote in one.result()))}
+        return [by_role[seat.role] for seat in self._seats]
 
     def _largest(self) -> str:
         change = self._case.dossier.change
@@ -169,8 +198,15 @@ class CouncilRun:
 
     def _vote_of(self, seat: Reviewer) -> Vote:
         self._progress(seat.role, "reviewing")
-        vote = seat.review(self.hearing)
-        self._progress(seat.role, "done" if vote.answered else "failed")
+        return self._cast(seat.review(self.hearing))
+
+    def _joint_votes(self, review: JointReview) -> list[Vote]:
+        for seat in review.seats:
+            self._progress(seat.role, "reviewing")
+        return list(map(self._cast, review.votes(self.hearing)))
+
+    def _cast(self, vote: Vote) -> Vote:
+        self._progress(vote.role, "done" if vote.answered else "failed")
         return _with(vote, findings=[_with(found, id="") for found in vote.findings])
 
     def _finished(self, vote: Vote, findings: Sequence[Finding], unruled: dict[str, Problem]) -> Vote:

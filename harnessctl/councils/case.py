@@ -25,11 +25,13 @@ from harnessctl.ledger.rounds import loop_of
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.findings import Finding
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.verdicts import Override, Verdict
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.prompting import prompt, system_prompt
 from harnessctl.scope.approvals import Approvals
+from harnessctl.scope.claim import authors_claim
 from harnessctl.scope.evidence import Evidence, given_evidence, with_history
 from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
 from harnessctl.scope.position import DEFAULT_BRANCH
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 _BRANCH_ENTRIES = 200
 # Jobs can overlap, so the last one alone may not know of every blocker.
 _OVERLAPPING_RUNS = 20
+_PROMPTS = ("examiner", "criteria", "requirements", "follow-ups", "division", "joint")
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,24 @@ class Case:
         return load_plan(self.scope.content, self.owed.epic_id) if self.owed.epic_id else None
 
     def full_dossier(self) -> Dossier:
-        return replace(self.dossier, plan=self.plan, tree=self.tree)
+        change = self.dossier.change
+        claim = authors_claim(self.scope, change) if change and self.examiner else ""
+        return replace(
+            self.dossier, plan=self.plan, tree=self.tree, claim=claim, follow_ups=self._follow_ups()
+        )
+
+    def _follow_ups(self) -> tuple[Finding, ...]:
+        if self.owed.council.type != "acceptance_council" or not self.owed.epic_id:
+            return ()
+        runs = self.scope.ledger.about(self.subject, Judged)
+        last = {run.council: run for run in runs if run.passed and not COUNCILS[run.council].judges_change}
+        ballots = filter(None, map(self.ballot_of, last.values()))
+        return tuple(
+            found
+            for ballot in ballots
+            for found in ballot.findings
+            if found.stands and not found.check and found.severity != "low"
+        )
 
     def ballot_of(self, run: Judged) -> Ballot | None:
         ballots = self.scope.ledger.about(run.content, Ballot)
@@ -154,8 +174,8 @@ def open_case(
         )
     is_release = council.type == "release_council"
     earlier = _earlier(scope, str(epic_id), change, runs) if is_release else Earlier()
-    with_criteria = council.judges_change and not earlier.criteria
-    seats = seat_council(scope, council, risk, change, with_criteria=with_criteria)
+    with_criteria = council.type != "light_council" and not earlier.criteria
+    seats = seat_council(scope, council, risk, change, with_criteria=with_criteria, is_review=not epic_id)
     rules = rule_documents(scope.trusted, [delta.path for delta in change.deltas] if change else ())
     approvals = Approvals(scope, council, epic_id, runs)
     dossier = Dossier(
@@ -258,7 +278,7 @@ def _standard(
     )
     return [
         [(seat.role, seat.standard) for seat in seats],
-        [system_prompt(council, scope.policy.language), prompt("examiner"), prompt("criteria")],
+        [system_prompt(council, scope.policy.language), *map(prompt, _PROMPTS)],
         scope.policy.model_dump(mode="json", exclude_defaults=True, exclude={"report_only"}),
         _texts(rules),
         [(file.st_size, file.st_mtime_ns) for file in unread],

@@ -65,7 +65,7 @@ def decide(owed: Owed, ballot: Ballot | None) -> Verdict:
         verdict=word,
         severity=outcome.severity,
         engine=ballot.engine if ballot else "none",
-        reviewers=list(map(_seat_result, votes)) if ballot else [],
+        reviewers=_seat_results(votes, shown) if ballot else [],
         blocking_findings=blocking,
         advisory_findings=advisory,
         fixed_findings=[found for found in shown if found.status == "fixed"],
@@ -122,9 +122,10 @@ def findings_of(owed: Owed, ballot: Ballot | None) -> list[Finding]:
         name, said = blocker.finding.id, findings.get(blocker.finding.id)
         is_new = blocker.raised[0].content == owed.content
         if said and said.stands:
-            findings[name] = said.model_copy(
-                update={"status": "new" if is_new or blocker.state == "alike" else "open"}
-            )
+            status = "new" if is_new or blocker.state == "alike" else "open"
+            # What has been upheld is never weighed again.
+            follow_up = None if blocker.is_proven and blocker.state != "fixed" else said.follow_up
+            findings[name] = said.model_copy(update={"status": status, "follow_up": follow_up})
         elif blocker.finding.check and ballot and _has_gone_quiet(blocker, owed, ballot):
             findings[name] = blocker.raised[-1].finding.model_copy(update={"status": "fixed"})
         elif blocker.finding.check or (blocker.state == "held" and (blocker.is_proven or not said)):
@@ -166,7 +167,7 @@ def _coverage(file: FileCoverage, ballot: Ballot | None) -> FileCoverage:
 
 
 def _after_examination(result: CriterionResult, findings: Sequence[Finding]) -> CriterionResult:
-    about = [finding for finding in findings if finding.criterion == result.id]
+    about = [finding for finding in findings if result.id in finding.criteria]
     if any(finding.stands or finding.waived for finding in about):
         return result.model_copy(update={"status": "unmet"})
     if result.status == "unmet":
@@ -205,7 +206,7 @@ def _is_round(owed: Owed, verdict: Verdict) -> bool:
 
 def _objections(council: Council, vote: Vote) -> Iterable[str]:
     """A vote made elsewhere may object over findings that would not move one of ours."""
-    standing = [finding for finding in vote.findings if finding.stands]
+    standing = [finding for finding in vote.findings if finding.counts]
     gravest = worst(finding.severity for finding in standing)
     objects = STANCES.get(vote.verdict, Stance.PASS) >= Stance.REVISE
     return (
@@ -218,6 +219,8 @@ def _as_presented(council: Council, findings: list[Finding]) -> list[Finding]:
         if (kept.stands, kept.demoted) != (other.stands, other.demoted):
             return False
         is_lesser = council.stance_for(other.severity) < council.stance_for(kept.severity)
+        if kept.counts != other.counts:
+            return is_lesser and not other.counts
         return is_lesser or kept.status != other.status or duplicates(kept, other)
 
     oldest_first = sorted(findings, key=lambda finding: (-rank(finding.severity), finding.status == "new"))
@@ -231,10 +234,10 @@ def _conditions(
     conditions = [
         f"{finding.title}: {finding.recommendation}" if finding.recommendation else finding.title
         for finding in advisory
-        if conditional and finding.stands and rank(finding.severity) >= rank("medium")
+        if conditional and finding.counts and rank(finding.severity) >= rank("medium")
     ]
     for vote in conditional:
-        explained = any(f.stands and rank(f.severity) >= rank("medium") for f in vote.findings)
+        explained = any(f.counts and rank(f.severity) >= rank("medium") for f in vote.findings)
         conditions += vote.conditions or (
             [] if explained else [f"{vote.role}: {vote.summary or 'not stated'}"]
         )
@@ -260,6 +263,11 @@ def _notices(
         yield "Every changed file is excluded by a rule, so no model reviewed the change."
 
 
-def _seat_result(vote: Vote) -> SeatResult:
-    shared = {name: getattr(vote, name) for name in SeatResult.model_fields if name in Vote.model_fields}
-    return SeatResult(**shared, findings_count=sum(finding.stands for finding in vote.findings))
+def _seat_results(votes: Sequence[Vote], shown: Sequence[Finding]) -> list[SeatResult]:
+    """A seat's findings are counted as the report lists them."""
+    roles, shared = [vote.role for vote in votes], SeatResult.model_fields.keys() & Vote.model_fields.keys()
+    counts = Counter(role for finding in shown if finding.stands for role in voters_of(finding, roles))
+    return [
+        SeatResult(**{name: getattr(vote, name) for name in shared}, findings_count=counts[vote.role])
+        for vote in votes
+    ]

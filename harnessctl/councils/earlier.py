@@ -68,4 +68,5 @@ def _account(name: str, verdict: Verdict | str) -> Iterator[str]:
         if finding.waived:
             yield f"- {finding.title}. {finding.demoted}"
         elif finding.stands and rank(finding.severity) >= rank("medium"):
-            yield f"- Unresolved {finding.severity} finding in {finding.path}: {finding.title}"
+            what = f"Unresolved {finding.severity} finding" if finding.counts else "Follow-up"
+            yield f"- {what} in {finding.path}: {finding.title}"

@@ -14,7 +14,7 @@ from harnessctl.records.verdicts import Verdict
 
 def record_rulings(owed: Owed, history: FindingHistory, ballot: Ballot) -> None:
     """The examiner's word on open blockers. It is the only way for one to close, short of a waiver."""
-    said = {finding.id: finding for finding in ballot.findings if finding.examined and not finding.stands}
+    said = {finding.id: finding for finding in ballot.findings if finding.examined and not finding.counts}
     for blocker in owed.blockers:
         finding = said.get(blocker.finding.id)
         is_open = blocker.state in ("held", "gone")
@@ -51,7 +51,7 @@ def record_verdict(
     objected = [
         finding
         for finding in (map(owed.waiving.applied, ballot.findings) if ballot and blocking else ())
-        if finding.stands and owed.council.is_held_up_by(finding.severity)
+        if finding.holds_up(owed.council)
     ]
     followed = record_blockers(owed, history, ballot, objected) if ballot else []
     open_checks = {blocker.finding.id for blocker in owed.blockers if blocker.finding.check}

@@ -21,9 +21,10 @@ def voters_of(finding: Finding, seats: Sequence[str]) -> list[str]:
 
 
 def decided(council: Council, vote: Vote, findings: Sequence[Finding]) -> Vote:
-    """The vote that the worst standing finding calls for, or a stricter one that the seat stated."""
-    severity = worst(finding.severity for finding in findings if finding.stands)
-    stance = max(council.stance_for(severity), _stance(vote))
+    """The vote that the worst finding that counts calls for, or a stricter one that the seat stated."""
+    severity = worst(finding.counted_severity for finding in findings)
+    gravest = worst(finding.severity for finding in findings if finding.counts)
+    stance = max(council.stance_for(gravest), _stance(vote))
     return vote.model_copy(
         update={
             "verdict": council.word(stance) if vote.answered or stance is Stance.BLOCK else INCOMPLETE,

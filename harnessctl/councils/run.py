@@ -61,7 +61,7 @@ def run_seats(case: Case, roles: Sequence[str], progress: Progress) -> list[Vote
     case, ballot, spent = _asked(case, seats, progress, None)
     owed, asked = case.owed, {seat.role for seat in seats}
     findings = findings_of(owed, ballot)
-    blocking = [found for found in findings if found.stands and owed.council.is_held_up_by(found.severity)]
+    blocking = [found for found in findings if found.holds_up(owed.council)]
     followed = record_blockers(owed, case.history, ballot, blocking)
     case.scope.ledger.add(_unjudged(case, followed=followed, usage=spent))
     record_evidence(case.evidence, case.scope)
@@ -214,8 +214,7 @@ def _has_unexamined(case: Case, ballot: Ballot) -> bool:
     unheard = (b for b in owed.blockers if b.state == "held" and not b.was_upheld_on(owed.content))
     claims = [*(blocker.finding for blocker in unheard), *(f for f in ballot.findings if not f.examined)]
     return case.examiner is not None and any(
-        not claim.check and owed.council.is_held_up_by(claim.severity) and owed.waiving.applied(claim).stands
-        for claim in claims
+        not claim.check and owed.waiving.applied(claim).holds_up(owed.council) for claim in claims
     )
 
 

@@ -8,31 +8,28 @@ from harnessctl.dossier.references import Patch, References
 from harnessctl.dossier.source_code import MAX_LINE, family
 from harnessctl.dossier.visible import VisibleFiles, clipped
 from harnessctl.records.usage import estimate_tokens
-from harnessctl.workspace.git import TreeFiles
 
 _BLOCK_TOKENS = 50
+# A search for each of more parts would take time that grows with both the change and the tree.
+_SEARCHED_PARTS = 4
 
 
 class Context:
-    def __init__(self, files: VisibleFiles, tree: TreeFiles, parts: int) -> None:
+    def __init__(self, files: VisibleFiles, parts: int) -> None:
         self._files = files
-        self._tree = tree
-        self._parts = parts
-        self._references: dict[tuple[str, ...], References] = {}
+        self._search = parts <= _SEARCHED_PARTS
 
     def blocks(self, patches: Sequence[Patch], budget: int) -> list[str]:
-        """The most useful snippets that fit the budget, a block for each file. Depends on no other part."""
+        """The most useful snippets that fit the budget, a block for each file."""
         by_family = defaultdict(list)
         for file, patch in patches:
             if suffixes := family(file.path):
                 by_family[suffixes].append((file, patch))
-        for suffixes in by_family.keys() - self._references.keys():
-            self._references[suffixes] = References(self._files, self._tree, suffixes, self._parts)
-        snippets = [
+        snippets = {
             snippet
-            for suffixes, group in by_family.items()
-            for snippet in self._references[suffixes].snippets(group)
-        ]
+            for group in by_family.values()
+            for snippet in References(self._files, group, search=self._search).snippets()
+        }
         chosen: dict[str, set[int]] = defaultdict(set)
         labels: dict[str, set[str]] = defaultdict(set)
         for snippet in sorted(snippets):

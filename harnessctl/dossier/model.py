@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from harnessctl.records.councils import Council, RiskLevel
 from harnessctl.records.evidence import TestResult
+from harnessctl.records.findings import Finding
 from harnessctl.records.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -44,6 +45,10 @@ class Dossier:
     # The tracked files that reviewers may read; None outside git.
     tree: "TreeFiles | None" = None
     evidence: tuple[TestResult, ...] = ()
+    # What the author says of the change, masked. It is no document, so nothing can be proved by quoting it.
+    claim: str = ""
+    # For acceptance: what the light and plan councils let pass, to be checked in the code.
+    follow_ups: tuple[Finding, ...] = ()
     # For the release council: the trusted verdicts of the stages before it.
     earlier_verdicts: dict[str, Verdict] = field(default_factory=dict)
     # A tag has released the epic, so what has changed since is no part of its tasks.

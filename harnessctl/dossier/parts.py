@@ -1,6 +1,8 @@
 """The text that reviewers share: documents, outline, patches and context, in as many parts as it needs."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from harnessctl.dossier.change import Change, ChangedFile
 from harnessctl.dossier.context import Context
@@ -8,15 +10,17 @@ from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.grouping import cut_patch, group_files
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.outline import outline
+from harnessctl.dossier.patches import Differ, parse_patch
 from harnessctl.dossier.references import Patch
 from harnessctl.dossier.visible import VisibleFiles
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import estimate_tokens
+from harnessctl.workspace.git import TreeFiles
 
-__all__ = ["Part", "estimate_tokens", "split"]
+__all__ = ["LastRound", "Part", "estimate_tokens", "split"]
 
 MAX_DOCUMENT_TOKENS = 150_000
-_MIN_CONTEXT_TOKENS = 5_000
+_MIN_CONTEXT_TOKENS = 1_500
 _FENCE_TOKENS = 40
 
 _OUTLINE = "Every path that the change touches:"
@@ -25,9 +29,13 @@ _SOME_PATCHES = (
     f"{_PATCHES} The change is reviewed in parts, and what is not here is in another part. "
     "A very long patch is itself divided, so it may start or stop in the middle of a function or a line."
 )
+_EDITS = (
+    "The council has read an earlier version of this change, and these are the edits made since. Judge them, "
+    "and what they do to the rest of the change, which you can look up."
+)
 _CONTEXT = (
     "Related code as it stands after the change: what the patches use, and what uses them. "
-    "It was found by name, so it may be incomplete or include a namesake. `...` marks lines left out."
+    "It was found by name and is not complete. `...` marks lines left out."
 )
 
 
@@ -39,7 +47,14 @@ class Part:
     count: int
 
 
-def split(dossier: Dossier) -> list[Part]:
+@dataclass(frozen=True)
+class LastRound:
+    tree: TreeFiles
+    # The files that were read then and are still the same.
+    unchanged: frozenset[str]
+
+
+def split(dossier: Dossier, last_round: LastRound | None = None) -> list[Part]:
     """Every readable line is in some part. A part's text depends on as little outside it as it can."""
     change = dossier.change
     # An epic is held to its spec even when no patch is left to show.
@@ -47,7 +62,8 @@ def split(dossier: Dossier) -> list[Part]:
         return []
     documents = _documents(dossier)
     if change:
-        contents = _change_contents(dossier, change, documents)
+        change = change.without(change.read_before | last_round.unchanged) if last_round else change
+        contents = _change_contents(dossier, change, documents, last_round)
     else:
         contents = [(documents, tuple(dict.fromkeys(document.path for document in dossier.documents)))]
     # A secret that was recognised in one file may stand bare in another that was masked before it.
@@ -73,7 +89,7 @@ def _documents(dossier: Dossier) -> list[str]:
 
 
 def _change_contents(
-    dossier: Dossier, change: Change, documents: list[str]
+    dossier: Dossier, change: Change, documents: list[str], last_round: LastRound | None
 ) -> list[tuple[list[str], tuple[str, ...]]]:
     files = VisibleFiles(dossier)
     shared = [*documents, _OUTLINE, dossier.masker.mask_known(outline(change))]
@@ -90,16 +106,36 @@ def _change_contents(
         (file, "" if file.path in repeated else _masked_patch(file, files)) for file in change.readable
     ]
     groups = _groups(patches, budget) if patches else [[]]
-    context = Context(files, change.tree, len(groups))
+    context = Context(files, len(groups))
     contents = []
     for group in groups:
         blocks = [_patch_block(file, patch) for file, patch in group if file.path not in repeated]
-        room = min(max(sum(map(estimate_tokens, blocks)), _MIN_CONTEXT_TOKENS), limit // 4)
+        room = min(max(sum(map(estimate_tokens, blocks)) // 4, _MIN_CONTEXT_TOKENS), limit // 4)
         if related := context.blocks(group, room):
             blocks += [_CONTEXT, *related]
+        if last_round and (
+            edits := _edits_since(last_round.tree, [file for file, _ in group], files, limit // 4)
+        ):
+            blocks += [_EDITS, *edits]
         heading = _PATCHES if len(groups) == 1 else _SOME_PATCHES
         contents.append(([*shared, heading, *blocks], tuple(file.path for file, _ in group)))
     return contents
+
+
+def _edits_since(old: TreeFiles, group: list[ChangedFile], files: VisibleFiles, budget: int) -> list[str]:
+    """None if they are over the budget. The patches hold every new line either way."""
+    with TemporaryDirectory(prefix="harnessctl-") as folder:
+        differ = Differ(Path(folder))
+        for number, file in enumerate(group):
+            # Of a file that is new to the change, the patch says it all.
+            if old.entries.get(file.path) != file.old:
+                texts = (files.text_in(old, file.path), files.text(file.path))
+                differ.add(number, "", *((text or "").encode(errors="replace") for text in texts))
+        edits = [
+            fence("edit", parse_patch(diff, None).text, path=group[number].path)
+            for number, (diff, _) in sorted(differ.compare().items())
+        ]
+    return edits if sum(map(estimate_tokens, edits)) <= budget else []
 
 
 def _groups(patches: list[Patch], budget: int) -> list[list[Patch]]:

@@ -1,6 +1,7 @@
 """The read-only tools with which reviewers look beyond the dossier."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import translate
@@ -15,10 +16,13 @@ from harnessctl.dossier.visible import Side, VisibleFiles, clipped
 from harnessctl.records.base import fingerprint
 from harnessctl.secrets.values import MASK
 from harnessctl.workspace.git import GitError, Match
+from harnessctl.workspace.git_names import name_for_git
 
 MAX_LINES = 400
 MAX_MATCHES = 60
 MAX_PATHS = 300
+MAX_COMMITS = 4
+_MESSAGE_CHARACTERS = 1_500
 _MAX_CHARACTERS = 32_000
 _MAX_LINE_WIDTH = 2_000
 _MATCH_WIDTH = 240
@@ -57,6 +61,14 @@ DEFINITIONS = (
         glob=_GLOB,
     ),
     _tool("list_files", f"List up to {MAX_PATHS} tracked files.", [], glob=_GLOB),
+    _tool(
+        "history",
+        f"The messages of the last {MAX_COMMITS} commits that touched a line, before this change. "
+        "Use it to learn what a removed or altered line was for.",
+        ["path", "line"],
+        path=("string", "Relative to the repository root."),
+        line=("string", "Text within one line, as the file had it before the change."),
+    ),
 )
 
 
@@ -80,6 +92,11 @@ class _Search(_List):
     regex: bool = False
 
 
+class _History(_Arguments):
+    path: str
+    line: str
+
+
 class RepositoryTools:
     """A `Toolbox` over the reviewed tree. Results hold no id or date, since they decide what replays."""
 
@@ -101,6 +118,7 @@ class RepositoryTools:
             "read_file": (_Read, self._read),
             "search": (_Search, self._search),
             "list_files": (_List, self._list),
+            "history": (_History, self._history),
         }
         if name not in tools:
             return f"There is no such tool. Use {', '.join(tools)}."
@@ -166,6 +184,25 @@ class RepositoryTools:
             in_sight = not call.regex and any(call.pattern in piece for piece in MASK.split(line))
             if in_sight or line.strip() == match.text.strip():
                 yield f"{listed(match.path)}:{match.line}: {clipped(line.strip(), _MATCH_WIDTH)}"
+
+    def _history(self, call: _History) -> str:
+        change, path = self._dossier.change, self._files.real_name(_relative(call.path))
+        if not change:
+            return "No change is under review, so there is no base version."
+        # Sought in the masked text, so that a secret cannot be guessed.
+        lines = enumerate(self._files.lines(path, "base"), 1)
+        numbers = [number for number, line in lines if call.line.strip() in line]
+        if not (numbers and call.line.strip()):
+            return "No line of that file had that text before the change."
+        file = self._files.changed.get(path)
+        name = os.fsdecode(name_for_git((file and file.old_path) or path))
+        spans = [f"-L{number},{number}:{name}" for number in numbers[:MAX_COMMITS]]
+        repository = change.tree.repository
+        masked = map(self._dossier.masker.mask, repository.messages(change.base, MAX_COMMITS, *spans))
+        blocks = [fence("commit", clipped(message, _MESSAGE_CHARACTERS)) for message in masked]
+        if repository.is_shallow:
+            blocks.append("The clone is shallow, so the oldest commit here may not be the one that wrote it.")
+        return "\n".join(blocks) or "No history could be had for that line."
 
     def _list(self, call: _List) -> str:
         globs = _globs(call.glob)

@@ -12,6 +12,7 @@ from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.reading import MAX_FILE_BYTES
 from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.workspace.files import decode
+from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.own_files import is_harness_data
 
 Side = Literal["head", "base"]
@@ -81,12 +82,18 @@ class VisibleFiles:
         if side == "base":
             tree = self._dossier.change.base_tree if self._dossier.change else None
             source = (file and file.old_path) or path
-        if tree is None or not (self.allows(path) and self.allows(source)):
-            return None
-        size = tree.size(source)
+        return self._read(tree, source) if tree and self.allows(path) else None
+
+    def text_in(self, tree: TreeFiles, path: str) -> str | None:
+        """The masked text of the file in another version of the change."""
+        raw = self._read(tree, path)
+        return raw and self._masked(path, raw)
+
+    def _read(self, tree: TreeFiles, path: str) -> str | None:
+        size = tree.size(path) if self.allows(path) else None
         if size is None or size > MAX_FILE_BYTES:
             return None
-        text = as_utf8(tree.read(source) or b"")
+        text = as_utf8(tree.read(path) or b"")
         return None if text is None else decode(text)
 
     def excluded_among(self, paths: Collection[str]) -> Callable[[str], bool]:

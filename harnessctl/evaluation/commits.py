@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harnessctl.evaluation.labels import Label
+from harnessctl.records.councils import CouncilType
 from harnessctl.records.errors import HarnessError
 from harnessctl.scope.base import SHALLOW_REMEDY
 from harnessctl.workspace.git import Repository
@@ -18,6 +19,9 @@ class Commits:
     clone: Path
     base: str
     head: str
+    council: CouncilType
+    epic: str | None = None
+    spec: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,19 @@ def locate(labels: Sequence[Label], clones: Clones, team: Workspace) -> list[Com
             raise HarnessError(cause, "Keep one, and list further defects under other_locations.")
         found[commits] = label
     return list(found)
+
+
+def recent_changes(team: Workspace, count: int) -> list[Label]:
+    """The default branch's last commits along its first parents, so a merge is one change."""
+    repository = team.repository
+    if not (team.in_git and repository.head):
+        raise HarnessError("There are no commits here", "Run it in a clone.")
+    options = ("--first-parent", "--min-parents=1", f"--max-count={count}")
+    heads = repository.run("rev-list", *options, repository.default_branch() or "HEAD", "--").decode().split()
+    if not heads:
+        remedy = SHALLOW_REMEDY if repository.is_shallow else "Try again once a change has been merged."
+        raise HarnessError("The default branch has no commit but its first", remedy)
+    return [Label(id=head[:12], kind=None, base=f"{head}^", head=head) for head in heads]
 
 
 def _is_clone(path: Path) -> bool:
@@ -79,10 +96,13 @@ def _commits(label: Label, clone: Path) -> Commits:
         remedy = SHALLOW_REMEDY if repository.is_shallow else "Correct the case, or fetch its commits."
         return HarnessError(f"Case {label.id}: {cause}", remedy, str(clone))
 
-    base, head = repository.commit(label.base), repository.commit(label.head)
+    base, head = repository.commit(label.base or label.head), repository.commit(label.head)
     if not base or not head:
-        raise refusal(f"{label.head if base else label.base} is not a commit in this repository")
+        raise refusal(f"{label.base if head else label.head} is not a commit in this repository")
     fork = repository.merge_base(base, head)
-    if fork is None or fork == head:
+    if fork is None or (fork == head and label.judge.judges_change):
         raise refusal(f"no change leads from the base {label.base} to the head {label.head}")
-    return Commits(clone, fork, head)
+    spec = label.spec and label.spec.rstrip("/")
+    if spec and not repository.tree(head).under(spec):
+        raise refusal(f"the head has no folder {spec}")
+    return Commits(clone, fork, head, label.judge.type, label.epic, spec)

@@ -1,17 +1,20 @@
-"""A scope in the past: today's policy, and otherwise only what existed when the change was made."""
+"""A case in the past: today's policy, and otherwise only what existed when the change was made."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from harnessctl.councils.case import Case, open_case
 from harnessctl.evaluation.commits import Commits
 from harnessctl.forges.interface import Event
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.store import MemoryStore
 from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import COUNCILS
 from harnessctl.reviewers.program_files import own_paths
 from harnessctl.scope.options import Options
 from harnessctl.scope.position import Position
 from harnessctl.scope.resolve import Scope
+from harnessctl.scope.virtual_epics import epic_for, with_records
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.files import Files
 from harnessctl.workspace.git import Repository
@@ -48,7 +51,19 @@ class _Standard:
         return self.team.files if is_setting or path in self.programs else self.base
 
 
-def scope_at(commits: Commits, run: int, team: Workspace, policy: Policy, options: Options) -> Scope:
+def case_at(commits: Commits, run: int, team: Workspace, policy: Policy, options: Options) -> Case:
+    scope, epic_id = _scope_at(commits, run, team, policy, options), None
+    if commits.spec:
+        epic_id, records = epic_for(scope.content, commits.spec)
+        scope = replace(scope, content=with_records(scope.content, scope.position.tree, records))
+    elif commits.epic:
+        epic_id = scope.epic(commits.epic)
+    case = open_case(scope, COUNCILS[commits.council], epic_id, base=commits.base if epic_id else None)
+    # Whether a person approved the change's edits to its standard is not what is measured.
+    return replace(case, owed=replace(case.owed, unapproved=()))
+
+
+def _scope_at(commits: Commits, run: int, team: Workspace, policy: Policy, options: Options) -> Scope:
     """Each run of each case keeps its replies apart, so a repeat asks afresh and a rerun resumes."""
     state_dir = team.state_dir / "eval" / fingerprint(commits.base, commits.head)[:24] / str(run)
     repository = Repository(commits.clone)

@@ -1,4 +1,4 @@
-"""The cases file: commits that someone has labelled as buggy or clean."""
+"""The cases file: changes and plans that someone has labelled as buggy or clean."""
 
 import json
 import re
@@ -7,9 +7,10 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from harnessctl.records.councils import COUNCILS, Council, council_named
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import DiskFiles, describe, read_text
-from harnessctl.workspace.names import lowered
+from harnessctl.workspace.names import InsidePath, lowered
 
 Kind = Literal["buggy", "clean"]
 _SHAPE = 'Write a list of cases such as {"base": "abc1234^", "head": "abc1234", "kind": "buggy"}.'
@@ -45,13 +46,35 @@ class Label(Place):
     """Other keys, such as a description of the defect, are for people and are never read."""
 
     id: str = Field("", coerce_numbers_to_str=True)
-    kind: Kind
+    # None for a recent change, which nobody has labelled.
+    kind: Kind | None
     repo: str | None = None
-    base: str = Field(min_length=1)
+    council: Literal["review", "light", "plan", "acceptance"] = "review"
+    # What an epic's council judges: an epic at the head, or a spec tool's folder there.
+    epic: str | None = None
+    spec: InsidePath | None = None
+    base: str = ""
     head: str = Field(min_length=1)
     other_locations: list[Place] | None = None
 
     _any_case = field_validator("kind", mode="before")(lowered)
+
+    @field_validator("council", mode="before")
+    @classmethod
+    def _without_its_suffix(cls, name: object) -> object:
+        return name.strip().lower().removesuffix("_council") if isinstance(name, str) else name
+
+    @model_validator(mode="after")
+    def _names_what_is_judged(self) -> Self:
+        if bool(self.epic) + bool(self.spec) != (self.council != "review"):
+            raise ValueError("a `council` of light, plan or acceptance goes with one of `epic` and `spec`")
+        if self.judge.judges_change and not self.base:
+            raise ValueError("a change needs a `base`")
+        return self
+
+    @property
+    def judge(self) -> Council:
+        return COUNCILS["acceptance_council"] if self.council == "review" else council_named(self.council)
 
     @property
     def places(self) -> list[tuple[str, int, int]]:

@@ -1,4 +1,4 @@
-"""Whether a blocker is where the label says that the defect is."""
+"""Whether a finding is where the label says that the defect is."""
 
 from harnessctl.dossier.change import Change
 from harnessctl.evaluation.labels import Label
@@ -8,11 +8,11 @@ from harnessctl.records.findings import Finding
 SLACK_LINES = 3
 
 
-def is_at_label(finding: Finding, label: Label, change: Change) -> bool:
+def is_at_label(finding: Finding, label: Label, change: Change | None) -> bool:
     if not finding.lines:
         return False
     path, first, last = finding.path, finding.lines[0], finding.lines[-1]
-    if finding.side == "base":
+    if change and finding.side == "base":
         for file in change.files:
             if finding.path in (file.path, file.old_path):
                 path = file.path

@@ -7,8 +7,8 @@ from threading import Semaphore
 from typing import NamedTuple, TypeVar
 
 from harnessctl.engines.parallel import in_parallel
-from harnessctl.evaluation.commits import Clones, locate
-from harnessctl.evaluation.isolation import scope_at
+from harnessctl.evaluation.commits import Clones, locate, recent_changes
+from harnessctl.evaluation.isolation import case_at
 from harnessctl.evaluation.labels import load_labels
 from harnessctl.evaluation.placing import is_at_label
 from harnessctl.evaluation.results import Arm, CaseResult, Estimate, Evaluation, Review, score
@@ -31,18 +31,21 @@ class _Job(NamedTuple):
 
 
 class Evaluator:
-    """Of `options`, the directory, engine, model, risk level and `fresh` apply."""
+    """Of `options`, the directory, engine, model, risk level and `fresh` apply.
 
-    def __init__(self, cases: Path, clones: Clones, options: Options, repeat: int = 1) -> None:
+    `cases` is a file of labelled cases, or how many of the last merged changes to take.
+    """
+
+    def __init__(self, cases: Path | int, clones: Clones, options: Options, repeat: int = 1) -> None:
         self._options = options
         self._repeat = repeat
         self._team = find_workspace(Path(options.directory), required=False)
         self._policy = load_policy(self._team)
-        self._labels = load_labels(cases)
+        self._labels = load_labels(cases) if isinstance(cases, Path) else recent_changes(self._team, cases)
         self._commits = locate(self._labels, clones, self._team)
-        has_model = self._policy.choice(engine=options.engine, model=options.model).engine != "rules"
-        # The council goes first, so that it is never the one to find the provider's cache warm.
-        self._arms: list[Arm] = ["council", "single"] if has_model else ["council"]
+        self._has_model = self._policy.choice(engine=options.engine, model=options.model).engine != "rules"
+        compares = self._has_model and isinstance(cases, Path)
+        self._arms: list[Arm] = ["council", "single"] if compares else ["council"]
 
     def estimate(self) -> Estimate:
         estimates = {
@@ -73,7 +76,7 @@ class Evaluator:
         every = [review for arm in self._arms for review in reviews[arm]]
         return Evaluation(
             repeat=self._repeat,
-            rules_only=len(self._arms) == 1 and not any(review.models for review in every),
+            rules_only=not self._has_model and not any(review.models for review in every),
             scores={arm: score(cases, arm) for arm in self._arms},
             spent=sum((review.spent for review in every), Usage()),
             cases=cases,
@@ -96,7 +99,7 @@ class Evaluator:
     def _trial(self, job: _Job, cap: int) -> Trial:
         limits = self._policy.limits.model_copy(update={"concurrency": cap})
         policy = self._policy.model_copy(update={"limits": limits})
-        return Trial(scope_at(self._commits[job.case], job.run, self._team, policy, self._options), job.arm)
+        return Trial(case_at(self._commits[job.case], job.run, self._team, policy, self._options), job.arm)
 
     def _review(self, job: _Job, cap: int) -> Review:
         try:
@@ -108,6 +111,10 @@ class Evaluator:
                 outcome="incomplete", problems=[Problem(kind="input", cause=cause, remedy=error.remedy)]
             )
         label, change = self._labels[job.case], trial.case.dossier.change
-        if change and review.outcome == "blocked":
-            review.at_label = any(is_at_label(found, label, change) for found in review.blocking_findings)
+        findings = (*review.blocking_findings, *review.advisory_findings)
+        there = [found for found in findings if found.stands and is_at_label(found, label, change)]
+        review.found_by = sorted({role for found in there for role in found.roles})
+        review.at_label = review.outcome == "blocked" and any(
+            one in review.blocking_findings for one in there
+        )
         return review

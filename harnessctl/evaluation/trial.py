@@ -4,33 +4,40 @@ from dataclasses import replace
 from pathlib import Path
 
 from harnessctl.councils.asking import CouncilRun
-from harnessctl.councils.case import open_case
+from harnessctl.councils.case import Case
 from harnessctl.councils.decide import decide
+from harnessctl.engines.interface import Request
 from harnessctl.evaluation.metering import MeteredSession
 from harnessctl.evaluation.results import Arm, Review
 from harnessctl.findings.examination import anchored
 from harnessctl.findings.merging import identified
 from harnessctl.ledger.entries import Ballot
-from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem
 from harnessctl.reviewers.briefed import BriefedReviewer
-from harnessctl.scope.resolve import Scope
+from harnessctl.reviewers.hearing import Hearing
+from harnessctl.reviewers.prompting import Reply
 
 GENERAL_REVIEWER = "general-reviewer"
+_ALONE = "This time no other reviewer sits with you."
+
+
+class _GeneralReviewer(BriefedReviewer):
+    def requests(self, hearing: Hearing) -> list[Request[Reply]]:
+        """With a prefix of its own, or the council would have paid for its reading of the dossier."""
+        return [replace(one, system=f"{one.system}\n\n{_ALONE}") for one in super().requests(hearing)]
 
 
 class Trial:
-    def __init__(self, scope: Scope, arm: Arm) -> None:
+    def __init__(self, case: Case, arm: Arm) -> None:
         self._arm = arm
-        case = open_case(scope, COUNCILS["acceptance_council"], None)
-        # Whether a person approved the change's edits to its standard is not what is measured.
-        self.case = case = replace(case, owed=replace(case.owed, unapproved=()))
+        self.case = case
         if arm == "single":
             brief = Path(__file__).with_name(f"{GENERAL_REVIEWER}.md").read_text(encoding="utf-8").strip()
-            seat = BriefedReviewer(GENERAL_REVIEWER, scope.choice(), brief)
+            with_criteria = case.owed.council.type != "light_council"
+            seat = _GeneralReviewer(GENERAL_REVIEWER, case.scope.choice(), brief, with_criteria)
             self.case = replace(case, seats=(seat,), owed=replace(case.owed, roles=[seat.role]))
         self._session = MeteredSession(self.case)
         self._run = CouncilRun(
@@ -48,6 +55,7 @@ class Trial:
         is_judged = not problems and verdict.exit_code() is not ExitCode.INCOMPLETE
         return Review(
             outcome=("passed" if verdict.passed else "blocked") if is_judged else "incomplete",
+            seats=list(self.case.owed.roles),
             models=sorted({vote.model for vote in ballot.votes if vote.model}),
             blocking_findings=verdict.blocking_findings,
             advisory_findings=verdict.advisory_findings,

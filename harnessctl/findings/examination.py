@@ -1,4 +1,4 @@
-"""Cross-examination: a fresh request tries to refute each finding, and code weighs its ruling."""
+"""Cross-examination: a fresh request tries to refute each finding, and says how much it matters."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -6,23 +6,25 @@ from collections.abc import Callable, Iterator, Sequence
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.parts import Part
-from harnessctl.engines.interface import Request, Unanswered
+from harnessctl.engines.interface import Unanswered
 from harnessctl.findings.history import FindingHistory
 from harnessctl.findings.merging import plain, same_place
 from harnessctl.findings.revisions import Revisions
 from harnessctl.findings.texts import line_hashes
 from harnessctl.ledger.entries import Snapshot
-from harnessctl.records.findings import Finding
+from harnessctl.records.findings import Finding, Weight
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem
 from harnessctl.reviewers.hearing import Hearing
-from harnessctl.reviewers.prompting import Reply, Ruling, prompt
+from harnessctl.reviewers.prompting import Ruling, examiner_brief
 from harnessctl.workspace.own_files import is_harness_data
 
 EXAMINER = "cross-examiner"
 NO_QUOTE = "Its quote is not in the reviewed text."
-_BATCH = 5
+_BATCH = 8
+_OTHERS_LISTED = 40
+_OTHERS = "These are examined elsewhere. Give no ruling on them, but `same_as` may name one."
 _STRICTEST_FIRST = ("stands", "fixed", "refuted")
 _NO_RULING = Problem(kind="no-ruling", cause="The examiner gave no ruling on it", remedy="Run again.")
 
@@ -50,7 +52,11 @@ def rulings_on(
     Batches are made from all the findings, so that a rerun makes the same requests and replays them.
     """
     batches = [(part, batch) for part, batch in _batches(findings, hearing) if needed & {f.id for f in batch}]
-    requests = [_request(hearing, choice, part, batch, postscript(batch)) for part, batch in batches]
+    tasks = [
+        (part, f"{_task(hearing, batch, findings)}\n\n{postscript(batch)}".rstrip())
+        for part, batch in batches
+    ]
+    requests = [hearing.request(EXAMINER, choice, part, task) for part, task in tasks]
     results = hearing.ask_all(requests)
     rulings: dict[str, Ruling | Problem] = {}
     for (_, batch), request, result in zip(batches, requests, results, strict=True):
@@ -61,11 +67,16 @@ def rulings_on(
             given = [
                 ruling for ruling in result.reply.rulings if ruling.finding_id.strip().lower() == name.lower()
             ]
-            strictest = min(given, key=lambda ruling: _STRICTEST_FIRST.index(ruling.ruling), default=None)
-            rulings[name] = strictest or _NO_RULING
-            if not strictest:
+            rulings[name] = _strictest(given) if given else _NO_RULING
+            if not given:
                 hearing.session.forget(request)
     return rulings
+
+
+def _strictest(rulings: Sequence[Ruling]) -> Ruling:
+    """Of two on one finding, neither can make it light."""
+    ruling = min(rulings, key=lambda ruling: _STRICTEST_FIRST.index(ruling.ruling))
+    return ruling if len(rulings) == 1 else Ruling(**ruling.model_dump(exclude=set(Weight.model_fields)))
 
 
 def ruled_on(
@@ -82,6 +93,9 @@ def ruled_on(
     # What has survived one examination cannot be argued away later: only a change clears it.
     is_proven = is_earlier and finding.examined
     finding = finding.model_copy(update={"examined": True})
+    # Only a ruling that it stands can weigh it, or a refutation with no quote would pass as a light weight.
+    if ruling.ruling == "stands" and not is_proven:
+        finding.weight = Weight(origin=ruling.origin, harm=ruling.harm, likelihood=ruling.likelihood)
     proof = anchored(finding, quotes, ruling.path, ruling.quote)
     if ruling.ruling == "stands":
         if proof and not is_there:
@@ -116,10 +130,10 @@ def _shows_a_fix(
 
 
 def _batches(findings: Sequence[Finding], hearing: Hearing) -> Iterator[tuple[Part | None, list[Finding]]]:
-    groups: dict[tuple[int, str], list[Finding]] = defaultdict(list)
+    groups: dict[int, list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=lambda finding: (finding.path, finding.id)):
-        groups[_part_index(finding, hearing.parts), finding.status].append(finding)
-    for (index, _), group in groups.items():
+        groups[_part_index(finding, hearing.parts)].append(finding)
+    for index, group in groups.items():
         for start in range(0, len(group), _BATCH):
             yield hearing.parts[index] if hearing.parts else None, group[start : start + _BATCH]
 
@@ -132,12 +146,12 @@ def _part_index(finding: Finding, parts: Sequence[Part]) -> int:
     return next(quoting, holding[0] if holding else 0)
 
 
-def _request(
-    hearing: Hearing, choice: ModelChoice, part: Part | None, batch: list[Finding], postscript: str
-) -> Request[Reply]:
-    return hearing.request(
-        EXAMINER, choice, part, "\n\n".join([prompt("examiner"), *map(_shown, batch), postscript]).rstrip()
-    )
+def _task(hearing: Hearing, batch: list[Finding], every: Sequence[Finding]) -> str:
+    blocks = [examiner_brief(hearing.dossier.council), *map(_shown, batch)]
+    if others := sorted((found.path, found.id, found.title) for found in every if found not in batch):
+        rows = (one_line(f"{name} in {path}: {title}", 300) for path, name, title in others[:_OTHERS_LISTED])
+        blocks += [_OTHERS, fence("others", "\n".join(rows))]
+    return "\n\n".join(blocks)
 
 
 def _shown(finding: Finding) -> str:

@@ -92,7 +92,7 @@ class FindingHistory:
         if finding.status == "fixed":
             self.ledger.add(Fixed(**about, content=self.content, subject=self.subject, fix=finding.fix))
         else:
-            self.ledger.add(Refuted(**about, reason=finding.demoted or ""))
+            self.ledger.add(Refuted(**about, reason=finding.demoted or finding.follow_up or ""))
 
     def fix_at(self, path: str, proof: Finding | None) -> Fix:
         """With no `proof`, the fix is the file itself or its mode."""

@@ -1,10 +1,10 @@
 """Telling when two findings are about the same thing, and giving each an id. Pure."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from harnessctl.records.base import fingerprint
-from harnessctl.records.findings import Finding, rank, worst
+from harnessctl.records.findings import Finding, rank
 
 
 def plain(quote: str) -> str:
@@ -72,16 +72,47 @@ def merged(findings: Iterable[Finding], alike: Callable[[Finding, Finding], bool
 
 
 def absorb(kept: Finding, duplicate: Finding) -> Finding:
-    """No claim is dropped: two seats can mean different defects by one line."""
+    """No claim is dropped: two seats can mean different defects by one line. The weightier one decides."""
     claims = [*kept.other_claims, _claim(duplicate), *duplicate.other_claims]
+    weightier = max(kept, duplicate, key=lambda finding: (finding.counts, rank(finding.severity)))
+    criteria = list(dict.fromkeys([*kept.criteria, *duplicate.criteria]))
     return kept.model_copy(
         update={
-            "severity": worst([kept.severity, duplicate.severity]),
+            **{name: getattr(weightier, name) for name in ("severity", "weight", "follow_up")},
             "roles": list(dict.fromkeys([*kept.roles, *duplicate.roles])),
             "other_claims": [claim for claim in dict.fromkeys(claims) if claim != _claim(kept)],
-            "criterion": kept.criterion or duplicate.criterion,
+            "criterion": next(iter(criteria), None),
+            "other_criteria": criteria[1:],
         }
     )
+
+
+def joined(
+    findings: Iterable[Finding], pairs: Iterable[tuple[str, str]], followed: Collection[str]
+) -> list[Finding]:
+    """One finding for each pair of ids that are the same defect. It keeps the place that has to change.
+
+    The ledger answers for each of the `followed`, so none of those goes into another.
+    """
+    by_id = {finding.id: finding for finding in findings}
+    homes = {name: name for name, finding in by_id.items() if finding.stands and finding.line}
+    order = {
+        name: (
+            name not in followed,
+            bool(finding.criterion),
+            not finding.counts,
+            -rank(finding.severity),
+            name,
+        )
+        for name, finding in by_id.items()
+    }
+    for pair in pairs:
+        names = sorted({homes[name] for name in pair if name in homes}, key=order.__getitem__)
+        if len(names) == 2 and names[1] not in followed:
+            kept, other = names
+            by_id[kept] = absorb(by_id[kept], by_id.pop(other))
+            homes = {name: kept if home == other else home for name, home in homes.items()}
+    return list(by_id.values())
 
 
 def identified(findings: Iterable[Finding], taken: Iterable[str] = ()) -> list[Finding]:
@@ -103,7 +134,9 @@ def identified(findings: Iterable[Finding], taken: Iterable[str] = ()) -> list[F
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda f: (not f.stands, -rank(f.severity), f.path, f.line or 0, f.title))
+    return sorted(
+        findings, key=lambda f: (not f.stands, not f.counts, -rank(f.severity), f.path, f.line or 0, f.title)
+    )
 
 
 def _claim(finding: Finding) -> str:

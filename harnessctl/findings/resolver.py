@@ -7,16 +7,18 @@ from functools import partial
 from harnessctl.engines.interface import Progress
 from harnessctl.findings.examination import EXAMINER, NO_QUOTE, anchored, ruled_on, rulings_on
 from harnessctl.findings.history import Blocker, FindingHistory
-from harnessctl.findings.merging import Places, absorb, duplicates, identified, merged, worst_first
+from harnessctl.findings.merging import Places, absorb, duplicates, identified, joined, merged, worst_first
 from harnessctl.findings.reproduction import Reproducer
 from harnessctl.findings.revisions import Revisions
 from harnessctl.findings.texts import relocated
 from harnessctl.findings.waiving import Waiving
+from harnessctl.findings.weighing import Weighing
 from harnessctl.ledger.entries import Snapshot
 from harnessctl.records.findings import Finding
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.hearing import Hearing
+from harnessctl.reviewers.prompting import Ruling
 
 MOVED_GOAL = "It is new, below high, and on unchanged text that this seat had already reviewed."
 _NO_EXAMINER = Problem(
@@ -32,6 +34,7 @@ class FindingResolver:
     history: FindingHistory
     blockers: Sequence[Blocker]
     waiving: Waiving
+    weighing: Weighing
     revisions: Revisions
     examiner: ModelChoice | None
     reproducer: Reproducer
@@ -44,14 +47,15 @@ class FindingResolver:
     # Per finding id, why no examiner ruled on it.
     unruled: dict[str, Problem] = field(default_factory=dict)
 
-    def resolve(self, votes: Sequence[Vote]) -> list[Finding]:
+    def resolve(self, votes: Sequence[Vote], kept: Sequence[Finding] = ()) -> list[Finding]:
+        """`kept` are the last round's, in files that were not read again."""
         reported = [
             found if found.roles and found.id else found.model_copy(update={"roles": [vote.role]})
             for vote in votes
             for found in vote.findings
         ]
         by_checks = identified(self.hearing.dossier.masker.mask_record(f) for f in reported if f.check)
-        claims = self._claims([found for found in reported if not found.check])
+        claims = self._claims([*kept, *(found for found in reported if not found.check)])
         return worst_first([*by_checks, *self._examined([self._unless_too_late(c, votes) for c in claims])])
 
     def _claims(self, reported: list[Finding]) -> list[Finding]:
@@ -81,7 +85,7 @@ class FindingResolver:
         held = {
             blocker.finding.id for blocker in self.blockers if blocker.state == "held" and blocker.is_proven
         }
-        kept = {name: claim for name, claim in ruled.items() if claim.stands or name not in held}
+        kept = {name: claim for name, claim in ruled.items() if claim.counts or name not in held}
         return identified([*(carried | kept).values(), *fresh])
 
     def _weigh_alike(self, first: Finding, second: Finding) -> bool:
@@ -99,26 +103,30 @@ class FindingResolver:
             return claim
         # A low finding that is rated higher on a second look moves the goal as a new one would.
         earlier = (old for old in self.last_found if old.stands and old.severity != "low" and not old.check)
-        if Places(relocated(old, self.history.texts) for old in earlier).shared_with(claim):
+        places = Places(relocated(old, self.history.texts) for old in earlier)
+        twins = [places.findings[position] for position in places.shared_with(claim)]
+        if any(twin.counts for twin in twins):
             return claim
         models = {vote.role: vote.model for vote in votes}
         had_seen_it = all(since.reviewed_by.get(role, "") == models.get(role) for role in claim.roles)
         is_late = had_seen_it and self.revisions.was_reviewed(claim, since)
+        if is_late and twins:
+            # A follow-up that is repeated stays one, and is not weighed until it blocks.
+            return claim.model_copy(update={"examined": twins[0].examined, "weight": twins[0].weight})
         return claim.model_copy(update={"demoted": MOVED_GOAL}) if is_late else claim
 
     def _examined(self, claims: list[Finding]) -> list[Finding]:
-        council, known = self.history.council, {blocker.finding.id: blocker for blocker in self.blockers}
-        weighty = [
-            c for c in claims if c.stands and council.is_held_up_by(c.severity) and not self._is_waived(c)
-        ]
-        needed = {claim.id for claim in weighty if not self._is_settled(claim, known.get(claim.id))}
-        rerun = self.reproducer.rerun([claim for claim in weighty if claim.id in needed], known)
+        known = {blocker.finding.id: blocker for blocker in self.blockers}
+        needed = {
+            claim.id for claim in self._grave(claims) if not self._is_settled(claim, known.get(claim.id))
+        }
+        rerun = self.reproducer.rerun([claim for claim in claims if claim.id in needed], known)
         claims, needed = [rerun.get(claim.id, claim) for claim in claims], needed - rerun.keys()
-        weighty = [claim for claim in weighty if claim.id not in rerun]
+        grave = self._grave(claims)
         if needed and self.examiner:
             self.progress(EXAMINER, "examining")
-            examine = partial(rulings_on, weighty, self.hearing, self.examiner)
-            rulings = self.reproducer.rulings(weighty, needed, examine)
+            examine = partial(rulings_on, grave, self.hearing, self.examiner)
+            rulings = self.reproducer.rulings(grave, needed, examine)
             failed = any(isinstance(ruling, Problem) for ruling in rulings.values())
             self.progress(EXAMINER, "failed" if failed else "done")
         else:
@@ -134,8 +142,19 @@ class FindingResolver:
                 claim = ruled_on(claim, ruling, self.hearing.quotes, self.revisions, self.history, since)
             if claim.stands and claim.line is None and claim.status == "new":
                 claim = claim.model_copy(update={"demoted": NO_QUOTE})
-            results.append(claim)
-        return results
+            # What has been upheld stays so, whatever it would weigh now.
+            is_upheld = claim.status == "open" and blocker is not None and blocker.is_proven
+            results.append(claim if is_upheld else self.weighing.applied(claim))
+        ids = {claim.id.lower(): claim.id for claim in grave}
+        pairs = [
+            (name, other)
+            for name, ruling in sorted(rulings.items())
+            if isinstance(ruling, Ruling) and (other := ids.get(ruling.same_as.strip().lower()))
+        ]
+        return joined(results, [pair for pair in pairs if pair[1] not in self.unruled], known)
+
+    def _grave(self, claims: Sequence[Finding]) -> list[Finding]:
+        return [c for c in claims if c.stands and self.weighing.could_matter(c) and not self._is_waived(c)]
 
     def _is_settled(self, claim: Finding, blocker: Blocker | None) -> bool:
         """Whether it has already survived examination on this content. Asking again would be a reroll."""
@@ -150,7 +169,10 @@ class FindingResolver:
 
 def _as_claim(blocker: Blocker) -> Finding:
     status = "new" if blocker.state == "alike" else "open"
-    return blocker.finding.model_copy(update={"status": status, "examined": blocker.is_proven})
+    weight = blocker.finding.weight if blocker.is_proven else None
+    return blocker.finding.model_copy(
+        update={"status": status, "examined": blocker.is_proven, "weight": weight}
+    )
 
 
 def _likest(claim: Finding, nearby: Iterable[Finding]) -> Finding | None:

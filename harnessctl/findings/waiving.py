@@ -47,7 +47,7 @@ class Waiving:
                 return False
             if then.check:  # A check may rate the same gap higher once the work is built.
                 return True
-        return rank(finding.severity) <= rank(then.severity) and finding.criterion in (None, then.criterion)
+        return rank(finding.severity) <= rank(then.severity) and set(finding.criteria) <= set(then.criteria)
 
     def _in_its_place(self, finding: Finding) -> list[int]:
         positions = self._by_path[finding.path]

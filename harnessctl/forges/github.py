@@ -73,6 +73,8 @@ def _pull_event(pull: object, *, privileged: bool) -> Event:
         target=payload.branch(pull, "base.ref") if lookup(pull, "base.ref") else None,
         before=payload.commit(pull, "base.sha"),
         number=field(pull, "number", int),
+        title=str(lookup(pull, "title") or ""),
+        description=str(lookup(pull, "body") or ""),
         author=str(lookup(pull, "user.login") or "") or None,
         draft=lookup(pull, "draft") is True,
         outside=is_fork or lookup(pull, "user.login") == "dependabot[bot]",

@@ -34,6 +34,8 @@ def _event(workspace: Workspace) -> Event | None:
             before=base,
             base=base,
             number=payload.number(env, "CI_MERGE_REQUEST_IID"),
+            title=env.get("CI_MERGE_REQUEST_TITLE", ""),
+            description=env.get("CI_MERGE_REQUEST_DESCRIPTION", ""),
             draft=env.get("CI_MERGE_REQUEST_DRAFT") == "true",
             outside=env.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", home) != home,
             privileged=env.get("CI_PROJECT_ID") == home,

@@ -30,6 +30,8 @@ class Event:
     base: str | None = None
     # Of the pull request.
     number: int | None = None
+    title: str = ""
+    description: str = ""
     # Who opened it, if the event says, and whether it is still a draft.
     author: str | None = None
     draft: bool = False

@@ -51,7 +51,7 @@ class Fixed(Entry):
 
 
 class Refuted(Entry):
-    """It was never true, so every earlier `raised` is void."""
+    """It was never true, or its first examiner let it pass, so every earlier `raised` is void."""
 
     kind: Literal["refuted"] = "refuted"
     council: CouncilType
@@ -96,6 +96,8 @@ class Ballot(Entry):
     notices: list[str] = Field(default_factory=list)
     asked: str = Field("", description="A fingerprint of the question and the models; empty if not reusable.")
     tree: str | None = Field(None, description="A fingerprint of the whole tree, less bookkeeping.")
+    git_tree: str | None = Field(None, description="The id of that tree, for the next round to compare with.")
+    terms: str = Field("", description="A fingerprint of the base, standard and models, if every seat sat.")
     exact: str = Field("", description="One of the commit and all files, if the result may depend on them.")
     view: View | None = None
     pipeline: str | None = Field(None, description="The CI run that made it.")

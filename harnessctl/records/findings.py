@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from harnessctl.records.base import Record
-from harnessctl.records.councils import COUNCILS, CouncilType
+from harnessctl.records.councils import COUNCILS, Council, CouncilType
 from harnessctl.records.proofs import Proof
 
 Severity = Literal["none", "low", "medium", "high", "critical"]
@@ -31,6 +31,14 @@ class Fix(Record):
     lines: dict[str, int] = Field(default_factory=dict, description="By hash, how often the file had each.")
 
 
+class Weight(Record):
+    """How much a true finding matters, as the examiner judged."""
+
+    origin: Literal["regression", "new", "existing", "intended"]
+    harm: Literal["severe", "wrong", "minor"]
+    likelihood: float = Field(description="That somebody would meet it and the team would have to fix it.")
+
+
 class Finding(Record):
     id: str = Field("", description="Stays the same across rounds, shifted lines and rewording.")
     severity: Severity
@@ -44,6 +52,7 @@ class Finding(Record):
     roles: list[str] = Field(default_factory=list, description="Every seat that reported it.")
     check: str | None = Field(None, description="The check or tool rule behind it; null for a model.")
     criterion: str | None = Field(None, description="The acceptance criterion that it says is unmet.")
+    other_criteria: list[str] = Field(default_factory=list, description="Further ones that it leaves unmet.")
     side: Literal["head", "base"] = Field("head", description="`base` when the quote was deleted.")
     excerpt: str = Field("", description="The lines around the quote.")
     excerpt_line: int | None = Field(None, description="The number of the excerpt's first line.")
@@ -55,6 +64,7 @@ class Finding(Record):
     examined: bool = Field(False, description="A cross-examiner has ruled on it.")
     proof: Proof | None = Field(None, description="The examiner's script, and what running it showed.")
     demoted: str | None = Field(None, description="Why it does not count towards the verdict.")
+    weight: Weight | None = None
     follow_up: str | None = Field(None, description="Why it is true and yet does not hold up the work.")
     waived: bool = Field(False, description="It was demoted by a waiver.")
 
@@ -76,6 +86,27 @@ class Finding(Record):
     @property
     def stands(self) -> bool:
         return self.demoted is None and self.status != "fixed"
+
+    @property
+    def counts(self) -> bool:
+        """It stands, and is no follow-up. A check's finding is never weighed."""
+        return self.stands and (self.follow_up is None or self.check is not None)
+
+    @property
+    def counted_severity(self) -> Severity:
+        """In a vote, a follow-up is no more than medium."""
+        return (
+            self.severity
+            if self.counts
+            else min(self.severity, "medium" if self.stands else "none", key=rank)
+        )
+
+    @property
+    def criteria(self) -> list[str]:
+        return [self.criterion, *self.other_criteria] if self.criterion else []
+
+    def holds_up(self, council: Council) -> bool:
+        return self.counts and council.is_held_up_by(self.severity)
 
 
 class CriterionResult(Record):

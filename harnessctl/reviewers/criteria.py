@@ -1,4 +1,4 @@
-"""Whether the change meets each acceptance criterion."""
+"""One seat goes through the spec item by item: for the task that delivers each, and later for the code."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,40 +8,63 @@ from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import CriterionResult, Finding
 from harnessctl.records.text import one_line
+from harnessctl.records.votes import Vote
 from harnessctl.reviewers.prompting import Reply, ReportedCriterion, prompt
 
 if TYPE_CHECKING:
-    from harnessctl.dossier.plan import Criterion
+    from harnessctl.dossier.plan import Criterion, Requirement
     from harnessctl.reviewers.hearing import Hearing
 
 
 def criteria_task(dossier: Dossier) -> str:
-    if not (dossier.plan and dossier.plan.criteria):
-        return ""
-    listing = "\n".join(
-        f"{criterion.id}: {one_line(criterion.text, 300)}" for criterion in dossier.plan.criteria
-    )
-    return f"\n\n{prompt('criteria')}\n\n{fence('criteria', dossier.masker.mask(listing))}"
+    blocks = []
+    if items := _items(dossier):
+        kind = "criteria" if dossier.council.judges_change else "requirements"
+        listing = "\n".join(f"{item.id}: {' '.join(item.text.split())}" for item in items)
+        blocks += [prompt(kind), fence(kind, dossier.masker.mask(listing))]
+    if dossier.follow_ups:
+        listing = "\n".join(
+            f"- {one.title}: {' '.join(one.explanation.split())}" for one in dossier.follow_ups
+        )
+        blocks += [prompt("follow-ups"), fence("follow-ups", listing)]
+    return "".join(f"\n\n{block}" for block in blocks)
 
 
-def judge_criteria(
-    hearing: "Hearing", replies: Sequence[Reply]
-) -> tuple[list[CriterionResult], list[Finding]]:
-    """Each criterion's result, and a finding for each one that is unmet."""
+def with_criteria(vote: Vote, hearing: "Hearing", replies: Sequence[Reply]) -> Vote:
+    """The vote with a finding for each item that is unmet and, for a change, each criterion's result."""
     reports = defaultdict(list)
     for reply in replies:
         for report in reply.criteria:
             reports[report.id.strip().casefold()].append(report)
-    results, findings = [], []
-    for criterion in hearing.dossier.plan.criteria if hearing.dossier.plan else ():
-        said = reports[criterion.id.casefold()]
-        results.append(_result(hearing, criterion, said))
-        if unmet := [report for report in said if report.status == "unmet"]:
-            findings.append(_unmet(hearing, criterion, unmet[0]))
-    return results, findings
+    said = [(item, reports[item.id.casefold()]) for item in _items(hearing.dossier)]
+    unmet = (next((one for one in own if one.status == "unmet"), None) for _, own in said)
+    findings = [
+        _unmet(hearing, item, report) for (item, _), report in zip(said, unmet, strict=True) if report
+    ]
+    vote = vote.model_copy(update={"findings": [*vote.findings, *findings]})
+    if hearing.dossier.council.judges_change:
+        vote.criteria = [_result(hearing, item, own) for item, own in said]
+    elif vote.answered and (skipped := [item.id for item, own in said if not own]):
+        notice = f"{vote.role} did not say which task delivers {one_line(', '.join(skipped), 300)}."
+        vote.notices = [*vote.notices, notice]
+    return vote
 
 
-def _result(hearing: "Hearing", criterion: "Criterion", reports: list[ReportedCriterion]) -> CriterionResult:
+def _items(dossier: Dossier) -> Sequence["Criterion | Requirement"]:
+    if not (plan := dossier.plan):
+        return ()
+    if dossier.council.judges_change:
+        return plan.criteria
+    if not plan.tasks:
+        return ()
+    headings = {requirement.parent for requirement in plan.requirements}
+    requirements = {one.id: one for one in plan.requirements if one.id not in headings}
+    return list(requirements.values()) or plan.criteria
+
+
+def _result(
+    hearing: "Hearing", criterion: "Criterion | Requirement", reports: list[ReportedCriterion]
+) -> CriterionResult:
     from harnessctl.dossier.path_kinds import is_test
 
     result = CriterionResult(id=criterion.id, text=criterion.text, status="unanswered")
@@ -59,15 +82,17 @@ def _result(hearing: "Hearing", criterion: "Criterion", reports: list[ReportedCr
     return result
 
 
-def _unmet(hearing: "Hearing", criterion: "Criterion", report: ReportedCriterion) -> Finding:
+def _unmet(hearing: "Hearing", item: "Criterion | Requirement", report: ReportedCriterion) -> Finding:
+    """A gap in a plan is weighed like any other, since the criterion is still owed at acceptance."""
     anchor = hearing.quotes.find(report.path, report.quote)
-    at_fault = anchor and anchor.path != criterion.path and f"See {anchor.path}: {anchor.quote.strip()}"
+    at_fault = f"See {anchor.path}: {anchor.quote.strip()}" if anchor and anchor.path != item.path else ""
+    is_built = hearing.dossier.council.judges_change
     return Finding(
         severity="high",
-        title=f"Acceptance criterion {criterion.id} is not met",
-        path=criterion.path,
-        quote=criterion.quote or criterion.text,
-        explanation=f"The change does not deliver: {criterion.text}\n{at_fault or ''}".strip(),
-        recommendation="Implement and test it.",
-        criterion=criterion.id,
+        title=f"Acceptance criterion {item.id} is not met" if is_built else f"No task delivers {item.id}",
+        path=item.path,
+        quote=item.quote or item.text,
+        explanation="\n".join(filter(None, [report.explanation, f"The spec asks: {item.text}", at_fault])),
+        recommendation="Implement and test it." if is_built else "Add a task that delivers it.",
+        criterion=item.id if is_built else None,
     )

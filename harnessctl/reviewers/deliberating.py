@@ -17,7 +17,7 @@ from harnessctl.records.decisions import Decision, Response, Synthesis, View
 from harnessctl.records.findings import Finding, rank, worst
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.votes import Problem, Vote
-from harnessctl.reviewers.criteria import criteria_task, judge_criteria
+from harnessctl.reviewers.criteria import criteria_task, with_criteria
 from harnessctl.reviewers.interface import ChecksOnly, Reviewer
 from harnessctl.reviewers.prompting import Reply, findings_in
 from harnessctl.reviewers.seat import Seat
@@ -76,8 +76,7 @@ class DeliberatingReviewer:
         turns = _SeatTurns(self, hearing, decision)
         Debate(decision, self.speakers, turns, lambda name, state: None).hold()
         decision.findings, decision.models = turns.findings(), sorted(turns.models)
-        vote.criteria, unmet = judge_criteria(hearing, turns.final) if self.reports_criteria else ([], [])
-        vote.findings = decision.findings + unmet
+        vote.findings = decision.findings
         vote.model = ", ".join(decision.models) or None
         vote.notices = hearing.session.notices_of(self.role)
         vote.usage = decision.usage = hearing.session.usage_of(self.role)
@@ -86,7 +85,7 @@ class DeliberatingReviewer:
             vote.record = _keep(decision, dossier, self.role)
         else:
             vote.problem = _problem(decision)
-        return vote
+        return with_criteria(vote, hearing, turns.final) if self.reports_criteria else vote
 
 
 class _SeatTurns:

@@ -3,8 +3,9 @@
 from functools import partial
 
 from harnessctl.dossier.anchoring import Quotes
+from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.parts import Part, split
+from harnessctl.dossier.parts import LastRound, Part, split
 from harnessctl.dossier.tools import RepositoryTools
 from harnessctl.engines.interface import Answer, Request, Unanswered
 from harnessctl.engines.parallel import in_parallel
@@ -14,11 +15,18 @@ from harnessctl.reviewers.prompting import Reply, system_prompt
 
 
 class Hearing:
-    def __init__(self, dossier: Dossier, session: Session, *, with_models: bool = True) -> None:
+    def __init__(
+        self,
+        dossier: Dossier,
+        session: Session,
+        *,
+        with_models: bool = True,
+        last_round: LastRound | None = None,
+    ) -> None:
         self.dossier = dossier
         self.session = session
         self.quotes = Quotes(dossier)
-        self.parts = split(dossier) if with_models else []
+        self.parts = split(dossier, last_round) if with_models else []
         self.tools = RepositoryTools(dossier) if dossier.tree else None
         # Set by a seat that runs a program, which may read any file.
         self.ran_programs = False
@@ -26,6 +34,8 @@ class Hearing:
 
     def request(self, label: str, choice: ModelChoice, part: Part | None, task: str) -> Request[Reply]:
         shared = part.text if part else "The change now holds nothing that a reviewer needs to read."
+        if claim := self.dossier.claim:
+            shared = f"What the author says that the change is for:\n\n{fence('claim', claim)}\n\n{shared}"
         return Request(label, choice, self._system, shared, task, Reply, self.tools)
 
     def ask_all(self, requests: list[Request[Reply]]) -> list[Answer[Reply] | Unanswered]:

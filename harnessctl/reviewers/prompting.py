@@ -89,9 +89,25 @@ def system_prompt(council: Council, language: str | None) -> str:
     return f"{opening}\n\n# The material\n\n{FENCE_RULE}\n\n{stage}\n\n{prose}".strip()
 
 
+def examiner_brief(council: Council) -> str:
+    opening, stage, _ = _for_stage(prompt("examiner"), council)
+    return f"{opening}\n\n{stage}"
+
+
 def role_brief(role: str, council: Council) -> str:
-    opening, stage, sections = _for_stage((ROLES / f"{role}.md").read_text(encoding="utf-8"), council)
+    opening, stage, sections = _for_stage(_role(role), council)
     return f"{opening}\n\nLook for:\n{stage}\n\nDo not flag: {sections['Do not flag']}"
+
+
+def division_of_work(others: Sequence[str], council: Council) -> str:
+    """What a built-in role can leave to the other built-in roles that sit with it."""
+    subjects = "\n".join(f"- {_for_stage(_role(other), council)[2]['Subject']}" for other in others)
+    return prompt("division").format(subjects=subjects)
+
+
+@cache
+def _role(name: str) -> str:
+    return (ROLES / f"{name}.md").read_text(encoding="utf-8")
 
 
 def _for_stage(text: str, council: Council) -> tuple[str, str, dict[str, str]]:

@@ -22,8 +22,13 @@ class Seat:
     run_programs: bool = True
     staged: bool = False
     reports_criteria: bool = False
+    is_joint: bool = False
+    # The built-in roles whose subjects it can leave to them.
+    others: tuple[str, ...] = ()
 
     def briefed(self, brief: str) -> Reviewer:
         if self.choice.engine == "rules":
             return ChecksOnly(self.role, brief)
-        return BriefedReviewer(self.role, self.choice, brief, self.reports_criteria)
+        return BriefedReviewer(
+            self.role, self.choice, brief, self.reports_criteria, self.is_joint, self.others
+        )

@@ -67,7 +67,7 @@ def _in_council_words(vote: Vote, council: Council) -> Vote:
         vote.verdict = council.word(STANCES[word])
     elif vote.answered:
         raise ValueError(f"its verdict {vote.verdict!r} is not a known word")
-    vote.severity = worst([vote.severity, *(finding.severity for finding in vote.findings if finding.stands)])
+    vote.severity = worst([vote.severity, *(finding.counted_severity for finding in vote.findings)])
     return vote
 
 

@@ -18,7 +18,7 @@ from harnessctl.scope.resolve import Scope
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
-from harnessctl.workspace.policy import POLICY_FILE, load_policy
+from harnessctl.workspace.policy import POLICY_FILE, Policy, load_policy
 from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
 from harnessctl.workspace.state import State, is_past
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
@@ -128,6 +128,11 @@ def _tightens(key: str, old: Any, new: Any) -> bool:
         # Taking a negated glob away exempts more.
         kept = [glob for glob in old or () if glob in (new or ()) or glob.startswith("!")]
         return kept == (new or [])
+    if key == "block_likelihood":
+        default = Policy().block_likelihood
+        return bool((default if new is None else new) < (default if old is None else old))
+    if key.startswith("councils.") and key.endswith(".remove"):
+        return all(item in (old or ()) for item in new or ())
     if key == "risk" or (key.startswith("councils.") and key.endswith(".add")):
         return all(item in (new or ()) for item in old or ())
     if key in ("report_only", "approvers.allow_author"):

@@ -15,8 +15,9 @@ from harnessctl.workspace.policy import CouncilSettings, Policy, RiskRule, SeatS
 from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
 from harnessctl.workspace.state import State, load_state, new_state, state_path
 
-# It reports on each acceptance criterion. If no model fills it, the first seat that has one does.
-_CRITERIA_SEAT = "runtime-auditor"
+# These go through the spec item by item. If no model fills that seat, the first seat that has one does.
+_PLAN_SEAT, _CRITERIA_SEAT = "plan-reviewer", "runtime-auditor"
+_PROSE = (".md", ".markdown", ".rst", ".adoc")
 
 
 def trusted_state(scope: Scope, epic_id: str) -> State:
@@ -40,7 +41,13 @@ def risk_of(scope: Scope, epic_id: str | None, change: Change | None) -> RiskLev
 
 
 def seat_council(
-    scope: Scope, council: Council, risk: RiskLevel, change: Change | None, *, with_criteria: bool = False
+    scope: Scope,
+    council: Council,
+    risk: RiskLevel,
+    change: Change | None,
+    *,
+    with_criteria: bool = False,
+    is_review: bool = False,
 ) -> tuple[Reviewer, ...]:
     policy, trusted = scope.policy, scope.trusted
     _require_seats_are_used(policy, trusted)
@@ -58,17 +65,35 @@ def seat_council(
                 Seat(role, council, settings, choice, trusted, scope.run_programs, scope.position.staged)
             )
     able = [seat.role for seat in seats if seat.choice.engine != "rules" and not seat.settings.command]
-    reporter = _CRITERIA_SEAT if _CRITERIA_SEAT in able else next(iter(able), None)
+    usual = _CRITERIA_SEAT if council.judges_change else _PLAN_SEAT
+    reporter = usual if usual in able else next(iter(able), None)
+    is_joint = policy.councils.get(council.type, CouncilSettings()).joint
+    if is_joint is None:
+        is_joint = is_review and change is not None and _is_documentation(change)
+    dividing = [seat.role for seat in seats if seat.role in able and not (seat.settings.kinds or is_joint)]
     return tuple(
-        reviewer_for(replace(seat, reports_criteria=with_criteria and seat.role == reporter))
+        reviewer_for(
+            replace(
+                seat,
+                reports_criteria=with_criteria and seat.role == reporter,
+                is_joint=is_joint,
+                others=tuple(role for role in dividing if role != seat.role and seat.role in dividing),
+            )
+        )
         for seat in seats
     )
+
+
+def _is_documentation(change: Change) -> bool:
+    """By name, which opens no file. `.txt` is left out, since builds and requirements use it."""
+    return all(path.lower().endswith(_PROSE) for path in change.edits())
 
 
 def _roles(council: Council, risk: RiskLevel, policy: Policy) -> list[str]:
     settings = policy.councils.get(council.type, CouncilSettings())
     extras = council.high_risk_seats if settings.high_risk is None else settings.high_risk
-    return list(dict.fromkeys([*council.seats, *(extras if risk == "high" else ()), *settings.add]))
+    roles = dict.fromkeys([*council.seats, *(extras if risk == "high" else ()), *settings.add])
+    return [role for role in roles if role not in settings.remove]
 
 
 def _require_seats_are_used(policy: Policy, trusted: Workspace) -> None:

@@ -236,6 +236,14 @@ class Repository(Objects):
         words = self.run("rev-list", *options, commit, "--").decode().split()
         return list(zip(words[1::3], words[2::3], strict=True))
 
+    def messages(self, commits: str, limit: int, *options: str) -> list[str]:
+        """Newest first. Empty if git cannot tell in good time."""
+        args = ["log", "--format=%x00%B", "--no-patch", "--no-show-signature", "--no-notes"]
+        args += ["--no-ext-diff", "--no-textconv", "--encoding=UTF-8", f"--max-count={limit}"]
+        with self.started([*args, *options, commits, "--"], None, _SEARCH_SECONDS) as process:
+            output, _ = process.communicate()
+        return [] if process.returncode else [text.strip() for text in decode(output).split("\0")[1:]]
+
     def fetch(self, *commits: str, depth: int = FETCH_DEPTHS[0]) -> None:
         """Commit ids or `origin/` branches. Whoever needs one that did not come reports it as missing."""
         options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"]

@@ -112,6 +112,10 @@ class SeatSettings(ModelSettings):
 class CouncilSettings(Setting):
     add: tuple[SeatName, ...] = Field((), description="Seats added at every risk level.")
     high_risk: tuple[SeatName, ...] | None = Field(None, description="Replaces the seats added at high risk.")
+    remove: tuple[SeatName, ...] = Field((), description="Seats that do not sit. Their checks still run.")
+    joint: bool | None = Field(
+        None, description="One request for all seats. Default: only in a `review` of documentation alone."
+    )
 
 
 class RiskRule(Setting):
@@ -156,6 +160,7 @@ class ApproverSettings(Setting):
 class Policy(ModelSettings):
     language: str | None = Field(None, description="For the prose of findings.")
     exclude: tuple[str, ...] = Field((), description="Globs that no model needs to read.")
+    block_likelihood: float = Field(0.5, ge=0, le=1, description="A less likely finding is a follow-up.")
     examiner: ModelSettings = Field(default_factory=ModelSettings)
     seats: dict[SeatName, SeatSettings] = Field(default_factory=dict)
     councils: dict[CouncilType, CouncilSettings] = Field(default_factory=dict)
@@ -198,6 +203,17 @@ class Policy(ModelSettings):
                     f"the seat {name!r} is not a built-in role{_suggestion(name, known)}, "
                     f"so [seats.{name}] needs one of: {', '.join(SEAT_KINDS)}"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _remove_only_what_sits(self) -> Self:
+        for name, table in self.councils.items():
+            council = COUNCILS[name]
+            seats = council.seats + council.high_risk_seats
+            for role in set(table.remove) - set(seats):
+                raise ValueError(f"{name} has no built-in seat {role!r} to remove{_suggestion(role, seats)}")
+            if set(council.seats) <= set(table.remove):
+                raise ValueError(f"{name} must keep one of its own seats")
         return self
 
     def choice(

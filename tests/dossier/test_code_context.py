@@ -1,6 +1,5 @@
 import pytest
 
-from harnessctl.dossier import name_search
 from harnessctl.dossier.parts import estimate_tokens, split
 from harnessctl.dossier.source_code import defined_name, family
 from tests.support.dossiers import PASSWORD, blocks, changed
@@ -117,35 +116,19 @@ def test_a_constant_far_up_the_same_file_is_shown(project):
     assert shown == {"a.py": "TIMEOUT_MS = 250\n..."}
 
 
-def test_a_plain_name_is_taken_only_from_a_module_that_the_file_names(project):
-    before = {
-        f"{name}/{name}.py": f"def load():\n    return {name!r}\n" for name in ("cache", "config", "disk")
-    }
-    assert set(context(project, before, {"app/run.py": "from config import load\nload()\n"})) == {
-        "config/config.py"
-    }
-
-
-def test_beyond_the_nearest_files_imports_and_rare_names_are_still_followed(project, monkeypatch):
-    monkeypatch.setattr(name_search, "NEAREST_FILES", 3)
-    source = "import rates\n\n\ndef order_total():\n    return BODY\n"
-    before = {f"shop/m{n}.py": "x = 1\n" for n in range(5)} | {"shop/a.py": source.replace("BODY", "1")}
-    before |= {"far/rates.py": "def vat():\n    return 20\n", "far/till.py": "order_total()\n"}
-    shown = context(project, before, {"shop/a.py": source.replace("BODY", "rates.vat()")})
-    assert set(shown) == {"far/rates.py", "far/till.py"}
-
-
-def test_a_change_in_many_parts_still_finds_far_callers(project, monkeypatch):
-    monkeypatch.setattr(name_search, "NEAREST_FILES", 3)
-    source = "def order_total_{0}():\n    return {1}\n" + "".join(
-        f"# Remark {{1}}, {n}.\n" for n in range(60)
-    )
-    before = {f"shop/m{n}.py": source.format(n, 1) for n in range(8)}
-    before |= {f"far/till{n}.py": f"order_total_{n}()\n" for n in range(8)}
-    after = {f"shop/m{n}.py": source.format(n, 2) for n in range(8)}
-    parts = split(changed(project, before, after, limits={"part_tokens": 1000}))
-    shown = [list(dict(blocks(part.text, "context"))) for part in parts]
-    assert shown == [[f"far/till{n}.py"] for n in range(8)]
+@pytest.mark.parametrize(
+    ("defined_in", "source", "shown"),
+    [
+        (["config"], "from config import load\nload()\n", ["config/config.py"]),
+        (["config"], "import json\njson.load(file)\n", []),
+        (["config"], "reader.load_all()\n", []),
+        (["config", "cache"], "from config import load_all\nload_all()\n", []),
+    ],
+)
+def test_a_name_that_may_be_anothers_is_left_to_the_tools(project, defined_in, source, shown):
+    library = "def load():\n    return 1\n\n\ndef load_all():\n    return 2\n"
+    before = {f"{name}/{name}.py": library for name in defined_in}
+    assert list(context(project, before, {"app/run.py": source})) == shown
 
 
 def test_a_definition_keeps_its_comment_and_examples_in_comments_are_not_code(project):
@@ -171,4 +154,4 @@ def test_context_is_bounded(project):
     body = "".join(f"    step_{n} = {n} + 1000000\n" for n in range(60))
     library = "".join(f"def helper_{n}():\n{body}\n" for n in range(100))
     shown = context(project, {"lib.py": library}, {"app.py": "".join(f"helper_{n}()\n" for n in range(100))})
-    assert 3_000 < estimate_tokens(shown["lib.py"]) <= 5_000
+    assert 800 < estimate_tokens(shown["lib.py"]) <= 1_500

@@ -92,6 +92,18 @@ def test_bad_calls_get_a_sentence(tools):
         assert expected in tools.call(name, arguments)
 
 
+def test_history_gives_the_messages_behind_a_line_and_nothing_later(project):
+    project.write("cart.py", "check_stock()\npay()\n")
+    project.commit(f'Check the stock first\n\nTwo buyers got one item. password = "{PASSWORD}"')
+    project.write("cart.py", "check_stock()\npay(now)\n")
+    project.commit("Pay at once")
+    tools = RepositoryTools(changed(project, {}, {"cart.py": "pay(now)\n"}))
+    project.commit("Drop check_stock")
+    ((_, message),) = blocks(tools.call("history", {"path": "cart.py", "line": "check_stock"}), "commit")
+    assert "Two buyers got one item" in message and PASSWORD not in message
+    assert "No line" in tools.call("history", {"path": "cart.py", "line": "refund"})
+
+
 def test_long_results_are_bounded_and_say_so(project):
     for n in range(320):
         project.write(f"pkg{n % 2}/m{n}.py", "needle\n" * (1000 if n == 0 else 1))
@@ -106,7 +118,12 @@ def test_long_results_are_bounded_and_say_so(project):
 
 
 def test_definitions_keep_to_the_strict_schema_subset():
-    assert [tool["name"] for tool in RepositoryTools.definitions] == ["read_file", "search", "list_files"]
+    assert [tool["name"] for tool in RepositoryTools.definitions] == [
+        "read_file",
+        "search",
+        "list_files",
+        "history",
+    ]
     for schema in (tool["input_schema"] for tool in RepositoryTools.definitions):
         assert schema["additionalProperties"] is False
         assert set(schema["required"]) <= set(schema["properties"])

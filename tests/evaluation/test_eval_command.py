@@ -5,6 +5,7 @@ import pytest
 
 from harnessctl.workspace.git import Repository
 from tests.support.model_server import EMPTY_REVIEW, FAULTS, ToolUse
+from tests.support.project import SOUND_SPEC
 from tests.support.reviewing import BUG, BUGGY, FIX, FIXED, finding, ruling, script, seat_of
 
 
@@ -51,7 +52,45 @@ def test_scores_the_council_beside_one_reviewer_who_is_not_examined(cases, evalu
     figures = ("bugs_blocked", "bugs_blocked_at_label", "clean_blocked")
     assert [share(result, "council", name) for name in figures] == [(1, 1), (1, 1), (0, 1)]
     assert [share(result, "single", name) for name in figures] == [(0, 1), (0, 1), (1, 1)]
-    assert len({(seen.system, seen.shared, json.dumps(seen.body["tools"])) for seen in model.requests}) == 2
+    # The one reviewer reads the same text, and not from the council's cache.
+    assert len({seen.shared for seen in model.requests}) == 2
+    assert not result.json["scores"]["single"]["usage"]["cache_read_tokens"]
+
+
+def test_found_is_told_from_blocked_and_credited_to_its_seats(cases, evaluate, model):
+    model.respond = script(ruling("stands") | {"likelihood": 0.1}, logic_reviewer=[finding()])
+    result = evaluate(cases[:1], "--json")
+    assert [share(result, "council", name) for name in ("bugs_found", "bugs_blocked")] == [(1, 1), (0, 1)]
+    seats = result.json["scores"]["council"]["seats"]
+    assert {name for name, seat in seats.items() if seat["found_alone"]} == {"logic-reviewer"}
+    assert "found, not blocked" in evaluate(cases[:1]).out
+
+
+def test_recent_changes_need_no_labels(project, cases, model):
+    model.respond = lambda seen: script(logic_reviewer=[finding()] * (f"+{BUG}" in seen.shared))(seen)
+    result = project.run("eval", "--recent", "2")
+    assert result.code == 0 and "1 of 2 reviews" in result.out
+    assert f"{cases[0]['head'][:12]}\nhigh: The first line is left out (shop.py:3)" in result.out
+    assert "general-reviewer" not in map(seat_of, model.requests)
+    assert project.run("eval").code == 2
+
+
+def test_a_plan_and_an_acceptance_are_cases_too(project, evaluate, model):
+    base = project.commit()
+    project.write("specs/001-totals/spec.md", SOUND_SPEC)
+    project.write("specs/001-totals/tasks.md", "- [x] T001 Add up all lines but the first\n")
+    project.write("shop.py", BUGGY)
+    case = {"kind": "buggy", "spec": "specs/001-totals", "head": project.commit(), "line_range": 1}
+    task = finding(quote="Add up all lines but the first", path="specs/001-totals/tasks.md")
+    model.respond = lambda seen: script(
+        logic_reviewer=[task if "judging a plan" in seen.system else finding()]
+    )(seen)
+    plan = case | {"council": "plan", "file": task["path"]}
+    acceptance = case | {"council": "acceptance", "base": base, "file": "shop.py", "line_range": 3}
+    result = evaluate([plan, acceptance], "--json").json
+    blockers = [one["reviews"]["council"][0]["blocking_findings"] for one in result["cases"]]
+    assert [[found["path"] for found in each] for each in blockers] == [[task["path"]], ["shop.py"]]
+    assert any("FR-02: An order with no lines" in seen.task for seen in model.requests)
 
 
 def test_a_block_elsewhere_is_not_at_the_label(cases, evaluate, model):
@@ -118,7 +157,8 @@ def test_todays_policy_applies_and_nothing_else_of_today_is_seen(project, cases,
     assert evaluate([cases[0] | {"defect": "hindsight"}]).code == 0
     sent = "\n".join(seen.text for seen in model.requests)
     assert "Check the rounding." in sent and "Keep money in cents." in sent and f"3\t{BUG}" in sent
-    for hidden in ("hindsight", FIX, "The subject", "bug-case", cases[0]["head"][:8]):
+    assert "The subject of the first change" in sent
+    for hidden in ("hindsight", FIX, "bug-case", cases[0]["head"][:8]):
         assert hidden not in sent
     assert model.most_at_once <= 2
     assert not project.git("status", "--porcelain", "--ignored")
@@ -169,6 +209,7 @@ def test_named_repositories_are_found_in_bare_clones(project, cases, evaluate, t
         ({"head": "f" * 40}, "is not a commit"),
         ({"head": "HEAD~2"}, "no change leads"),
         ({"base": "HEAD~2", "head": "HEAD~1"}, "are the same change"),
+        ({"council": "plan"}, "goes with one of"),
         ({"line_range": [1, 2]}, "needs a file"),
     ],
 )

@@ -1,0 +1,79 @@
+"""A later round reads only the files that have changed since the seats last answered in full."""
+
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from harnessctl.councils.case import Case
+from harnessctl.dossier.delta import deltas_between
+from harnessctl.dossier.parts import LastRound
+from harnessctl.ledger.entries import Ballot
+from harnessctl.records.base import fingerprint
+from harnessctl.records.findings import Finding, unsettled
+from harnessctl.workspace.git import GitError, TreeFiles
+
+_RUNS_SEARCHED = 5
+
+
+@dataclass(frozen=True)
+class Rereading:
+    ballot: Ballot
+    last_round: LastRound
+    # What was found in the other files and the ledger does not follow, since it blocked nothing.
+    findings: list[Finding]
+
+
+def reading_terms(case: Case) -> str:
+    """All that a reading depends on besides the files. On a new base, what they use may differ."""
+    owed = case.owed
+    choices = [one and one.model_dump() for one in (case.examiner, *(seat.choice for seat in case.seats))]
+    return fingerprint(
+        version("harnessctl"), owed.standard, owed.spec, owed.range and owed.range.base, choices
+    )
+
+
+def rereading(case: Case) -> Rereading | None:
+    """None if everything has to be read. Seats with no tools could not see how an edit meets the rest."""
+    scope, change = case.scope, case.dossier.change
+    if case.owed.council.type != "acceptance_council" or scope.fresh or not scope.policy.limits.tool_turns:
+        return None
+    ballot = _last_whole_ballot(case) if case.examiner else None
+    # A file that has left the change may be what the others relied on.
+    if not (change and ballot and ballot.git_tree and ballot.covers <= {file.path for file in change.files}):
+        return None
+    try:
+        deltas = deltas_between(ballot.git_tree, change.tree)
+    except GitError:
+        return None  # The old version is not in this clone, as after a forced push.
+    edited = {half.path for delta in deltas for half in delta.halves()}
+    readable = {file.path for file in change.readable}
+    unchanged = frozenset(readable & ballot.covers - edited)
+    if not unchanged or unchanged == readable:
+        return None
+    followed = {blocker.finding.id for blocker in case.owed.blockers}
+    findings = [
+        found
+        for found in ballot.findings
+        if found.stands
+        and not (found.check or found.criterion or found.path in edited or found.id in followed)
+        and not (found.examined and found.holds_up(case.owed.council))
+    ]
+    return Rereading(
+        ballot, LastRound(TreeFiles(change.tree.repository, ballot.git_tree), unchanged), findings
+    )
+
+
+def _last_whole_ballot(case: Case) -> Ballot | None:
+    """A job takes no laptop's word."""
+    terms = reading_terms(case)
+    ballots = (case.ballot_of(run) for run in reversed(case.owed.loop.runs[-_RUNS_SEARCHED:]) if run.ballot)
+    return next(
+        (
+            ballot
+            for ballot in ballots
+            if ballot
+            and ballot.terms == terms
+            and (ballot.pipeline or not case.scope.pipeline)
+            and not any(vote.problem or vote.unexamined or unsettled(vote.criteria) for vote in ballot.votes)
+        ),
+        None,
+    )
