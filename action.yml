@@ -14,6 +14,9 @@ inputs:
   strict:
     description: Set to `true` to fail on a release with conditions.
     default: "false"
+  report-only:
+    description: Set to `true` to record and comment as usual, and never fail. It satisfies no gate.
+    default: "false"
   junit:
     description: JUnit XML files to take as evidence, one a line.
   directory:
@@ -125,6 +128,7 @@ runs:
         ENGINE: ${{ inputs.engine }}
         MODEL: ${{ inputs.model }}
         STRICT: ${{ inputs.strict }}
+        REPORT_ONLY: ${{ inputs.report-only }}
         JUNIT: ${{ inputs.junit }}
         NAME: ${{ inputs.name }}
         WORKFLOW: ${{ inputs.workflow }}
@@ -151,6 +155,7 @@ runs:
           if [ -n "$file" ]; then flags+=("--junit=$file"); fi
         done <<<"$JUNIT"
         if [ "$STRICT" != false ]; then flags+=(--strict); fi
+        if [ "$REPORT_ONLY" = true ]; then flags+=(--report-only); fi
         if [ "$LIST" = true ]; then flags+=(--list); fi
         "$GITHUB_ACTION_PATH/scripts/harnessctl" ci "${flags[@]}"
 

@@ -26,7 +26,11 @@ def failing(scope: Scope) -> list[Verdict]:
         due = [run.epic_id for run in plan_for(scope).runs if run.council.type == "acceptance_council"]
         epics = dict.fromkeys(filter(None, [*due, *_uncommitted_epics(scope)]))
         verdicts = [api.run_council("acceptance", epic_id, scope) for epic_id in epics]
-        return [verdict for verdict in verdicts or [api.review(scope)] if not verdict.passed]
+        return [
+            verdict
+            for verdict in verdicts or [api.review(scope)]
+            if not (verdict.passed or verdict.report_only)
+        ]
     except NoChange:
         return []
 

@@ -80,8 +80,10 @@ class Job:
         return plan
 
     def judge(self) -> Outcome:
-        outcome, settings = Outcome(), self._settings
+        settings = self._settings
+        outcome = Outcome(report_only=settings.options.report_only)
         try:
+            outcome.report_only = self.scope.report_only
             with self._recording(outcome):
                 self._obey_waiting_commands()
                 for run, result in self.plan.carry_out(partial(judging.judge, votes=settings.votes)):

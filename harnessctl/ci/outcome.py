@@ -16,6 +16,7 @@ class Outcome:
     verdicts: list[Verdict] = field(default_factory=list)
     codes: list[ExitCode] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    report_only: bool = False
 
     @property
     def exit_code(self) -> ExitCode:
@@ -23,11 +24,16 @@ class Outcome:
             (code for code in _WORST_FIRST if code in self.codes), max(self.codes, default=ExitCode.PASSED)
         )
 
+    @property
+    def enforced_code(self) -> ExitCode:
+        return ExitCode.PASSED if self.report_only else self.exit_code
+
     def add(self, verdict: Verdict, *, strict: bool) -> None:
         self.verdicts.append(verdict)
         self.codes.append(verdict.exit_code(strict))
 
     def fail(self, error: HarnessError, run: PlannedRun | None = None) -> None:
         council, epic_id = run or (COUNCILS["acceptance_council"], None)
-        self.verdicts.append(unjudged(council, epic_id, error))
+        verdict = unjudged(council, epic_id, error)
+        self.verdicts.append(verdict.model_copy(update={"report_only": self.report_only}))
         self.codes.append(error.exit_code)

@@ -47,6 +47,8 @@ def page(
 
 
 def _next_step(outcome: Outcome, head: str) -> str:
+    if outcome.report_only:
+        return "Nothing, since this check is not enforcing. If it were, it would stop this change."
     if (
         all(verdict.passed or verdict.awaits_approval for verdict in outcome.verdicts)
         and outcome.exit_code is ExitCode.ESCALATED
@@ -98,5 +100,5 @@ def outputs(outcome: Outcome) -> dict[str, str]:
     return {
         "verdict": deciding[-1].verdict if deciding else NOT_REVIEWED,
         "severity": worst(verdict.severity for verdict in outcome.verdicts),
-        "exit-code": str(int(outcome.exit_code)),
+        "exit-code": str(int(outcome.enforced_code)),
     }

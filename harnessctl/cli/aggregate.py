@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import Judging, strict_flag, with_options
+from harnessctl.cli.judging import Judging, report_only_flag, strict_flag, with_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import ReportFile, report_flag
 from harnessctl.records.errors import ExitCode
@@ -16,6 +16,7 @@ from harnessctl.records.errors import ExitCode
 @click.argument("epic")
 @click.option("--votes", type=Path, metavar="DIR", help="Default: the epic's votes folder, except in CI.")
 @strict_flag
+@report_only_flag
 @report_flag
 @with_options
 def aggregate(
@@ -28,5 +29,7 @@ def aggregate(
     output: Output,
 ) -> ExitCode:
     """Roll up vote files that were made elsewhere into EPIC's verdict. Runs the checks; calls no model."""
-    judging = Judging(council_type, epic, options, output, reports, strict, aggregating=True)
+    judging = Judging(
+        council_type, epic, options, output, reports, strict, aggregating=True, can_report_only=True
+    )
     return judging.run(lambda scope: api.aggregate(council_type, epic, scope, votes=votes))

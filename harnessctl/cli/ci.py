@@ -10,7 +10,7 @@ from harnessctl.ci import judging, presentation, runner
 from harnessctl.ci.commands import command_in
 from harnessctl.ci.job import Job, Settings, obey_on_github
 from harnessctl.ci.outcome import Outcome
-from harnessctl.cli.judging import engine_flag, model_flag, strict_flag, with_options
+from harnessctl.cli.judging import engine_flag, model_flag, report_only_flag, strict_flag, with_options
 from harnessctl.cli.output import Output, problems_of
 from harnessctl.forges import github
 from harnessctl.forges.services import current_service
@@ -34,6 +34,7 @@ from harnessctl.workspace.root import find_workspace
 @click.option("--only-epic", "epics", multiple=True, metavar="ID", help="Only write the votes on this epic.")
 @click.option("--votes", type=Path, metavar="DIR", help="Aggregate the votes that other jobs wrote.")
 @strict_flag
+@report_only_flag
 @with_options
 def ci(
     name: str,
@@ -88,7 +89,7 @@ def ci(
         lambda: _print(outcome, strict),
         problems=problems_of(*outcome.verdicts),
     )
-    return outcome.exit_code
+    return outcome.enforced_code
 
 
 def _print(outcome: Outcome, strict: bool) -> None:

@@ -3,14 +3,21 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import Judging, show_preview, strict_flag, with_model_flags, with_options
+from harnessctl.cli.judging import (
+    Judging,
+    report_only_flag,
+    show_preview,
+    strict_flag,
+    with_model_flags,
+    with_options,
+)
 from harnessctl.cli.output import Output, problem
 from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict, exit_code_for
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_votes
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.resolve import Scope, resolve
 
 _WORST_FIRST = (ExitCode.BLOCKED, ExitCode.INCOMPLETE, ExitCode.REVISE, ExitCode.PASSED)
 
@@ -23,6 +30,7 @@ _WORST_FIRST = (ExitCode.BLOCKED, ExitCode.INCOMPLETE, ExitCode.REVISE, ExitCode
 )
 @with_model_flags
 @strict_flag
+@report_only_flag
 @report_flag
 @with_options
 def council(
@@ -43,7 +51,8 @@ def council(
     if only:
         refuse_reports(reports, "--only")
         with LiveProgress(not output.is_json) as progress:
-            written = api.run_seats(council_type, epic, only, options, progress=progress)
+            scope = resolve(options)
+            written = api.run_seats(council_type, epic, only, scope, progress=progress)
         votes = list(written.values())
         output.emit(
             {"votes": votes, "paths": list(written)},
@@ -52,10 +61,10 @@ def council(
         )
         unread = any(file.status == "unread" for file in votes[0].files)
         codes = [exit_code_for(vote.verdict, strict) for vote in votes] + [ExitCode.INCOMPLETE] * unread
-        return min(codes, key=_WORST_FIRST.index)
+        return None if scope.report_only else min(codes, key=_WORST_FIRST.index)
 
     def sit(scope: Scope) -> Verdict:
         with LiveProgress(not output.is_json) as progress:
             return api.run_council(council_type, epic, scope, progress=progress)
 
-    return Judging(council_type, epic, options, output, reports, strict).run(sit)
+    return Judging(council_type, epic, options, output, reports, strict, can_report_only=True).run(sit)

@@ -14,7 +14,7 @@ from harnessctl.cli.output import Output, problems_of, reporting, table
 from harnessctl.cli.report_files import ReportFile, check_report_paths
 from harnessctl.councils.outputs import verdict_path
 from harnessctl.records.councils import council_named
-from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 from harnessctl.records.text import inert
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.epic_view import view_epic, with_sources
@@ -53,6 +53,9 @@ _MODEL_FLAGS = (
     click.option("--dry-run", is_flag=True, help="Show seats, files and estimated cost; call no model."),
 )
 strict_flag = click.option("--strict", is_flag=True, help="Count a release with conditions as not passing.")
+report_only_flag = click.option(
+    "--report-only", is_flag=True, help="Record and report as usual, but exit 0. It satisfies no gate."
+)
 reason_flag = click.option("--reason", required=True, metavar="TEXT", help="Why; it goes on the record.")
 
 
@@ -82,6 +85,8 @@ class Judging:
     reports: Sequence[ReportFile]
     strict: bool = False
     aggregating: bool = False
+    # False for `gate` and `override`, which policy's `report_only` leaves as they are.
+    can_report_only: bool = False
 
     def run(self, reach: Callable[[Scope], Verdict]) -> ExitCode:
         council, paths = council_named(self.council), [path for _, path in self.reports]
@@ -89,17 +94,19 @@ class Judging:
         # Proves that they can be written before a model is paid, and leaves no older pass behind a crash.
         for format, path in self.reports:
             write_report(format, path, [unjudged(council, self.epic, _UNFINISHED)])
-        scope = epic_id = None
+        scope = epic_id = situation = None
         try:
             scope = resolve(self.options).naming(paths)
             epic_id = None if self.epic is None else scope.epic(self.epic)
             situation = situation_of(scope, epic_id, aggregating=self.aggregating)
             verdict = reach(scope)
         except HarnessError as error:
-            self._write_reports(
-                unjudged(council, epic_id or self.epic, error), scope if epic_id else None, None
-            )
-            raise
+            verdict = unjudged(council, epic_id or self.epic, error)
+            is_spared = self.can_report_only and isinstance(error, IncompleteError)
+            if not (is_spared and scope and scope.report_only):
+                self._write_reports(verdict, scope if epic_id else None, None)
+                raise
+            verdict.report_only = True
         written = self._write_reports(verdict, scope, situation)
         file = epic_id and verdict_path(scope.local, council, epic_id)
         self.output.emit(
@@ -108,7 +115,8 @@ class Judging:
             problems=problems_of(verdict),
             step=step_after(verdict, self.strict, situation) if written or not verdict.passed else None,
         )
-        return verdict.exit_code(self.strict) or (ExitCode.PASSED if written else ExitCode.BAD_INPUT)
+        code = ExitCode.PASSED if verdict.report_only else verdict.exit_code(self.strict)
+        return code or (ExitCode.PASSED if written else ExitCode.BAD_INPUT)
 
     def _write_reports(self, verdict: Verdict, scope: Scope | None, situation: Situation | None) -> bool:
         written = True

@@ -34,6 +34,8 @@ COMMANDS: dict[str, str] = {
     "ledger": "Show, publish and import the record of runs and decisions.",
     "ci": "Run the councils that a CI event calls for, and publish the results.",
     "report": "Write an epic's verdicts as HTML, Markdown, SARIF and more.",
+    "stats": "Count what was stopped, what became of blockers, and the cost.",
+    "attest": "Write an in-toto statement for content that has passed.",
     "trace": "Follow each requirement to its tasks, files and tests.",
     "eval": "Measure the council on labelled commits from your own history.",
     "deliberate": "Put a question to council members or advisors.",

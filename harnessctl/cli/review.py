@@ -3,7 +3,14 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import Judging, show_preview, strict_flag, with_model_flags, with_options
+from harnessctl.cli.judging import (
+    Judging,
+    report_only_flag,
+    show_preview,
+    strict_flag,
+    with_model_flags,
+    with_options,
+)
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
 from harnessctl.records.councils import RISK_LEVELS
@@ -20,6 +27,7 @@ from harnessctl.scope.resolve import Scope
 @click.option("--risk-level", type=click.Choice(RISK_LEVELS, case_sensitive=False), help="Default: medium.")
 @with_model_flags
 @strict_flag
+@report_only_flag
 @report_flag
 @with_options
 def review(
@@ -41,7 +49,7 @@ def review(
             return api.review(scope, progress=progress)
 
     try:
-        return Judging("acceptance", None, options, output, reports, strict).run(sit)
+        return Judging("acceptance", None, options, output, reports, strict, can_report_only=True).run(sit)
     except NoChange as nothing:
         if not allow_empty:
             raise

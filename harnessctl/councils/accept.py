@@ -56,6 +56,9 @@ def accept(owed: Owed, ballot_of: BallotOf, need: Need = Need.FRESH, passed: Col
         owed = replace(owed, files=(), unreadable=(), results=run.results, override=run.override)
     verdict = decide(owed, ballot_of(run) if run else None)
     require_counting(owed, verdict, was_complete=bool(run and run.complete))
+    # Only a release council that is not enforcing either may build on such a run.
+    if run and verdict.passed and not verdict.override and not (need is Need.EARLIER and owed.report_only):
+        _require_enforced(owed, run)
     return verdict
 
 
@@ -68,6 +71,12 @@ def require_counting(owed: Owed, verdict: Verdict, *, was_complete: bool = True)
         raise IncompleteError("No model reviewed this, and policy does not accept the checks alone", remedy)
     if not (owed.is_complete and was_complete):
         raise _too_narrow(owed)
+
+
+def _require_enforced(owed: Owed, run: Judged) -> None:
+    if all(each.report_only for each in owed.loop.runs if each.ballot == run.ballot):
+        remedy = f"{_rerun(owed)} without --report-only, and with no report_only in policy. It replays."
+        raise IncompleteError("The verdict comes from a report-only run, which satisfies no gate", remedy)
 
 
 def _carries_over(run: Judged, owed: Owed, need: Need, passed: Collection[str]) -> bool:

@@ -34,6 +34,8 @@ def situation_of(scope: "Scope", epic_id: str | None, *, aggregating: bool = Fal
 
 def step_after(verdict: Verdict, strict: bool = False, situation: Situation | None = None) -> Step:
     """`next_step`, for a program."""
+    if verdict.report_only:
+        return Step("none", next_step(verdict, strict, situation))
     step = step_for(verdict.exit_code(strict), next_step(verdict, strict, situation))
     counts = verdict.engine != "rules" or (situation and situation.accepts_rules)
     if step.action == "none" and verdict.epic_id and counts and verdict.council_type != "release_council":
@@ -48,6 +50,9 @@ def next_step(verdict: Verdict, strict: bool = False, situation: Situation | Non
     if situation and situation.advancing:
         rerun = _command("next", target[1], *(("--", "TESTS") if COUNCILS[target[0]].judges_change else ()))
     code = verdict.exit_code(strict)
+    if verdict.report_only and not verdict.override:
+        would = "have stopped the work" if code else "have let the work pass"
+        return f"This run is not enforcing, and satisfies no gate. If it were, it would {would}."
     if code is ExitCode.PASSED:
         return _after_passing(verdict, situation, rerun)
     if verdict.awaits_approval:

@@ -74,7 +74,7 @@ def headline(verdict: Verdict) -> str:
 
 def remarks(verdict: Verdict) -> list[str]:
     """Anything that changes how far to trust the verdict word."""
-    found = []
+    found = ["report only, not enforcing"] * verdict.report_only
     if override := verdict.override:
         said = f"the council said {override.replaces}" if override.replaces else "the council had not judged"
         found += [f"an override by {override.by}", said]

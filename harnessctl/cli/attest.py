@@ -1,0 +1,69 @@
+"""`harnessctl attest`"""
+
+import json
+from pathlib import Path
+
+import click
+
+from harnessctl import api
+from harnessctl.cli.judging import strict_flag, with_options
+from harnessctl.cli.output import Output
+from harnessctl.cli.report_files import check_report_paths
+from harnessctl.councils.case import standing
+from harnessctl.records.councils import RISK_LEVELS, council_named
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.text import inert_json
+from harnessctl.reports.attestation import statement
+from harnessctl.reports.wording import headline
+from harnessctl.scope.resolve import resolve
+from harnessctl.workspace.writing import write_atomic
+
+
+@click.command()
+@click.argument("epic", required=False)
+@click.option("--council", metavar="TYPE", help="For EPIC: release, the default, or acceptance.")
+@click.option(
+    "--risk-level", type=click.Choice(RISK_LEVELS, case_sensitive=False), help="As `review` had it."
+)
+@click.option(
+    "--artifact",
+    "artifacts",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also name this file, built from the content, as a subject; repeatable.",
+)
+@click.option("--output", "-o", "path", type=Path, metavar="PATH", help="Default: standard output.")
+@strict_flag
+@with_options
+def attest(
+    epic: str | None,
+    council: str | None,
+    artifacts: tuple[Path, ...],
+    path: Path | None,
+    strict: bool,
+    options: api.Options,
+    output: Output,
+) -> None:
+    """Write an in-toto statement for EPIC or the commit --head, if it has passed. Exits as `gate` does."""
+    chosen = council_named(council or ("release" if epic else "acceptance"))
+    if not (epic or options.head):
+        raise HarnessError("Nothing is named to attest", "Name an epic, or a commit with `--head REF`.")
+    if not chosen.judges_change or not (epic or chosen.type == "acceptance_council"):
+        remedy = "Use release or acceptance with an epic, and no --council without one."
+        raise HarnessError(f"{chosen.type} does not judge this code", remedy)
+    written = [path] if path else []
+    check_report_paths(written, inputs=[*artifacts, *options.junit])
+    # An older statement must not be left for a later step to sign.
+    if path:
+        path.unlink(missing_ok=True)
+    scope = resolve(options).naming([*artifacts, *written])
+    case, verdict = standing(scope, chosen, scope.epic(epic) if epic else None)
+    if code := verdict.exit_code(strict):
+        refusal = HarnessError(f"There is nothing to attest. {headline(verdict)}", "It has to pass first.")
+        refusal.exit_code = code
+        raise refusal
+    document = statement(case, verdict, artifacts)
+    if path:
+        write_atomic(path, json.dumps(document, indent=2) + "\n")
+    output.emit(document, f"Wrote {path}. {headline(verdict)}" if path else inert_json(document))

@@ -1,0 +1,86 @@
+import hashlib
+import json
+
+from tests.support.model_server import FAULTS
+from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, script, start_change
+
+POLICY = ".harness/policy.toml"
+
+
+def test_a_statement_names_the_commit_the_models_and_each_exception(project, model):
+    policy = project.write(POLICY, 'fallback_models = ["claude-opus-5-6"]\n')
+    project.commit()
+    start_change(project)
+    policy.write_text(f'{policy.read_text()}exclude = ["vendor/"]\n')
+    project.commit()
+    archive = project.write("shop.tar", "built")
+    attest = ("attest", "--head", "HEAD", "--artifact", archive, "-o", "statement.json")
+    assert project.run(*attest).code == 4
+
+    objecting = script(logic_reviewer=[finding()])
+    model.respond = lambda seen: objecting(seen) if "opus" in seen.model else FAULTS["refusal"]
+    name = project.run("review", "--head", "HEAD", "--json").json["blocking_findings"][0]["id"]
+    stale = project.write("statement.json", "{}")
+    assert (project.run(*attest).code, stale.exists()) == (1, False)
+
+    assert project.run("waive", name, "--reason", "A header").code == 0
+    assert project.run("approve", "--reason", "Not ours").code == 0
+    project.git("add", ".harness")
+    project.git("commit", "--quiet", "--message", "Waive it")
+    head = project.git("rev-parse", "HEAD")
+    assert project.run("review", "--head", "HEAD").code == 0
+    assert project.run(*attest).code == 0
+    statement = project.read_json("statement.json")
+    source, built = (subject["digest"] for subject in statement["subject"])
+    assert (source["gitCommit"], built["sha256"]) == (head, hashlib.sha256(b"built").hexdigest())
+    predicate = statement["predicate"]
+    assert predicate["policy"]["sha256"] == hashlib.sha256(policy.read_bytes()).hexdigest()
+    assert {seat["model"] for seat in predicate["review"]["reviewers"]} == {"claude-opus-5-6"}
+    assert ("shop.py", "reviewed") in [
+        (file["path"], file["status"]) for file in predicate["review"]["files"]
+    ]
+    assert [waiver["finding"]["id"] for waiver in predicate["waivers"]] == [name]
+    assert "Not ours" in [approval["reason"] for approval in predicate["approvals"]]
+    assert "prices[1:]" not in json.dumps(statement)
+
+
+def test_a_report_only_pass_satisfies_nothing_until_it_is_replayed(project, model):
+    epic = project.sound_epic()
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="VERIFY", base_commit=project.commit())
+    start_change(project, FIXED)
+    finish_tasks(project, epic)
+    shadow = project.run("council", "acceptance", epic, "--report-only", "--json").json
+    assert (shadow["verdict"], shadow["report_only"]) == ("PASS", True)
+    for command in (
+        ("gate", "acceptance", epic),
+        ("state", "transition", epic, "DONE"),
+        ("attest", epic, "--council", "acceptance"),
+    ):
+        refused = project.run(*command)
+        assert (refused.code, "report-only run" in refused.err) == (4, True)
+
+    assert project.run("council", "release", epic).code == 1
+    model.reset()
+    assert (project.run("council", "acceptance", epic).code, model.requests) == (0, [])
+    assert project.run("gate", "acceptance", epic).code == 0
+
+    # The new file outdates the receipts, so this fails.
+    project.write(POLICY, "report_only = true\n")
+    assert [project.run(command, "acceptance", epic).code for command in ("council", "gate")] == [0, 1]
+
+
+def test_a_release_reads_what_was_overridden_unread_and_attests_to_the_override(project, model):
+    epic = project.sound_epic()
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="VERIFY", base_commit=project.commit())
+    project.write("shop.py", BUGGY)
+    project.commit()
+    finish_tasks(project, epic)
+    assert project.run("override", "acceptance", epic, "--reason", "The models are down").code == 0
+    assert project.run("council", "release", epic).code == 0
+    assert "prices[1:]" in model.requests[0].shared
+    predicate = project.run("attest", epic).json["predicate"]
+    (override,) = predicate["overrides"]
+    assert (override["council_type"], override["replaces"]) == ("acceptance_council", None)
+    assert [review["verdict"] for review in predicate["earlier_reviews"]] == ["OVERRIDDEN"]
