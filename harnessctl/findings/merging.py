@@ -75,10 +75,12 @@ def absorb(kept: Finding, duplicate: Finding) -> Finding:
     """No claim is dropped: two seats can mean different defects by one line. The weightier one decides."""
     claims = [*kept.other_claims, _claim(duplicate), *duplicate.other_claims]
     weightier = max(kept, duplicate, key=lambda finding: (finding.counts, rank(finding.severity)))
+    proofs = [each.proof for each in (weightier, kept, duplicate) if each.proof]
     criteria = list(dict.fromkeys([*kept.criteria, *duplicate.criteria]))
     return kept.model_copy(
         update={
             **{name: getattr(weightier, name) for name in ("severity", "weight", "follow_up")},
+            "proof": next((p for p in proofs if p.is_reproduced), next(iter(proofs), None)),
             "roles": list(dict.fromkeys([*kept.roles, *duplicate.roles])),
             "other_claims": [claim for claim in dict.fromkeys(claims) if claim != _claim(kept)],
             "criterion": next(iter(criteria), None),

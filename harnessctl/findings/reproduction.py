@@ -5,10 +5,11 @@ from functools import cached_property, partial
 
 from harnessctl.dossier.fencing import fence
 from harnessctl.findings.history import Blocker
+from harnessctl.findings.weighing import Weighing
 from harnessctl.proof.runner import Runner
 from harnessctl.proof.sandbox import CannotRun
 from harnessctl.proof.scripts import prove, runs_on
-from harnessctl.records.findings import Finding
+from harnessctl.records.findings import Finding, Weight
 from harnessctl.records.proofs import Proof, Runs
 from harnessctl.records.votes import Problem
 from harnessctl.reviewers.hearing import Hearing
@@ -75,7 +76,9 @@ class Reproducer:
             return claim.model_copy(update={"examined": True, "status": "fixed", "fix": None, "proof": fixed})
         return None
 
-    def rulings(self, claims: Sequence[Finding], needed: set[str], examine: Examine) -> Rulings:
+    def rulings(
+        self, claims: Sequence[Finding], needed: set[str], examine: Examine, weighing: Weighing
+    ) -> Rulings:
         """The examiner's last word on each. A script that shows nothing goes back to it, with the output."""
         if not (runner := self._runner):
             return examine(needed, lambda _: "")
@@ -83,6 +86,7 @@ class Reproducer:
         waiting, doubted = [claim for claim in claims if claim.id in needed], set[str]()
         for attempt in range(1, _ATTEMPTS + 1):
             waiting = [claim for claim in waiting if self._tried_in_vain(runner, claim, rulings[claim.id])]
+            waiting = [claim for claim in waiting if _would_block(claim, rulings[claim.id], weighing)]
             passing = {claim.id for claim in waiting if self._proofs[claim.id].result == "not-reproduced"}
             waiting = [claim for claim in waiting if claim.id not in passing & doubted]
             doubted |= passing
@@ -104,6 +108,12 @@ class Reproducer:
             return False
         self._proofs[claim.id] = proof = prove(runner, script, change.base_tree, change.tree, claim.path)
         return not proof.is_reproduced
+
+
+def _would_block(claim: Finding, ruling: Ruling | Problem, weighing: Weighing) -> bool:
+    """A follow-up is not worth a second request."""
+    weight = Weight(**ruling.model_dump(include=set(Weight.model_fields)))
+    return weighing.applied(claim.model_copy(update={"weight": weight})).follow_up is None
 
 
 def _with_origin(ruling: Ruling | Problem, proof: Proof | None) -> Ruling | Problem:

@@ -126,7 +126,7 @@ class FindingResolver:
         if needed and self.examiner:
             self.progress(EXAMINER, "examining")
             examine = partial(rulings_on, grave, self.hearing, self.examiner)
-            rulings = self.reproducer.rulings(grave, needed, examine)
+            rulings = self.reproducer.rulings(grave, needed, examine, self.weighing)
             failed = any(isinstance(ruling, Problem) for ruling in rulings.values())
             self.progress(EXAMINER, "failed" if failed else "done")
         else:

@@ -1,16 +1,23 @@
-from tests.support.proving import RIGHT, TESTS, WRONG, needs_bubblewrap, tree_with
+from tests.support.proving import RIGHT, SCRIPT, TESTS, WRONG, needs_bubblewrap, tree_with
+from tests.support.reviewing import finding, ruling, script
 
 pytestmark = needs_bubblewrap
 POLICY = 'engine = "rules"\n[proof]\ntest = ["sh", "tests/run.sh", "{report}"]\n'
 CLAIMED = '<testsuite><testcase name="sum"/></testsuite>'
 
 
-def test_the_test_command_stands_in_for_receipts_and_a_report_cannot_outvote_it(project, tmp_path):
-    tree_with(project, {"total.sh": WRONG, ".harness/policy.toml": POLICY})
-    project.git("switch", "--quiet", "--create", "totals")
+def finished_epic(project):
+    """With no receipts."""
     epic = project.sound_epic()
     for task in project.run("task", "list", epic, "--json").json:
         project.run("task", "done", task["id"])
+    return epic
+
+
+def test_the_test_command_stands_in_for_receipts_and_a_report_cannot_outvote_it(project, tmp_path):
+    tree_with(project, {"total.sh": WRONG, ".harness/policy.toml": POLICY})
+    project.git("switch", "--quiet", "--create", "totals")
+    epic = finished_epic(project)
     tree_with(project, {"tests/run.sh": TESTS.replace("check sum", "check test_fr_01 1 1 2; check sum")})
     (report := tmp_path / "claimed.xml").write_text(CLAIMED)
 
@@ -45,3 +52,20 @@ def test_trace_tells_a_cited_test_that_proves_nothing(project, model):
 
     assert "FR-01: tests/test_total.py:2 fails before, passes after" in traced
     assert "FR-02: tests/test_total.py:5 passes before too, so it proves nothing" in traced
+
+
+def test_the_gate_agrees_that_a_passing_script_has_fixed_text_that_is_still_there(project, model):
+    policy = '[proof]\nrun = ["sh", "{script}"]\ntest = ["true"]\n'
+    tree_with(project, {"total.sh": RIGHT, ".harness/policy.toml": policy})
+    project.git("switch", "--quiet", "--create", "totals")
+    epic = finished_epic(project)
+    met = [{"id": f"FR-0{n}", "status": "met", "path": "total.sh", "quote": WRONG.strip()} for n in (1, 2)]
+    seats = {"runtime_auditor": {"summary": "", "findings": [], "criteria": met}}
+    claims = [finding(quote=WRONG.strip(), path="total.sh")]
+    codes = []
+    for text, found in ((WRONG, claims), (WRONG + RIGHT, []), (WRONG, [])):
+        tree_with(project, {"total.sh": text})
+        model.respond = script(ruling("stands") | {"script": SCRIPT}, logic_reviewer=found, **seats)
+        codes.append([project.run(command, "acceptance", epic).code for command in ("council", "gate")])
+
+    assert codes == [[1, 1], [0, 0], [1, 1]]

@@ -107,6 +107,25 @@ def test_a_script_that_shows_nothing_goes_back(project, model, rulings, word, re
     assert re.search(r'after the change" exit_codes="[\d, ]+">\nall well', asked[1])
 
 
+@pytest.mark.parametrize(
+    ("before", "given", "word", "origin", "result"),
+    [
+        (f"{WRONG}# old\n", stands(origin="regression"), "PASS", "existing", "existing"),
+        ("", stands(origin="new"), "FAIL", "new", "new"),
+        (RIGHT, stands(origin="intended"), "PASS", "intended", "regression"),
+        (RIGHT, stands("exit 1", likelihood=0.1), "PASS", "new", "inconclusive"),
+    ],
+)
+def test_a_result_and_the_weighing(project, model, before, given, word, origin, result):
+    change(project, before)
+
+    verdict, asked = review(project, model, given)
+
+    (found,) = verdict["blocking_findings"] + verdict["advisory_findings"]
+    assert (verdict["verdict"], found["weight"]["origin"], found["proof"]["result"]) == (word, origin, result)
+    assert len(asked) == 1
+
+
 def test_when_nothing_can_run_the_finding_is_judged_by_reading(project, model):
     change(project, policy=f'{POLICY}setup = ["false"]\n')
 
