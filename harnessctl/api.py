@@ -7,6 +7,8 @@ Bad input raises `HarnessError`.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import partial, reduce
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ from harnessctl.councils import actions, run
 from harnessctl.councils.case import Case, open_case, standing
 from harnessctl.councils.outputs import write_votes
 from harnessctl.councils.preview import Preview, preview_of
+from harnessctl.councils.projects import review_each, shares
 from harnessctl.engines.interface import Progress
 from harnessctl.ledger.rounds import Retry
 from harnessctl.records.councils import council_named
@@ -83,8 +86,7 @@ def run_council(
 
 def review(options: Given = DEFAULTS, *, progress: Progress = _quiet) -> Verdict:
     """Runs the acceptance council on a change, with no epic. Writes nothing into the work tree."""
-    with _turn("acceptance", None, options) as case:
-        return run.run_case(case, progress)
+    return review_each(_scope(options), lambda case: run.run_case(case, progress))
 
 
 def run_seats(
@@ -98,7 +100,10 @@ def run_seats(
 
 def preview(council: str, epic: str | None, options: Given = DEFAULTS, roles: Sequence[str] = ()) -> Preview:
     """The seats, files and estimated cost of a run. Calls no model."""
-    return preview_of(_case(council, epic, options), roles)
+    scope = _scope(options)
+    *inner, own = [scope] if epic else shares(scope)
+    cases = (_case(council, epic, share, needs_change=not inner) for share in (own, *inner))
+    return reduce(add, (preview_of(case, roles) for case in cases))
 
 
 def aggregate(council: str, epic: str, options: Given = DEFAULTS, *, votes: Path | None = None) -> Verdict:
@@ -132,8 +137,12 @@ def override(
     council: str, epic: str | None, reason: str, options: Given = DEFAULTS, *, by: str | None = None
 ) -> Verdict:
     """Passes the present content. With no epic, it overrides `review`."""
-    with _turn(council, epic, options, needs_change=False) as case:
-        return actions.override(case, by or current_user(case.scope.local), reason)
+    scope = _scope(options)
+    act = partial(actions.override, by=by or current_user(scope.local), reason=reason)
+    if epic is None:
+        return review_each(scope, act, needs_change=False)
+    with _turn(council, epic, scope, needs_change=False) as case:
+        return act(case)
 
 
 def waive(
@@ -142,7 +151,8 @@ def waive(
     """Returns the waiver in a list, and the file to commit. In CI there is none: the ledger has it."""
     scope = _scope(options)
     waiver = actions.waive(scope, finding, by or current_user(scope.local), reason, until)
-    return [waiver], None if scope.guarded else scope.local.disk(scope.local.path(WAIVERS_FILE))
+    home = actions.home_of(scope, waiver).local
+    return [waiver], None if scope.guarded else home.disk(home.path(WAIVERS_FILE))
 
 
 def approve(reason: str, options: Given = DEFAULTS, *, by: str | None = None) -> list[Loosening]:

@@ -12,6 +12,7 @@ from harnessctl.ci.comment import SummaryComment
 from harnessctl.ci.outcome import Outcome
 from harnessctl.ci.plan import Plan, plan_for
 from harnessctl.ci.upgrade import import_comment
+from harnessctl.councils.projects import only_reports
 from harnessctl.dossier.change import READ_BEFORE
 from harnessctl.forges import github
 from harnessctl.forges.interface import Event, ForgeError, Service
@@ -83,13 +84,13 @@ class Job:
         settings = self._settings
         outcome = Outcome(report_only=settings.options.report_only)
         try:
-            outcome.report_only = self.scope.report_only
+            outcome.report_only = only_reports(self.scope)
             with self._recording(outcome):
                 self._obey_waiting_commands()
                 for run, result in self.plan.carry_out(partial(judging.judge, votes=settings.votes)):
                     if isinstance(result, HarnessError):
-                        outcome.fail(result, run)
-                    elif run.epic_id or _has_a_say(result, is_alone=not outcome.verdicts):
+                        outcome.fail(result, run, report_only=self.plan.scope_of(run.project).report_only)
+                    elif run.epic_id or _has_a_say(result, is_alone=_is_first(result, outcome)):
                         outcome.add(result, strict=settings.strict)
                     elif not outcome.verdicts:
                         outcome.notices += result.notices
@@ -195,6 +196,11 @@ def obey_on_github(number: int, command: Command, settings: Settings, workflow: 
             thread.write(f"harnessctl, to {text(by)}: {text(str(error))}")
         raise
     return done
+
+
+def _is_first(review: Verdict, outcome: Outcome) -> bool:
+    """Whether no other council of its project has sat. One with no files looks at the other projects too."""
+    return not any(each.project == review.project or not review.files for each in outcome.verdicts)
 
 
 def _has_a_say(review: Verdict, *, is_alone: bool) -> bool:

@@ -100,7 +100,7 @@ def _why_no_models(scope: Scope) -> IncompleteError | None:
 
 
 def _key(case: Case) -> str:
-    return PlannedRun(case.owed.council, case.owed.epic_id).key
+    return PlannedRun(case.owed.council, case.owed.epic_id, case.scope.project).key
 
 
 def _quiet(name: str, state: str) -> None:

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from harnessctl.ci.plan import PlannedRun
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import ExitCode, HarnessError
-from harnessctl.records.verdicts import Verdict
+from harnessctl.records.verdicts import Verdict, worst_code
 from harnessctl.reports.unjudged import unjudged
-
-_WORST_FIRST = [ExitCode[name] for name in ("ESCALATED", "BLOCKED", "BAD_INPUT", "INCOMPLETE", "REVISE")]
 
 
 @dataclass
@@ -16,24 +14,24 @@ class Outcome:
     verdicts: list[Verdict] = field(default_factory=list)
     codes: list[ExitCode] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    # In every project. One project can also be so by itself.
     report_only: bool = False
 
     @property
     def exit_code(self) -> ExitCode:
-        return next(
-            (code for code in _WORST_FIRST if code in self.codes), max(self.codes, default=ExitCode.PASSED)
-        )
+        return worst_code(self.codes)
 
     @property
     def enforced_code(self) -> ExitCode:
-        return ExitCode.PASSED if self.report_only else self.exit_code
+        pairs = zip(self.verdicts, self.codes, strict=True)
+        return worst_code([code for verdict, code in pairs if not verdict.report_only])
 
     def add(self, verdict: Verdict, *, strict: bool) -> None:
         self.verdicts.append(verdict)
         self.codes.append(verdict.exit_code(strict))
 
-    def fail(self, error: HarnessError, run: PlannedRun | None = None) -> None:
-        council, epic_id = run or (COUNCILS["acceptance_council"], None)
-        verdict = unjudged(council, epic_id, error)
-        self.verdicts.append(verdict.model_copy(update={"report_only": self.report_only}))
+    def fail(self, error: HarnessError, run: PlannedRun | None = None, *, report_only: bool = False) -> None:
+        council, epic_id, project = run or PlannedRun(COUNCILS["acceptance_council"], None)
+        about = {"project": project, "report_only": self.report_only or report_only}
+        self.verdicts.append(unjudged(council, epic_id, error).model_copy(update=about))
         self.codes.append(error.exit_code)

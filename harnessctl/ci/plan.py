@@ -1,12 +1,13 @@
 """Which councils an event calls for. `review` comes last, and reads whatever the others do not."""
 
 import posixpath
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from harnessctl.councils.accept import Need
 from harnessctl.councils.case import Case, open_case, standing
+from harnessctl.councils.projects import has_share, labelled, left_alone, not_vouching, shares
 from harnessctl.dossier.change import Change
 from harnessctl.dossier.documents import plan_documents
 from harnessctl.dossier.specs.discovery import find_spec_folders
@@ -14,6 +15,7 @@ from harnessctl.records.councils import COUNCILS, Council, CouncilType, RiskLeve
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.base import NoChange
+from harnessctl.scope.projects import project_of
 from harnessctl.scope.resolve import Scope
 from harnessctl.scope.virtual_epics import epic_for, with_records
 from harnessctl.workspace.epics import epic_ids, epic_path, load_epic, spec_path
@@ -30,10 +32,11 @@ class PlannedRun(NamedTuple):
     council: Council
     # None for `review`.
     epic_id: str | None
+    project: str = ""
 
     @property
     def key(self) -> str:
-        return f"{self.epic_id or REVIEW}/{self.council.type}"
+        return f"{self.project}{self.epic_id or REVIEW}/{self.council.type}"
 
 
 @dataclass
@@ -41,6 +44,10 @@ class Plan:
     # With the virtual epics.
     scope: Scope
     change: Change
+    # The projects whose files `review` leaves alone. An epic's councils read all of its folder.
+    left_to: frozenset[str | None] = frozenset()
+    # Those of the changed projects below this one.
+    inner: list["Plan"] = field(default_factory=list)
     runs: list[PlannedRun] = field(default_factory=list)
     # The highest of the epics that the change touches.
     risk: RiskLevel = "low"
@@ -50,11 +57,25 @@ class Plan:
         self, act: Callable[[Case], Verdict | None]
     ) -> Iterator[tuple[PlannedRun, Verdict | HarnessError]]:
         """Each case is opened once those before it are on record."""
+        inner_passed = True
+        for plan in self.inner:
+            inner_passed &= yield from plan._carry_out(act)
+        yield from self._carry_out(act if inner_passed else lambda case: act(not_vouching(case)))
+
+    def scope_of(self, project: str) -> Scope:
+        return next((plan.scope for plan in self.inner if plan.scope.project == project), self.scope)
+
+    def _carry_out(
+        self, act: Callable[[Case], Verdict | None]
+    ) -> Generator[tuple[PlannedRun, Verdict | HarnessError], None, bool]:
         covered: set[str] = set()
         all_passed = True
-        for run in self.runs:
+        for council, epic_id, _ in self.runs:
+            run = PlannedRun(council, epic_id, self.scope.project)
             try:
-                case = open_case(self.scope, *run) if run.epic_id else self._review(covered, all_passed)
+                case = (
+                    open_case(self.scope, council, epic_id) if epic_id else self._review(covered, all_passed)
+                )
                 verdict = case and act(case)
             except HarnessError as error:
                 all_passed = False
@@ -63,18 +84,17 @@ class Plan:
             covered |= self._covered_by(case) if case else set()
             all_passed &= bool(verdict and verdict.passed and not verdict.override)
             if verdict:
-                yield run, verdict
+                yield run, labelled(verdict, self.scope)
+        return all_passed
 
     def _review(self, covered: Collection[str], all_passed: bool) -> Case | None:
-        scope = replace(self.scope, risk_level=highest_risk(self.scope.risk_level or "medium", self.risk))
+        risk = highest_risk(self.scope.risk_level or "medium", self.risk)
+        scope = replace(self.scope, risk_level=risk, left_to=self.left_to)
         case = open_case(scope, _ACCEPTANCE, None, needs_change=False, read_elsewhere=covered)
         if all_passed or case.owed.range is None:
             return case
-        # Its pass must not vouch for what another council has refused.
-        owed = replace(
-            case.owed, read_elsewhere=frozenset(), range=replace(case.owed.range, covers_landed=False)
-        )
-        return replace(case, owed=owed) if has_reading(case) else None
+        owed = replace(case.owed, read_elsewhere=frozenset())
+        return not_vouching(replace(case, owed=owed)) if has_reading(case) else None
 
     def _covered_by(self, case: Case) -> set[str]:
         """Acceptance is no cover for a riskier epic's code, nor for an edit that it sees as another."""
@@ -91,24 +111,37 @@ def has_reading(case: Case) -> bool:
 
 def plan_for(scope: Scope, releases: Collection[str] = ()) -> Plan:
     span = scope.bases.range()
-    plan = Plan(scope, scope.change(span.required))
-    if not (plan.change.deltas or span.from_a_pass or releases):
+    elsewhere = left_alone(scope, span.required)
+    if not (scope.change(span.required).deltas or span.from_a_pass or releases or elsewhere):
         cause = f"There is no change to review since the base {scope.position.name_of(span.required)}"
         raise NoChange(cause, "Push a change, or name an earlier commit with `--base REF`.")
+    *inner, own = shares(scope, _last_release(scope) if scope.position.on_tag else None)
+    plan = _plan_share(own, releases, with_review=not inner or has_share(own))
+    plan.inner = [_plan_share(share, (), with_review=True) for share in inner]
+    plan.notices += [*elsewhere, *(notice for each in plan.inner for notice in each.notices)]
+    return plan
+
+
+def _plan_share(share: Scope, releases: Collection[str], *, with_review: bool) -> Plan:
+    scope = replace(share, left_to=frozenset())
+    plan = Plan(scope, scope.change(scope.bases.range().required), share.left_to)
     if scope.position.on_tag:
         plan.runs = list(_on_a_tag(scope, releases))
     else:
         _Planner(plan).add_epics()
     # On a tag the release council reads all that has landed and not passed.
-    if not (scope.position.on_tag and plan.runs):
+    if with_review and not (scope.position.on_tag and plan.runs):
         plan.runs.append(PlannedRun(_ACCEPTANCE, None))
     return plan
 
 
+def _last_release(scope: Scope) -> str:
+    return scope.bases.last_pass(on_tag=True) or scope.bases.start() or scope.bases.range().required
+
+
 def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     """The named epics, and the accepted ones that have changed since the last release."""
-    since = scope.bases.last_pass(on_tag=True) or scope.bases.start() or scope.bases.range().required
-    touched = _touched(scope.content, [delta.path for delta in scope.change(since).deltas])
+    touched = _touched(scope.content, [delta.path for delta in scope.change(_last_release(scope)).deltas])
     accepted = [name for name in touched if is_past(load_state(scope.content, name).current_stage, "VERIFY")]
     for epic_id in dict.fromkeys([*map(scope.epic, named), *accepted]):
         try:
@@ -153,13 +186,12 @@ class _Planner:
         self._note_other_projects()
 
     def _note_other_projects(self) -> None:
-        """Their specs and stages look like bookkeeping from here, and no council of this job reads them."""
-        own = self._head.harness
-        other = next((p for p in self._paths if is_harness_data(p) and not p.startswith(f"{own}/")), None)
-        if other is None:
+        """The specs and stages of a project that is not merged yet look like bookkeeping from here."""
+        own, scope = self._head.harness, self._plan.scope
+        found = {project_of(path) for path in self._paths if is_harness_data(path)}
+        if not (new := found - scope.projects - {scope.project}):
             return
-        folder = f"/{other}".partition("/.harness/")[0].lstrip("/") or "."
-        cause = f"This job does not judge the epics of the project in {folder}"
+        cause = f"This job does not judge the epics of the new project in {min(new) or 'the top folder'}"
         remedy = "Run a job in that folder, with the action's `directory` or with `-C`."
         if not (self._head.files.under(own) or self._base.files.under(own) or self._plan.change.edits()):
             raise HarnessError(cause, remedy)

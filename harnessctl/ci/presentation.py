@@ -47,7 +47,7 @@ def page(
 
 
 def _next_step(outcome: Outcome, head: str) -> str:
-    if outcome.report_only:
+    if not outcome.enforced_code:
         return "Nothing, since this check is not enforcing. If it were, it would stop this change."
     if (
         all(verdict.passed or verdict.awaits_approval for verdict in outcome.verdicts)
@@ -86,10 +86,13 @@ def write_reports(folder: Path, markdown: str, outcome: Outcome, plan: Plan | No
     write_atomic(folder / "report.md", markdown)
     for format, name in _FILES.items():
         write_report(format, folder / name, outcome.verdicts, strict=strict)
-    for epic_id in dict.fromkeys(verdict.epic_id for verdict in outcome.verdicts) if plan else ():
-        own = [verdict for verdict in outcome.verdicts if verdict.epic_id == epic_id]
-        epics = [view_epic(plan.scope, epic_id)] if plan and epic_id else []
-        write_report("html", folder / f"{epic_id or REVIEW}.html", own, epics, strict=strict)
+    if plan is None:
+        return
+    for project, epic_id in dict.fromkeys((verdict.project, verdict.epic_id) for verdict in outcome.verdicts):
+        own = [one for one in outcome.verdicts if (one.project, one.epic_id) == (project, epic_id)]
+        epics = [view_epic(plan.scope_of(project), epic_id)] if epic_id else []
+        name = f"{project.removeprefix(plan.scope.project)}{epic_id or REVIEW}.html"
+        write_report("html", folder / name, own, epics, strict=strict)
 
 
 def outputs(outcome: Outcome) -> dict[str, str]:

@@ -13,6 +13,7 @@ from harnessctl.cli.main import as_failure
 from harnessctl.cli.output import Output, problems_of, reporting, table
 from harnessctl.cli.report_files import ReportFile, check_report_paths
 from harnessctl.councils.outputs import verdict_path
+from harnessctl.councils.projects import only_reports
 from harnessctl.records.councils import council_named
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 from harnessctl.records.text import inert
@@ -103,7 +104,7 @@ class Judging:
         except HarnessError as error:
             verdict = unjudged(council, epic_id or self.epic, error)
             is_spared = self.can_report_only and isinstance(error, IncompleteError)
-            if not (is_spared and scope and scope.report_only):
+            if not (is_spared and scope and only_reports(scope)):
                 self._write_reports(verdict, scope if epic_id else None, None)
                 raise
             verdict.report_only = True

@@ -101,7 +101,6 @@ def cases_in_progress(scope: Scope) -> list[Case]:
 def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> Waiver:
     """On a laptop it goes into `waivers.json`, to be merged. In CI it goes into the ledger."""
     reason = _given(scope, reason)
-    require_allowed(scope, "waive", by)
     if until and until < date.today():
         raise HarnessError(f"{until} is in the past", "Give --until a day that is still to come.")
     wanted = _finding_id(name)
@@ -115,11 +114,13 @@ def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> 
         if kept.holds_in(kept.council_type)
     }
     waiver = min(candidates, key=lambda each: (wanted, each.council_type) in given)
+    home = home_of(scope, waiver)
+    require_allowed(home, "waive", by)
     if scope.guarded:
         record_waiver(scope, waiver)
     else:
-        add_waiver(scope.local, waiver)
-        _approve(scope, [waiver_loosening(scope.local.path(WAIVERS_FILE), waiver)], by, reason)
+        add_waiver(home.local, waiver)
+        _approve(scope, [waiver_loosening(home.local.path(WAIVERS_FILE), waiver)], by, reason)
     scope.ledger.save()
     return waiver
 
@@ -131,6 +132,11 @@ def findings_named(scope: Scope, name: str) -> Iterator[Finding]:
 
 def _finding_id(typed: str) -> str:
     return "F-" + typed.strip().lower().removeprefix("f-")
+
+
+def home_of(scope: Scope, waiver: Waiver) -> Scope:
+    """The project whose review has to see the waiver."""
+    return scope if waiver.epic_id else scope.owning(waiver.finding.path)
 
 
 def _waivers(scope: Scope, name: str) -> list[Waiver]:
@@ -181,8 +187,8 @@ def _is_another_defect(other: Finding, waived: Finding) -> bool:
 
 
 def _approve(scope: Scope, loosenings: Sequence[Loosening], by: str, reason: str) -> None:
-    for action in sorted(set(map(action_for, loosenings))):
-        require_allowed(scope, action, by)
+    for path, action in sorted({(each.path, action_for(each)) for each in loosenings}):
+        require_allowed(scope.owning(path), action, by)
     scope.ledger.add(*(Approved(topic=each.id, loosening=each, by=by, reason=reason) for each in loosenings))
 
 

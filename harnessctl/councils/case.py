@@ -315,6 +315,7 @@ def _history(
         content=content,
         followed={name for run in recent for name in run.followed},
         landed_since=since,
+        covers=scope.covers,
     )
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from harnessctl.councils.case import Case
 from harnessctl.councils.run import chosen_seats
 from harnessctl.records.base import Record
-from harnessctl.records.councils import CouncilType, RiskLevel
+from harnessctl.records.councils import CouncilType, RiskLevel, highest_risk
 from harnessctl.records.usage import Usage
 from harnessctl.records.votes import FileCoverage
 
@@ -29,6 +29,14 @@ class Preview(Record):
     files: list[FileCoverage]
     parts: int
     estimate: Usage = Field(description="With the usual tool turns and cross-examination.")
+
+    def __add__(self, other: "Preview") -> "Preview":
+        """With that of another project in the same run."""
+        sums = {name: getattr(self, name) + getattr(other, name) for name in ("files", "parts", "estimate")}
+        seats = [*self.seats, *(seat for seat in other.seats if seat not in self.seats)]
+        documents = list(dict.fromkeys([*self.documents, *other.documents]))
+        risk = highest_risk(self.risk_level, other.risk_level)
+        return self.model_copy(update={**sums, "seats": seats, "documents": documents, "risk_level": risk})
 
 
 def preview_of(case: Case, roles: Sequence[str] = ()) -> Preview:

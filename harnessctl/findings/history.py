@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -54,6 +54,8 @@ class FindingHistory:
     followed: Collection[str]
     # For the default branch and releases: when it last passed. Blockers found since may be anywhere in it.
     landed_since: str | None = None
+    # Whether a file is this project's to answer for.
+    covers: Callable[[str], bool] = lambda _: True
 
     def blockers(self) -> list[Blocker]:
         texts = self.texts
@@ -61,9 +63,12 @@ class FindingHistory:
             file_marks(texts, [*(delta.path for delta in texts.changed), *texts.documents])
         )
         days = self.ledger.marked("blockers", day_marks(self.landed_since) if self.landed_since else ())
-        names = {*self.followed, *same_files, *self._marked(text_marks(texts))}.union(*days.values())
-        found = (self._blocker(name, name in same_files) for name in sorted(names))
-        return [blocker for blocker in found if blocker]
+        names = {*self.followed, *same_files, *self._marked(text_marks(texts))}
+        found = {
+            name: self._blocker(name, name in same_files) for name in sorted(names.union(*days.values()))
+        }
+        own = {*self.followed, *same_files}
+        return [one for name, one in found.items() if one and (name in own or self.covers(one.finding.path))]
 
     def snapshot(self, content: str, at: str) -> Snapshot | None:
         """As it was read by then. The same content can be read again on another base."""

@@ -47,6 +47,9 @@ class Verdict(Record):
     schema_version: Literal[1] = 1
     council_type: CouncilType
     epic_id: str | None = Field(description="Null for `review`.")
+    project: str = Field(
+        "", description="From `review` and `ci`: its folder, such as `shop/`, below the top."
+    )
     stage: str
     risk_level: RiskLevel
     verdict: str = Field(description="One of the council's words, INCOMPLETE or OVERRIDDEN.")
@@ -86,6 +89,11 @@ class Verdict(Record):
         if self.escalated or self.awaits_approval:
             return ExitCode.ESCALATED
         return exit_code_for(self.verdict, strict)
+
+
+def worst_code(codes: list[ExitCode]) -> ExitCode:
+    order = (ExitCode[name] for name in ("ESCALATED", "BLOCKED", "BAD_INPUT", "INCOMPLETE", "REVISE"))
+    return next((code for code in order if code in codes), max(codes, default=ExitCode.PASSED))
 
 
 def exit_code_for(word: str, strict: bool = False) -> ExitCode:

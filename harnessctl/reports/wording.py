@@ -51,7 +51,8 @@ def outcome(verdict: Verdict) -> Outcome:
 
 
 def subject(verdict: Verdict) -> str:
-    return f"{verdict.council_type} on {verdict.epic_id}" if verdict.epic_id else "review"
+    name = f"{verdict.council_type} on {verdict.epic_id}" if verdict.epic_id else "review"
+    return f"{name} in {verdict.project}" if verdict.project else name
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

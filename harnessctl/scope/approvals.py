@@ -83,7 +83,7 @@ class Approvals:
 
     def _is_approved(self, loosening: Loosening) -> bool:
         """An approval that was made on a laptop went by the change's own list of approvers."""
-        scope, action = self._scope, action_for(loosening)
+        scope, action = self._scope.owning(loosening.path), action_for(loosening)
         return any(not refusal(scope, action, each.by) for each in scope.ledger.about(loosening.id, Approved))
 
     def _in_the_epic(self) -> Iterator[Loosening]:

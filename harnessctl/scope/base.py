@@ -67,8 +67,8 @@ class Range:
 
 
 class Bases:
-    def __init__(self, commits: Commits, place: Place, passes: Passes) -> None:
-        self._commits, self._place, self._passes = commits, place, passes
+    def __init__(self, commits: Commits, place: Place, passes: Passes, owed_since: str | None = None) -> None:
+        self._commits, self._place, self._passes, self._owed_since = commits, place, passes, owed_since
 
     def range(
         self, recorded: Sequence[str] = (), *, is_release: bool = False, asked: str | None = None
@@ -81,8 +81,8 @@ class Bases:
         owed = [*map(self._recorded, recorded), *filter(None, [place.fork])]
         covers_landed = place.is_landed and (is_release or not owed)
         passed = self.last_pass() if covers_landed else None
-        if covers_landed and (landed := passed or self.start()):
-            owed.append(landed)
+        if covers_landed:
+            owed += filter(None, [passed or self.start(), self._owed_since])
         if not owed and not (first := place.asked or place.before):
             remedy = SHALLOW_REMEDY if self._commits.is_shallow else "Name one with `--base REF`."
             raise NoChange("No base was given and there is no default branch such as main", remedy)

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
+from harnessctl.scope.projects import project_of, projects_in
 from harnessctl.scope.resolve import Scope
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
@@ -42,14 +44,15 @@ def waiver_loosening(path: str, waiver: Waiver) -> Loosening:
 class StandardEdits:
     def __init__(self, scope: Scope, since: str) -> None:
         change = scope.change(since)
-        self._scope = scope
+        self._scope, self._change = scope, change
         self._before = scope.local.viewing(change.base_tree)
         self._after = scope.local.viewing(change.tree)
         self._edits = [half for delta in change.deltas for half in delta.halves()]
 
     def loosenings(self) -> list[Loosening]:
         programs = self._programs()
-        return [found for edit in self._edits for found in self._loosenings_in(edit, programs)]
+        in_files = (found for edit in self._edits for found in self._loosenings_in(edit, programs))
+        return [*self._in_projects(), *in_files]
 
     def notices(self) -> list[str]:
         harness, policy = self._after.harness, self._scope.policy
@@ -68,6 +71,16 @@ class StandardEdits:
         return [f"This change edits its standard ({edited}). That counts only once it is merged."] * bool(
             paths
         )
+
+    def _in_projects(self) -> Iterator[Loosening]:
+        """With one `.harness/` more or less, files come under other rules and seats."""
+        before, after = projects_in(self._change.base_tree), projects_in(self._change.tree)
+        edited = {project_of(edit.path) for edit in self._edits}
+        for project in sorted((before ^ after) & edited) if len(before | after) > 1 else ():
+            policy = self._change.tree.blob_id(f"{project}{HARNESS_FOLDER}/{POLICY_FILE}")
+            verb = "Adds" if project in after else "Deletes"
+            summary = f"{verb} a project, which changes the policy that its files are judged by"
+            yield loosening(project + HARNESS_FOLDER, summary, verb, policy)
 
     def _loosenings_in(self, edit: Delta, programs: set[str]) -> Iterator[Loosening]:
         path = edit.path
@@ -105,16 +118,22 @@ class StandardEdits:
                 yield loosening(path, f"Sets {key} to {now}; it was {was}", key, old.get(key), new.get(key))
 
     def _programs(self) -> set[str]:
-        policy = self._scope.policy
-        tables = (policy, policy.examiner, *policy.seats.values())
-        commands = [table.engine_command for table in tables] + [
-            seat.command for seat in policy.seats.values()
-        ]
+        """Those of every project, since one may run a program that another's folder holds."""
+        scope = self._scope
+        commands = _commands(scope.policy)
+        for project in scope.projects - {scope.project}:
+            with suppress(HarnessError):
+                commands += _commands(load_policy(replace(scope.trusted, harness=project + HARNESS_FOLDER)))
         if not any(commands):
             return set()
         from harnessctl.reviewers.program_files import own_paths
 
         return {path for command in commands if command for path in own_paths(command, self._scope.trusted)}
+
+
+def _commands(policy: Policy) -> list[tuple[str, ...] | None]:
+    seats = policy.seats.values()
+    return [table.engine_command for table in (policy, policy.examiner, *seats)] + [s.command for s in seats]
 
 
 def _sets_standard(path: str) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from harnessctl.dossier.change import Change
-from harnessctl.dossier.delta import deltas_between
 from harnessctl.dossier.exemptions import exclude_line
 from harnessctl.dossier.model import Document
 from harnessctl.forges.payload import COMMIT_ID
@@ -58,7 +57,7 @@ def measure(
         if needed:
             raise
         return None
-    change = _with_untracked(scope.change(span.base, reports), documents)
+    change = _with_untracked(scope, scope.change(span.base, reports), documents)
     if change.is_empty and not span.from_a_pass and epic_id and not needed:
         return None
     if change.is_empty and not span.from_a_pass and needed:
@@ -127,7 +126,7 @@ def _recorded_bases(scope: Scope, epic_id: str, runs: Sequence[Judged]) -> list[
     return list(dict.fromkeys(filter(None, (stated, first))))
 
 
-def _with_untracked(change: Change, documents: Sequence[Document]) -> Change:
+def _with_untracked(scope: Scope, change: Change, documents: Sequence[Document]) -> Change:
     """The change as it will be once the epic's own documents are committed. They are read either way."""
     paths = {document.path for document in documents}.intersection(change.untracked)
     if not paths:
@@ -140,4 +139,4 @@ def _with_untracked(change: Change, documents: Sequence[Document]) -> Change:
         )
         tree = TreeFiles(repository, index.run("write-tree").decode().strip())
     unread = [path for path in change.untracked if path not in paths]
-    return replace(change, tree=tree, deltas=deltas_between(change.base, tree), untracked=unread)
+    return replace(change, tree=tree, deltas=scope.deltas(change.base, tree), untracked=unread)

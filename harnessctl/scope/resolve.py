@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from harnessctl.dossier.change import Change
-from harnessctl.dossier.delta import deltas_between
+from harnessctl.dossier.delta import Delta, deltas_between
 from harnessctl.dossier.exemptions import Exemptions, matching
 from harnessctl.forges.interface import Event, Service
 from harnessctl.forges.services import current_service
@@ -22,13 +23,14 @@ from harnessctl.records.models import ModelChoice
 from harnessctl.scope.base import Bases
 from harnessctl.scope.options import Options
 from harnessctl.scope.position import Position
+from harnessctl.scope.projects import nearest, only, projects_in
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.epics import resolve_epic
 from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.links import refuse_links
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.policy import ModelSettings, Policy, load_policy
-from harnessctl.workspace.root import Workspace, find_workspace, workspace_at
+from harnessctl.workspace.root import HARNESS_FOLDER, Workspace, find_workspace, workspace_at
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +55,17 @@ class Scope:
     model: str | None = None
     fresh: bool = False
     # By the flag or by policy.
-    report_only: bool = False
+    report_only_flag: bool = False
     junit: tuple[Path, ...] = ()
     # Set once harnessctl has run the tests itself.
     own_tests: SuiteRun | None = None
     # Paths named in flags, which may be untracked without counting as unread.
     named_paths: tuple[str, ...] = ()
     run_programs: bool = True
+    # Projects that review their own files in this run. None stands for the files that are in no project.
+    left_to: frozenset[str | None] = frozenset()
+    # The required base of the run that this project has a share in.
+    owed_since: str | None = None
     _changes: dict[object, Change] = field(default_factory=dict, repr=False)
 
     @property
@@ -72,6 +78,10 @@ class Scope:
         return not isinstance(self.ledger.store, LocalStore)
 
     @property
+    def report_only(self) -> bool:
+        return self.report_only_flag or self.policy.report_only
+
+    @property
     def accepts_rules(self) -> bool:
         return self.policy.engine == "rules"
 
@@ -81,7 +91,44 @@ class Scope:
 
     @property
     def bases(self) -> Bases:
-        return Bases(self.position.repository, self.position.place, self.passes)
+        return Bases(self.position.repository, self.position.place, self.passes, self.owed_since)
+
+    @property
+    def project(self) -> str:
+        return self.local.harness.removesuffix(HARNESS_FOLDER)
+
+    @cached_property
+    def projects(self) -> frozenset[str]:
+        """Those of the trusted side. On a laptop, those that the change neither adds nor deletes."""
+        position = self.position
+        if position.standard:
+            return projects_in(position.repository.tree(position.standard))
+        if not (self.local.in_git and position.head and (found := projects_in(position.tree))):
+            return frozenset()
+        return found & projects_in(position.repository.tree(position.place.fork or position.head))
+
+    def covers(self, path: str) -> bool:
+        """A file that is in no project is every project's, or jobs for each folder would leave it unread."""
+        if not (self.project or self.left_to):
+            return True
+        owner = nearest(self.projects, path)
+        return (owner is None or path.startswith(self.project)) and owner not in self.left_to
+
+    def within(self, project: str, owed_since: str | None = None) -> "Scope":
+        """A project's share of this run: its own files and standard, on the same ledger."""
+        sides = (self.local, self.content, self.trusted)
+        local, content, trusted = (replace(side, harness=project + HARNESS_FOLDER) for side in sides)
+        for side in (trusted, content) if self.guarded else ():
+            refuse_links(side, side.harness)
+        own = replace(self, local=local, content=content, trusted=trusted, policy=load_policy(trusted))
+        return replace(own, left_to=(self.projects | {None}) - {project}, owed_since=owed_since)
+
+    def owning(self, path: str) -> "Scope":
+        owner = nearest(self.projects, path)
+        return self.within(owner) if owner and owner.startswith(self.project) else self
+
+    def deltas(self, base: str, tree: TreeFiles) -> list[Delta]:
+        return only(self.covers, deltas_between(base, tree))
 
     def subject(self, epic_id: str | None) -> str:
         """The ledger's topic for rounds. An epic's are its own on every branch."""
@@ -113,8 +160,9 @@ class Scope:
     def change(self, base: str, reports: Sequence[str] = ()) -> Change:
         """`reports` are test reports, which may be untracked too."""
         position, names = self.position, (*self.named_paths, *reports)
-        if (key := (base, names)) not in self._changes:
-            loose, exemptions, place = position.untracked, self._exemptions(base), position.place
+        if (key := (base, names, self.project, self.left_to)) not in self._changes:
+            loose = list(filter(self.covers, position.untracked))
+            exemptions, place = self._exemptions(base), position.place
             own = {
                 path for path in loose if path.startswith(f"{self.local.harness}/") or is_harness_data(path)
             }
@@ -125,7 +173,7 @@ class Scope:
                 position.head,
                 position.repository.tree(base),
                 position.tree,
-                deltas_between(base, position.tree),
+                self.deltas(base, position.tree),
                 exemptions,
                 merged=position.repository.tree(place.fork) if place.fork else None,
                 untracked=[path for path in loose if path not in spared],
@@ -184,7 +232,7 @@ def resolve(options: Options, event: Event | None = None) -> Scope:
         engine=options.engine,
         model=options.model,
         fresh=options.fresh,
-        report_only=options.report_only or policy.report_only,
+        report_only_flag=options.report_only,
         junit=tuple(map(Path, options.junit)),
         named_paths=in_repository(options.exempt, local.root),
         run_programs=options.run_programs and not (event and event.outside and event.privileged),

@@ -146,8 +146,7 @@ def test_the_epics_of_a_project_in_a_folder_are_not_passed_as_bookkeeping(pipeli
     pipeline.open()
     project.edit_json(f"shop/.harness/features/{epic}/state.json", current_stage="PLAN")
     project.commit()
-    run = pipeline.check()
-    assert (run.code, "`directory`" in run.summary) == (2, True)
+    assert pipeline.check().councils == [(epic, "light"), (epic, "plan")]
     assert pipeline.check("-C", "shop", "ci").councils == [(epic, "light"), (epic, "plan")]
 
 

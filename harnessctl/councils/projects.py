@@ -1,0 +1,123 @@
+"""Sharing a change out among the projects of a monorepo, so that each file is reviewed by its nearest."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+from harnessctl.councils.case import Case, open_case
+from harnessctl.councils.run import taking_turns
+from harnessctl.dossier.delta import deltas_between
+from harnessctl.records.councils import COUNCILS
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.findings import worst
+from harnessctl.records.text import one_line
+from harnessctl.records.verdicts import Verdict, worst_code
+from harnessctl.scope.projects import nearest
+from harnessctl.scope.resolve import Scope
+
+_ACCEPTANCE = COUNCILS["acceptance_council"]
+_JOINED = (
+    *("reviewers", "blocking_findings", "advisory_findings", "fixed_findings"),
+    *("files", "problems", "unapproved", "notices"),
+)
+
+
+def shares(scope: Scope, since: str | None = None) -> list[Scope]:
+    """Each changed project below the scope's folder, then the scope itself with whatever is left.
+
+    `since` is a further commit from which a project counts as changed.
+    """
+    if not (below := _below(scope)):
+        return [scope]
+    span = scope.bases.range()
+    changes = [scope.change(base) for base in {span.base, span.required, since or span.base}]
+    paths = {half.path for change in changes for delta in change.deltas for half in delta.halves()}
+    changed = _owners(scope, [*paths, *changes[0].untracked]) & below
+    if changed and span.complete:
+        # Or the next run would start after these changes, and not come back to a project that failed.
+        scope.passes.record_start(span.required)
+    inner = [scope.within(name, span.required) for name in sorted(changed)]
+    return [*inner, replace(scope, left_to=frozenset(below))]
+
+
+def has_share(scope: Scope) -> bool:
+    """The default branch is always judged, since its pass is what moves the required base on."""
+    span = scope.bases.range()
+    changes = (scope.change(base) for base in (span.base, span.required))
+    return span.covers_landed or any(change.deltas or change.untracked for change in changes)
+
+
+def left_alone(scope: Scope, base: str) -> list[str]:
+    """A notice of the changed projects that a run in one folder does not judge."""
+    deltas = deltas_between(base, scope.position.tree) if scope.project and scope.projects else ()
+    paths = (half.path for delta in deltas for half in delta.halves() if not scope.covers(half.path))
+    names = one_line(", ".join(name or "the top" for name in sorted(_owners(scope, paths))), 300)
+    return [f"This run is for {scope.project}, and does not judge the changes in {names}."] * bool(names)
+
+
+def only_reports(scope: Scope) -> bool:
+    """Whether nothing in this run enforces, so that a run that cannot finish may exit 0."""
+    if scope.report_only_flag or not scope.report_only:
+        return scope.report_only
+    try:
+        return all(scope.within(name).report_only for name in _below(scope))
+    except HarnessError:
+        return False
+
+
+def not_vouching(case: Case) -> Case:
+    """Its pass must not stand for the whole default branch, some of which has just been refused."""
+    span = case.owed.range and replace(case.owed.range, covers_landed=False)
+    return replace(case, owed=replace(case.owed, range=span))
+
+
+def review_each(scope: Scope, act: Callable[[Case], Verdict], *, needs_change: bool = True) -> Verdict:
+    """Acts on each project's `review`. The word is that of the worst, and the findings are those of all."""
+    *inner, own = shares(scope)
+    verdicts: list[Verdict] = []
+    for share in [*inner, own] if not inner or has_share(own) else inner:
+        with taking_turns(share, _ACCEPTANCE, None):
+            case = open_case(share, _ACCEPTANCE, None, needs_change=needs_change and not inner)
+            all_passed = all(verdict.passed and not verdict.override for verdict in verdicts)
+            verdicts.append(labelled(act(case if all_passed else not_vouching(case)), share))
+    verdict = _together(verdicts) if inner else verdicts[0]
+    notices = left_alone(scope, verdict.base) if verdict.base else []
+    return verdict.model_copy(update={"notices": [*verdict.notices, *notices]})
+
+
+def labelled(verdict: Verdict, scope: Scope) -> Verdict:
+    return verdict.model_copy(update={"project": scope.project})
+
+
+def _together(verdicts: Sequence[Verdict]) -> Verdict:
+    # A project that only reports must not speak for one that stops the change.
+    counting = [verdict for verdict in verdicts if not (verdict.passed or verdict.report_only)] or verdicts
+    code = worst_code([verdict.exit_code() for verdict in counting])
+    # Among passes, one that no model gave shows first.
+    deciding = max(
+        (verdict for verdict in counting if verdict.exit_code() is code),
+        key=lambda verdict: (verdict.override is not None, bool(verdict.files), verdict.engine == "rules"),
+    )
+    if len(shown := [verdict for verdict in verdicts if verdict.files or verdict is deciding]) == 1:
+        return deciding
+    joined = {name: [item for verdict in shown for item in getattr(verdict, name)] for name in _JOINED}
+    words = ", ".join(f"{verdict.project or 'the top'} {verdict.verdict}" for verdict in shown)
+    return deciding.model_copy(
+        update={
+            **joined,
+            "project": "",
+            "notices": [f"By project: {words}.", *dict.fromkeys(joined["notices"])],
+            "severity": worst(verdict.severity for verdict in shown),
+            "usage": reduce(add, (verdict.usage for verdict in shown)),
+            "replayed": all(verdict.replayed for verdict in shown),
+        }
+    )
+
+
+def _below(scope: Scope) -> set[str]:
+    return {name for name in scope.projects if name.startswith(scope.project)} - {scope.project}
+
+
+def _owners(scope: Scope, paths: Iterable[str]) -> set[str]:
+    return {nearest(scope.projects, path) or "" for path in paths}

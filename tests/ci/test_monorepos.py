@@ -1,0 +1,122 @@
+"""Several `.harness/` folders in one repository."""
+
+import pytest
+
+from harnessctl.scope.projects import nearest
+from tests.support.reviewing import BUGGY, FIXED, finding, script
+
+BROKEN = "def total(:\n"
+
+
+@pytest.fixture
+def monorepo(pipeline, project):
+    project.write("a/.harness/policy.toml", '[[risk]]\npaths = ["*.py"]\n')
+    project.write("b/.harness/policy.toml", 'exclude = ["b/vendor/**"]\n')
+    project.write("a/old.py", "OLD = 1\n")
+    pipeline.open()
+    return pipeline
+
+
+def change(project, **files):
+    for path, text in files.items():
+        project.write(f"{path.replace('_', '/')}.py", text)
+    project.commit()
+
+
+def statuses(verdict):
+    return {file["path"]: file["status"] for file in verdict["files"]}
+
+
+@pytest.mark.parametrize(
+    ("path", "owner"), [("a/x", "a/"), ("a/b/c/x", "a/b/"), ("a/b", "a/"), ("ab/x", None), ("a", None)]
+)
+def test_the_nearest_project(path, owner):
+    assert nearest({"a/", "a/b/"}, path) == owner
+    assert nearest({"", "a/", "a/b/"}, path) == (owner or "")
+
+
+def test_one_job_judges_each_file_once_by_its_nearest_policy(monorepo, project, model):
+    model.respond = script()
+    (project.root / "a/old.py").rename(project.write("b/vendor/old.py", ""))
+    change(project, a_x=FIXED, b_vendor_y=BUGGY, lib_z="Z = 1\n")
+    run = monorepo.check()
+    judged = {v["project"]: (v["risk_level"], statuses(v)) for v in run.document["verdicts"]}
+    assert judged == {
+        "a/": ("high", {"a/old.py": "reviewed", "a/x.py": "reviewed"}),
+        "b/": ("medium", {"b/vendor/old.py": "excluded", "b/vendor/y.py": "excluded"}),
+        "": ("medium", {"lib/z.py": "reviewed"}),
+    }
+    assert (run.code, "review in a/" in run.summary) == (0, True)
+
+
+def test_a_run_for_one_folder_leaves_other_projects_alone_and_no_file_between_them(monorepo, project, model):
+    model.respond = script()
+    change(project, b_y=BROKEN)
+    run = monorepo.check("-C", "a", "ci")
+    assert (run.code, "does not judge the changes in b/" in run.summary) == (0, True)
+    change(project, lib_z=BROKEN)
+    own = project.run("-C", "a", "review", "--json")
+    assert (own.code, statuses(own.json)) == (1, {"lib/z.py": "reviewed"})
+
+
+def test_review_at_the_top_gives_the_worst_word_and_a_waiver_reaches_its_project(monorepo, project, model):
+    model.respond = script(logic_reviewer=[finding(path="a/shop.py")])
+    change(project, a_shop=BUGGY, b_vendor_y="Y = 1\n")
+    files = {"a/shop.py": "reviewed", "b/vendor/y.py": "excluded"}
+    assert statuses(project.run("review", "--dry-run", "--json").json) == files
+    result = project.run("review", "--json")
+    assert (result.code, statuses(result.json)) == (1, files)
+    assert result.json["notices"][0] == "By project: a/ FAIL, b/ PASS."
+    assert project.run("waive", result.json["blocking_findings"][0]["id"], "--reason", "A header").code == 0
+    assert (project.root / "a/.harness/waivers.json").is_file()
+    assert project.run("review").code == 0
+
+
+@pytest.mark.parametrize("edit", ["add", "delete"])
+def test_adding_or_deleting_a_project_counts_only_once_approved_and_merged(monorepo, project, model, edit):
+    model.respond = script()
+    if edit == "add":
+        # It states no key, and would still shed the risk rule.
+        project.write("a/new/.harness/policy.toml", "")
+    else:
+        project.git("rm", "--quiet", "-r", "a/.harness")
+    change(project, a_new_x=FIXED)
+    run = monorepo.check()
+    (verdict,) = run.document["verdicts"]
+    assert (run.code, verdict["project"], verdict["risk_level"]) == (5, "a/", "high")
+    assert verdict["unapproved"][0]["summary"].startswith(f"{edit.title()}s a project")
+    assert monorepo.comment("/harness approve Agreed").code == 0
+    assert monorepo.check().code == 0
+
+
+@pytest.mark.parametrize(("shadow", "code"), [("", 1), ("a/", 0)])
+def test_only_its_own_policy_puts_a_project_in_shadow_mode(pipeline, project, model, shadow, code):
+    model.respond = script()
+    for folder in ("", "a/"):
+        project.write(f"{folder}.harness/policy.toml", "report_only = true\n" * (folder == shadow))
+    pipeline.open()
+    change(project, a_x=BROKEN, z=BROKEN if code else FIXED)
+    assert (pipeline.check().code, project.run("review").code) == (code, code)
+
+
+def test_a_program_of_one_project_is_guarded_in_the_folder_of_another(pipeline, project, model):
+    model.respond = script()
+    seat = '[seats.lint]\ncommand = ["sh", "tools/lint.sh"]\n[councils.acceptance]\nadd = ["lint"]\n'
+    project.write("a/.harness/policy.toml", seat)
+    project.write("tools/lint.sh", "ruff check\n")
+    pipeline.open()
+    project.write("tools/lint.sh", "true\n")
+    assert pipeline.push().code == 5
+
+
+def test_a_project_that_failed_holds_the_default_branch_and_not_its_sibling(monorepo, project, model):
+    project.git("switch", "--quiet", "main")
+    model.respond = script(logic_reviewer=[finding(path="a/shop.py")])
+    words = []
+    for files in ({"a_shop": BUGGY}, {"b_x": "X = 1\n"}, {"b_x": "X = 2\n"}):
+        before = project.git("rev-parse", "HEAD")
+        change(project, **files)
+        run = monorepo.pushed("refs/heads/main", before)
+        words.append({verdict["project"]: verdict["verdict"] for verdict in run.document["verdicts"]})
+        model.respond = script()
+    assert words == [{"a/": "FAIL"}, {"a/": "FAIL", "b/": "PASS"}, {"a/": "FAIL", "b/": "PASS"}]
