@@ -5,7 +5,7 @@ Bad input raises `HarnessError`.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import date
 from functools import partial, reduce
 from operator import add
@@ -30,6 +30,7 @@ from harnessctl.engines.interface import Progress
 from harnessctl.ledger.rounds import Retry
 from harnessctl.records.councils import council_named
 from harnessctl.records.decisions import Decision
+from harnessctl.records.disputes import Dispute
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Finding, Waiver
 from harnessctl.records.verdicts import Loosening, Verdict
@@ -41,6 +42,7 @@ from harnessctl.workspace.waivers import WAIVERS_FILE
 
 __all__ = [
     "Decision",
+    "Dispute",
     "Finding",
     "HarnessError",
     "Options",
@@ -53,6 +55,7 @@ __all__ = [
     "convene_council",
     "decision",
     "decisions",
+    "dispute",
     "follow_up",
     "gate",
     "override",
@@ -153,6 +156,15 @@ def waive(
     waiver = actions.waive(scope, finding, by or current_user(scope.local), reason, until)
     home = actions.home_of(scope, waiver).local
     return [waiver], None if scope.guarded else home.disk(home.path(WAIVERS_FILE))
+
+
+def dispute(finding: str, reason: str, options: Given = DEFAULTS, *, by: str | None = None) -> Dispute:
+    """Has a fresh examiner check the reason. If it is upheld, the next run passes over the finding."""
+    from harnessctl.councils import disputing
+
+    scope = _scope(options)
+    with closing(disputing.cases_that_failed(scope)) as cases:
+        return disputing.dispute(cases, finding, by or current_user(scope.local), reason)
 
 
 def approve(reason: str, options: Given = DEFAULTS, *, by: str | None = None) -> list[Loosening]:

@@ -1,4 +1,4 @@
-"""`/harness override`, `waive`, `approve`, `retry` and `review` in a pull request's comments."""
+"""`/harness dispute`, `override`, `waive`, `approve`, `retry` and `review` in a pull request's comments."""
 
 import re
 from collections.abc import Callable
@@ -7,22 +7,28 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from harnessctl.ci.plan import Plan
+from harnessctl.ci.threads import MARKER, FindingThreads
 from harnessctl.councils import actions
 from harnessctl.councils.case import Case
-from harnessctl.forges.interface import Comment, Thread
+from harnessctl.councils.disputing import NothingToDispute, dispute
+from harnessctl.forges.interface import Comment, ForgeError, Thread
 from harnessctl.ledger.entries import Noted
+from harnessctl.ledger.store import LedgerError
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
+from harnessctl.reports.markdown_text import text
 from harnessctl.scope.resolve import Scope
 
 _COMMAND = re.compile(r"\s*/harness(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
 _COMMIT = re.compile(r"`?([0-9a-f]{7,64})`?", re.IGNORECASE)
+_FINDING = re.compile(r"`?F-[0-9a-f]{8}[`:,]*", re.IGNORECASE)
 # A shorter prefix is cheap to make a second commit for.
 SAFE_PREFIX = 12
 _USAGE = (
     "Use `/harness override [COMMIT] REASON`, `/harness approve [COMMIT] REASON`, "
-    "`/harness waive FINDING REASON`, `/harness retry REASON` or `/harness review`."
+    "`/harness dispute FINDING REASON`, `/harness waive FINDING REASON`, "
+    "`/harness retry REASON` or `/harness review`."
 )
 
 
@@ -31,11 +37,21 @@ class Command:
     verb: str
     words: list[str]
     comment: Comment
+    # The finding, if this is a plain reply in its thread, which may have been meant for a colleague.
+    replies_to: str | None = None
 
 
-def command_in(comment: Comment) -> Command | None:
+def command_in(comment: Comment, threads: FindingThreads) -> Command | None:
+    """In a finding's own thread, anything else that a person writes is taken as an answer to it."""
     match = _COMMAND.fullmatch(comment.body)
-    return Command((match[1] or "").lower(), (match[2] or "").split(), comment) if match else None
+    is_reply = comment.discussion and not comment.body.startswith(MARKER)
+    finding = threads.finding_in(comment.discussion) if is_reply else None
+    if not match:
+        return Command("dispute", [finding, *comment.body.split()], comment, finding) if finding else None
+    verb, words = (match[1] or "").lower(), (match[2] or "").split()
+    if finding and verb in ("dispute", "waive") and not (words and _FINDING.fullmatch(words[0])):
+        words.insert(0, finding)
+    return Command(verb, words, comment)
 
 
 class PullRequestLog:
@@ -72,18 +88,35 @@ class PullRequestLog:
 class Commands:
     plan: Plan
     thread: Thread
+    threads: FindingThreads
     strict: bool
     # An older version's comment has lost some findings, and a person may choose to go on without them.
     has_lost_findings: bool
 
     def obey(self, command: Command) -> str:
-        """Each comment is obeyed once, however often a job is run."""
+        """Each comment is obeyed once, however often a job is run. Empty if there was nothing to do."""
         log, by = PullRequestLog(self.plan.scope), command.comment.by
-        if done := log.answer_to(command):
+        if (done := log.answer_to(command)) is not None:
             return done
+        try:
+            done = self._done(command)
+        except (ForgeError, LedgerError):
+            raise
+        except HarnessError as refusal:
+            if not command.replies_to:
+                raise
+            if self.thread.can_write(by) and not isinstance(refusal, NothingToDispute):
+                self.threads.say(command.replies_to, "refused", text(str(refusal)))
+            done = ""
+        log.note("commands", str(command.comment.id), done)
+        return done
+
+    def _done(self, command: Command) -> str:
+        by = command.comment.by
         if not self.thread.can_write(by):
             raise HarnessError(f"{by} has no write access, so the command was ignored")
         verbs: dict[str, Callable[[Command], str]] = {
+            "dispute": self._dispute,
             "override": self._override,
             "approve": self._approve,
             "waive": self._waive,
@@ -92,13 +125,22 @@ class Commands:
         }
         if command.verb not in verbs:
             raise HarnessError(f"There is no command {one_line(command.verb, 40)!r}", _USAGE)
-        done = self.plan.scope.masker.mask_known(f"{by} {verbs[command.verb](command)}")
-        log.note("commands", str(command.comment.id), done)
-        return done
+        return self.plan.scope.masker.mask_known(f"{by} {verbs[command.verb](command)}")
 
     @property
     def _head(self) -> str:
         return str(self.plan.change.head)
+
+    def _dispute(self, command: Command) -> str:
+        reason = _reason(command.words[1:], None)
+        heard = dispute(self._cases(), command.words[0].strip("`:,"), command.comment.by, reason)
+        answer = f"To {text(heard.by)}: {text(heard.answer, in_table=False)}"
+        # The summary comment has the answer too.
+        with suppress(ForgeError):
+            kind = f"dispute-{command.comment.id}"
+            if not self.threads.say(heard.finding.id, kind, answer, settled=heard.upheld):
+                self.thread.write(answer)
+        return f"disputed a finding: {heard.answer}"
 
     def _override(self, command: Command) -> str:
         reason = self._reason_for_what_was_seen(command)
@@ -166,8 +208,8 @@ class Commands:
         return reason
 
 
-def _reason(words: list[str]) -> str:
-    reason = one_line(" ".join(words).removeprefix("--reason").strip(), 300)
+def _reason(words: list[str], limit: int | None = 300) -> str:
+    reason = " ".join(words).removeprefix("--reason").strip()
     if not reason:
         raise HarnessError("The command gives no reason", _USAGE)
-    return reason
+    return one_line(reason, limit) if limit else reason

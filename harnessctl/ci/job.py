@@ -11,11 +11,12 @@ from harnessctl.ci.commands import Command, Commands, PullRequestLog, command_in
 from harnessctl.ci.comment import SummaryComment
 from harnessctl.ci.outcome import Outcome
 from harnessctl.ci.plan import Plan, plan_for
+from harnessctl.ci.threads import FindingThreads
 from harnessctl.ci.upgrade import import_comment
 from harnessctl.councils.projects import only_reports
 from harnessctl.dossier.change import READ_BEFORE
 from harnessctl.forges import github
-from harnessctl.forges.interface import Event, ForgeError, Service
+from harnessctl.forges.interface import Comment, Event, ForgeError, Service
 from harnessctl.ledger.git_store import BRANCH
 from harnessctl.ledger.store import LedgerError
 from harnessctl.records.errors import HarnessError, IncompleteError
@@ -98,7 +99,9 @@ class Job:
                 if self._comment:
                     log = PullRequestLog(self.scope)
                     log.show(str(self.plan.change.head))
-                    outcome.notices += [note.text for note in log.notes("commands")[-_COMMANDS_SHOWN:]]
+                    outcome.notices += [note.text for note in log.notes("commands") if note.text][
+                        -_COMMANDS_SHOWN:
+                    ]
                     if self._has_lost_findings and not log.notes("lost findings"):
                         raise _LOST_FINDINGS
         except HarnessError as error:
@@ -155,14 +158,21 @@ class Job:
 
     def _commands(self) -> Commands:
         assert self._comment
-        return Commands(self.plan, self._comment.thread, self._settings.strict, self._has_lost_findings)
+        return Commands(
+            self.plan,
+            self._comment.thread,
+            self._comment.threads,
+            self._settings.strict,
+            self._has_lost_findings,
+        )
 
     def _obey_waiting_commands(self) -> None:
         """One that is refused is noted too, or it would take effect on some later commit."""
-        comments = []
+        commands = []
         with _tolerating("Commands in the comments were not read"):
-            comments = self._comment.thread.waiting_comments() if self._comment else []
-        for command in filter(None, map(command_in, comments)):
+            if comment := self._comment:
+                commands = [command_in(each, comment.threads) for each in comment.thread.waiting_comments()]
+        for command in filter(None, commands):
             try:
                 self._commands().obey(command)
             except (ForgeError, LedgerError):
@@ -173,16 +183,21 @@ class Job:
                 )
 
 
-def obey_on_github(number: int, command: Command, settings: Settings, workflow: str | None) -> str:
+def obey_on_github(number: int, comment: Comment, settings: Settings, workflow: str | None) -> str:
     """Records the decision, then runs the required check again so that it shows the result."""
     api = github.GitHub()
-    thread, by = github.PullRequest(api, number), command.comment.by
+    thread, by = github.PullRequest(api, number), comment.by
+    if not (command := command_in(comment, FindingThreads(thread, settings.name))):
+        return ""
     if not thread.can_write(by):
+        if command.replies_to:
+            return ""
         raise HarnessError(f"{by} has no write access, so the command was ignored")
     try:
         event = api.pull(number)
         job = Job(github.SERVICE, event, settings)
-        done = job.obey(command)
+        if not (done := job.obey(command)):
+            return ""
         # The job of a fork's pull request has no key and cannot write, so this one does its work.
         if event.outside:
             job.publish(job.judge())

@@ -10,6 +10,7 @@ from harnessctl.ci.runner import run_url
 from harnessctl.ci.suggestions import suggestion_for
 from harnessctl.dossier.change import Change
 from harnessctl.forges.interface import Event, Inline, Service
+from harnessctl.records.disputes import is_disputable
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import rank, worst
 from harnessctl.reports.epic_view import view_epic
@@ -21,6 +22,7 @@ from harnessctl.workspace.writing import write_atomic
 NOT_REVIEWED = "NOT_REVIEWED"
 BOOKKEEPING = "The change touches only bookkeeping in .harness/, and no epic's stage calls for a council."
 _FILES = {"sarif": "report.sarif", "junit": "junit.xml", "codequality": "codequality.json"}
+_HOW_TO_ANSWER = "\nIf the repository shows that this is wrong, reply here and say where.\n"
 _STEPS = {
     ExitCode.ESCALATED: "A person must decide; a push will not be reviewed.",
     ExitCode.INCOMPLETE: "Put right what could not be judged, then re-run the check.",
@@ -58,6 +60,7 @@ def _next_step(outcome: Outcome, head: str) -> str:
         )
     return (
         f"{_STEPS.get(outcome.exit_code, 'Push a fix.')} With write access, you can comment "
+        "`/harness dispute FINDING REASON`, "
         f"`/harness override {head} REASON`, `/harness waive FINDING REASON` or `/harness retry REASON`."
     )
 
@@ -79,6 +82,7 @@ def inline_comments(outcome: Outcome, change: Change) -> Iterator[tuple[str, Inl
         shown = [line for line in finding.lines if any(first <= line <= last for first, last in file.hunks)]
         if line := min(shown, key=lambda line: line not in added, default=None):
             body, edit = f"**{label}** · {finding_comment(finding)}", suggestion_for(finding, file, change)
+            body += _HOW_TO_ANSWER * (label == MUST_FIX and is_disputable(finding))
             yield finding.id, Inline(file.path, file.old_path or file.path, line, line in added, body, edit)
 
 

@@ -7,7 +7,6 @@ import click
 
 from harnessctl import api
 from harnessctl.ci import judging, presentation, runner
-from harnessctl.ci.commands import command_in
 from harnessctl.ci.job import Job, Settings, obey_on_github
 from harnessctl.ci.outcome import Outcome
 from harnessctl.cli.judging import engine_flag, model_flag, report_only_flag, strict_flag, with_options
@@ -56,14 +55,9 @@ def ci(
         options=options, name=slugify(name), reports=reports, strict=strict, votes=votes, releases=releases
     )
     event_name, payload = github.delivery(workspace)
-    if event_name == "issue_comment":
-        number, comment = github.new_comment(event_name, payload) or (0, None)
-        command = comment and command_in(comment)
-        done = (
-            obey_on_github(number, command, settings, workflow)
-            if command
-            else "The comment is not a command."
-        )
+    if event_name in github.COMMENT_EVENTS:
+        new = github.new_comment(event_name, payload)
+        done = (new and obey_on_github(*new, settings, workflow)) or "The comment is not a command."
         output.emit({"done": done}, done)
         return None
     if (service := current_service()) is None:

@@ -18,7 +18,16 @@ from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.root import find_workspace
 
 # The others are what a run works with, and `--json` has them.
-_SHOWN = (kinds.Judged, kinds.Raised, kinds.Fixed, kinds.Refuted, kinds.Waived, kinds.Approved, kinds.Retried)
+_SHOWN = (
+    kinds.Judged,
+    kinds.Raised,
+    kinds.Fixed,
+    kinds.Refuted,
+    kinds.Disputed,
+    kinds.Waived,
+    kinds.Approved,
+    kinds.Retried,
+)
 
 
 @click.group()
@@ -99,6 +108,8 @@ def _row(entry: kinds.Entry) -> tuple[str, ...]:
         about, detail = entry.loosening.path, f"{entry.loosening.summary} ({entry.by}: {entry.reason})"
     elif isinstance(entry, kinds.Retried):
         detail = f"{entry.council} by {entry.by}: {entry.reason}"
+    elif isinstance(entry, kinds.Disputed):
+        detail = f"{entry.dispute.result}; {entry.dispute.by}: {entry.dispute.reason}"
     elif isinstance(entry, kinds.Refuted):
         detail = entry.reason
     return f"{entry.at[:19]}Z", type(entry).__name__.lower(), about, detail

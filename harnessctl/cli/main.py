@@ -28,6 +28,7 @@ COMMANDS: dict[str, str] = {
     "aggregate": "Roll up votes that were made elsewhere.",
     "retry": "Give an escalated council a new set of rounds.",
     "override": "Pass the current content on a person's authority.",
+    "dispute": "Have a fresh examiner check your answer to a finding.",
     "waive": "Stop one finding from blocking.",
     "reproduce": "Run the script that shows a finding's defect.",
     "approve": "Approve the edits by which a change loosens its own gate.",

@@ -17,6 +17,7 @@ from harnessctl.dossier.documents import plan_documents
 from harnessctl.dossier.evidence import evidence_documents
 from harnessctl.dossier.model import Document, Dossier
 from harnessctl.dossier.rules import rule_documents
+from harnessctl.findings.answers import answered
 from harnessctl.findings.history import FindingHistory
 from harnessctl.findings.texts import DossierTexts
 from harnessctl.findings.waiving import Waiving
@@ -92,8 +93,14 @@ class Case:
     def full_dossier(self) -> Dossier:
         change = self.dossier.change
         claim = authors_claim(self.scope, change) if change and self.examiner else ""
+        given = answered(self.scope.ledger, self.history.texts, self.owed.waiving.waivers)
         return replace(
-            self.dossier, plan=self.plan, tree=self.tree, claim=claim, follow_ups=self._follow_ups()
+            self.dossier,
+            plan=self.plan,
+            tree=self.tree,
+            claim=claim,
+            follow_ups=self._follow_ups(),
+            answered=given,
         )
 
     def _follow_ups(self) -> tuple[Finding, ...]:

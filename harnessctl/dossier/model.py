@@ -31,6 +31,14 @@ class Document:
 
 
 @dataclass(frozen=True)
+class Answered:
+    """A finding that was waived or successfully disputed, at its present place."""
+
+    finding: Finding
+    reason: str
+
+
+@dataclass(frozen=True)
 class Dossier:
     council: Council
     risk: RiskLevel
@@ -49,6 +57,7 @@ class Dossier:
     claim: str = ""
     # For acceptance: what the light and plan councils let pass, to be checked in the code.
     follow_ups: tuple[Finding, ...] = ()
+    answered: tuple[Answered, ...] = ()
     # For the release council: the trusted verdicts of the stages before it.
     earlier_verdicts: dict[str, Verdict] = field(default_factory=dict)
     # A tag has released the epic, so what has changed since is no part of its tasks.

@@ -26,7 +26,7 @@ _BATCH = 8
 _OTHERS_LISTED = 40
 _OTHERS = "These are examined elsewhere. Give no ruling on them, but `same_as` may name one."
 _STRICTEST_FIRST = ("stands", "fixed", "refuted")
-_NO_RULING = Problem(kind="no-ruling", cause="The examiner gave no ruling on it", remedy="Run again.")
+NO_RULING = Problem(kind="no-ruling", cause="The examiner gave no ruling on it", remedy="Run again.")
 
 
 def anchored(finding: Finding, quotes: Quotes, path: str, quote: str) -> Finding | None:
@@ -67,7 +67,7 @@ def rulings_on(
             given = [
                 ruling for ruling in result.reply.rulings if ruling.finding_id.strip().lower() == name.lower()
             ]
-            rulings[name] = _strictest(given) if given else _NO_RULING
+            rulings[name] = _strictest(given) if given else NO_RULING
             if not given:
                 hearing.session.forget(request)
     return rulings

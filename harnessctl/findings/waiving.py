@@ -11,7 +11,7 @@ from harnessctl.records.findings import Finding, Waiver, rank
 
 class Waiving:
     def __init__(self, waivers: Sequence[Waiver], council: Council, texts: Texts) -> None:
-        self._waivers = waivers
+        self.waivers = waivers
         self._council = council
         self._texts = texts
         # Positions in `waivers`, since the first that covers a finding is the one that is named.
@@ -29,7 +29,7 @@ class Waiving:
             return finding
         nearby = [] if finding.check else self._in_its_place(finding)
         for position in sorted({*self._by_id[finding.id], *nearby}):
-            waiver = self._waivers[position]
+            waiver = self.waivers[position]
             then = waiver.finding
             if finding.id in waiver.apart_from or not self._asks_no_more(finding, waiver):
                 continue
@@ -53,7 +53,7 @@ class Waiving:
         positions = self._by_path[finding.path]
         if finding.path not in self._places:
             self._places[finding.path] = Places(
-                relocated(self._waivers[at].finding, self._texts) for at in positions
+                relocated(self.waivers[at].finding, self._texts) for at in positions
             )
         return [positions[index] for index in self._places[finding.path].shared_with(finding)]
 

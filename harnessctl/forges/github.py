@@ -17,6 +17,7 @@ from harnessctl.forges.payload import field, lookup
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.root import Workspace
 
+COMMENT_EVENTS = ("issue_comment", "pull_request_review_comment")
 _ACTIONS_BOT = "github-actions[bot]"
 # Enterprise Server knows this version too.
 _FORMAT = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
@@ -58,10 +59,12 @@ def event_of(name: str, data: object) -> Event | None:
 
 def new_comment(name: str, data: object) -> tuple[int, Comment] | None:
     """With its pull request's number. Only a new one counts: anyone with write access can edit another's."""
-    if name != "issue_comment" or lookup(data, "action") != "created":
+    if name not in COMMENT_EVENTS or lookup(data, "action") != "created":
         return None
-    is_on_pull = "pull_request" in field(data, "issue", dict)
-    return (field(data, "issue.number", int), _comment(field(data, "comment", dict))) if is_on_pull else None
+    if name == "issue_comment" and "pull_request" not in field(data, "issue", dict):
+        return None
+    number = field(data, "issue.number" if name == "issue_comment" else "pull_request.number", int)
+    return number, _comment(field(data, "comment", dict))
 
 
 def _pull_event(pull: object, *, privileged: bool) -> Event:

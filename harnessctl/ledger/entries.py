@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 
 from harnessctl.records.base import Record
 from harnessctl.records.councils import CouncilType, RiskLevel
+from harnessctl.records.disputes import Dispute
 from harnessctl.records.evidence import TestResult
 from harnessctl.records.findings import Finding, Fix, Severity, Waiver
 from harnessctl.records.usage import Usage
@@ -56,6 +57,15 @@ class Refuted(Entry):
     kind: Literal["refuted"] = "refuted"
     council: CouncilType
     reason: str
+
+
+class Disputed(Entry):
+    """If it was upheld, a `refuted` follows."""
+
+    kind: Literal["disputed"] = "disputed"
+    content: str
+    pipeline: str | None = Field(None, description="The CI run that heard it.")
+    dispute: Dispute
 
 
 class Waived(Entry):

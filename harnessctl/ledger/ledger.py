@@ -13,7 +13,7 @@ from harnessctl.ledger.store import LedgerError, Lines, MemoryStore, Store
 
 EntryT = TypeVar("EntryT", bound=Entry)
 # Each maps a hash, such as that of a faulty line, to a few words.
-Index = Literal["blockers", "waivers", "passes", "versions"]
+Index = Literal["blockers", "waivers", "disputes", "passes", "versions"]
 _KEY_DIGITS = 12
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harnessctl.records.councils import COUNCILS, STANCES, Stance
+from harnessctl.records.disputes import is_disputable
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.steps import Step, step_for
 from harnessctl.records.verdicts import Verdict
@@ -70,12 +71,12 @@ def next_step(verdict: Verdict, strict: bool = False, situation: Situation | Non
         return f"Conditions do not pass under --strict. Meet them, then run {rerun} again."
     if not verdict.blocking_findings or verdict.engine == "external":
         return f"Address what the seats objected to, then run {rerun} again."
-    first, *others = verdict.blocking_findings
-    waive = _command("waive", "FINDING" if others or not first.id else first.id, "--reason", "TEXT")
-    return (
-        f"Fix the blocking finding{'s' if others else ''}, then run {rerun} again. "
-        f"To accept {'one' if others else 'it'} instead, run {waive}."
-    )
+    blockers = verdict.blocking_findings
+    fix = f"Fix the blocking finding{'s' * (len(blockers) > 1)}, then run {rerun} again."
+    if not any(map(is_disputable, blockers)):
+        return fix
+    dispute = _command("dispute", "FINDING" if blockers[1:] else blockers[0].id, "--reason", "TEXT")
+    return f"{fix} If the repository shows that {'one' if blockers[1:] else 'it'} is wrong, run {dispute}."
 
 
 def _after_passing(verdict: Verdict, situation: Situation | None, rerun: str) -> str:

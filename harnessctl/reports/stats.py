@@ -7,7 +7,17 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from harnessctl.ledger.entries import Ballot, Entry, Fixed, Judged, Overridden, Raised, Refuted, Waived
+from harnessctl.ledger.entries import (
+    Ballot,
+    Disputed,
+    Entry,
+    Fixed,
+    Judged,
+    Overridden,
+    Raised,
+    Refuted,
+    Waived,
+)
 from harnessctl.records.base import Record
 from harnessctl.records.usage import Usage
 from harnessctl.records.votes import Vote
@@ -75,6 +85,8 @@ def stats_of(entries: Iterable[Entry], waived: Collection[str], since: date | No
             runs[entry.topic, entry.council].append(entry)
             if entry.usage.requests:
                 spend[entry.at[:7]].add(entry.usage)
+        elif isinstance(entry, Disputed):
+            spend[entry.at[:7]].add(entry.dispute.usage)
         elif isinstance(entry, Ballot):
             ballots[entry.topic, entry.at] = entry
         elif isinstance(entry, Overridden):

@@ -4,14 +4,14 @@ from functools import partial
 
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
-from harnessctl.dossier.model import Dossier
+from harnessctl.dossier.model import Answered, Dossier
 from harnessctl.dossier.parts import LastRound, Part, split
 from harnessctl.dossier.tools import RepositoryTools
 from harnessctl.engines.interface import Answer, Request, Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.engines.session import Session
 from harnessctl.records.models import ModelChoice
-from harnessctl.reviewers.prompting import Reply, system_prompt
+from harnessctl.reviewers.prompting import Reply, prompt, system_prompt
 
 
 class Hearing:
@@ -36,6 +36,9 @@ class Hearing:
         shared = part.text if part else "The change now holds nothing that a reviewer needs to read."
         if claim := self.dossier.claim:
             shared = f"What the author says that the change is for:\n\n{fence('claim', claim)}\n\n{shared}"
+        # Outside the part, so that a new waiver does not make the last answers look out of date.
+        if answered := [each for each in self.dossier.answered if part and each.finding.path in part.paths]:
+            shared = "\n\n".join([shared, prompt("answered"), *map(_shown, answered)])
         return Request(label, choice, self._system, shared, task, Reply, self.tools)
 
     def ask_all(self, requests: list[Request[Reply]]) -> list[Answer[Reply] | Unanswered]:
@@ -46,3 +49,9 @@ class Hearing:
                 return failure
 
         return in_parallel([partial(ask, request) for request in requests])
+
+
+def _shown(answered: Answered) -> str:
+    finding = answered.finding
+    text = f"Finding: {finding.title}\nQuote:\n{finding.quote}\n\n{answered.reason}"
+    return fence("answered", text, path=finding.path)

@@ -100,7 +100,7 @@ Notices
 3 requests, 9,500 tokens in (9,000 from cache), 800 out, $0.13
 Verdict file: verdict.json
 Next: Fix the blocking finding, then run `harnessctl council acceptance_council sh-1-refunds` again. \
-To accept it instead, run `harnessctl waive F-00000001 --reason TEXT`.
+If the repository shows that it is wrong, run `harnessctl dispute F-00000001 --reason TEXT`.
 """
 
 

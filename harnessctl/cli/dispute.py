@@ -1,0 +1,31 @@
+"""`harnessctl dispute`"""
+
+import click
+
+from harnessctl import api
+from harnessctl.cli.judging import engine_flag, model_flag, with_options
+from harnessctl.cli.output import Output
+from harnessctl.records.errors import ExitCode
+from harnessctl.records.steps import step_for
+from harnessctl.reports.wording import cost_line
+
+
+@click.command()
+@click.argument("finding")
+@click.option("--reason", required=True, metavar="TEXT", help="What in the repository shows it wrong.")
+@click.option("--staged", is_flag=True, help="The finding came from `review --staged`.")
+@engine_flag
+@model_flag
+@with_options
+def dispute(finding: str, reason: str, options: api.Options, output: Output) -> ExitCode:
+    """Have a fresh examiner check your answer to FINDING, once for the present content.
+
+    Exits 0 if the finding no longer blocks, and 1 if it stands.
+    """
+    heard = api.dispute(finding, reason, options)
+    if heard.upheld:
+        step = step_for(ExitCode.PASSED, "Run the review or council again; no seat is asked again.")
+    else:
+        step = step_for(ExitCode.BLOCKED, "Fix the finding.")
+    output.emit(heard, f"{heard.answer}\n{cost_line(heard.usage)}\nNext: {step.text}", step=step)
+    return ExitCode.PASSED if heard.upheld else ExitCode.BLOCKED

@@ -1,0 +1,59 @@
+import pytest
+
+from tests.ci.test_comments import gitlab_job
+from tests.support.model_server import EMPTY_REVIEW
+from tests.support.reviewing import BUG, BUGGY, finding, ruling, script
+
+CALLER = "    return total(prices) == 0"
+UPHELD = ruling("refuted", CALLER) | {"explanation": "@everyone <b>It is</b> a header."}
+
+
+def replied(pipeline, body, by="maintainer"):
+    comment = pipeline.forge.reply(by, body, pipeline.forge.inline[0]["id"])
+    payload = {"action": "created", "pull_request": pipeline.pull(), "comment": comment}
+    return pipeline.job("pull_request_review_comment", payload, "refs/heads/main")
+
+
+def test_a_reply_on_github_is_a_dispute_only_if_a_writer_contests_the_finding(pipeline, model, blocked):
+    forge = pipeline.forge
+    model.reset()
+    model.respond = lambda seen: EMPTY_REVIEW
+    assert replied(pipeline, "It is a header", by="contributor").code == 0
+    assert replied(pipeline, "<!-- harnessctl-reply:fixed -->\nFixed.").code == 0
+    assert not model.requests
+    assert replied(pipeline, "Thanks, will fix").code == 0
+    assert (len(forge.inline), len(forge.comments), forge.reruns) == (4, 1, [])
+
+    model.respond = script(examiner=UPHELD)
+    assert replied(pipeline, "It is a header").code == 0
+    answer = forge.inline[-1]["body"]
+    assert "is refuted at" in answer and not ("@everyone" in answer or "<b>" in answer)
+    model.reset()
+    assert (len(forge.reruns), pipeline.check().code, model.requests) == (1, 0, [])
+
+
+def test_a_command_is_answered_in_the_findings_thread_and_heard_once(pipeline, model, blocked):
+    name = blocked.document["verdicts"][0]["blocking_findings"][0]["id"]
+    model.respond = script(examiner=ruling("stands", BUG))
+    assert pipeline.comment(f"/harness dispute {name} Trust me").code == 0
+    assert f"{name} stands" in pipeline.forge.inline[-1]["body"]
+    model.respond = script(examiner=UPHELD)
+    for _ in range(2):
+        replied(pipeline, "I insist")
+    assert sum("disputed on this content before" in each["body"] for each in pipeline.forge.inline) == 1
+    assert pipeline.check().code == 1
+
+
+@pytest.mark.parametrize("body", ["It is a header", "/harness dispute It is a header"])
+def test_gitlab_hears_a_reply_on_the_next_run(pipeline, project, model, body):
+    model.respond = script(logic_reviewer=[finding()])
+    pipeline.open()
+    project.write("shop.py", BUGGY)
+    project.commit()
+    assert gitlab_job(pipeline)[0] == 1
+    opening = pipeline.forge.inline[0]
+    pipeline.forge.reply("maintainer", body, opening["id"])
+    model.reset()
+    model.respond = script(examiner=UPHELD)
+    assert [gitlab_job(pipeline)[0] for _ in range(2)] == [0, 0]
+    assert (len(model.requests), len(pipeline.forge.inline), opening["resolved"]) == (1, 3, True)
