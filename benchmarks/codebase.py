@@ -71,11 +71,11 @@ def add_change_arguments(parser):
     parser.add_argument("--head", default="HEAD")
 
 
-def chosen_change(folder, arguments):
+def chosen_change(folder, arguments, changed=11):
     if arguments.repo:
         project = _real_change(folder, arguments.repo, arguments.base, arguments.head)
     else:
-        project = generated_change(folder, files=300, changed=11, stride=7)
+        project = generated_change(folder, files=300, changed=changed, stride=7)
     size = project.git("diff", "--shortstat", "main...")
     print(f"{size}, in a repository of {len(project.git('ls-files').splitlines()):,} files.\n")
     return project

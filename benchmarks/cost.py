@@ -1,97 +1,90 @@
-"""Requests and billed input, which no clock affects: `python -m benchmarks.cost --help`."""
+"""A council's time and bill against one reviewer's: `python -m benchmarks.cost --help`."""
 
 import argparse
-import json
+from collections import defaultdict
 
 from benchmarks.bench import Bench
-from benchmarks.codebase import add_change_arguments, chosen_change, generated_change, module_path
-from benchmarks.measuring import clean_room, print_table
-from tests.support.debating import QUESTION, council
+from benchmarks.codebase import add_change_arguments, chosen_change
+from benchmarks.measuring import clean_room, print_machine, print_table, require
 from tests.support.model_server import ModelServer, ToolUse
-from tests.support.reviewing import finding, ruling, script
+from tests.support.reviewing import finding, ruling, script, seat_of
 
-# Long enough that a request sent before the first has begun to be answered would miss the cache.
-LATENCY = 1
+FIRST_TOKEN_SECONDS, TOKENS_A_SECOND = 1.5, 80
+LOOK_UPS, LOOK_UP_TOKENS, REPLY_TOKENS = 2, 300, 1_000
+# An output token's price, in input tokens.
+OUTPUT_PRICE = 5
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_change_arguments(parser)
     arguments = parser.parse_args()
-    with clean_room() as folder, ModelServer(latency=LATENCY) as server:
-        ordinary = Bench(chosen_change(folder / "ordinary", arguments), server)
-        print_table(["Run", "Requests", "Billed input, in reads"], _bills(ordinary))
-        large = Bench(generated_change(folder / "large", files=2_000, changed=100, stride=20), server)
-        print_table(["A 6,000-line change", "Requests", "Billed tokens"], _second_rounds(large))
-        twenty = Bench(generated_change(folder / "twenty", files=300, changed=20, stride=7), server)
-        print_table(["A 20-file change", "Requests", "Whole bill, in input tokens"], _a_fix(twenty))
+    print_machine()
+    with clean_room() as folder, ModelServer() as server:
+        bench = Bench(chosen_change(folder / "repository", arguments, changed=20), server)
+        bench.run("review", "--engine", "rules")  # Compiles the secret scanner's rules.
+        server.latency = server.first_token = FIRST_TOKEN_SECONDS
+        server.per_token = 1 / TOKENS_A_SECOND
+        print_table(["Run", "Requests", "Seconds", "× one reviewer's time", "× its bill"], _rows(bench))
 
 
-def _bills(bench):
+def lifelike(respond, paths):
+    """Each seat, and the examiner, reads a file in each of two turns and then answers at length."""
+
+    def answer(seen):
+        if (turn := len(seen.tool_results)) < LOOK_UPS:
+            path = paths[(sum(seat_of(seen).encode()) + turn) % len(paths)]
+            return [_words(LOOK_UP_TOKENS), ToolUse("read_file", {"path": path, "end_line": 150})]
+        return respond(seen) | {"summary": _words(REPLY_TOKENS)}
+
+    return answer
+
+
+def _rows(bench):
     project, server = bench.project, bench.server
-    bench.run("review")
-    read = server.one_read
-
-    def row(name):
-        return name, len(server.requests), f"{server.billed_input / read:.2f}"
-
-    yield row(f"Five seats; one read is {read:,} tokens")
-    context = project.root.parent / "context.md"
-    context.write_text(server.requests[0].shared)
-
-    _rebase(project)
-    bench.run_without_sdk("review")
-    yield row("After a rebase over an unrelated commit")
-    bench.run("review", "--fresh", "--risk-level", "high")
-    yield row("Seven seats")
-
-    path, line = _added_line(project)
-    server.respond = lambda seen: None if seen.tool_results else ToolUse("read_file", {"path": path})
-    bench.run("review", "--fresh")
-    yield row("Five seats, each reading one file with a tool")
-    server.respond = script(code_reviewer=[finding(quote=line, path=path)])
-    bench.run("review", "--fresh", code=1)
-    yield row("Five seats and one cross-examination")
-    server.respond = council()
-    bench.run("deliberate", QUESTION, "--no-look-up", "--context", context)
-    yield row("`deliberate --no-look-up`, nine members, the same text as context")
-    server.respond = None
-
-
-def _second_rounds(bench):
-    project, server = bench.project, bench.server
-
-    def row(name):
-        bench.run("review")
-        parts = len({seen.shared for seen in server.requests})
-        return f"{name}; parts sent: {parts}", len(server.requests), f"{server.billed_input:,.0f}"
-
-    yield row("First round")
-    edited = project.root / module_path(0)
-    edited.write_text(edited.read_text().replace("was given nothing", "had nothing", 1))
-    project.commit()
-    yield row("After an edit to one line")
-    _rebase(project)
-    yield row("After a rebase")
-
-
-def _a_fix(bench):
-    """Each request looks one file up before it answers. Output costs five times as much as input."""
-    project, server = bench.project, bench.server
+    paths = project.git("diff", "--name-only", "--diff-filter=AM", "main").split("\n")
     path, line = _added_line(project)
 
-    def row(name, answer, code):
-        server.respond = lambda seen: (
-            answer(seen) if seen.tool_results else ToolUse("read_file", {"path": path})
-        )
-        usage = json.loads(bench.run("review", "--json", code=code).out)["usage"]
-        server.respond = None
-        return name, len(server.requests), f"{server.billed_input + 5 * usage['output_tokens']:,.0f}"
+    server.respond = lifelike(script(), paths)
+    passed = bench.run("review")
+    # What the cheapest and quickest seat would have taken alone, with no harness around it.
+    seats = defaultdict(list)
+    for seen in server.requests:
+        seats[seat_of(seen)].append(seen)
+    seconds = min(sum(seen.seconds for seen in own) for own in seats.values())
+    first = seats[seat_of(server.requests[0])]
+    one_bill = _bill(first)
 
-    yield row("First round, one blocker", script(code_reviewer=[finding(quote=line, path=path)]), 1)
-    project.write(path, (project.root / path).read_text().replace(f"{line}\n", "        pass\n"))
+    def row(name, run):
+        ratios = run.seconds / seconds, _bill(server.requests) / one_bill
+        return name, len(server.requests), f"{run.seconds:.1f}", *(f"{ratio:.2f}" for ratio in ratios)
+
+    yield "One reviewer's requests", len(first), f"{seconds:.1f}", "1.00", "1.00"
+    yield row("A pass", passed)
+    _rebase(project)
+    yield row("After a rebase", bench.run("review", requests=0))
+
+    server.respond = lifelike(script(logic_reviewer=[finding(quote=line, path=path)]), paths)
+    yield row("A block", bench.run("review", "--fresh", code=1))
+    first_round = _bill(server.requests)
+
+    fixed = f"{line[: len(line) - len(line.lstrip())]}handle_it_another_way()"
+    project.write(path, (project.root / path).read_text().replace(line, fixed))
     project.commit()
-    yield row("After its fix", script(ruling("fixed")), 0)
+    server.respond = lifelike(script(ruling("fixed", fixed, path)), paths)
+    run = bench.run("review")
+    require(server.requests, "the fix was not read")
+    yield row(
+        f"The next round, after a one-file fix: {_bill(server.requests) / first_round:.2f} of the bill", run
+    )
+
+
+def _bill(requests):
+    return sum(seen.billed_input + OUTPUT_PRICE * seen.output_tokens for seen in requests)
+
+
+def _words(tokens):
+    return "So. " * tokens
 
 
 def _rebase(project):

@@ -12,7 +12,8 @@ from statistics import median
 from tempfile import NamedTemporaryFile, TemporaryDirectory
 from unittest.mock import patch
 
-HARNESSCTL = str(Path(sys.executable).with_name("harnessctl"))
+ROOT = Path(__file__).parents[1]
+HARNESSCTL = str(ROOT / "scripts/harnessctl")
 
 # A child's peak memory starts at its parent's, so a small process stands between it and the benchmark.
 _LAUNCHER = """\

@@ -21,12 +21,8 @@ def pr_agent_name(environment):
     return f"PR-Agent {found.stem.partition('-')[2]}"
 
 
-def is_from_pr_agent(seen):
-    return "PR-Reviewer" in seen.system
-
-
-def pr_agent_reply(_seen):
-    return _REVIEW
+def reply_to_either(seen):
+    return _REVIEW if "PR-Reviewer" in seen.system else None
 
 
 def pr_agent_review(environment, project, server):

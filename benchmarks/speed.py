@@ -8,12 +8,10 @@ from tempfile import mkdtemp
 from benchmarks.bench import Bench
 from benchmarks.codebase import add_change_arguments, chosen_change
 from benchmarks.measuring import clean_room, medians, print_machine, print_table, require
-from benchmarks.rival import is_from_pr_agent, pr_agent_name, pr_agent_reply, pr_agent_review
-from tests.support.debating import QUESTION, council
+from benchmarks.rival import pr_agent_name, pr_agent_review, reply_to_either
 from tests.support.model_server import ModelServer
 from tests.support.reviewing import finish_tasks
 
-LATENCY = 10
 SDK, FLOOR, RIVAL = "`import anthropic`", "click, pydantic and one model", "PR-Agent"
 _FLOOR = "import click, pydantic\nclass State(pydantic.BaseModel): stage: str\nState(stage='SPEC')"
 _API = "from harnessctl import api\nassert api.review(api.Options(fresh=True)).passed"
@@ -24,21 +22,14 @@ def main():
     add_change_arguments(parser)
     parser.add_argument("--pr-agent", type=lambda name: Path(name).resolve(), metavar="VENV")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--instant", action="store_true", help="leave out the slow model")
     arguments = parser.parse_args()
     print_machine()
     if arguments.pr_agent:
         print(f"{pr_agent_name(arguments.pr_agent)}.\n")
-    with clean_room() as folder, ModelServer(_respond) as server:
+    with clean_room() as folder, ModelServer(reply_to_either) as server:
         bench = Bench(chosen_change(folder / "repository", arguments), server)
         _whole_runs(bench, arguments)
-        if not arguments.instant:
-            _slow_model(bench, arguments)
         _without_a_model(bench, arguments.rounds)
-
-
-def _respond(seen):
-    return pr_agent_reply(seen) if is_from_pr_agent(seen) else None
 
 
 def _python(bench, code, requests=0):
@@ -75,22 +66,6 @@ def _whole_runs(bench, arguments):
             + ([f"{run.seconds / rival.seconds:.2f}", f"{run.mib / rival.mib:.2f}"] if rival else ["-", "-"])
             for name, run in runs.items()
         ],
-    )
-
-
-def _slow_model(bench, arguments):
-    server = bench.server
-    server.latency = LATENCY
-    runs = medians({"`review`": lambda: bench.run("review", "--fresh")}, 3)
-    runs |= {f"{name}, one run": job() for name, job in _rival(bench, arguments).items()}
-    server.respond = council()
-    runs["`deliberate --no-look-up`, three rounds, one run"] = bench.run(
-        "deliberate", QUESTION, "--no-look-up", requests=19
-    )
-    server.latency, server.respond = 0, _respond
-    print_table(
-        [f"{LATENCY} s a call", "Seconds", "× one call"],
-        [[name, f"{run.seconds:.1f}", f"{run.seconds / LATENCY:.2f}"] for name, run in runs.items()],
     )
 
 

@@ -1,46 +1,18 @@
 """`ci` in a shallow checkout, against a GitHub on loopback."""
 
-from contextlib import contextmanager
-
-from benchmarks.bench import Bench
+from benchmarks.hosting import hosted
 from benchmarks.measuring import require
 from benchmarks.scale.epics import copy_epic
 from benchmarks.scale.findings import Bugs
 from harnessctl.records.errors import ExitCode
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.state import state_path
-from tests.support.pipeline import Pipeline
-from tests.support.project import SOUND_SPEC, Project, Result
+from tests.support.project import SOUND_SPEC
 from tests.support.reviewing import FIXED, finish_tasks, revise_spec
 
 
-class _Checkout(Project):
-    """Runs the installed command, and keeps its figures."""
-
-    def __init__(self, root, server, code):
-        super().__init__(root)
-        self._server, self._code = server, code
-        self.figures = None
-
-    def run(self, *argv, env):
-        self.figures = Bench(self, self._server).run(*argv, env=env, code=self._code)
-        return Result(self._code, self.figures.out, self.figures.err)
-
-
-class _MeasuredPipeline(Pipeline):
-    def __init__(self, folder, server):
-        super().__init__(Project.create(folder), folder.parent)
-        self.server = server
-        # What the next jobs must exit with.
-        self.code = ExitCode.PASSED
-
-    def checkout(self, ref):
-        checkout, number = super().checkout(ref)
-        return _Checkout(checkout.root, self.server, self.code), number
-
-
 def epics(folder, server, count):
-    with _hosted(folder, server) as pipeline:
+    with hosted(folder, server) as pipeline:
         project = pipeline.project
         epic = project.sound_epic()
         copy_epic(project, epic, count)
@@ -61,7 +33,7 @@ def epics(folder, server, count):
 
 
 def edited_epics(folder, server, count):
-    with _hosted(folder, server) as pipeline:
+    with hosted(folder, server) as pipeline:
         project = pipeline.project
         epic = project.sound_epic()
         _move(project, epic, "SPEC")
@@ -74,7 +46,7 @@ def edited_epics(folder, server, count):
 
 
 def spec_folders(folder, server, count):
-    with _hosted(folder, server) as pipeline:
+    with hosted(folder, server) as pipeline:
         project = pipeline.project
         paths = [f"specs/{number:03}-totals/spec.md" for number in range(10 * count)]
         for path in paths:
@@ -87,7 +59,7 @@ def spec_folders(folder, server, count):
 
 
 def findings(folder, server, count):
-    with _hosted(folder, server) as pipeline:
+    with hosted(folder, server) as pipeline:
         pipeline.open()
         bugs = Bugs(pipeline.project, server, count, per_file=2)
         pipeline.code = ExitCode.BLOCKED
@@ -102,13 +74,6 @@ def findings(folder, server, count):
         job = pipeline.comment(f"/harness waive {blockers[0]['id']} Known.")
         require(pipeline.forge.reruns, f"the waiver was not granted: {job.document}")
         yield "`ci`, a comment that waives one", job.checkout.figures
-
-
-@contextmanager
-def _hosted(folder, server):
-    pipeline = _MeasuredPipeline(folder, server)
-    with pipeline.forge:
-        yield pipeline
 
 
 def _move(project, epic, stage, **fields):

@@ -2,11 +2,10 @@
 
 import json
 
-from harnessctl.councils.loop import REVISIONS
-
 from benchmarks.bench import Bench
 from benchmarks.measuring import require
 from benchmarks.scale.rows import each
+from harnessctl.ledger.rounds import REVISIONS
 from harnessctl.records.base import utc_now
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import Waiver

@@ -125,6 +125,9 @@ class Seen:
     uncached: int = 0
     cache_write: int = 0
     cache_read: int = 0
+    output_tokens: int = 0
+    # How long the server took.
+    seconds: float = 0
 
     @property
     def model(self):

@@ -23,6 +23,7 @@ from tests.support.model_script import (
     Seen,
     Status,
     ToolUse,
+    count_tokens,
 )
 from tests.support.model_wire import Messages, wire_for
 
@@ -43,6 +44,7 @@ def _with_criteria_met(seen, reply):
 
 class ModelServer:
     """`latency` is a response's whole time, of which `first_token` (default: a tenth) is silence.
+    `per_token` adds that many seconds for each token of the reply.
 
     `respond` takes a `Seen` and returns a dict, a str, a ToolUse, a list of those, a Reply or a fault.
     An exception in it is raised again when the server stops.
@@ -52,6 +54,7 @@ class ModelServer:
         self.respond = respond
         self.latency = latency
         self.first_token = first_token
+        self.per_token = 0
         self.models = set(MODELS)
         self.requests = []
         self.most_at_once = 0
@@ -148,7 +151,9 @@ class ModelServer:
         written = bill(seen, readable)
         streamed = seen.body.get("stream")
         silence = self.latency / 10 if self.first_token is None else self.first_token
-        self._wait(seen, silence if streamed else self.latency)
+        seen.output_tokens = count_tokens(repr(action.content))
+        seen.seconds = self.latency + self.per_token * seen.output_tokens
+        self._wait(seen, silence if streamed else seen.seconds)
         with self._lock:
             self._cache |= written
             seen.answering = time.monotonic()
@@ -156,7 +161,7 @@ class ModelServer:
             return lambda: out.whole(200, json.dumps(wire.document(seen, action)))
         opening, content, ending = wire.stream(seen, action)
         out.begin_stream(opening)
-        self._wait(seen, self.latency)
+        self._wait(seen, seen.seconds)
         out.chunk(content)
         if action.breaks:
             return lambda: BREAKS[action.breaks](out, wire, self.stopping)
