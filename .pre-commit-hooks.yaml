@@ -1,4 +1,4 @@
-# Both run on every commit, because pre-commit sees no files in one that only deletes.
+# They always run, because pre-commit sees no files in a commit that only deletes.
 - id: harnessctl
   name: harnessctl review
   description: Have a council of checks and models review the staged change.
@@ -16,4 +16,13 @@
   pass_filenames: false
   always_run: true
   stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"
+- id: harnessctl-push
+  name: harnessctl pre-push
+  description: Have a council of checks and models review the branch that is being pushed.
+  entry: harnessctl hook pre-push
+  language: python
+  pass_filenames: false
+  always_run: true
+  stages: [pre-push]
   minimum_pre_commit_version: "3.2.0"

@@ -11,6 +11,8 @@ from harnessctl.cli.output import Output, reporting
 from harnessctl.dossier.exemptions import Exemptions, exclude_line
 from harnessctl.dossier.reading import unreadable_files
 from harnessctl.dossier.specs.discovery import HOMES, find_spec_folders
+from harnessctl.installing.changes import Changes
+from harnessctl.installing.hooks import AGENTS, add_agent, add_pre_push
 from harnessctl.proof.languages import as_toml, proposal
 from harnessctl.records.errors import HarnessError
 from harnessctl.reports.wording import counted
@@ -21,16 +23,49 @@ from harnessctl.workspace.setup import initialise
 
 
 @click.command()
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    type=click.Choice(list(AGENTS), case_sensitive=False),
+    help="Add the stop hook to this coding agent's settings, and a skill; repeatable.",
+)
+@click.option("--pre-push", is_flag=True, help="Install git's pre-push hook in this clone.")
+@click.option("--github", is_flag=True, help="Write the workflows for pull requests and comment commands.")
+@click.option("--gitlab", is_flag=True, help="Write the job for merge requests, and include it.")
+@click.option(
+    "--source",
+    metavar="URL@COMMIT",
+    help="Where pipelines get harnessctl. Default: where this copy came from.",
+)
 @reporting
-def init(output: Output) -> None:
-    """Create the .harness folder here. Files that exist already are left as they are.
+def init(
+    output: Output, agents: tuple[str, ...], pre_push: bool, github: bool, gitlab: bool, source: str | None
+) -> None:
+    """Create the .harness folder here. What exists already is kept.
 
     Lists the spec-kit, OpenSpec and Kiro folders that no epic reads yet.
     """
     workspace = workspace_at(Path.cwd())
-    created = initialise(workspace)
-    lines = [f"Created {path}" for path in created] or [f"{workspace.harness} is set up already."]
-    project = posixpath.dirname(workspace.harness)
+    changes = Changes(workspace)
+    for name in agents:
+        add_agent(changes, name)
+    if pre_push:
+        add_pre_push(changes)
+    if github or gitlab:
+        from harnessctl.installing.origin import installed_origin, named_origin
+        from harnessctl.installing.pipelines import add_github, add_gitlab
+
+        origin = named_origin(source) if source else installed_origin()
+        for add in [add_github] * github + [add_gitlab] * gitlab:
+            add(changes, origin)
+    own, written, notes = initialise(workspace), changes.write(), list(dict.fromkeys(changes.notes))
+    created, updated = own + written["created"], written["updated"]
+    lines = [f"Created {path}" for path in created] + [f"Updated {path}" for path in updated]
+    lines = (lines or [f"{workspace.harness} is set up already."]) + notes
+    if written["created"] and (agents or github or gitlab):
+        lines.append("Commit these files: a review cannot pass while there are untracked ones.")
+    project = changes.project
     linked = {load_epic(workspace, epic_id).linked for epic_id in epic_ids(workspace)}
     homes = (posixpath.join(project, home) for home in HOMES)
     found = [
@@ -53,9 +88,11 @@ def init(output: Output) -> None:
         lines.append('Next: harnessctl epic create "TITLE"')
     output.emit(
         {
-            "status": "created" if created else "unchanged",
+            "status": "created" if created or updated else "unchanged",
             "harness_dir": workspace.harness,
             "created": created,
+            "updated": updated,
+            "notes": notes,
             "spec_folders": found,
             "unreadable": unreadable,
             "proof": "\n".join(proof) or None,

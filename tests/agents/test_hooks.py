@@ -108,6 +108,13 @@ def test_pre_push_judges_the_commit_and_not_the_work_tree(project, model, buggy)
     assert (passed.code, passed.out, passed.err) == (0, "", "")
 
 
+def test_under_report_only_neither_hook_stops_anything(project, model, buggy):
+    project.write(".harness/policy.toml", "report_only = true\n")
+    pushed = project.run("hook", "pre-push", input=f"HEAD {project.commit()} refs/heads/totals 0\n")
+    assert pushed.code == 0 and model.requests
+    assert stop(project) is None
+
+
 @pytest.mark.parametrize(
     ("said", "shown"),
     [

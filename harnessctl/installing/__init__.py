@@ -1,0 +1,1 @@
+"""What `init` writes outside `.harness/`: hooks, a skill and pipelines."""

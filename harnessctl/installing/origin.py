@@ -1,0 +1,65 @@
+"""Where this copy of harnessctl came from, so that a pipeline can install the same one."""
+
+import json
+import re
+from contextlib import suppress
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.git import repository_at
+
+# Users and passwords are left behind, and nothing gets through that YAML or a shell would act on.
+_ADDRESS = re.compile(
+    r"(?:git\+)?(?:https://(?:[^/]*@)?(?P<web>[\w.-]+(?::\d+)?)/"
+    r"|ssh://(?:[^/]*@)?(?P<ssh>[\w.-]+)(?::\d+)?/|[\w.-]+@(?P<scp>[\w.-]+):)"
+    r"(?P<path>[\w.-]+(?:/[\w.-]+?)+?)(?:\.git)?/?",
+    re.ASCII,
+)
+
+
+class Origin(NamedTuple):
+    host: str
+    path: str
+    commit: str
+
+
+def located(address: str) -> tuple[str, str] | None:
+    """The host and path of a repository on a forge."""
+    match = _ADDRESS.fullmatch(address)
+    return (match["web"] or match["ssh"] or match["scp"], match["path"]) if match else None
+
+
+def named_origin(source: str) -> Origin:
+    address, _, commit = source.rpartition("@")
+    if origin := _origin(address, commit):
+        return origin
+    remedy = "Give it as https://HOST/OWNER/harnessctl@COMMIT, with the commit's whole id."
+    raise HarnessError("--source does not name a repository and a commit", remedy)
+
+
+def installed_origin() -> Origin | None:
+    """pip records a git address, or the folder of a checkout."""
+    record = json.loads(distribution("harnessctl").read_text("direct_url.json") or "{}")
+    if "vcs_info" in record:
+        return _origin(record["url"], record["vcs_info"]["commit_id"])
+    folder = Path(url2pathname(urlsplit(record["url"]).path)) if "dir_info" in record else None
+    return checkout_origin(folder or Path(__file__).parents[2])
+
+
+def checkout_origin(folder: Path) -> Origin | None:
+    if (folder / ".git").exists():
+        with suppress(HarnessError):
+            repository = repository_at(folder)
+            # A runner cannot fetch a commit that was never pushed.
+            if repository.run("for-each-ref", "--contains=HEAD", "--count=1", "refs/remotes/origin"):
+                return _origin(repository.config("remote.origin.url") or "", repository.head or "")
+    return None
+
+
+def _origin(address: str, commit: str) -> Origin | None:
+    place = located(address)
+    return Origin(*place, commit) if place and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit) else None

@@ -1,0 +1,1 @@
+../../../examples/workflows/commands.yml

@@ -1,0 +1,1 @@
+../../../examples/gitlab/harnessctl.gitlab-ci.yml

@@ -1,0 +1,1 @@
+../../../examples/workflows/pre-merge.yml
