@@ -40,6 +40,7 @@ from harnessctl.scope.resolve import Scope, subject_topic
 from harnessctl.scope.seats import risk_of, seat_council, stated_risk
 from harnessctl.workspace.git import TreeFiles
 from harnessctl.workspace.git_names import name_for_git
+from harnessctl.workspace.policy import with_inherited
 from harnessctl.workspace.snapshot import content_id
 
 if TYPE_CHECKING:
@@ -183,7 +184,8 @@ def open_case(
     earlier = _earlier(scope, str(epic_id), change, runs) if is_release else Earlier()
     with_criteria = council.type != "light_council" and not earlier.criteria
     seats = seat_council(scope, council, risk, change, with_criteria=with_criteria, is_review=not epic_id)
-    rules = rule_documents(scope.trusted, [delta.path for delta in change.deltas] if change else ())
+    trusted = with_inherited(scope.trusted) if scope.policy.extends else scope.trusted
+    rules = rule_documents(trusted, [delta.path for delta in change.deltas] if change else ())
     approvals = Approvals(scope, council, epic_id, runs)
     dossier = Dossier(
         council=council,

@@ -1,17 +1,18 @@
 """A change's edits to its own standard. They count once merged, and a loosening needs a person first."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from harnessctl.dossier.decisions import decision_folders
 from harnessctl.dossier.delta import Delta
 from harnessctl.dossier.exemptions import ATTRIBUTES
+from harnessctl.ledger.entries import Approved
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, highest_risk
-from harnessctl.records.errors import HarnessError
+from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
@@ -20,13 +21,12 @@ from harnessctl.scope.resolve import Scope
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
-from harnessctl.workspace.policy import POLICY_FILE, Policy, load_policy
+from harnessctl.workspace.policy import POLICY_FILE, Policy, load_policy, own_parent, with_inherited
+from harnessctl.workspace.policy_edits import loosened
 from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
 from harnessctl.workspace.state import State, is_past
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
 
-# Every other key needs approval, so that a new one is safe before anyone has thought about it.
-_HARMLESS = ("language", "prices.", "limits.max_cost_usd", "limits.deadline_seconds", "limits.concurrency")
 _RULE_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", "constitution.md")
 _PATHS_NAMED = 5
 T = TypeVar("T")
@@ -97,25 +97,33 @@ class StandardEdits:
         elif posixpath.basename(path) == ".gitattributes":
             for line in sorted(_exempting_lines(after, path) - _exempting_lines(before, path)):
                 yield loosening(path, f"Exempts files from review: {line}", line)
+        elif not edit.old and found and _sets_standard(path):
+            # A name that the parent has too would stop every later run.
+            if (parent := _or_nothing(own_parent, before)) and parent == _or_nothing(own_parent, after):
+                _sound(with_inherited, after)
         elif edit.old and (path in programs or (found and _sets_standard(path))):
             yield loosening(
                 path, "Edits what the reviewers are told, or a program that reviews", edit.old, edit.new
             )
 
     def _in_policy(self, path: str, before: Workspace, after: Workspace) -> Iterator[Loosening]:
-        policy = _sound(load_policy, after)
-        proposed = replace(self._scope, policy=policy, trusted=after, engine="rules")
-        _sound(lambda _: seat_council(proposed, COUNCILS["acceptance_council"], "high", None), after)
-        earlier = _or_nothing(load_policy, before)
-        old = _flat(earlier.model_dump(mode="json", exclude_defaults=True)) if earlier else {}
-        new = _flat(policy.model_dump(mode="json", exclude_defaults=True))
-        for key in sorted(old.keys() | new.keys()):
-            is_new_seat = key.startswith("seats.") and _is_added_seat(key.split(".")[1], old)
-            if old.get(key) != new.get(key) and not (
-                is_new_seat or _tightens(key, old.get(key), new.get(key))
-            ):
-                was, now = (values.get(key, "its default") for values in (old, new))
-                yield loosening(path, f"Sets {key} to {now}; it was {was}", key, old.get(key), new.get(key))
+        earlier, proposed = _or_nothing(load_policy, before), _sound(own_parent, after)
+        if proposed and proposed.repository != (earlier and earlier.extends and earlier.extends.repository):
+            summary = f"Takes its policy from {proposed}"
+            yield (new_parent := loosening(path, summary, self._change.tree.blob_id(path)))
+            # Until a person has seen it, a change cannot send git and its credentials to an address.
+            if self._scope.ledger.about(new_parent.id, Approved):
+                _sound(self._seated_policy, after)
+            return
+        for key, old, new in loosened(earlier or Policy(), _sound(self._seated_policy, after)):
+            was, now = ("its default" if value is None else value for value in (old, new))
+            yield loosening(path, f"Sets {key} to {now}; it was {was}", key, old, new)
+
+    def _seated_policy(self, side: Workspace) -> Policy:
+        proposed = replace(self._scope, policy=load_policy(side), trusted=side, engine="rules")
+        with_inherited(side)
+        seat_council(proposed, COUNCILS["acceptance_council"], "high", None)
+        return proposed.policy
 
     def _programs(self) -> set[str]:
         """Those of every project, since one may run a program that another's folder holds."""
@@ -140,35 +148,6 @@ def _sets_standard(path: str) -> bool:
     return posixpath.basename(path) != ".gitignore" and (
         path.endswith(WAIVERS_FILE) or not is_harness_data(path)
     )
-
-
-def _tightens(key: str, old: Any, new: Any) -> bool:
-    if key == "exclude":
-        # Taking a negated glob away exempts more.
-        kept = [glob for glob in old or () if glob in (new or ()) or glob.startswith("!")]
-        return kept == (new or [])
-    if key == "block_likelihood":
-        default = Policy().block_likelihood
-        return bool((default if new is None else new) < (default if old is None else old))
-    if key.startswith("councils.") and key.endswith(".remove"):
-        return all(item in (old or ()) for item in new or ())
-    if key == "risk" or (key.startswith("councils.") and key.endswith(".add")):
-        return all(item in (new or ()) for item in old or ())
-    if key in ("report_only", "approvers.allow_author"):
-        return new is (None if key == "report_only" else False)
-    return key.startswith(_HARMLESS)
-
-
-def _is_added_seat(name: str, old: Mapping[str, Any]) -> bool:
-    is_built_in = any(name in (*council.seats, *council.high_risk_seats) for council in COUNCILS.values())
-    return not is_built_in and not any(key.startswith(f"seats.{name}.") for key in old)
-
-
-def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for key, value in table.items():
-        values |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-    return values
 
 
 def _in_state(path: str, before: Workspace, after: Workspace) -> Iterator[Loosening]:
@@ -203,6 +182,8 @@ def _sound(load: Callable[[Workspace], T], after: Workspace) -> T:
     """Councils read the trusted side's copy, so nothing else would open the change's own."""
     try:
         return load(after)
+    except IncompleteError:
+        raise
     except HarnessError as error:
         cause = f"Once merged, this would stop the gate for later changes: {error.cause}"
         raise HarnessError(cause, error.remedy, error.path) from error
@@ -211,5 +192,7 @@ def _sound(load: Callable[[Workspace], T], after: Workspace) -> T:
 def _or_nothing(load: Callable[[Workspace], T], side: Workspace) -> T | None:
     try:
         return load(side)
+    except IncompleteError:
+        raise  # A parent that is out of reach is no empty policy.
     except HarnessError:
         return None

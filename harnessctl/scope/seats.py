@@ -11,7 +11,14 @@ from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.kinds import reviewer_for
 from harnessctl.reviewers.seat import Seat
 from harnessctl.scope.resolve import Scope
-from harnessctl.workspace.policy import CouncilSettings, Policy, RiskRule, SeatSettings
+from harnessctl.workspace.policy import (
+    CouncilSettings,
+    Policy,
+    RiskRule,
+    SeatSettings,
+    load_policy,
+    with_inherited,
+)
 from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
 from harnessctl.workspace.state import State, load_state, new_state, state_path
 
@@ -60,9 +67,9 @@ def seat_council(
             or not (settings.paths and change)
             or _touches(change, settings.paths, trusted)
         ):
-            choice = scope.choice(settings)
+            choice, source = scope.choice(settings), _source(role, settings, scope)
             seats.append(
-                Seat(role, council, settings, choice, trusted, scope.run_programs, scope.position.staged)
+                Seat(role, council, settings, choice, source, scope.run_programs, scope.position.staged)
             )
     able = [seat.role for seat in seats if seat.choice.engine != "rules" and not seat.settings.command]
     usual = _CRITERIA_SEAT if council.judges_change else _PLAN_SEAT
@@ -87,6 +94,17 @@ def seat_council(
 def _is_documentation(change: Change) -> bool:
     """By name, which opens no file. `.txt` is left out, since builds and requirements use it."""
     return all(path.lower().endswith(_PROSE) for path in change.edits())
+
+
+def _source(role: str, settings: SeatSettings, scope: Scope) -> Workspace:
+    """Where a seat's files are. Programs are not inherited."""
+    if not scope.policy.extends or settings.command or not settings.kinds:
+        return scope.trusted
+    parent = with_inherited(scope.trusted, own=False)
+    there = load_policy(parent).seats.get(role, SeatSettings())
+    # Advisors answer to several names, so one of the child's could take the place of the parent's.
+    is_inherited = all(getattr(there, kind) == getattr(settings, kind) for kind in settings.kinds)
+    return parent if is_inherited else with_inherited(scope.trusted)
 
 
 def _roles(council: Council, risk: RiskLevel, policy: Policy) -> list[str]:

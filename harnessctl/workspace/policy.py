@@ -1,8 +1,8 @@
 """`.harness/policy.toml`: the standard that a team holds its work to."""
 
 import os
-from collections.abc import Iterable
-from difflib import get_close_matches
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -31,10 +31,13 @@ from harnessctl.records.models import (
 from harnessctl.workspace.files import describe, parse_toml, read_text
 from harnessctl.workspace.names import AnyCaseRisk, InsidePath, lowered, safe_name
 from harnessctl.workspace.own_files import is_harness_data
+from harnessctl.workspace.parent import POLICY_FILE as POLICY_FILE
+from harnessctl.workspace.parent import Extends, parent_of, with_parent
+from harnessctl.workspace.policy_edits import loosened, on_top_of
+from harnessctl.workspace.policy_keys import full_council_name, lockable, locks, suggestion
 from harnessctl.workspace.proof_settings import ProofSettings
 from harnessctl.workspace.root import Workspace
 
-POLICY_FILE = "policy.toml"
 SEAT_KINDS = ("brief", "command", "persona", "member", "deliberation")
 ROLES = frozenset(seat for council in COUNCILS.values() for seat in council.seats + council.high_risk_seats)
 
@@ -158,6 +161,8 @@ class ApproverSettings(Setting):
 
 
 class Policy(ModelSettings):
+    extends: Extends | None = Field(None, description="Another repository's policy, to build on.")
+    locked: tuple[str, ...] = Field((), description="What a policy that extends this one may not loosen.")
     language: str | None = Field(None, description="For the prose of findings.")
     exclude: tuple[str, ...] = Field((), description="Globs that no model needs to read.")
     block_likelihood: float = Field(0.5, ge=0, le=1, description="A less likely finding is a follow-up.")
@@ -182,7 +187,7 @@ class Policy(ModelSettings):
     def _use_full_council_names(cls, tables: object) -> object:
         if not isinstance(tables, dict):
             return tables
-        names = [name.lower().replace("-", "_").removesuffix("_council") + "_council" for name in tables]
+        names = list(map(full_council_name, tables))
         _refuse_repeats(names)
         return dict(zip(names, tables.values(), strict=True))
 
@@ -193,6 +198,11 @@ class Policy(ModelSettings):
             _refuse_repeats([name.lower() for name in tables])
         return tables
 
+    @field_validator("locked")
+    @classmethod
+    def _lock_real_keys(cls, keys: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(lockable(key, cls, _TABLES) for key in keys)
+
     @model_validator(mode="after")
     def _know_every_seat(self) -> Self:
         known = ROLES | {name for name, seat in self.seats.items() if seat.kinds}
@@ -200,9 +210,11 @@ class Policy(ModelSettings):
         for name in [*self.seats, *seated]:
             if name not in known:
                 raise ValueError(
-                    f"the seat {name!r} is not a built-in role{_suggestion(name, known)}, "
+                    f"the seat {name!r} is not a built-in role{suggestion(name, known)}, "
                     f"so [seats.{name}] needs one of: {', '.join(SEAT_KINDS)}"
                 )
+        for name in {key.split(".")[1] for key in self.locked if key.startswith("seats.")} - known:
+            raise ValueError(f"`locked` names {name!r}, which is no seat{suggestion(name, known)}")
         return self
 
     @model_validator(mode="after")
@@ -211,7 +223,7 @@ class Policy(ModelSettings):
             council = COUNCILS[name]
             seats = council.seats + council.high_risk_seats
             for role in set(table.remove) - set(seats):
-                raise ValueError(f"{name} has no built-in seat {role!r} to remove{_suggestion(role, seats)}")
+                raise ValueError(f"{name} has no built-in seat {role!r} to remove{suggestion(role, seats)}")
             if set(council.seats) <= set(table.remove):
                 raise ValueError(f"{name} must keep one of its own seats")
         return self
@@ -248,9 +260,53 @@ def _stated(table: Setting, keys_of: type[Setting]) -> dict[str, Any]:
 
 
 def load_policy(workspace: Workspace) -> Policy:
+    """With all that it inherits."""
+    with _own_table(workspace) as table:
+        if not (extends := _Extending.model_validate(table).extends):
+            return Policy.model_validate(table)
+        side = parent_of(workspace, extends)
+        try:
+            parent = load_policy(side)
+        except HarnessError as error:
+            raise type(error)(f"In {extends}: {error.cause}", error.remedy, error.path) from error
+        table |= {"councils": Policy._use_full_council_names(table.get("councils", {}))}
+        if isinstance(seats := Policy._name_each_seat_once(table.get("seats", {})), dict):
+            table["seats"] = {name.lower(): seat for name, seat in seats.items()}
+        inherited = parent.model_dump(mode="json", exclude_unset=True, exclude={"extends"})
+        policy = Policy.model_validate(on_top_of(inherited, table))
+    edits = loosened(parent.model_copy(update={"extends": extends}), policy)
+    if refused := [
+        key for key, _, _ in edits if any(locks(lock, key, ModelSettings) for lock in parent.locked)
+    ]:
+        cause = f"This loosens {', '.join(refused)}, which {extends} has locked"
+        raise HarnessError(cause, "Take that out, or change it there.", workspace.path(POLICY_FILE))
+    return policy
+
+
+def own_parent(workspace: Workspace) -> Extends | None:
+    """It fetches nothing."""
+    with _own_table(workspace) as table:
+        return _Extending.model_validate(table).extends
+
+
+def with_inherited(workspace: Workspace, *, own: bool = True) -> Workspace:
+    """Where to read briefs, rules and personas: from its parents too, or from them alone."""
+    if not (extends := own_parent(workspace)):
+        return workspace
+    parent = with_inherited(parent_of(workspace, extends))
+    return with_parent(workspace, parent) if own else parent
+
+
+class _Extending(BaseModel, defer_build=True):
+    extends: Extends | None = None
+
+
+@contextmanager
+def _own_table(workspace: Workspace) -> Iterator[dict[str, Any]]:
+    """The file as TOML. A fault that the caller finds in it is explained."""
     path = workspace.path(POLICY_FILE)
     try:
-        return Policy.model_validate(parse_toml(read_text(workspace.files, path) or ""))
+        yield parse_toml(read_text(workspace.files, path) or "")
     except ValidationError as error:
         faults = "; ".join(_explain(fault) for fault in error.errors())
         raise HarnessError(faults, "Correct the policy; docs/policy.md lists every key.", path) from error
@@ -281,6 +337,8 @@ def _explain(fault: ErrorDetails) -> str:
     if fault["type"] == "tuple_type":
         form = "each rule under [[risk]]" if location == ("risk",) else 'a list, such as ["one", "two"]'
         return describe({**fault, "msg": f"write {form}"})
+    if location == ("extends",):
+        return describe({**fault, "msg": "write a table, [extends], with `repository` and `commit`"})
     if fault["type"] != "extra_forbidden":
         return describe({**fault, "loc": location})
     key = str(fault["loc"][-1])
@@ -291,16 +349,12 @@ def _explain(fault: ErrorDetails) -> str:
     elif table is not Limits and key in Limits.model_fields:
         hint = " (it belongs under [limits])"
     else:
-        hint = _suggestion(key, table.model_fields)
+        hint = suggestion(key, table.model_fields)
     return describe({**fault, "msg": f"unknown key{hint}"})
 
 
-def _suggestion(word: str, known: Iterable[str]) -> str:
-    nearest = get_close_matches(word.lower(), known, n=1)
-    return f" (did you mean `{nearest[0]}`?)" if nearest else ""
-
-
 _TABLES: dict[str, type[BaseModel]] = {
+    "extends": Extends,
     "examiner": ModelSettings,
     "fallback_models": FallbackSettings,
     "seats": SeatSettings,

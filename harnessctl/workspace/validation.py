@@ -10,7 +10,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.workspace.epics import epic_ids, epic_number, epic_path, json_files, load_epic, spec_path
 from harnessctl.workspace.files import read_record, read_text
-from harnessctl.workspace.policy import POLICY_FILE, load_policy
+from harnessctl.workspace.policy import POLICY_FILE, load_policy, with_inherited
 from harnessctl.workspace.receipts import load_receipt, receipt_paths
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.setup import default_risk
@@ -61,8 +61,9 @@ class _Audit:
         with self.noting():
             read_record(workspace.files, workspace.path(WAIVERS_FILE), Waivers)
         with self.noting():
+            files = with_inherited(workspace).files
             for name, seat in load_policy(workspace).seats.items():
-                if seat.brief and read_text(workspace.files, workspace.path(seat.brief)) is None:
+                if seat.brief and read_text(files, workspace.path(seat.brief)) is None:
                     cause = f"The brief of the seat {name!r}, {seat.brief}, does not exist"
                     self.note(cause, "Write it, or correct the path.", workspace.path(POLICY_FILE))
 
