@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
@@ -148,8 +149,9 @@ def _part_index(finding: Finding, parts: Sequence[Part]) -> int:
 
 def _task(hearing: Hearing, batch: list[Finding], every: Sequence[Finding]) -> str:
     blocks = [examiner_brief(hearing.dossier.council), *map(_shown, batch)]
-    if others := sorted((found.path, found.id, found.title) for found in every if found not in batch):
-        rows = (one_line(f"{name} in {path}: {title}", 300) for path, name, title in others[:_OTHERS_LISTED])
+    own = {finding.id for finding in batch}
+    if others := list(islice((found for found in every if found.id not in own), _OTHERS_LISTED)):
+        rows = sorted(one_line(f"{found.id} in {found.path}: {found.title}", 300) for found in others)
         blocks += [_OTHERS, fence("others", "\n".join(rows))]
     return "\n\n".join(blocks)
 

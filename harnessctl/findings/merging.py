@@ -97,23 +97,26 @@ def joined(
     The ledger answers for each of the `followed`, so none of those goes into another.
     """
     by_id = {finding.id: finding for finding in findings}
-    homes = {name: name for name, finding in by_id.items() if finding.stands and finding.line}
     order = {
-        name: (
-            name not in followed,
-            bool(finding.criterion),
-            not finding.counts,
-            -rank(finding.severity),
-            name,
-        )
-        for name, finding in by_id.items()
+        name: (name not in followed, bool(found.criterion), not found.counts, -rank(found.severity), name)
+        for name, found in by_id.items()
+        if found.stands and found.line
     }
+    went_into: dict[str, str] = {}
+
+    def home(name: str) -> str:
+        while name in went_into:
+            name = went_into[name]
+        return name
+
     for pair in pairs:
-        names = sorted({homes[name] for name in pair if name in homes}, key=order.__getitem__)
+        names = sorted({home(name) for name in pair if name in order}, key=order.__getitem__)
         if len(names) == 2 and names[1] not in followed:
-            kept, other = names
-            by_id[kept] = absorb(by_id[kept], by_id.pop(other))
-            homes = {name: kept if home == other else home for name, home in homes.items()}
+            kept, other = by_id[names[0]], by_id.pop(names[1])
+            # A later examiner must be able to find what this claim is about.
+            if other.path != kept.path:
+                other = other.model_copy(update={"title": f"{other.title} (in {other.path})"})
+            by_id[kept.id], went_into[other.id] = absorb(kept, other), kept.id
     return list(by_id.values())
 
 
