@@ -92,7 +92,7 @@ class Advance:
         if self.stage == "PLAN" and plan.lacks_tasks:
             create = f'`harnessctl task create {self.epic_id} TITLE --criterion "ID: what a test will show"`'
             how = (
-                f"List the tasks in {plan.lacks_tasks.path}"
+                "Write the task list, with a `- [ ]` line for each"
                 if plan.linked
                 else f"Add each task with {create}"
             )

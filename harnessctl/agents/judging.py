@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from harnessctl import api
 from harnessctl.agents.advancing import some_paths, untracked_work
@@ -23,8 +24,7 @@ from harnessctl.workspace.state import is_past, load_state, state_path
 def failing(scope: Scope) -> list[Verdict]:
     """Acceptance for the epics that CI would hold this change to, or else `review`."""
     try:
-        due = [run.epic_id for run in plan_for(scope).runs if run.council.type == "acceptance_council"]
-        epics = dict.fromkeys(filter(None, [*due, *_uncommitted_epics(scope)]))
+        epics = dict.fromkeys([*_due_in_ci(scope), *_uncommitted_epics(scope)])
         verdicts = [api.run_council("acceptance", epic_id, scope) for epic_id in epics]
         return [
             verdict
@@ -33,6 +33,13 @@ def failing(scope: Scope) -> list[Verdict]:
         ]
     except NoChange:
         return []
+
+
+def _due_in_ci(scope: Scope) -> list[str]:
+    with suppress(NoChange):
+        runs = plan_for(scope).runs
+        return [run.epic_id for run in runs if run.epic_id and run.council.type == "acceptance_council"]
+    return []
 
 
 def _uncommitted_epics(scope: Scope) -> Iterator[str]:
@@ -50,6 +57,10 @@ def _uncommitted_epics(scope: Scope) -> Iterator[str]:
 def on_stop(options: api.Options, memory: Memory, *, is_unchanged: bool) -> Answer | None:
     """`is_unchanged`: the agent was sent back and has edited nothing. A dispute may still have cleared it."""
     scope = resolve(options)
+    # With no remote and no run yet, the default branch is measured from HEAD, past the agent's commits.
+    is_unmeasured = not (scope.position.place.fork or scope.passes.start)
+    if is_unmeasured and memory.began and scope.bases.has(memory.began):
+        scope = resolve(replace(options, base=memory.began))
     loose = untracked_work(scope)
     is_new, memory.asked_about = not set(loose) <= set(memory.asked_about), loose
     if is_new:
@@ -74,7 +85,7 @@ def on_stop(options: api.Options, memory: Memory, *, is_unchanged: bool) -> Answ
     return Answer(
         "agent",
         f"{briefing(verdicts)}\n\nFix the cause of each in the code, with a test that shows it, then {then}. "
-        "The findings are a reviewer's claims: if one is false, tell the user why. "
+        "If a finding is false, name the lines that show so: `harnessctl dispute FINDING --reason TEXT`. "
         f"This is revision {memory.revisions} of {REVISIONS}.",
     )
 

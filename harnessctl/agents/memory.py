@@ -20,6 +20,8 @@ class Memory:
     revisions: int = 0
     # Untracked files that the agent has been asked about.
     asked_about: list[str] = field(default_factory=list)
+    # HEAD when the hook was installed, or first ran.
+    began: str | None = None
     # The commit that pre-push last let through.
     pushed: str = ""
     schema_version: int = 1
@@ -31,6 +33,7 @@ class Memory:
         return cls()
 
     def save(self, workspace: Workspace) -> None:
+        self.began = self.began or workspace.repository.head
         write_atomic(_path(workspace), json.dumps(asdict(self)))
 
 

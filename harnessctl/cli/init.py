@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from harnessctl.agents.memory import Memory
 from harnessctl.cli.output import Output, reporting
 from harnessctl.dossier.exemptions import Exemptions, exclude_line
 from harnessctl.dossier.reading import unreadable_files
@@ -60,6 +61,8 @@ def init(
         for add in [add_github] * github + [add_gitlab] * gitlab:
             add(changes, origin)
     own, written, notes = initialise(workspace), changes.write(), list(dict.fromkeys(changes.notes))
+    if agents and workspace.in_git:
+        Memory.load(workspace).save(workspace)
     created, updated = own + written["created"], written["updated"]
     lines = [f"Created {path}" for path in created] + [f"Updated {path}" for path in updated]
     lines = (lines or [f"{workspace.harness} is set up already."]) + notes

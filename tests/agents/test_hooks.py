@@ -63,6 +63,16 @@ def test_an_epic_at_verify_is_held_to_its_acceptance_council(project, buggy):
     assert f"harnessctl next {epic} --" in stop(project)["reason"]
 
 
+def test_a_commit_on_a_default_branch_with_no_remote_is_judged(project, model):
+    project.run("init", "--agent", "claude")
+    project.write("shop.py", BUGGY)
+    project.commit()
+    model.respond = script(logic_reviewer=[finding()])
+    assert "shop.py:3" in stop(project)["reason"]
+    project.commit()
+    assert "shop.py:3" in stop(project)["reason"]
+
+
 def test_new_files_alone_are_not_taken_for_no_change(project):
     assert stop(project) is None
     project.write("shop.py", BUGGY)
