@@ -28,7 +28,7 @@ def stats(since: datetime | None, html: Path | None, output: Output) -> None:
     check_report_paths([html] if html else [])
     scope = resolve(Options())
     waived = {waiver.finding.id for waiver in load_waivers(scope.trusted)}
-    figures = stats_of(scope.ledger.entries(), waived, since.date() if since else None)
+    figures = stats_of(scope.ledger.stream(), waived, since.date() if since else None)
     shown = sections(figures)
     if html:
         from harnessctl.reports.pages import render_page

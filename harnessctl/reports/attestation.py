@@ -29,7 +29,7 @@ def statement(case: Case, verdict: Verdict, artifacts: Sequence[Path] = ()) -> J
     scope = case.scope
     # What has landed holds everybody's work, and with it every exception that let that work through.
     is_whole = scope.position.place.is_landed or verdict.council_type == "release_council"
-    entries = scope.ledger.entries()
+    entries = sorted(filter(_is_a_decision, scope.ledger.stream()), key=lambda entry: entry.at)
     project = f"{scope.local.harness} "
     runs = [
         entry
@@ -53,6 +53,10 @@ def statement(case: Case, verdict: Verdict, artifacts: Sequence[Path] = ()) -> J
         "predicateType": PREDICATE_TYPE,
         "predicate": predicate,
     }
+
+
+def _is_a_decision(entry: Entry) -> bool:
+    return isinstance(entry, Waived | Approved) or (isinstance(entry, Judged) and entry.override is not None)
 
 
 def _source(scope: Scope) -> Json:

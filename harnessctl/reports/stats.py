@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
-from typing import Literal, get_args
+from math import fsum
+from operator import attrgetter
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import Field
 
@@ -25,6 +27,7 @@ from harnessctl.scope.position import DEFAULT_BRANCH
 
 Fate = Literal["fixed", "waived", "disputed", "refuted", "overridden", "open"]
 ChangeKind = Literal["pull_requests", "branches", "epics", "default_branch"]
+_WHEN = attrgetter("at")
 _KINDS: dict[str, ChangeKind] = {
     "pull request ": "pull_requests",
     "epic ": "epics",
@@ -59,7 +62,7 @@ class Seat(Record):
     catches: int = Field(0, description="Its blockers that were not shown to be wrong.")
     own_catches: int = Field(0, description="Those of them that no other seat reported.")
     wrong: int = Field(0, description="Its blockers that were disputed away or refuted.")
-    cost_usd: float = 0.0
+    cost_usd: float | None = Field(0.0, description="Null when a model's price is unknown.")
 
 
 class Stats(Record):
@@ -72,11 +75,21 @@ class Stats(Record):
     seats: dict[str, Seat]
 
 
+class _Review(NamedTuple):
+    """What one model did for a ballot. A replay copies the votes, and so gives an equal one."""
+
+    content: str
+    roles: tuple[str, ...]
+    tokens: int
+    cost_usd: float | None
+
+
 def stats_of(entries: Iterable[Entry], waived: Collection[str], since: date | None = None) -> Stats:
-    """`entries` are oldest first. `waived` are the findings in `waivers.json`."""
+    """`entries` come in any order. `waived` are the findings in `waivers.json`."""
     start = since.isoformat() if since else ""
     runs: dict[tuple[str, str], list[Judged]] = defaultdict(list)
-    ballots: dict[tuple[str, str], Ballot] = {}
+    reviews: set[_Review] = set()
+    read_nothing: set[tuple[str, str | None]] = set()
     findings: dict[str, list[Entry]] = defaultdict(list)
     spend: dict[str, Spend] = defaultdict(Spend)
     overridden = set()
@@ -88,15 +101,18 @@ def stats_of(entries: Iterable[Entry], waived: Collection[str], since: date | No
         elif isinstance(entry, Disputed):
             spend[entry.at[:7]].add(entry.dispute.usage)
         elif isinstance(entry, Ballot):
-            ballots[entry.topic, entry.at] = entry
+            reviews.update(_reviews(entry))
+            if not entry.read:
+                read_nothing.add((entry.topic, entry.at))
         elif isinstance(entry, Overridden):
             overridden.add(entry.topic)
         elif isinstance(entry, Raised | Fixed | Refuted | Waived):
             findings[entry.topic].append(entry)
 
-    seats = _seats(ballots.values())
+    seats = _seats(reviews)
     blockers: dict[Fate, int] = dict.fromkeys(get_args(Fate), 0)
     for name, history in findings.items():
+        history.sort(key=_WHEN)
         if raised := [entry for entry in history if isinstance(entry, Raised)]:
             fate = _fate(history, name in waived, raised[-1].content in overridden)
             blockers[fate] += 1
@@ -106,7 +122,9 @@ def stats_of(entries: Iterable[Entry], waived: Collection[str], since: date | No
     rounds = Counter[int]()
     for (topic, _), own in runs.items():
         kind = _kind(topic)
-        counted = [run for run in own if not _had_nothing_to_read(run, kind, ballots)]
+        counted = [
+            run for run in sorted(own, key=_WHEN) if kind == "epics" or not _is_idle(run, read_nothing)
+        ]
         for change in _changes(counted, kind):
             _count(changes[kind], change)
             rounds.update(_round_that_passed(change))
@@ -115,7 +133,7 @@ def stats_of(entries: Iterable[Entry], waived: Collection[str], since: date | No
         changes=changes,
         blockers=blockers,
         rounds_to_pass=dict(sorted(rounds.items())),
-        spend=spend,
+        spend=dict(sorted(spend.items())),
         seats=dict(sorted(seats.items(), key=lambda seat: (-seat[1].own_catches, seat[0]))),
     )
 
@@ -125,10 +143,9 @@ def _kind(topic: str) -> ChangeKind:
     return next((kind for start, kind in _KINDS.items() if subject.startswith(start)), "branches")
 
 
-def _had_nothing_to_read(run: Judged, kind: ChangeKind, ballots: dict[tuple[str, str], Ballot]) -> bool:
-    """As when an epic's council has read it all, or the push only lands what passed in a pull request."""
-    ballot = ballots.get((run.content, run.ballot or ""))
-    return kind != "epics" and run.passed and not run.override and ballot is not None and not ballot.read
+def _is_idle(run: Judged, read_nothing: Collection[tuple[str, str | None]]) -> bool:
+    """As when an epic's council has read it all, or a push only lands what passed in a pull request."""
+    return run.passed and not run.override and (run.content, run.ballot) in read_nothing
 
 
 def _changes(runs: Sequence[Judged], kind: ChangeKind) -> Iterator[list[Judged]]:
@@ -184,24 +201,26 @@ def _fate(history: Sequence[Entry], is_waived: bool, is_overridden: bool) -> Fat
     return "overridden" if is_overridden else "open"
 
 
-def _seats(ballots: Iterable[Ballot]) -> dict[str, Seat]:
+def _reviews(ballot: Ballot) -> Iterator[_Review]:
+    by_model: dict[str | None, list[Vote]] = defaultdict(list)
+    for vote in ballot.votes:
+        by_model[vote.model].append(vote)
+    for model, votes in by_model.items():
+        usage = sum((vote.usage for vote in votes), Usage())
+        if model and usage.requests:
+            roles = tuple(vote.role for vote in votes)
+            yield _Review(ballot.topic, roles, usage.total_input + usage.output_tokens, usage.cost_usd)
+
+
+def _seats(reviews: Iterable[_Review]) -> dict[str, Seat]:
     """Seats on one model share their cost: the first pays for the cache, or for a joint request."""
+    shares: dict[str, list[float | None]] = defaultdict(list)
+    for review in reviews:
+        for role in review.roles:
+            shares[role].append(review.cost_usd and review.cost_usd / len(review.roles))
     seats: dict[str, Seat] = defaultdict(Seat)
-    seen = set()
-    for ballot in ballots:
-        by_model: dict[str, list[Vote]] = defaultdict(list)
-        for vote in ballot.votes:
-            if vote.model:
-                by_model[vote.model].append(vote)
-        for model, votes in by_model.items():
-            cost = sum(vote.usage.cost_usd or 0.0 for vote in votes)
-            tokens = sum(vote.usage.total_input + vote.usage.output_tokens for vote in votes)
-            # A replay copies the votes of the ballot that paid for them.
-            if tokens and (paid := (ballot.topic, model, tokens)) not in seen:
-                seen.add(paid)
-                for vote in votes:
-                    seats[vote.role].reviews += 1
-                    seats[vote.role].cost_usd += cost / len(votes)
+    for role, own in shares.items():
+        seats[role] = Seat(reviews=len(own), cost_usd=None if None in own else fsum(filter(None, own)))
     return seats
 
 

@@ -38,7 +38,7 @@ def headlines(stats: Stats) -> list[tuple[str, str]]:
     return [
         (f"{sum(each.stopped for each in changes):,}", "stopped"),
         (f"{sum(each.would_have_stopped for each in changes):,}", "would have been stopped"),
-        (f"{blockers['fixed']:,} of {sum(blockers.values()):,}", "blockers fixed"),
+        (f"{blockers['fixed']:,}", f"fixed of {counted(sum(blockers.values()), 'blocker')}"),
         (_dollars(sum(month.cost_usd for month in stats.spend.values())), "spent"),
     ]
 
@@ -107,8 +107,9 @@ def _spend(stats: Stats) -> Section:
 def _seats(stats: Stats) -> Section:
     def row(role: str, seat: Seat) -> Row:
         parts = (seat.own_catches, seat.catches - seat.own_catches, seat.wrong)
-        each = _dollars(seat.cost_usd / seat.own_catches) if seat.own_catches else "-"
-        return Row([role, *_numbers(seat.reviews, *parts), _dollars(seat.cost_usd), each], parts)
+        cost = "unknown" if seat.cost_usd is None else _dollars(seat.cost_usd)
+        each = _dollars(seat.cost_usd / seat.own_catches) if seat.cost_usd and seat.own_catches else "-"
+        return Row([role, *_numbers(seat.reviews, *parts), cost, each], parts)
 
     legend = [("Own", "green"), ("Shared", "blue"), ("Wrong", "red")]
     return Section(

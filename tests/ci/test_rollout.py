@@ -109,5 +109,5 @@ def test_from_shadow_mode_to_enforcement(pipeline, project, model, tmp_path):
     assert catches["code-reviewer"] == (0, 0)
     spent = sum(month["cost_usd"] for month in stats["spend"].values())
     assert spent / 2 < sum(seat["cost_usd"] for seat in stats["seats"].values()) < spent
-    assert "2 of 6</b>" in page.read_text()
+    assert "fixed of 6 blockers" in page.read_text()
     assert "no runs in this period" in project.run("stats", "--since", "2999-01-01").out
