@@ -5,7 +5,7 @@ import argparse
 from benchmarks.bench import Bench
 from benchmarks.codebase import generated_change
 from benchmarks.measuring import clean_room, print_machine, print_table
-from benchmarks.scale import advisors, changes, ci, decisions, epics, evaluation, findings, tasks
+from benchmarks.scale import advisors, changes, ci, decisions, epics, evaluation, findings, ledger, tasks
 from tests.support.model_server import ModelServer
 
 TOPICS = {
@@ -16,6 +16,7 @@ TOPICS = {
     "changes": changes,
     "findings": findings,
     "ci": ci,
+    "ledger": ledger,
     "eval": evaluation,
 }
 

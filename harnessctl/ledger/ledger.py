@@ -40,8 +40,12 @@ class Ledger:
 
     def entries(self) -> list[Entry]:
         """All of them, oldest first."""
+        return sorted(self.stream(), key=lambda entry: entry.at)
+
+    def stream(self) -> Iterator[Entry]:
+        """All of them, in no order, for a caller that keeps few. Parsed, they take ten times their size."""
         lines = (line for store in self._stores for line in _entry_lines(all_lines(store)))
-        return sorted(map(parse_line, dict.fromkeys(lines)), key=lambda entry: entry.at)
+        return map(parse_line, dict.fromkeys(lines))
 
     def marked(self, index: Index, marks: Iterable[str], *, pages: int | None = None) -> dict[str, list[str]]:
         """What each mark was filed with, oldest first. `pages` looks at that many of the newest only."""

@@ -98,14 +98,15 @@ def stats_of(entries: Iterable[Entry], waived: Collection[str], since: date | No
             runs[entry.topic, entry.council].append(entry)
             if entry.usage.requests:
                 spend[entry.at[:7]].add(entry.usage)
-        elif isinstance(entry, Disputed):
-            spend[entry.at[:7]].add(entry.dispute.usage)
         elif isinstance(entry, Ballot):
             reviews.update(_reviews(entry))
             if not entry.read:
                 read_nothing.add((entry.topic, entry.at))
         elif isinstance(entry, Overridden):
             overridden.add(entry.topic)
+        elif isinstance(entry, Disputed):
+            findings[entry.topic].append(entry)
+            spend[entry.at[:7]].add(entry.dispute.usage)
         elif isinstance(entry, Raised | Fixed | Refuted | Waived):
             findings[entry.topic].append(entry)
 
@@ -192,6 +193,8 @@ def _round_that_passed(runs: Sequence[Judged]) -> Iterator[int]:
 def _fate(history: Sequence[Entry], is_waived: bool, is_overridden: bool) -> Fate:
     last_raised = max(index for index, entry in enumerate(history) if isinstance(entry, Raised))
     since = history[last_raised:]
+    if any(isinstance(entry, Disputed) and entry.dispute.upheld for entry in since):
+        return "disputed"
     if any(isinstance(entry, Refuted) for entry in since):
         return "refuted"
     if any(isinstance(entry, Fixed) for entry in since):
