@@ -60,9 +60,8 @@ class Job:
     @cached_property
     def scope(self) -> Scope:
         options, event = self._settings.options, self._event
-        return resolve(
-            options if event and event.head else replace(options, head=options.head or "HEAD"), event
-        )
+        options = options if event and event.head else replace(options, head=options.head or "HEAD")
+        return resolve(options, event, self._service)
 
     @cached_property
     def plan(self) -> Plan:

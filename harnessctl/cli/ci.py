@@ -11,7 +11,7 @@ from harnessctl.ci.job import Job, Settings, obey_on_github
 from harnessctl.ci.outcome import Outcome
 from harnessctl.cli.judging import engine_flag, model_flag, report_only_flag, strict_flag, with_options
 from harnessctl.cli.output import Output, problems_of
-from harnessctl.forges import github
+from harnessctl.forges import github, other_ci
 from harnessctl.forges.services import current_service
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import inert, slugify
@@ -28,6 +28,9 @@ from harnessctl.workspace.root import find_workspace
 @click.option(
     "--release", "releases", multiple=True, metavar="EPIC", help="On a tag, always judge this epic."
 )
+@click.option("--target", metavar="BRANCH", help="The branch of `origin` that the change is for.")
+@click.option("--pull-request", type=click.IntRange(min=1), metavar="N", help="The pull request's number.")
+@click.option("--tag", is_flag=True, help="The commit is a release.")
 @click.option("--list", "listing", is_flag=True, help="Only list the seats and epics, for a job matrix.")
 @click.option("--only", multiple=True, metavar="ROLE", help="Only write this seat's votes.")
 @click.option("--only-epic", "epics", multiple=True, metavar="ID", help="Only write the votes on this epic.")
@@ -40,6 +43,9 @@ def ci(
     report_dir: Path | None,
     workflow: str | None,
     releases: tuple[str, ...],
+    target: str | None,
+    pull_request: int | None,
+    tag: bool,
     listing: bool,
     only: tuple[str, ...],
     epics: tuple[str, ...],
@@ -60,10 +66,15 @@ def ci(
         done = (new and obey_on_github(*new, settings, workflow)) or "The comment is not a command."
         output.emit({"done": done}, done)
         return None
-    if (service := current_service()) is None:
-        remedy = "Run `harnessctl review` or `council`. In a CI that is not recognised, set CI=true."
+    service = current_service()
+    event = service.event(workspace) if service and workspace.in_git else None
+    event = other_ci.with_flags(event, target, pull_request, tag=tag)
+    if not (service or event or options.base):
+        remedy = (
+            "Run `harnessctl review` or `council`. In a CI that is not recognised, pass `--target BRANCH`."
+        )
         raise HarnessError("This is not a CI job", remedy)
-    job = Job(service, service.event(workspace) if workspace.in_git else None, settings)
+    job = Job(service or other_ci.ANY_CI, event, settings)
     if listing:
         matrix = judging.matrix(job.plan)
         runner.set_outputs({key: json.dumps(names) for key, names in matrix.items()})

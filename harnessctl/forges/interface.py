@@ -18,8 +18,8 @@ class ForgeError(IncompleteError):
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
-    # `landed` is a push to the default branch, and `branch` a push to any other.
-    kind: Literal["pull", "queue", "branch", "landed", "tag"]
+    # `landed` is a push to the default branch, `branch` one to any other, and `push` one to either.
+    kind: Literal["pull", "queue", "branch", "landed", "push", "tag"]
     # None where the job's checkout is what counts.
     head: str | None = None
     # The branch that the work is, or will be, merged into. None for the default branch.

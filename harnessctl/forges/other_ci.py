@@ -2,30 +2,53 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from harnessctl.forges import payload
 from harnessctl.forges.interface import Event, Service
+from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.root import Workspace
 
 _PUSH_ACCESS = "Give the job credentials that may push to its repository."
 
 
-def _event(target: str, number: str, tag: str, workspace: Workspace) -> Event | None:
-    """Each argument but the last is the name of a variable."""
-    env = payload.variables()
-    outside = _is_from_a_fork(env)
-    if target in env or outside:
-        known = env.get(number, "").isdecimal()
-        return Event(
-            kind="pull",
-            target=payload.branch(env, target) if target in env else None,
-            number=payload.number(env, number) if known else None,
-            outside=outside,
-        )
-    # Azure has one variable for any ref.
-    is_tag = tag in env and (not env[tag].startswith("refs/") or env[tag].startswith("refs/tags/"))
-    return Event(kind="tag") if is_tag else None
+@dataclass(frozen=True, kw_only=True)
+class _Variables:
+    """The names under which a service gives each fact."""
+
+    target: str = ""
+    # The first that is set counts.
+    numbers: tuple[str, ...] = ()
+    branch: str = ""
+    tag: str = ""
+
+    def event(self, workspace: Workspace) -> Event | None:
+        env = payload.variables()
+        outside = _is_from_a_fork(env)
+        if self.target in env or outside:
+            number = next((name for name in self.numbers if env.get(name, "").isdecimal()), None)
+            return Event(
+                kind="pull",
+                target=payload.branch(env, self.target) if self.target in env else None,
+                number=payload.number(env, number) if number else None,
+                outside=outside,
+            )
+        # Azure has one variable for any ref.
+        tag = env.get(self.tag, "")
+        if tag.startswith("refs/tags/") or (tag and not tag.startswith("refs/")):
+            return Event(kind="tag")
+        return _push_to(payload.branch(env, self.branch), workspace) if self.branch in env else None
+
+
+def _push_to(branch: str, workspace: Workspace) -> Event:
+    """In a clone of `develop` alone, that branch would pass for the default one and set its own standard."""
+    repository, listing = workspace.repository, b""
+    if (repository.default_branch() or "").endswith(f"/{branch}"):
+        with suppress(HarnessError):
+            listing = repository.run("ls-remote", "--symref", "origin", "HEAD")
+    default = re.match(r"ref: refs/heads/(.+)\t", listing.decode(errors="replace"))
+    return Event(kind="push", branch=branch, target=default and default[1])
 
 
 def _is_from_a_fork(env: Mapping[str, str]) -> bool:
@@ -36,50 +59,80 @@ def _is_from_a_fork(env: Mapping[str, str]) -> bool:
     return is_named or env.get("SYSTEM_PULLREQUEST_ISFORK", "").lower() == "true" or len(names) > 1
 
 
-def _service(
-    name: str, variable: str, target: str = "", number: str = "", tag: str = "", access: str = _PUSH_ACCESS
-) -> Service:
-    return Service(
-        name=name, variable=variable, event=partial(_event, target, number, tag), ledger_access=access
+def with_flags(event: Event | None, target: str | None, number: int | None, *, tag: bool) -> Event | None:
+    """The event as `ci`'s flags have it. They say what a service does not."""
+    if tag and number:
+        raise HarnessError("`--tag` and `--pull-request` name different events", "Pass only one of them.")
+    if not (target or number or tag):
+        return event
+    event = event or Event(kind="push")
+    name = (
+        payload.branch({"--target": target}, "--target").removeprefix("origin/") if target else event.target
     )
+    kind = "tag" if tag else "pull" if number else event.kind
+    return replace(event, kind=kind, target=name, number=number or event.number)
 
 
+def _service(name: str, variable: str, run: str, names: _Variables, access: str = _PUSH_ACCESS) -> Service:
+    return Service(name=name, variable=variable, run_variable=run, event=names.event, ledger_access=access)
+
+
+ANY_CI = _service("this CI", "CI", "", _Variables())
 SERVICES = (
     _service(
         "Jenkins",
         "JENKINS_URL",
-        "CHANGE_TARGET",
-        "CHANGE_ID",
-        "TAG_NAME",
+        "BUILD_TAG",
+        _Variables(target="CHANGE_TARGET", numbers=("CHANGE_ID",), branch="BRANCH_NAME", tag="TAG_NAME"),
         "Run the step inside `withCredentials([gitUsernamePassword(...)])`, with the right to push.",
     ),
     _service(
         "Azure Pipelines",
         "TF_BUILD",
-        "SYSTEM_PULLREQUEST_TARGETBRANCH",
-        "SYSTEM_PULLREQUEST_PULLREQUESTID",
-        "BUILD_SOURCEBRANCH",
+        "BUILD_BUILDID",
+        _Variables(
+            target="SYSTEM_PULLREQUEST_TARGETBRANCH",
+            # For a repository on GitHub, the id is not the number that people see.
+            numbers=("SYSTEM_PULLREQUEST_PULLREQUESTNUMBER", "SYSTEM_PULLREQUEST_PULLREQUESTID"),
+            branch="BUILD_SOURCEBRANCH",
+            tag="BUILD_SOURCEBRANCH",
+        ),
         "Check out with `persistCredentials: true`, and let the build service push and create branches.",
     ),
     _service(
         "Bitbucket",
         "BITBUCKET_BUILD_NUMBER",
-        "BITBUCKET_PR_DESTINATION_BRANCH",
-        "BITBUCKET_PR_ID",
-        "BITBUCKET_TAG",
+        "BITBUCKET_BUILD_NUMBER",
+        _Variables(
+            target="BITBUCKET_PR_DESTINATION_BRANCH",
+            numbers=("BITBUCKET_PR_ID",),
+            branch="BITBUCKET_BRANCH",
+            tag="BITBUCKET_TAG",
+        ),
     ),
-    _service("CircleCI", "CIRCLECI", tag="CIRCLE_TAG", access="Give the job a deploy key with write access."),
+    _service(
+        "CircleCI",
+        "CIRCLECI",
+        "CIRCLE_BUILD_NUM",
+        # It builds branches, and numbers a fork's pull request alone.
+        _Variables(numbers=("CIRCLE_PR_NUMBER",), branch="CIRCLE_BRANCH", tag="CIRCLE_TAG"),
+        "Give the job a deploy key with write access.",
+    ),
     _service(
         "Buildkite",
         "BUILDKITE",
-        "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
-        "BUILDKITE_PULL_REQUEST",
-        "BUILDKITE_TAG",
+        "BUILDKITE_BUILD_NUMBER",
+        _Variables(
+            target="BUILDKITE_PULL_REQUEST_BASE_BRANCH",
+            numbers=("BUILDKITE_PULL_REQUEST",),
+            branch="BUILDKITE_BRANCH",
+            tag="BUILDKITE_TAG",
+        ),
     ),
-    _service("TeamCity", "TEAMCITY_VERSION"),
-    _service("AWS CodeBuild", "CODEBUILD_BUILD_ID"),
-    _service("Bamboo", "bamboo_planKey"),
-    _service("GoCD", "GO_PIPELINE_LABEL"),
+    _service("TeamCity", "TEAMCITY_VERSION", "BUILD_NUMBER", _Variables()),
+    _service("AWS CodeBuild", "CODEBUILD_BUILD_ID", "CODEBUILD_BUILD_ID", _Variables()),
+    _service("Bamboo", "bamboo_planKey", "bamboo_buildResultKey", _Variables()),
+    _service("GoCD", "GO_PIPELINE_LABEL", "GO_PIPELINE_LABEL", _Variables()),
     # Last, since most of the others set it too.
-    _service("this CI", "CI"),
+    ANY_CI,
 )

@@ -113,7 +113,7 @@ class Position:
 
     @cached_property
     def _is_landed(self) -> bool:
-        if self._event:
+        if self._event and self._event.kind != "push":
             return self._event.kind in ("landed", "tag")
         if not (self.head and self._target and self._target_name):
             return False
@@ -135,9 +135,15 @@ class Position:
         """What the default branch is measured from while the ledger is empty."""
         if self.on_tag:
             return self.repository.empty_tree
-        if self._event:
+        if self._event and self._event.kind != "push":
             return self._left(self._target, self._target) if self._target else self.repository.empty_tree
-        return (self._in_ci and self.repository.commit(f"{head}^")) or head
+        if not self._in_ci:
+            return head
+        if self.repository.is_shallow:
+            self.repository.fetch(head)
+        # In a new process: the open reader still takes the head for the start of history.
+        parent = self.repository.run("rev-parse", "--verify", "--quiet", f"{head}^", ok=(0, 1))
+        return parent.decode().strip() or head
 
     @cached_property
     def _target_name(self) -> str | None:

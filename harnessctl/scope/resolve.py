@@ -199,10 +199,10 @@ class Scope:
         return Exemptions(self.policy.exclude, self.position.tree)
 
 
-def resolve(options: Options, event: Event | None = None) -> Scope:
+def resolve(options: Options, event: Event | None = None, service: Service | None = None) -> Scope:
     """`event` stands in for the job's own, as when a comment asks about a pull request."""
     local = find_workspace(Path(options.directory), required=False)
-    service = current_service()
+    service = service or current_service()
     event = event or (service.event(local) if service and local.in_git else None)
     position = Position(local, options, event, in_ci=service is not None)
     content = trusted = local

@@ -1,0 +1,121 @@
+"""`ci` on services that have no comments: a fresh clone of a bare remote for each job."""
+
+from itertools import count
+
+import pytest
+
+from harnessctl.forges.interface import Event
+from harnessctl.forges.services import current_service
+from tests.support.project import Project
+from tests.support.reviewing import BUGGY, FIX, FIXED, finding, ruling, script
+
+JENKINS, AZURE, BITBUCKET = {"JENKINS_URL": "x"}, {"TF_BUILD": "True"}, {"BITBUCKET_BUILD_NUMBER": "3"}
+CIRCLE, BUILDKITE = {"CIRCLECI": "true"}, {"BUILDKITE": "true", "BUILDKITE_PULL_REQUEST": "false"}
+PULLS = {
+    "jenkins": JENKINS | {"CHANGE_TARGET": "main", "CHANGE_ID": "7", "BRANCH_NAME": "PR-7"},
+    "azure": AZURE
+    | {
+        "SYSTEM_PULLREQUEST_TARGETBRANCH": "refs/heads/main",
+        "SYSTEM_PULLREQUEST_PULLREQUESTNUMBER": "7",
+        "SYSTEM_PULLREQUEST_PULLREQUESTID": "3100000007",
+        "BUILD_SOURCEBRANCH": "refs/pull/7/merge",
+    },
+    "bitbucket": BITBUCKET | {"BITBUCKET_PR_DESTINATION_BRANCH": "main", "BITBUCKET_PR_ID": "7"},
+    "buildkite": BUILDKITE | {"BUILDKITE_PULL_REQUEST_BASE_BRANCH": "main", "BUILDKITE_PULL_REQUEST": "7"},
+}
+PUSHES = [
+    (JENKINS, "BRANCH_NAME", "TAG_NAME"),
+    (BITBUCKET, "BITBUCKET_BRANCH", "BITBUCKET_TAG"),
+    (CIRCLE, "CIRCLE_BRANCH", "CIRCLE_TAG"),
+    (BUILDKITE, "BUILDKITE_BRANCH", "BUILDKITE_TAG"),
+]
+
+
+@pytest.fixture
+def clone(project, tmp_path):
+    """Pushes the project, and checks one branch out as a runner does: shallow, alone and detached."""
+    remote, numbers = tmp_path / "remote.git", count()
+    project.git("init", "--quiet", "--bare", "--template=", "--initial-branch=main", str(remote))
+
+    def clone(branch, merging=None):
+        project.git("push", "--quiet", "--all", str(remote))
+        job = Project(tmp_path / f"job-{next(numbers)}")
+        options = ("--quiet", "--template=", f"--depth={50 if merging else 1}", f"--branch={branch}")
+        project.git("clone", *options, remote.as_uri(), str(job.root))
+        job.git("switch", "--quiet", "--detach")
+        if merging:
+            job.git("fetch", "--quiet", "origin", merging)
+            job.git(
+                "-c", "user.name=ci", "-c", "user.email=ci@example.com", "merge", "-m", "Merge", "FETCH_HEAD"
+            )
+        return job
+
+    return clone
+
+
+def test_each_service_names_its_events(clone, monkeypatch):
+    workspace = clone("main").workspace
+    push, landed = Event(kind="push", branch="fix/totals"), Event(kind="push", branch="main", target="main")
+    cases = [(env, Event(kind="pull", target="main", number=7)) for env in PULLS.values()]
+    for env, branch, tag in PUSHES:
+        cases += [(env | {branch: "fix/totals"}, push), (env | {branch: "main"}, landed)]
+        cases += [(env | {branch: "v1", tag: "v1"}, Event(kind="tag"))]
+    refs = {"heads/fix/totals": push, "heads/main": landed, "tags/v1": Event(kind="tag")}
+    cases += [(AZURE | {"BUILD_SOURCEBRANCH": f"refs/{ref}"}, event) for ref, event in refs.items()]
+    fork = {"CIRCLE_PR_REPONAME": "shop", "CIRCLE_PR_NUMBER": "7"}
+    cases += [(CIRCLE | fork, Event(kind="pull", number=7, outside=True))]
+    for env, event in cases:
+        with monkeypatch.context() as patch:
+            for name, value in env.items():
+                patch.setenv(name, value)
+            assert current_service().event(workspace) == event, env
+
+
+@pytest.mark.parametrize(
+    ("env", "flags", "merging"),
+    [
+        (PULLS["jenkins"], [], "main"),
+        (PULLS["azure"], [], None),
+        (PULLS["bitbucket"], [], "main"),
+        (CIRCLE | {"CIRCLE_BRANCH": "develop"}, [], None),
+        (PULLS["buildkite"], [], None),
+        ({}, ["--target", "main", "--pull-request", "7"], None),
+    ],
+    ids=["jenkins", "azure", "bitbucket", "circleci", "buildkite", "flags"],
+)
+def test_a_blocker_outlasts_its_job_and_a_fix_clears_it(project, clone, model, env, flags, merging):
+    project.git("branch", "develop")
+    project.write("other.py", "OTHER = 1\n")
+    project.commit()
+    project.git("switch", "--quiet", "develop")
+    steps = [
+        (BUGGY, script(logic_reviewer=[finding()])),
+        # Reworded, with reviewers who now see nothing: only the ledger knows that this work had a blocker.
+        (BUGGY.replace("[1:]", "[1::]"), script()),
+        (FIXED, script(examiner=ruling("fixed", FIX))),
+    ]
+    codes = []
+    for text, model.respond in steps:
+        project.write("shop.py", text)
+        project.commit()
+        job = clone("develop", merging)
+        result = job.run("ci", "--json", "--report-dir", job.root / "reports", *flags, env=env)
+        codes.append(result.code)
+    (verdict,) = result.json["verdicts"]
+    assert (codes, [file["path"] for file in verdict["files"]]) == ([1, 1, 0], ["shop.py"])
+    assert len(verdict["fixed_findings"]) == 1
+    assert {"report.md", "junit.xml", "report.sarif"} <= {path.name for path in job.root.glob("reports/*")}
+
+
+def test_a_tag_answers_for_what_failed_on_the_default_branch(project, clone, model):
+    model.respond = script(logic_reviewer=[finding()])
+    project.write("shop.py", BUGGY)
+    project.commit()
+    assert clone("main").run("ci", env=JENKINS | {"BRANCH_NAME": "main"}).code == 1
+    model.respond = script()
+    project.write("other.py", "OTHER = 1\n")
+    project.commit()
+    assert clone("main").run("ci", "--tag").code == 1
+    # A script that passes the same flags on every build.
+    assert clone("main").run("ci", "--target", "main").code == 1
+    assert clone("main").run("ci").code == 2
