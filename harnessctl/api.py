@@ -120,7 +120,8 @@ def aggregate(council: str, epic: str, options: Given = DEFAULTS, *, votes: Path
 def gate(council: str, epic: str, options: Given = DEFAULTS) -> Verdict:
     """The verdict on the present content. Raises `HarnessError` if there is none, or it is stale."""
     scope = _scope(options)
-    return standing(scope, council_named(council), scope.epic(epic))[1]
+    verdict = standing(scope, council_named(council), scope.epic(epic))[1]
+    return verdict.model_copy(update={"replayed": True})
 
 
 def transition(epic: str, stage: str, options: Given = DEFAULTS) -> dict[str, Any]:

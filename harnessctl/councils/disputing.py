@@ -1,5 +1,6 @@
 """Putting an author's answer to a fresh examiner. Only text in the repository can clear the finding."""
 
+import re
 from collections.abc import Generator, Iterable
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from harnessctl.councils.case import Case, open_case
 from harnessctl.councils.decide import decide, findings_of
 from harnessctl.councils.projects import shares
 from harnessctl.councils.run import last_ballot, taking_turns
-from harnessctl.dossier.anchoring import Quotes
+from harnessctl.dossier.anchoring import Quotes, is_prose
 from harnessctl.dossier.fencing import fence
 from harnessctl.findings.answers import record_dispute
 from harnessctl.findings.examination import NO_RULING, anchored, rulings_on
@@ -29,6 +30,7 @@ from harnessctl.workspace.own_files import is_harness_data
 
 _LONGEST_REASON = 4000
 _RUNS_SEARCHED = 200
+_COMMENT = re.compile(r"\s*(?:# |//|/\*|\* |-- )")
 _NO_EVIDENCE = "The examiner quoted nothing from the repository that shows otherwise."
 
 
@@ -152,7 +154,7 @@ def _ruled(case: Case, finding: Finding, ruling: Ruling) -> tuple[DisputeResult,
 def _evidence(case: Case, finding: Finding, ruling: Ruling, quotes: Quotes) -> Finding | None:
     """Where the examiner's quote is, if it is real and could tell the first examiner something new."""
     found = anchored(finding, quotes, ruling.path, ruling.quote)
-    if found is None or plain(found.quote) in plain(finding.quote):
+    if found is None or plain(found.quote) in plain(finding.quote) or _is_assurance(case, found, finding):
         return None
     # A guard that the change deletes guards nothing. It can only show that the defect is old.
     if found.side == "base" and (ruling.ruling, ruling.origin) != ("stands", "existing"):
@@ -160,6 +162,15 @@ def _evidence(case: Case, finding: Finding, ruling: Ruling, quotes: Quotes) -> F
     specs = {document.path for document in case.dossier.documents if document.kind in ("spec", "decision")}
     is_bookkeeping = is_harness_data(found.path) and found.path not in specs
     return None if is_bookkeeping and case.owed.council.judges_change else found
+
+
+def _is_assurance(case: Case, found: Finding, finding: Finding) -> bool:
+    """Beside the fault itself, it holds only comments that the change adds: the author's word again."""
+    files = case.dossier.change.files if case.dossier.change and not is_prose(found.path) else []
+    added = (row for file in files if file.path == found.path for _, row in file.added)
+    comments = [plain(row) for row in added if _COMMENT.match(row)]
+    said = [plain(finding.quote), *comments]
+    return bool(comments) and all(any(plain(row) in each for each in said) for row in found.quote.split("\n"))
 
 
 def _clear(case: Case, ballot: Ballot, ruled: Finding) -> None:

@@ -12,7 +12,7 @@ from harnessctl.dossier.decision_page import NUMBERED, DecisionPage
 from harnessctl.dossier.decisions import StoredDecision, decision_folders, is_numbered, stored_decisions
 from harnessctl.records.decisions import Decision, Synthesis
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.text import slugify
+from harnessctl.records.text import whole_word_slug
 from harnessctl.workspace.files import parse_record, read_text
 from harnessctl.workspace.policy import Policy
 from harnessctl.workspace.root import Workspace
@@ -155,8 +155,4 @@ def _next_number(name: str) -> str:
 
 
 def _topic(question: str) -> str:
-    """Cut between words, in a script that has spaces."""
-    slug = slugify(question, _TOPIC_LENGTH + 1)
-    if len(slug) > _TOPIC_LENGTH:
-        slug = slug.rpartition("-")[0] or slug[:_TOPIC_LENGTH]
-    return slug or "decision"
+    return whole_word_slug(question, _TOPIC_LENGTH) or "decision"

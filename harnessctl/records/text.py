@@ -35,3 +35,9 @@ def slugify(text: str, limit: int = 40) -> str:
     letters = unicodedata.normalize("NFC", text.lower())
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in letters)
     return "-".join(spaced.split())[:limit].strip("-")
+
+
+def whole_word_slug(text: str, limit: int = 40) -> str:
+    """Cut between words, in a script that has spaces."""
+    slug = slugify(text, limit + 1)
+    return slug if len(slug) <= limit else slug.rpartition("-")[0] or slug[:limit]

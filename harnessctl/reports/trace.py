@@ -84,7 +84,10 @@ def trace(scope: Scope, epic_id: str) -> Trace:
         notices.append("No model has judged the acceptance criteria, so nothing is inferred.")
     elif stale:
         notices.append("The acceptance verdict is stale: its links and results are for other content.")
-    rows = _Tracer(plan, changed, verdict, stale, scope.content.files).rows()
+    tracer = _Tracer(plan, changed, verdict, stale, scope.content.files)
+    if not tracer.expects_tasks:
+        notices.append("No task cites a requirement, so the lack of a link to one is not counted as a gap.")
+    rows = tracer.rows()
     traced = Trace(
         epic_id=plan.epic_id,
         format=plan.format,
@@ -122,6 +125,8 @@ class _Tracer:
         self._stale, self._files = stale, files
         self._requirements = _requirements(plan)
         self._tasks = covering_tasks(plan, self._requirements)
+        # OpenSpec's tasks cite none, by convention.
+        self.expects_tasks = not plan.tasks or any(self._tasks.values())
         # A task may name a file from any folder above it.
         self._changed: dict[str, list[str]] = defaultdict(list)
         for path in changed:
@@ -179,8 +184,8 @@ class _Tracer:
             result=_result(judged, _outcome([link.status for link in tests])),
         )
         row.stale = self._stale and row.result != "not judged"
-        expected = {"no task": row.tasks}
-        if self._changed:
+        expected = {"no task": row.tasks} if self.expects_tasks else {}
+        if self._changed and (self.expects_tasks or any(result.id for result in judged)):
             expected |= {"no changed file": row.files, "no test": row.tests}
         row.gaps = [gap for gap, links in expected.items() if not links]
         return row

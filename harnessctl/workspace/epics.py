@@ -8,7 +8,7 @@ from pydantic import Field
 from harnessctl.records.base import Record, utc_now
 from harnessctl.records.councils import RiskLevel
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.text import slugify
+from harnessctl.records.text import whole_word_slug
 from harnessctl.workspace.files import read_record
 from harnessctl.workspace.names import AnyCaseRisk, Id, InsidePath, natural_key, starting_with
 from harnessctl.workspace.root import Workspace
@@ -131,7 +131,7 @@ def create_epic(
 
     title = clean_title(title)
     with workspace.lock("epics"):
-        epic_id = f"sh-{_next_number(workspace)}-{slugify(title) or 'epic'}"
+        epic_id = f"sh-{_next_number(workspace)}-{whole_word_slug(title) or 'epic'}"
         state = new_state(epic_id, risk_level, stage)
         epic = Epic(
             id=epic_id,

@@ -112,10 +112,22 @@ def test_an_epic_with_no_verdict_reports_incomplete(project):
     assert verdict_case(project.run("report", epic, "--format=junit").out).tag == "error"
 
 
+def test_a_plan_whose_tasks_cite_nothing_has_no_gaps(project):
+    folder = "openspec/changes/totals"
+    project.write(f"{folder}/proposal.md", "## Why\n\nCustomers want totals.\n")
+    project.write(f"{folder}/tasks.md", "## 1. Work\n\n- [ ] 1.1 Add up the lines\n")
+    requirement = "## ADDED Requirements\n\n### Requirement: Order Total\n\nThe shop SHALL show a total.\n"
+    project.write(f"{folder}/specs/shop/spec.md", requirement)
+    traced = project.run("trace", project.run("epic", "link", folder, "--json").json["id"], "--json").json
+    assert (len(traced["requirements"]), traced["gaps"]) == (1, [])
+    assert any("No task cites" in notice for notice in traced["notices"])
+
+
 def test_the_page_shows_rounds_tasks_trace_waivers_and_overrides(project):
     epic = project.sound_epic()
     project.write(".harness/policy.toml", 'engine = "rules"\n')
     project.run("task", "create", epic, "<b>Refund</b>")
+    assert project.run("council", "light", epic).code == 0
     revise_spec(project, epic, "TBD")
     waived = project.run("council", "light", epic, "--json", *RULES).json["blocking_findings"][0]["id"]
     assert project.run("waive", waived, "--reason", "Decided later").code == 0

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harnessctl.records.text import inert, inert_json, one_line, slugify
+from harnessctl.records.text import inert, inert_json, one_line, slugify, whole_word_slug
 
 awkward_text = st.text(st.sampled_from(list(':#[ \t\n\r\x1b\x85\u202e\\"a退')))
 
@@ -36,6 +36,11 @@ def test_inert_json_keeps_the_value(text):
     printed = inert_json({text: [text]})
     assert json.loads(printed) == {text: [text]}
     assert inert(printed) == printed
+
+
+@pytest.mark.parametrize(("limit", "slug"), [(15, "partial-refunds"), (14, "partial"), (4, "part")])
+def test_a_slug_is_cut_between_words(limit, slug):
+    assert whole_word_slug("Partial refunds now", limit) == slug
 
 
 def test_one_line_joins_and_shortens():
