@@ -46,7 +46,8 @@ def test_blocked_then_a_no_op_push_then_fixed(pipeline, project, model):
     assert "1 fixed" in forge.summaries[0]["body"]
     assert pipeline.push().code == 0
     assert len(forge.comments) == 1
-    assert [(comment["path"], comment["line"]) for comment in forge.inline] == [("shop.py", 3)]
+    opening, reply = forge.inline
+    assert (opening["path"], opening["line"], "Fixed in" in reply["body"]) == ("shop.py", 3, True)
 
 
 def test_escalation_then_an_override(pipeline, project, model):
@@ -122,5 +123,6 @@ def test_a_workflow_uses_real_inputs_and_notices_a_new_base_branch(path):
     ours = [step for step in steps if step.get("uses", "").startswith(("./", "YOUR-ORG/"))]
     assert {name for step in ours for name in step["with"]} <= action["inputs"].keys()
     # YAML reads the key `on` as true.
-    pulls = [about for event, about in workflow[True].items() if event.startswith("pull_request")]
+    kinds = ("pull_request", "pull_request_target")
+    pulls = [about for event, about in workflow[True].items() if event in kinds]
     assert not ours or all("edited" in about["types"] and workflow["concurrency"] for about in pulls)
