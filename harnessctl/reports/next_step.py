@@ -46,6 +46,13 @@ def step_after(verdict: Verdict, strict: bool = False, situation: Situation | No
 
 def next_step(verdict: Verdict, strict: bool = False, situation: Situation | None = None) -> str:
     """What to do now, with commands in backticks."""
+    advice = _advice(verdict, strict, situation)
+    # Two projects can each have an epic of that name.
+    is_elsewhere = verdict.project and verdict.epic_id and "`" in advice
+    return f"{advice} Run that in {verdict.project}." if is_elsewhere else advice
+
+
+def _advice(verdict: Verdict, strict: bool, situation: Situation | None) -> str:
     target = (verdict.council_type, verdict.epic_id or "")
     rerun = _command("council", *target) if verdict.epic_id else _command("review")
     if situation and situation.advancing:

@@ -146,7 +146,8 @@ def test_the_epics_of_a_project_in_a_folder_are_not_passed_as_bookkeeping(pipeli
     pipeline.open()
     project.edit_json(f"shop/.harness/features/{epic}/state.json", current_stage="PLAN")
     project.commit()
-    assert pipeline.check().councils == [(epic, "light"), (epic, "plan")]
+    run = pipeline.check()
+    assert (run.councils, "Run that in shop/." in run.summary) == ([(epic, "light"), (epic, "plan")], True)
     assert pipeline.check("-C", "shop", "ci").councils == [(epic, "light"), (epic, "plan")]
 
 
