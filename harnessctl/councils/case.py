@@ -124,7 +124,9 @@ class Case:
     def accepted(self, need: Need = Need.FRESH) -> Verdict:
         owed = self.owed
         passed = (
-            self.scope.passes.passed_edits(owed.edits, owed.stated_risk) if need is Need.STILL_GOOD else ()
+            self.scope.passes.passed_edits(owed.edits, owed.stated_risk, enforced=True)
+            if need is Need.STILL_GOOD
+            else ()
         )
         return accept(owed, self.ballot_of, need, passed)
 

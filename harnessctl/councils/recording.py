@@ -80,4 +80,4 @@ def _record_pass(owed: Owed, passes: Passes, verdict: Verdict, *, on_tag: bool) 
         }
         unread -= owed.read_elsewhere
         edits = {path: edit for path, edit in owed.edits.items() if path not in unread}
-        passes.record_edits(edits, owed.risk, by_model=by_model)
+        passes.record_edits(edits, owed.risk, by_model=by_model, report_only=owed.report_only)

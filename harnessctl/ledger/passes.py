@@ -11,6 +11,7 @@ from harnessctl.records.councils import RISK_LEVELS, RiskLevel
 Edits = Mapping[str, tuple[str, str]]
 
 _START = "start"
+_REPORT_ONLY = "/report-only"
 # A version that passed long ago is only read again, so the look-up need not grow with the ledger.
 _RECENT_PAGES = 2
 
@@ -54,14 +55,17 @@ class Passes:
         if self.start is None:
             self._ledger.add(Noted(topic=f"{_START} {self._project}", value=base))
 
-    def record_edits(self, edits: Edits, risk: RiskLevel, *, by_model: bool) -> None:
+    def record_edits(self, edits: Edits, risk: RiskLevel, *, by_model: bool, report_only: bool) -> None:
+        judge = _judge(by_model) + _REPORT_ONLY * report_only
         for path, (old, new) in edits.items():
-            self._ledger.mark(
-                "versions", [_version(path, new)], f"{_version(path, old)} {risk} {_judge(by_model)}"
-            )
+            self._ledger.mark("versions", [_version(path, new)], f"{_version(path, old)} {risk} {judge}")
 
-    def passed_edits(self, edits: Edits, risk: RiskLevel) -> frozenset[str]:
-        """The paths whose edit is a chain of edits that each passed, at this risk or a higher one."""
+    def passed_edits(self, edits: Edits, risk: RiskLevel, *, enforced: bool = False) -> frozenset[str]:
+        """The paths whose edit is a chain of edits that each passed, at this risk or a higher one.
+
+        What a report-only run read need not be read again, but is not `enforced`.
+        """
+        judges = {*self._judges, *(judge + _REPORT_ONLY for judge in self._judges if not enforced)}
         risks = RISK_LEVELS[RISK_LEVELS.index(risk) :]
         earlier: dict[str, set[str]] = {}
         asking = {_version(path, new) for path, (_, new) in edits.items()}
@@ -69,7 +73,7 @@ class Passes:
             marks = self._ledger.marked("versions", asking, pages=_RECENT_PAGES)
             for version in asking:
                 links = map(str.split, marks.get(version, ()))
-                earlier[version] = {old for old, at, judge in links if at in risks and judge in self._judges}
+                earlier[version] = {old for old, at, judge in links if at in risks and judge in judges}
             asking = {old for version in asking for old in earlier[version]} - earlier.keys()
         return frozenset(
             path

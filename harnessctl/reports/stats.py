@@ -121,11 +121,15 @@ def stats_of(entries: Iterable[Entry], waived: Collection[str], since: date | No
 
     changes: dict[ChangeKind, Changes] = {kind: Changes() for kind in get_args(ChangeKind)}
     rounds = Counter[int]()
+    # What lands as it was judged in its pull request is not counted again.
+    merged = {run.content for key, own in runs.items() if _kind(key[0]) != "default_branch" for run in own}
     for (topic, _), own in runs.items():
         kind = _kind(topic)
         counted = [
             run for run in sorted(own, key=_WHEN) if kind == "epics" or not _is_idle(run, read_nothing)
         ]
+        if kind == "default_branch":
+            counted = [run for run in counted if not (run.passed and run.content in merged)]
         for change in _changes(counted, kind):
             _count(changes[kind], change)
             rounds.update(_round_that_passed(change))

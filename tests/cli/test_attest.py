@@ -65,6 +65,16 @@ def test_a_report_only_pass_satisfies_nothing_until_it_is_replayed(project, mode
     assert (project.run("council", "acceptance", epic).code, model.requests) == (0, [])
     assert project.run("gate", "acceptance", epic).code == 0
 
+    # A later edit needs a review of its own before the next move.
+    assert project.run("state", "transition", epic, "BUILD").code == 0
+    project.commit()
+    project.git("branch", "--force", "main")
+    project.write("tax.py", "RATE = 20\n")
+    project.commit()
+    for flags, code in ((["--report-only"], 4), ([], 0)):
+        assert project.run("review", *flags).code == 0
+        assert project.run("state", "transition", epic, "DONE").code == code
+
     # The new file outdates the receipts, so this fails.
     project.write(POLICY, "report_only = true\n")
     assert [project.run(command, "acceptance", epic).code for command in ("council", "gate")] == [0, 1]

@@ -22,7 +22,8 @@ def run(content, passed, **more):
 
 def test_each_pass_on_the_default_branch_ends_a_change():
     runs = in_order(run("a", False), run("b", True), run("b", True), run("c", True), run("d", False))
-    stats = stats_of(runs, ())
+    pull = run("e", False).model_copy(update={"topic": "web/.harness pull request 1"})
+    stats = stats_of([*runs, pull, run("e", True)], ())
     landed = stats.changes["default_branch"]
     assert (landed.total, landed.passed, landed.stopped) == (3, 1, 2)
     assert stats.rounds_to_pass == {1: 1, 2: 1}
