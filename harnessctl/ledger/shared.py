@@ -16,6 +16,8 @@ from harnessctl.workspace.writing import locked
 _REMOTE, _DRAFT = "ledger", "refs/draft"
 # Larger pages stay on the server until they are read.
 _FILTER = "blob:limit=64k"
+# Told which commits we have, a server would take it that we have their pages too.
+_FETCH_OBJECTS = ("-c", "fetch.negotiationAlgorithm=noop", "fetch")
 _CONNECTION_SETTINGS = (
     "http.",
     "credential.",
@@ -58,6 +60,17 @@ class SharedStore(GitStore):
                     return super()._find_tip()
                 raise LedgerError(f"The ledger cannot be reached: {error.cause}", self._access) from error
             return super()._find_tip()
+
+    def shelves(self) -> list[str]:
+        """Whoever asks is about to read them all, and git would fetch each large page by itself."""
+        # If this fails, reading the page reports it.
+        with suppress(GitError):
+            listing = self._git.run("rev-list", "--objects", "--missing=print", self.tip) if self.tip else b""
+            if missing := [line[1:] for line in listing.splitlines(keepends=True) if line.startswith(b"?")]:
+                options = ("--quiet", "--no-tags", "--no-auto-gc", "--filter=blob:none", "--stdin")
+                with locked(self._folder):
+                    self._git.run(*_FETCH_OBJECTS, *options, _REMOTE, stdin=b"".join(missing))
+        return super().shelves()
 
     def require_writable(self) -> None:
         if self.tip is None:

@@ -137,3 +137,14 @@ def test_a_blocker_reaches_ci_and_other_clones_when_it_is_published(pipeline, mo
     assert pushed[0] > 0 == pushed[1]
     assert pipeline.check().code == 1
     assert json.loads(pipeline.project.git("show", f"{BRANCH}:ledger.json"))["schema_version"] == 1
+
+
+def test_reading_it_all_fetches_the_large_pages_together(pipeline, tmp_path, monkeypatch):
+    pipeline.project.git("config", "uploadpack.allowFilter", "true")
+    writer = shared(pipeline.checkout("main")[0])
+    writer.add(*(Noted(topic=topic, value="x" * 70_000) for topic in "abc"))
+    writer.save()
+    checkout, _ = pipeline.checkout("main")
+    monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
+    assert len(shared(checkout).entries()) == 3
+    assert (tmp_path / "trace").read_text().count("built-in: git fetch") == 2
