@@ -11,6 +11,7 @@ from harnessctl.councils.projects import has_share, labelled, left_alone, not_vo
 from harnessctl.dossier.change import Change
 from harnessctl.dossier.documents import plan_documents
 from harnessctl.dossier.specs.discovery import find_spec_folders
+from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import COUNCILS, Council, CouncilType, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
@@ -130,20 +131,30 @@ def _plan_share(share: Scope, releases: Collection[str], *, with_review: bool) -
     else:
         _Planner(plan).add_epics()
     # On a tag the release council reads all that has landed and not passed.
-    if with_review and not (scope.position.on_tag and plan.runs):
+    if with_review and not (scope.position.on_tag and any(run.council is _RELEASE for run in plan.runs)):
         plan.runs.append(PlannedRun(_ACCEPTANCE, None))
     return plan
 
 
 def _last_release(scope: Scope) -> str:
-    return scope.bases.last_pass(on_tag=True) or scope.bases.start() or scope.bases.range().required
+    return scope.bases.last_pass("tag") or scope.bases.start() or scope.bases.range().required
 
 
 def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
-    """The named epics, and the accepted ones that have changed since the last release."""
+    """The named epics, and the accepted ones that have changed since the last release.
+
+    One that is still being accepted holds the tag if its acceptance has failed.
+    """
     touched = _touched(scope.content, [delta.path for delta in scope.change(_last_release(scope)).deltas])
     accepted = [name for name in touched if is_past(load_state(scope.content, name).current_stage, "VERIFY")]
-    for epic_id in dict.fromkeys([*map(scope.epic, named), *accepted]):
+    released = dict.fromkeys([*map(scope.epic, named), *accepted])
+    for epic_id in (name for name in touched if name not in released):
+        runs = scope.ledger.about(scope.subject(epic_id), Judged)
+        passes = [run.passed for run in runs if run.council == _ACCEPTANCE.type and run.is_round]
+        is_due = _ACCEPTANCE.type in COUNCILS_AT[load_state(scope.content, epic_id).current_stage]
+        if is_due and not all(passes[-1:]):
+            yield PlannedRun(_ACCEPTANCE, epic_id)
+    for epic_id in released:
         try:
             is_accepted = standing(scope, _ACCEPTANCE, epic_id, Need.EARLIER)[1].passed
         except HarnessError:

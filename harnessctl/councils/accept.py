@@ -84,6 +84,8 @@ def _carries_over(run: Judged, owed: Owed, need: Need, passed: Collection[str]) 
         return False
     if need is Need.EARLIER:
         return True
+    if any(test.status == "failed" for test in owed.tests) and owed.results != run.results:
+        return False
     exempt = {file.path for file in owed.files if file.status == "excluded"}
     return run.spec == owed.spec and not owed.unreadable and owed.edited_since(run) <= exempt.union(passed)
 

@@ -20,6 +20,7 @@ from harnessctl.records.findings import Finding, Waiver
 from harnessctl.records.verdicts import Loosening, Override, Verdict
 from harnessctl.scope.approvals import record_waiver
 from harnessctl.scope.approvers import action_for, require_allowed
+from harnessctl.scope.landed_edits import last_unapproved
 from harnessctl.scope.loosenings import StandardEdits, waiver_loosening
 from harnessctl.scope.resolve import Scope
 from harnessctl.workspace.epics import epic_ids
@@ -70,6 +71,9 @@ def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[L
     reason, waiting = _given(scope, reason), [each for case in cases for each in case.owed.unapproved]
     if not scope.guarded and scope.local.in_git:
         edits = StandardEdits(scope, scope.bases.range().base).loosenings()
+        landed = last_unapproved(scope)
+        # With edits of its own in hand, a person would not expect to approve someone else's.
+        edits = edits or (landed.loosenings if landed and not waiting else [])
         waiting += [
             scope.masker.mask_record(each)
             for each in edits

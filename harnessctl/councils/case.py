@@ -137,7 +137,7 @@ def standing(
     """Raises if no recorded run counts. One that read more than is owed counts from its own base."""
     case = open_case(scope, council, epic_id, needs_change=False)
     last, span = next(reversed(case.owed.loop.runs), None), case.owed.range
-    is_fresh = any(run.digest == case.owed.digest for run in case.owed.loop.runs)
+    is_fresh = any(run.digest == case.owed.digest and run.complete for run in case.owed.loop.runs)
     if not is_fresh and last and last.base and last.complete and not (span and span.base == last.base):
         with suppress(HarnessError):
             wider = open_case(scope, council, epic_id, base=last.base)
@@ -223,7 +223,7 @@ def open_case(
         content=content,
         standard=standard,
         digest=fingerprint(question, approvals.merged_waivers),
-        spec=fingerprint(_texts([document for document in documents if document.kind == "spec"])),
+        spec=fingerprint(_texts([document for document in documents if document.kind in ("spec", "task")])),
         range=measured.range if measured else None,
         head=scope.position.head if change or scope.guarded else None,
         files=change.coverage() if change else (),

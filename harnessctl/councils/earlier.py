@@ -42,7 +42,9 @@ class Earlier:
         if acceptance and (accepted := verdicts.get("acceptance_council")) and accepted.passed:
             run = next((run for run in reversed(acceptance.loop.runs) if run.passed and run.is_round), None)
             if run and not any(each.digest == acceptance.digest for each in acceptance.loop.runs):
-                changed = sorted(acceptance.edited_since(run)) + ["the spec"] * (run.spec != acceptance.spec)
+                changed = sorted(acceptance.edited_since(run)) + ["the spec or tasks"] * (
+                    run.spec != acceptance.spec
+                )
             passed = change.read_before if change else frozenset()
             criteria = accepted.criteria if passed.issuperset(changed) else ()
             lines.append(f"Changed since acceptance: {', '.join(changed) or 'nothing'}")

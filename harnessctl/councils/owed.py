@@ -33,7 +33,7 @@ class Owed:
     content: str
     standard: str
     digest: str
-    # Of the spec alone.
+    # Of the spec and tasks alone.
     spec: str = ""
 
     range: Range | None = None

@@ -36,7 +36,7 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
     changed = _owners(scope, [*paths, *changes[0].untracked]) & below
     if changed and span.complete:
         # Or the next run would start after these changes, and not come back to a project that failed.
-        scope.passes.record_start(span.required)
+        scope.passes.record_start(span.required, is_earlier=False)
     inner = [scope.within(name, span.required) for name in sorted(changed)]
     return [*inner, replace(scope, left_to=frozenset(below))]
 

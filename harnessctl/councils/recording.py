@@ -7,7 +7,7 @@ from harnessctl.councils.owed import Owed
 from harnessctl.dossier.change import READ_BEFORE
 from harnessctl.findings.history import FindingHistory
 from harnessctl.ledger.entries import Ballot, Judged
-from harnessctl.ledger.passes import Passes
+from harnessctl.ledger.passes import Occasion, Passes
 from harnessctl.records.findings import Finding
 from harnessctl.records.verdicts import Verdict
 
@@ -64,7 +64,7 @@ def record_verdict(
     run = as_run(owed, ballot, verdict, topic=history.subject, followed=followed, versions=versions, **more)
     history.ledger.add(run)
     if owed.range and owed.range.complete:
-        passes.record_start(owed.range.required)
+        passes.record_start(owed.range.required, is_earlier=owed.range.before_any_pass)
         if run.passed and run.is_round and not verdict.override:
             _record_pass(owed, passes, verdict, on_tag=run.on_tag)
     return run
@@ -73,7 +73,8 @@ def record_verdict(
 def _record_pass(owed: Owed, passes: Passes, verdict: Verdict, *, on_tag: bool) -> None:
     by_model = verdict.engine != "rules"
     if owed.range and owed.range.covers_landed:
-        passes.record_tree(owed.range.tree, by_model=by_model, on_tag=on_tag)
+        occasion: Occasion = "tag" if on_tag else "release" if owed.epic_id else "branch"
+        passes.record_tree(owed.range.tree, occasion, by_model=by_model)
     if owed.council.type == "acceptance_council":
         unread = {
             file.path for file in verdict.files if file.status != "reviewed" or file.rule == READ_BEFORE

@@ -25,6 +25,7 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.scope.evidence import record_evidence
+from harnessctl.scope.landed_edits import record_unapproved
 from harnessctl.scope.promises import promised_by
 from harnessctl.scope.resolve import Scope
 from harnessctl.workspace.writing import locked
@@ -43,6 +44,8 @@ def run_case(case: Case, progress: Progress) -> Verdict:
     if is_foregone(case):
         return conclude(case, last_ballot(case))
     case = with_own_tests(case)
+    if objection := _outside_objection(case):
+        return conclude(case, objection, replayed=True)
     earlier = reusable(case)
     if earlier and _answers_in_full(case, earlier):
         return conclude(case, earlier, replayed=True)
@@ -121,6 +124,8 @@ def conclude(
             owed, case.history, scope.passes, ballot, verdict, **_circumstances(case, verdict, spent)
         )
         record_evidence(case.evidence, scope)
+    if owed.range:
+        record_unapproved(scope)
     try:
         scope.ledger.save()
     except LedgerError as error:
@@ -205,7 +210,22 @@ def _withdraw_pass(case: Case) -> None:
         case.scope.ledger.save(now=True)
 
 
+def _outside_objection(case: Case) -> Ballot | None:
+    """Votes made elsewhere have failed this content, and only `--fresh` asks for another opinion."""
+    runs = (run for run in reversed(case.owed.loop.runs) if run.digest == case.owed.digest and run.is_round)
+    last = next(runs, None)
+    ballot = case.ballot_of(last) if last and not (last.passed or case.scope.fresh) else None
+    return ballot if ballot and any(vote.findings for vote in ballot.votes) else None
+
+
 def _answers_in_full(case: Case, ballot: Ballot) -> bool:
+    reported = {finding.id for finding in ballot.findings}
+    unreported = (
+        each for each in case.owed.blockers if each.finding.check and each.finding.id not in reported
+    )
+    # A check that has objected since must look again.
+    if any(each.raised[-1].at > ballot.at for each in unreported):
+        return False
     return ballot.exact in ("", ballot.exact and _exact(case)) and not _has_unexamined(case, ballot)
 
 

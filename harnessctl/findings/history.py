@@ -8,7 +8,7 @@ from typing import Literal
 
 from harnessctl.dossier.anchoring import EXCERPT_WIDTH
 from harnessctl.dossier.visible import Side, clipped
-from harnessctl.findings.marks import day_marks, file_marks, is_telling, marks_of, text_marks
+from harnessctl.findings.marks import day_marks, edit_marks, file_marks, is_telling, marks_of, text_marks
 from harnessctl.findings.texts import Texts, likeness, line_hashes, occurrences, present_name
 from harnessctl.ledger.entries import Entry, Fixed, Raised, Refuted, Snapshot
 from harnessctl.ledger.ledger import Ledger
@@ -63,9 +63,11 @@ class FindingHistory:
             file_marks(texts, [*(delta.path for delta in texts.changed), *texts.documents])
         )
         days = self.ledger.marked("blockers", day_marks(self.landed_since) if self.landed_since else ())
-        names = {*self.followed, *same_files, *self._marked(text_marks(texts))}
+        lines = frozenset(text_marks(texts))
+        names = {*self.followed, *same_files, *self._marked(lines)}
         found = {
-            name: self._blocker(name, name in same_files) for name in sorted(names.union(*days.values()))
+            name: self._blocker(name, name in same_files, lines)
+            for name in sorted(names.union(*days.values()))
         }
         own = {*self.followed, *same_files}
         return [one for name, one in found.items() if one and (name in own or self.covers(one.finding.path))]
@@ -77,6 +79,7 @@ class FindingHistory:
     def record_raised(self, finding: Finding, tree: str | None) -> None:
         in_documents = not self.council.judges_change or finding.path in self.texts.documents
         here, there = (len(self._found(finding, [finding.path], side)) for side in _sides(finding))
+        brought = not (finding.check or in_documents) and here > there
         raised = Raised(
             topic=finding.id,
             finding=finding.model_copy(update={"demoted": None, "waived": False, "status": "open"}),
@@ -85,7 +88,8 @@ class FindingHistory:
             content=self.content,
             tree=tree,
             in_documents=in_documents,
-            brought=not (finding.check or in_documents) and here > there,
+            brought=brought,
+            edits=[] if brought or in_documents or finding.check else edit_marks(self.texts),
         )
         self.ledger.add(raised)
         # A check finds its own again.
@@ -114,7 +118,7 @@ class FindingHistory:
             for name in names[-_NEWEST_PER_MARK:]
         }
 
-    def _blocker(self, name: str, shares_a_file: bool) -> Blocker | None:
+    def _blocker(self, name: str, shares_a_file: bool, lines: frozenset[str]) -> Blocker | None:
         raised: list[Raised] = []
         fixes: list[Fixed] = []
         for entry in self.ledger.about(name, Entry):
@@ -133,7 +137,9 @@ class FindingHistory:
         places = [
             place
             for entry in reversed(versions.values())
-            for place in self._places(entry, is_related=is_followed or shares_a_file)
+            for place in self._places(
+                entry, is_related=is_followed or shares_a_file or _repeats_edits(entry, lines)
+            )
         ]
         state, finding = min(
             places, key=lambda place: place[0] != "held", default=("gone", raised[-1].finding)
@@ -168,7 +174,7 @@ class FindingHistory:
         return then is None or not changed.isdisjoint(then.lines)
 
     def _places(self, raised: Raised, *, is_related: bool) -> Iterator[tuple[State, Finding]]:
-        """`is_related`: this is the work that it was raised on, or has one of that work's files."""
+        """`is_related`: this is the work that it was raised on, or has a file or most edits of that work."""
         then, texts = raised.finding, self.texts
         own, (side, other_side) = present_name(texts, then.path), _sides(then)
         if raised.in_documents:
@@ -224,6 +230,10 @@ class FindingHistory:
                 clipped(line, EXCERPT_WIDTH) for line in self.texts.shown(path, "head")[0].split("\n")
             )
         )
+
+
+def _repeats_edits(raised: Raised, lines: frozenset[str]) -> bool:
+    return 2 * len(lines.intersection(raised.edits)) > len(raised.edits)
 
 
 def _sides(finding: Finding) -> tuple[Side, Side]:

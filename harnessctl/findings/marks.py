@@ -1,8 +1,10 @@
 """The hashes under which a blocker is filed, so that any content that may hold it finds it again. Pure."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
+from itertools import islice
 
 from harnessctl.findings.merging import plain
 from harnessctl.findings.texts import Texts
@@ -13,7 +15,8 @@ from harnessctl.records.findings import Finding
 # A line such as `return None` is everywhere, so it marks nothing without its neighbours.
 _TELLING_LENGTH = 14
 _COMPARED_LENGTH = 200
-_FILES_MARKED = 20
+_EDITS_MARKED = 40
+_TRAILING_COMMENT = re.compile(r"(?<=\S)\s+(#|//|--\s|/\*).*")
 
 
 def is_telling(text: str) -> bool:
@@ -21,10 +24,13 @@ def is_telling(text: str) -> bool:
 
 
 def marks_of(raised: Raised, texts: Texts) -> list[str]:
-    """A fault in text that the change left alone is told by the files that the change did write."""
-    is_own = raised.brought or raised.in_documents
-    paths = [raised.finding.path] if is_own else [delta.path for delta in texts.changed][:_FILES_MARKED]
-    return [*line_marks_of(raised.finding), *file_marks(texts, paths), *day_marks(raised.at)[:1]]
+    """A fault in text that the change left alone is told by the lines that the change did write."""
+    own_file = file_marks(texts, [raised.finding.path] * (raised.brought or raised.in_documents))
+    return [*line_marks_of(raised.finding), *own_file, *raised.edits, *day_marks(raised.at)[:1]]
+
+
+def edit_marks(texts: Texts) -> list[str]:
+    return list(islice(dict.fromkeys(_edited(texts)), _EDITS_MARKED))
 
 
 def line_marks_of(finding: Finding) -> list[str]:
@@ -34,8 +40,16 @@ def line_marks_of(finding: Finding) -> list[str]:
     return [mark for index in quoted if 0 <= index < len(lines) for mark in _line_marks(lines, index)]
 
 
-def text_marks(texts: Texts) -> Iterator[str]:
+def text_marks(texts: Texts) -> list[str]:
     """Of every line that the change adds or removes, and every line of the documents."""
+    documents = (text.split("\n") for text in texts.documents.values())
+    return [
+        *_edited(texts),
+        *(m for lines in documents for at in range(len(lines)) for m in _line_marks(lines, at)),
+    ]
+
+
+def _edited(texts: Texts) -> Iterator[str]:
     for delta in texts.changed:
         old, new = (texts.raw(delta.path, side).split("\n") for side in ("base", "head"))
         for lines, others in ((old, Counter(new)), (new, Counter(old))):
@@ -43,9 +57,6 @@ def text_marks(texts: Texts) -> Iterator[str]:
             yield from (
                 mark for at, line in enumerate(lines) if line in surplus for mark in _line_marks(lines, at)
             )
-    for text in texts.documents.values():
-        lines = text.split("\n")
-        yield from (mark for index in range(len(lines)) for mark in _line_marks(lines, index))
 
 
 def file_marks(texts: Texts, paths: Iterable[str]) -> list[str]:
@@ -61,8 +72,9 @@ def day_marks(since: str) -> list[str]:
 
 def _line_marks(lines: list[str], index: int) -> list[str]:
     def key(at: int) -> str:
-        return plain(lines[at][:_COMPARED_LENGTH]) if 0 <= at < len(lines) else ""
+        line = lines[at][:_COMPARED_LENGTH] if 0 <= at < len(lines) else ""
+        return plain(_TRAILING_COMMENT.sub("", line))
 
-    if is_telling(own := key(index)):
-        return [f"line {own}"]
-    return [f"lines {key(index - 1)} {own}", f"lines {own} {key(index + 1)}"] if own else []
+    own = key(index)
+    texts = [own] if is_telling(own) else [f"{key(index - 1)} {own}", f"{own} {key(index + 1)}"]
+    return [f"line {fingerprint(text)[:16]}" for text in texts if own]

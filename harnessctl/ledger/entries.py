@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -41,6 +41,7 @@ class Raised(Entry):
     tree: str | None = None
     in_documents: bool = Field(False, description="It belongs to an epic's spec or plan, not to code.")
     brought: bool = Field(False, description="The change itself wrote, or deleted, the quoted text.")
+    edits: list[str] = Field(default_factory=list, description="If it did not: hashes of lines that it did.")
 
 
 class Fixed(Entry):
@@ -155,7 +156,7 @@ class Judged(Entry):
     complete: bool = Field(True, description="False if --base left out some of what is owed.")
     on_tag: bool = False
     report_only: bool = Field(False, description="It stopped nothing, and satisfies no gate.")
-    spec: str = Field("", description="A fingerprint of the epic's spec.")
+    spec: str = Field("", description="A fingerprint of the epic's spec and tasks.")
     versions: dict[str, str] = Field(default_factory=dict, description="Of an accepted epic's files.")
     findings: dict[Severity, int] = Field(default_factory=dict, description="Standing, by severity.")
     followed: list[str] = Field(default_factory=list, description="Blockers that the next run must look for.")
@@ -188,6 +189,16 @@ class Approved(Entry):
     loosening: Loosening
     by: str
     reason: str
+
+
+class Unapproved(Entry):
+    """The loosenings that have landed on the default branch and await approval, if any do."""
+
+    TOPIC: ClassVar[str] = "the standard"
+
+    kind: Literal["unapproved"] = "unapproved"
+    standard: str = Field(description="The commit that sets the standard meanwhile.")
+    loosenings: list[Loosening] = Field(default_factory=list)
 
 
 class Noted(Entry):

@@ -1,6 +1,7 @@
 """What has passed: whole trees of the default branch, and single versions of files."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from harnessctl.ledger.entries import Noted
 from harnessctl.ledger.ledger import Ledger
@@ -9,6 +10,9 @@ from harnessctl.records.councils import RISK_LEVELS, RiskLevel
 
 # Per path, what a change found there and what it left. Each is a mode and a blob, or empty.
 Edits = Mapping[str, tuple[str, str]]
+
+# `branch` is a review of the default branch. `release` is a release council that no tag started.
+Occasion = Literal["branch", "release", "tag"]
 
 _START = "start"
 _REPORT_ONLY = "/report-only"
@@ -24,35 +28,33 @@ class Passes:
         self._project = project
         self._judges = ("model", "rules") if accepts_rules else ("model",)
 
-    def record_tree(self, tree: str, *, by_model: bool, on_tag: bool) -> None:
-        self._ledger.mark(
-            "passes", [self._project + tree], f"{_judge(by_model)} {'tag' if on_tag else 'branch'}"
-        )
+    def record_tree(self, tree: str, occasion: Occasion, *, by_model: bool) -> None:
+        self._ledger.mark("passes", [self._project + tree], f"{_judge(by_model)} {occasion}")
 
-    def last_passed(self, ancestry: Sequence[tuple[str, str]], *, on_tag: bool = False) -> str | None:
+    def last_passed(self, ancestry: Sequence[tuple[str, str]], occasions: Sequence[Occasion]) -> str | None:
         """The first of these commits, each given with its tree, whose content has passed."""
         marks = self._ledger.marked("passes", (self._project + tree for _, tree in ancestry))
         for commit, tree in ancestry:
-            for judge, event in map(str.split, marks.get(self._project + tree, ())):
-                if judge in self._judges and (event == "tag" or not on_tag):
+            for judge, occasion in map(str.split, marks.get(self._project + tree, ())):
+                if judge in self._judges and occasion in occasions:
                     return commit
         return None
 
     @property
     def start(self) -> str | None:
         """The base of the first recorded run. What came before it is from before the gate."""
-        return self._first_run.value or None
+        return next((entry.value for entry in reversed(self._starts)), None)
 
     @property
     def started_at(self) -> str:
-        return self._first_run.at
+        return (self._starts or [Noted(topic=_START)])[0].at
 
     @property
-    def _first_run(self) -> Noted:
-        return next(iter(self._ledger.about(f"{_START} {self._project}", Noted)), Noted(topic=_START))
+    def _starts(self) -> list[Noted]:
+        return self._ledger.about(f"{_START} {self._project}", Noted)
 
-    def record_start(self, base: str) -> None:
-        if self.start is None:
+    def record_start(self, base: str, *, is_earlier: bool) -> None:
+        if self.start is None or (is_earlier and base != self.start):
             self._ledger.add(Noted(topic=f"{_START} {self._project}", value=base))
 
     def record_edits(self, edits: Edits, risk: RiskLevel, *, by_model: bool, report_only: bool) -> None:

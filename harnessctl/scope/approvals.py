@@ -6,12 +6,12 @@ from functools import cached_property
 from itertools import takewhile
 
 from harnessctl.dossier.change import Change
-from harnessctl.ledger.entries import Approved, Judged, Waived
+from harnessctl.ledger.entries import Judged, Waived
 from harnessctl.records.councils import Council, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Loosening
-from harnessctl.scope.approvers import action_for, refusal
+from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
 from harnessctl.scope.promises import dropped, promised_by
 from harnessctl.scope.resolve import Scope
@@ -33,7 +33,8 @@ class Approvals:
 
     def unapproved(self) -> list[Loosening]:
         found = [*(self._edits.loosenings() if self._edits else ()), *self._in_the_epic()]
-        waiting = {each.id: each for each in found if not self._is_approved(each)}
+        found += self._scope.landed_unapproved if self._scope.position.on_tag else ()
+        waiting = {each.id: each for each in found if not is_approved(self._scope, each)}
         return [self._scope.masker.mask_record(each) for each in waiting.values()]
 
     def notices(self) -> list[str]:
@@ -51,7 +52,7 @@ class Approvals:
             *(
                 new
                 for new in added
-                if new not in self._merged and self._is_approved(waiver_loosening(path, new))
+                if new not in self._merged and is_approved(self._scope, waiver_loosening(path, new))
             ),
             *(entry.waiver for name in names for entry in ledger.about(name, Waived)),
         ]
@@ -81,20 +82,16 @@ class Approvals:
             since = scope.bases.range().required
         return StandardEdits(scope, since) if since and since != position.repository.empty_tree else None
 
-    def _is_approved(self, loosening: Loosening) -> bool:
-        """An approval that was made on a laptop went by the change's own list of approvers."""
-        scope, action = self._scope.owning(loosening.path), action_for(loosening)
-        return any(not refusal(scope, action, each.by) for each in scope.ledger.about(loosening.id, Approved))
-
     def _in_the_epic(self) -> Iterator[Loosening]:
         scope, epic_id = self._scope, self._epic_id
         if not epic_id:
             return
         risk = stated_risk(scope, epic_id)
         rounds = (run for run in reversed(self._runs) if run.is_round and run.council == self._council.type)
-        failed_at = highest_risk(risk, *(run.risk for run in takewhile(lambda run: not run.passed, rounds)))
-        if failed_at != risk:
-            yield risk_loosening(state_path(scope.content, epic_id), failed_at, risk)
+        failing = takewhile(lambda run: not run.passed, rounds)
+        planned = (run for run in self._runs if run.council == "plan_council" and run.passed)
+        if (earlier := highest_risk(risk, *(run.risk for run in (*failing, *planned)))) != risk:
+            yield risk_loosening(state_path(scope.content, epic_id), earlier, risk)
 
         merged_stage, stage = (
             trusted_state(scope, epic_id).current_stage,
@@ -104,7 +101,8 @@ class Approvals:
         is_merged = (
             scope.guarded and not scope.position.on_tag and (is_planned or self._council.judges_change)
         )
-        is_closed = scope.guarded and merged_stage == "DONE"
+        accepted = [run.passed for run in self._runs if run.council == "acceptance_council" and run.is_round]
+        is_closed = scope.guarded and merged_stage == "DONE" and all(accepted[-1:])
         applies = self._council.judges_change or (self._council.type == "plan_council" and is_planned)
         if is_closed or not applies or not (is_merged or any(run.promised for run in self._runs)):
             return

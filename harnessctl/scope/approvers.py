@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from harnessctl.dossier.delta import deltas_between
+from harnessctl.ledger.entries import Approved
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
@@ -38,6 +39,12 @@ def refusal(scope: Scope, action: Action, by: str) -> HarnessError | None:
 def require_allowed(scope: Scope, action: Action, by: str) -> None:
     if refused := refusal(scope, action, by):
         raise refused
+
+
+def is_approved(scope: Scope, loosening: Loosening) -> bool:
+    """Who gave it is checked again, since a laptop went by the change's own list of approvers."""
+    scope, action = scope.owning(loosening.path), action_for(loosening)
+    return any(not refusal(scope, action, each.by) for each in scope.ledger.about(loosening.id, Approved))
 
 
 def action_for(loosening: Loosening) -> Action:

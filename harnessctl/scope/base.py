@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from harnessctl.ledger.passes import Passes
+from harnessctl.ledger.passes import Occasion, Passes
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git import FETCH_DEPTHS
 
@@ -47,7 +47,8 @@ class Place:
     staged: bool = False
     # It is the default branch itself, or a tag.
     is_landed: bool = False
-    # The base of landed content while the ledger is empty.
+    on_tag: bool = False
+    # The base of landed content while nothing has passed.
     before: str | None = None
     may_fetch: bool = False
 
@@ -64,6 +65,8 @@ class Range:
     covers_landed: bool = False
     # What is required starts at content that has passed, so an empty change is no mistake.
     from_a_pass: bool = False
+    # The default branch has had no pass yet, so what is required starts at the gate's start or before it.
+    before_any_pass: bool = False
 
 
 class Bases:
@@ -80,18 +83,25 @@ class Bases:
             return Range(place.asked or start, start, place.tree, complete=not place.staged)
         owed = [*map(self._recorded, recorded), *filter(None, [place.fork])]
         covers_landed = place.is_landed and (is_release or not owed)
-        passed = self.last_pass() if covers_landed else None
+        # A tag or a release does not judge all that the default branch's own job does.
+        occasions: list[Occasion] = ["branch", "release", "tag"] if is_release or place.on_tag else ["branch"]
+        passed = self.last_pass(*occasions) if covers_landed else None
         if covers_landed:
             owed += filter(None, [passed or self.start(), self._owed_since])
+        # The first recorded run may have been on a branch that was stacked on unreviewed work.
+        is_first = covers_landed and not (passed or place.on_tag) and self.start() is not None
+        owed += filter(None, [place.before] if is_first else [])
         if not owed and not (first := place.asked or place.before):
             remedy = SHALLOW_REMEDY if self._commits.is_shallow else "Name one with `--base REF`."
             raise NoChange("No base was given and there is no default branch such as main", remedy)
         required = self._oldest(*owed or [str(first)])
         base = place.asked or required
         complete = self._oldest(base, required) == base
-        return Range(base, required, place.tree, complete, covers_landed and complete, passed == base)
+        return Range(
+            base, required, place.tree, complete, covers_landed and complete, passed == base, is_first
+        )
 
-    def last_pass(self, *, on_tag: bool = False) -> str | None:
+    def last_pass(self, *occasions: Occasion) -> str | None:
         """The nearest earlier commit whose content has passed. Its own is left out, so that it replays."""
         commits, head = self._commits, str(self._place.head)
         if self._passes.start is None:
@@ -101,7 +111,7 @@ class Bases:
                 commits.fetch(head, depth=depth)
             ancestry = commits.ancestry(head, depth)
             earlier = [each for each in ancestry if each != (head, self._place.tree)]
-            if passed := self._passes.last_passed(earlier, on_tag=on_tag):
+            if passed := self._passes.last_passed(earlier, occasions):
                 return passed
             if len(ancestry) < depth and not (self._place.may_fetch and commits.is_shallow):
                 break

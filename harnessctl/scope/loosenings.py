@@ -9,7 +9,7 @@ from typing import TypeVar
 from harnessctl.dossier.decisions import decision_folders
 from harnessctl.dossier.delta import Delta
 from harnessctl.dossier.exemptions import ATTRIBUTES
-from harnessctl.ledger.entries import Approved
+from harnessctl.ledger.entries import Approved, Judged
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, highest_risk
 from harnessctl.records.errors import HarnessError, IncompleteError
@@ -17,7 +17,7 @@ from harnessctl.records.findings import Waiver
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.projects import project_of, projects_in
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.resolve import Scope, subject_topic
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
@@ -93,7 +93,8 @@ class StandardEdits:
             old = _or_nothing(load_waivers, before) or []
             yield from (waiver_loosening(path, new) for new in _sound(load_waivers, after) if new not in old)
         elif below.startswith("features/") and below.endswith("/state.json"):
-            yield from _in_state(path, before, after)
+            runs = self._scope.ledger.about(subject_topic(after, f"epic {below.split('/')[1]}"), Judged)
+            yield from _in_state(path, before, after, has_promised=any(run.promised for run in runs))
         elif posixpath.basename(path) == ".gitattributes":
             for line in sorted(_exempting_lines(after, path) - _exempting_lines(before, path)):
                 yield loosening(path, f"Exempts files from review: {line}", line)
@@ -150,14 +151,14 @@ def _sets_standard(path: str) -> bool:
     )
 
 
-def _in_state(path: str, before: Workspace, after: Workspace) -> Iterator[Loosening]:
+def _in_state(path: str, before: Workspace, after: Workspace, *, has_promised: bool) -> Iterator[Loosening]:
     old, new = (
         _or_nothing(lambda side: read_record(side.files, path, State), side) for side in (before, after)
     )
     if not old or old.current_stage == "DONE":
         return
     if not new:
-        if is_past(old.current_stage, "PLAN"):
+        if has_promised or is_past(old.current_stage, "PLAN"):
             yield loosening(path, "Deletes an epic whose plan has passed, and with it every criterion")
         return
     if highest_risk(old.risk_level, new.risk_level) != new.risk_level:

@@ -1,5 +1,6 @@
 """Where the judged content stands in the repository. Only this module reads branch names and the event."""
 
+import re
 from functools import cached_property
 
 from harnessctl.forges.interface import Event
@@ -95,6 +96,7 @@ class Position:
             asked=self._left(self._reached(asked, "The base"), asked) if asked else None,
             staged=self.staged,
             is_landed=self._is_landed,
+            on_tag=self.on_tag,
             before=self._before(head) if self._is_landed else None,
             may_fetch=self._in_ci,
         )
@@ -150,7 +152,9 @@ class Position:
         event, asked = self._event, self._options.base or ""
         if event and (event.target or event.before or event.kind == "landed"):
             return f"refs/remotes/origin/{event.target}" if event.target else None
-        if self._in_ci and asked.startswith("origin/") and self.repository.resolve(f"refs/remotes/{asked}"):
+        # With no event, `--base` can name the branch that the work is for, which is never its own.
+        is_branch = self._in_ci and re.fullmatch(r"origin/[^~^:@]+", asked)
+        if is_branch and self.repository.commit(f"refs/remotes/{asked}") not in (None, self.head):
             return f"refs/remotes/{asked}"
         return self.repository.default_branch() or ("refs/remotes/origin/HEAD" if self._in_ci else None)
 
@@ -175,7 +179,10 @@ class Position:
             repository.deepen(head, tip)
         # Once it is merged, the tip holds the change and its edits to policy.
         if event and event.before and (not tip or repository.merge_base(tip, head) == head):
-            return self._reached(event.before, "The base")
+            repository.deepen(head, event.before)
+            # A force push can leave a commit that the forge no longer has.
+            is_lost = event.kind == "landed" and not repository.commit(event.before)
+            return repository.commit(f"{head}^") if is_lost else self._commit(event.before, "The base")
         return tip
 
     @cached_property

@@ -20,6 +20,7 @@ from harnessctl.records.councils import RiskLevel
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import SuiteRun
 from harnessctl.records.models import ModelChoice
+from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.base import Bases
 from harnessctl.scope.options import Options
 from harnessctl.scope.position import Position
@@ -66,6 +67,8 @@ class Scope:
     left_to: frozenset[str | None] = frozenset()
     # The required base of the run that this project has a share in.
     owed_since: str | None = None
+    # Loosenings on the default branch that keep its tip from being the standard.
+    landed_unapproved: tuple[Loosening, ...] = ()
     _changes: dict[object, Change] = field(default_factory=dict, repr=False)
 
     @property
@@ -201,6 +204,15 @@ class Scope:
 
 def resolve(options: Options, event: Event | None = None, service: Service | None = None) -> Scope:
     """`event` stands in for the job's own, as when a comment asks about a pull request."""
+    scope = _resolve(options, event, service)
+    if options.policy_ref or not scope.guarded:
+        return scope
+    from harnessctl.scope.landed_edits import approved_scope
+
+    return approved_scope(scope, lambda commit: _resolve(replace(options, policy_ref=commit), event, service))
+
+
+def _resolve(options: Options, event: Event | None, service: Service | None) -> Scope:
     local = find_workspace(Path(options.directory), required=False)
     service = service or current_service()
     event = event or (service.event(local) if service and local.in_git else None)

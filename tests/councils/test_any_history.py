@@ -118,8 +118,9 @@ class Histories(RuleBasedStateMachine):
     )
     def review(self, branch, source, is_narrow, on_tag):
         project, branch = self.project, self.named(branch)
-        case = project.open(branch, project.commits.parents[project.tips[branch]] if is_narrow else None)
-        verdict = project.conclude(case, self.ballot(case, source), on_tag and branch == MAIN)
+        base, on_tag = project.commits.parents[project.tips[branch]], on_tag and branch == MAIN
+        case = project.open(branch, base if is_narrow else None, on_tag)
+        verdict = project.conclude(case, self.ballot(case, source), on_tag)
         if source not in ("rules", "outage"):
             self.read.update(case.shown.values())
         self.blocked |= {found.title: found for found in verdict.blocking_findings}
@@ -127,17 +128,17 @@ class Histories(RuleBasedStateMachine):
         counts = verdict.passed and source != "rules" and case.owed.is_complete
         event(f"{source}: {'a pass' if counts else 'no pass'}")
         if case.owed.is_complete:
-            assert [self.passes(branch, need) for need in Need] == [counts] * len(Need)
+            assert [self.passes(branch, need, on_tag) for need in Need] == [counts] * len(Need)
         if source == "model" and case.owed.is_complete and not self.bugs(branch):
             assert counts, "good work was stopped"
-        self.gate(branch)
+        self.gate(branch, on_tag)
 
     @rule(branch=BRANCHES)
     def gate_later(self, branch):
         self.gate(self.named(branch))
 
-    def gate(self, branch):
-        if not self.passes(branch, Need.FRESH):
+    def gate(self, branch, on_tag=False):
+        if not self.passes(branch, Need.FRESH, on_tag):
             return
         project, tips = self.project, self.project.tips
         before = project.first if branch == MAIN else project.commits.merge_base(tips[branch], tips[MAIN])
@@ -146,9 +147,9 @@ class Histories(RuleBasedStateMachine):
         brought = {name for name in self.bugs(branch) if not any(bug(name) in text for text in old)}
         assert not brought & (self.blocked.keys() - self.waived), "an open blocker passed"
 
-    def passes(self, branch, need):
+    def passes(self, branch, need, on_tag):
         try:
-            return self.project.accepted(branch, need).passed
+            return self.project.accepted(branch, need, on_tag).passed
         except IncompleteError:
             return False
 

@@ -102,7 +102,7 @@ class MemoryProject:
     def commit(self, branch, files):
         self.tips[branch] = self.commits.add(self.tips[branch], files)
 
-    def open(self, branch, base=None):
+    def open(self, branch, base=None, on_tag=False):
         commits, head, is_landed = self.commits, self.tips[branch], branch == MAIN
         place = Place(
             head=head,
@@ -110,6 +110,7 @@ class MemoryProject:
             fork=None if is_landed else commits.merge_base(head, self.tips[MAIN]),
             asked=base,
             is_landed=is_landed,
+            on_tag=on_tag,
             before=self.first,
         )
         span = Bases(commits, place, self.passes).range()
@@ -164,11 +165,15 @@ class MemoryProject:
         self.ledger.save()
         return verdict
 
-    def accepted(self, branch, need):
-        case = self.open(branch)
+    def accepted(self, branch, need, on_tag):
+        case = self.open(branch, on_tag=on_tag)
         runs = case.owed.loop.runs
-        if runs and runs[-1].complete and not any(run.digest == case.owed.digest for run in runs):
-            wider = self.open(branch, runs[-1].base)
+        if (
+            runs
+            and runs[-1].complete
+            and not any(run.digest == case.owed.digest and run.complete for run in runs)
+        ):
+            wider = self.open(branch, runs[-1].base, on_tag)
             case = wider if wider.owed.is_complete and wider.owed.digest == runs[-1].digest else case
 
         def ballot_of(run):

@@ -1,0 +1,48 @@
+"""A loosening that reaches the default branch unapproved does not become the standard."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from harnessctl.ledger.entries import Unapproved
+from harnessctl.records.text import one_line
+from harnessctl.records.verdicts import Loosening
+from harnessctl.scope.approvers import is_approved
+from harnessctl.scope.loosenings import StandardEdits
+from harnessctl.scope.resolve import Scope
+
+
+def last_unapproved(scope: Scope) -> Unapproved | None:
+    return next(iter(scope.ledger.about(Unapproved.TOPIC, Unapproved, last=1)[-1:]), None)
+
+
+def record_unapproved(scope: Scope) -> None:
+    """Each job on the default branch says what still waits, so that other jobs need not look."""
+    position = scope.position
+    if not (scope.guarded and position.place.is_landed) or position.on_tag or position.place.fork:
+        return
+    since, last = scope.bases.range().required, last_unapproved(scope)
+    waiting = [each for each in last.loosenings if not scope.covers(each.path)] if last else []
+    if since != position.repository.empty_tree:
+        waiting += _waiting(scope, scope.masker.mask_record(StandardEdits(scope, since).loosenings()))
+    if {each.id for each in waiting} != {each.id for each in (last.loosenings if last else ())}:
+        standard = last.standard if last and last.loosenings else since
+        scope.ledger.add(Unapproved(topic=Unapproved.TOPIC, standard=standard, loosenings=waiting))
+
+
+def approved_scope(scope: Scope, at_standard: Callable[[str], Scope]) -> Scope:
+    """`scope`, or while something waits, the same with the standard from before it."""
+    last = last_unapproved(scope)
+    if not (last and last.loosenings and scope.bases.has(last.standard)):
+        return scope
+    earlier = at_standard(last.standard)
+    if not (waiting := _waiting(earlier, last.loosenings)):
+        return scope
+    notice = (
+        f"The default branch loosens the gate without approval, so the standard is that of "
+        f"{last.standard[:12]}. {one_line(waiting[0].summary)}. Revert that, or run `harnessctl approve`."
+    )
+    return replace(earlier, landed_unapproved=tuple(waiting), notices=(*earlier.notices, notice))
+
+
+def _waiting(scope: Scope, loosenings: Sequence[Loosening]) -> list[Loosening]:
+    return [each for each in loosenings if not is_approved(scope, each)]
