@@ -7,17 +7,17 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harnessctl.dossier.change import Change
-from harnessctl.dossier.delta import deltas_between
-from harnessctl.dossier.exemptions import Exemptions
-from harnessctl.dossier.file_kinds import is_lock_file
+from harnessctl.changes.change import Change
+from harnessctl.changes.delta import deltas_between
+from harnessctl.changes.exemptions import Exemptions
+from harnessctl.changes.file_kinds import is_lock_file
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.councils import council_named
 from harnessctl.reviewers.checks.secrets import credential_files, secrets
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.files import decode
-from harnessctl.workspace.git import Repository
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.git.repository import Repository
+from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.root import find_workspace
 
 KEY_FILES = (".pem", ".key", ".crt", ".csr")

@@ -12,13 +12,13 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.scope.options import Options
 from harnessctl.workspace.epics import resolve_epic
 from harnessctl.workspace.identity import current_user
-from harnessctl.workspace.policy import load_policy
+from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import Workspace, find_workspace
 
 if TYPE_CHECKING:
     from harnessctl.deliberation.archive import Archive
     from harnessctl.deliberation.runner import DeliberationRunner
-    from harnessctl.dossier.decisions import StoredDecision
+    from harnessctl.documents.decisions import StoredDecision
 
 Context = str | Path | Sequence[str | Path]
 DEFAULTS = Options()
@@ -52,7 +52,7 @@ def convene_council(
     A dry run calls no model, and its `usage` is an estimate.
     """
     from harnessctl.deliberation.runner import Seating
-    from harnessctl.reports.decision_pages import decision_markdown, page_markdown
+    from harnessctl.reports.decisions.pages import decision_markdown, page_markdown
 
     _require_one_of(urgency, Urgency, "urgency")
     workspace = _workspace(options)
@@ -115,8 +115,8 @@ def follow_up(
     progress: Progress = _quiet,
 ) -> Decision:
     """Reopens a deliberation and adds to its transcript. `speaker` is whom to `ask` or `add`."""
-    from harnessctl.dossier.decision_page import DecisionPage
-    from harnessctl.reports.decision_pages import addition_markdown, with_ruling
+    from harnessctl.documents.decision_page import DecisionPage
+    from harnessctl.reports.decisions.pages import addition_markdown, with_ruling
 
     _require_one_of(kind, FollowUpKind, "kind of follow-up")
     workspace, (texts, files) = _workspace(options), _split(context, options)
@@ -145,7 +145,7 @@ def record_outcome(
     name: str, happened: str, lessons: Sequence[str] = (), options: Options = DEFAULTS
 ) -> Decision:
     """Adds what really happened to a record. Calls no model."""
-    from harnessctl.reports.decision_pages import addition_markdown
+    from harnessctl.reports.decisions.pages import addition_markdown
     from harnessctl.secrets.masking import Masker
 
     if not happened.strip():

@@ -22,7 +22,8 @@ from harnessctl.advice import (
     reject_decision,
 )
 from harnessctl.councils import actions, run
-from harnessctl.councils.case import Case, open_case, standing
+from harnessctl.councils.case import Case
+from harnessctl.councils.opening import accepted_run, open_case
 from harnessctl.councils.outputs import write_votes
 from harnessctl.councils.preview import Preview, preview_of
 from harnessctl.councils.projects import review_each, shares
@@ -120,7 +121,7 @@ def aggregate(council: str, epic: str, options: Given = DEFAULTS, *, votes: Path
 def gate(council: str, epic: str, options: Given = DEFAULTS) -> Verdict:
     """The verdict on the present content. Raises `HarnessError` if there is none, or it is stale."""
     scope = _scope(options)
-    verdict = standing(scope, council_named(council), scope.epic(epic))[1]
+    verdict = accepted_run(scope, council_named(council), scope.epic(epic))[1]
     return verdict.model_copy(update={"replayed": True})
 
 
@@ -186,5 +187,5 @@ def _case(council: str, epic: str | None, options: Given, *, needs_change: bool 
 @contextmanager
 def _turn(council: str, epic: str | None, options: Given, *, needs_change: bool = True) -> Iterator[Case]:
     scope = _scope(options)
-    with run.taking_turns(scope, council_named(council), None if epic is None else scope.epic(epic)):
+    with run.run_lock(scope, council_named(council), None if epic is None else scope.epic(epic)):
         yield _case(council, epic, scope, needs_change=needs_change)

@@ -10,7 +10,7 @@ from harnessctl.records.decisions import Decision
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Vote
 from harnessctl.workspace.epics import Epic
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.receipts import Receipt
 from harnessctl.workspace.setup import Config
 from harnessctl.workspace.state import State

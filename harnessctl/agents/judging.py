@@ -7,7 +7,7 @@ from dataclasses import replace
 from harnessctl import api
 from harnessctl.agents.advancing import some_paths, untracked_work
 from harnessctl.agents.briefing import briefing
-from harnessctl.agents.memory import Memory
+from harnessctl.agents.hook_state import HookState
 from harnessctl.agents.protocols import Answer
 from harnessctl.ci.plan import plan_for
 from harnessctl.ledger.rounds import REVISIONS
@@ -54,7 +54,7 @@ def _uncommitted_epics(scope: Scope) -> Iterator[str]:
                 yield epic_id
 
 
-def on_stop(options: api.Options, memory: Memory, *, is_unchanged: bool) -> Answer | None:
+def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> Answer | None:
     """`is_unchanged`: the agent was sent back and has edited nothing. A dispute may still have cleared it."""
     scope = resolve(options)
     # With no remote and no run yet, the default branch is measured from HEAD, past the agent's commits.

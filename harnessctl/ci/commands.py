@@ -133,14 +133,14 @@ class Commands:
 
     def _dispute(self, command: Command) -> str:
         reason = _reason(command.words[1:], None)
-        heard = dispute(self._cases(), command.words[0].strip("`:,"), command.comment.by, reason)
-        answer = f"To {text(heard.by)}: {text(heard.answer, in_table=False)}"
+        disputed = dispute(self._cases(), command.words[0].strip("`:,"), command.comment.by, reason)
+        answer = f"To {text(disputed.by)}: {text(disputed.answer, in_table=False)}"
         # The summary comment has the answer too.
         with suppress(ForgeError):
             kind = f"dispute-{command.comment.id}"
-            if not self.threads.say(heard.finding.id, kind, answer, settled=heard.upheld):
+            if not self.threads.say(disputed.finding.id, kind, answer, settled=disputed.upheld):
                 self.thread.write(answer)
-        return f"disputed a finding: {heard.answer}"
+        return f"disputed a finding: {disputed.answer}"
 
     def _override(self, command: Command) -> str:
         reason = self._reason_for_what_was_seen(command)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from harnessctl.changes.change import READ_BEFORE
 from harnessctl.ci import judging, presentation, runner
 from harnessctl.ci.commands import Command, Commands, PullRequestLog, command_in
 from harnessctl.ci.comment import SummaryComment
@@ -14,7 +15,6 @@ from harnessctl.ci.plan import Plan, plan_for
 from harnessctl.ci.threads import FindingThreads
 from harnessctl.ci.upgrade import import_comment
 from harnessctl.councils.projects import only_reports
-from harnessctl.dossier.change import READ_BEFORE
 from harnessctl.forges import github
 from harnessctl.forges.interface import Comment, Event, ForgeError, Service
 from harnessctl.ledger.git_store import BRANCH

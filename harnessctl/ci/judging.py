@@ -7,8 +7,10 @@ from pathlib import Path
 from harnessctl.ci.plan import REVIEW, Plan, PlannedRun, has_reading
 from harnessctl.councils.accept import require_counting
 from harnessctl.councils.aggregation import aggregate
-from harnessctl.councils.case import Case, open_case
-from harnessctl.councils.run import is_foregone, reusable, run_case, run_seats
+from harnessctl.councils.case import Case
+from harnessctl.councils.opening import open_case
+from harnessctl.councils.reuse import is_overridden_or_escalated, reusable
+from harnessctl.councils.run import run_case, run_seats
 from harnessctl.engines.endpoints import require_access
 from harnessctl.engines.failures import Failure
 from harnessctl.records.errors import HarnessError, IncompleteError
@@ -29,7 +31,7 @@ _DRAFT = IncompleteError(
 def judge(case: Case, votes: Path | None) -> Verdict:
     scope, owed = case.scope, case.owed
     no_models = _why_no_models(scope)
-    if no_models and (is_foregone(case) or reusable(case) or not _needs_models(case)):
+    if no_models and (is_overridden_or_escalated(case) or reusable(case) or not _needs_models(case)):
         no_models = None
     if no_models:
         unpaid = replace(scope, engine="rules")
@@ -74,7 +76,7 @@ def _divisible(plan: Plan) -> list[Case]:
     for _, error in plan.carry_out(cases.append):
         assert isinstance(error, HarnessError)
         raise error
-    return [case for case in cases if _is_divisible(case) and not is_foregone(case)]
+    return [case for case in cases if _is_divisible(case) and not is_overridden_or_escalated(case)]
 
 
 def _is_divisible(case: Case) -> bool:

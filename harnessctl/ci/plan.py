@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Generator, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need
-from harnessctl.councils.case import Case, open_case, standing
+from harnessctl.councils.case import Case
+from harnessctl.councils.opening import accepted_run, open_case
 from harnessctl.councils.projects import has_share, labelled, left_alone, not_vouching, shares
-from harnessctl.dossier.change import Change
-from harnessctl.dossier.documents import plan_documents
-from harnessctl.dossier.specs.discovery import find_spec_folders
+from harnessctl.documents.epic import plan_documents
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import COUNCILS, Council, CouncilType, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
@@ -19,6 +19,7 @@ from harnessctl.scope.base import NoChange
 from harnessctl.scope.projects import project_of
 from harnessctl.scope.resolve import Scope
 from harnessctl.scope.virtual_epics import epic_for, with_records
+from harnessctl.specs.discovery import find_spec_folders
 from harnessctl.workspace.epics import epic_ids, epic_path, load_epic, spec_path
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
@@ -156,7 +157,7 @@ def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
             yield PlannedRun(_ACCEPTANCE, epic_id)
     for epic_id in released:
         try:
-            is_accepted = standing(scope, _ACCEPTANCE, epic_id, Need.EARLIER)[1].passed
+            is_accepted = accepted_run(scope, _ACCEPTANCE, epic_id, Need.EARLIER)[1].passed
         except HarnessError:
             is_accepted = False
         yield from (PlannedRun(council, epic_id) for council in (_ACCEPTANCE, _RELEASE)[is_accepted:])

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from harnessctl.changes.change import Change
 from harnessctl.ci.commands import SAFE_PREFIX
 from harnessctl.ci.outcome import Outcome
 from harnessctl.ci.plan import REVIEW, Plan
 from harnessctl.ci.runner import run_url
 from harnessctl.ci.suggestions import suggestion_for
-from harnessctl.dossier.change import Change
 from harnessctl.forges.interface import Event, Inline, Service
 from harnessctl.records.disputes import is_disputable
 from harnessctl.records.errors import ExitCode

@@ -2,7 +2,7 @@
 
 import re
 
-from harnessctl.dossier.change import Change, ChangedFile
+from harnessctl.changes.change import Change, ChangedFile
 from harnessctl.findings.merging import plain
 from harnessctl.forges.interface import Suggestion
 from harnessctl.records.findings import Finding

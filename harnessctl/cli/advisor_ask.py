@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from harnessctl.cli.advisor import hand_over
-from harnessctl.cli.advisor_context import context_flags
+from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.output import Output, reporting
 from harnessctl.deliberation.context_files import read_context
 from harnessctl.deliberation.gathering import Gatherer
@@ -20,7 +20,7 @@ from harnessctl.personas.model import Persona
 from harnessctl.personas.store import Store, UnknownAdvisor
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert, one_line
-from harnessctl.workspace.policy import load_policy
+from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import find_workspace
 
 _LEAVING = {"exit", "quit", "/exit", "/quit", "退出", "切回正常"}

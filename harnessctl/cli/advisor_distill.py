@@ -15,7 +15,7 @@ from harnessctl.engines.endpoints import engine_of
 from harnessctl.engines.interface import Request
 from harnessctl.personas.distilling import distillation, updating
 from harnessctl.personas.distilling.context import DistillContext
-from harnessctl.personas.distilling.kept import kept_for
+from harnessctl.personas.distilling.kept_text import kept_for
 from harnessctl.personas.distilling.readers import EXPORTS
 from harnessctl.personas.distilling.researching import reading_requests
 from harnessctl.personas.distilling.review_hosts import Api
@@ -26,7 +26,7 @@ from harnessctl.personas.store import PERSONA_FILE, Store
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert, one_line, slugify
 from harnessctl.reports.wording import cost_line, counted
-from harnessctl.workspace.policy import load_policy
+from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import find_workspace
 
 _EXISTING = click.Path(exists=True, path_type=Path)

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import Judging, report_only_flag, strict_flag, with_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import ReportFile, report_flag
+from harnessctl.cli.verdict_command import VerdictCommand, report_only_flag, strict_flag, with_options
 from harnessctl.records.errors import ExitCode
 
 
@@ -29,7 +29,7 @@ def aggregate(
     output: Output,
 ) -> ExitCode:
     """Roll up vote files that were made elsewhere into EPIC's verdict. Runs the checks; calls no model."""
-    judging = Judging(
+    judging = VerdictCommand(
         council_type, epic, options, output, reports, strict, aggregating=True, can_report_only=True
     )
     return judging.run(lambda scope: api.aggregate(council_type, epic, scope, votes=votes))

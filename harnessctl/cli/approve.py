@@ -3,8 +3,8 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import reason_flag, with_options
 from harnessctl.cli.output import Output
+from harnessctl.cli.verdict_command import reason_flag, with_options
 
 
 @click.command()

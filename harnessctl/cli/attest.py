@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import strict_flag, with_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import check_report_paths
-from harnessctl.councils.case import standing
+from harnessctl.cli.verdict_command import strict_flag, with_options
+from harnessctl.councils.opening import accepted_run
 from harnessctl.records.councils import RISK_LEVELS, council_named
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert_json
@@ -58,7 +58,7 @@ def attest(
     if path:
         path.unlink(missing_ok=True)
     scope = resolve(options).naming([*artifacts, *written])
-    case, verdict = standing(scope, chosen, scope.epic(epic) if epic else None)
+    case, verdict = accepted_run(scope, chosen, scope.epic(epic) if epic else None)
     if code := verdict.exit_code(strict):
         refusal = HarnessError(f"There is nothing to attest. {headline(verdict)}", "It has to pass first.")
         refusal.exit_code = code

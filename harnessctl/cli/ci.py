@@ -9,8 +9,14 @@ from harnessctl import api
 from harnessctl.ci import judging, presentation, runner
 from harnessctl.ci.job import Job, Settings, obey_on_github
 from harnessctl.ci.outcome import Outcome
-from harnessctl.cli.judging import engine_flag, model_flag, report_only_flag, strict_flag, with_options
 from harnessctl.cli.output import Output, problems_of
+from harnessctl.cli.verdict_command import (
+    engine_flag,
+    model_flag,
+    report_only_flag,
+    strict_flag,
+    with_options,
+)
 from harnessctl.forges import github, other_ci
 from harnessctl.forges.services import current_service
 from harnessctl.records.errors import ExitCode, HarnessError

@@ -3,16 +3,16 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import (
-    Judging,
+from harnessctl.cli.output import Output, problem
+from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
+from harnessctl.cli.verdict_command import (
+    VerdictCommand,
     report_only_flag,
     show_preview,
     strict_flag,
     with_model_flags,
     with_options,
 )
-from harnessctl.cli.output import Output, problem
-from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict, exit_code_for
 from harnessctl.reports.progress import LiveProgress
@@ -67,4 +67,4 @@ def council(
         with LiveProgress(not output.is_json) as progress:
             return api.run_council(council_type, epic, scope, progress=progress)
 
-    return Judging(council_type, epic, options, output, reports, strict, can_report_only=True).run(sit)
+    return VerdictCommand(council_type, epic, options, output, reports, strict, can_report_only=True).run(sit)

@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from harnessctl import api
-from harnessctl.cli.advisor_context import context_flags
+from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.records.decisions import Decision, FollowUpKind
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.text import one_line
-from harnessctl.reports.decision_pages import decision_html, decision_markdown
-from harnessctl.reports.decision_terminal import print_addition, print_decision
+from harnessctl.reports.decisions.pages import decision_html, decision_markdown
+from harnessctl.reports.decisions.terminal import print_addition, print_decision
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.workspace.files import read_text
 from harnessctl.workspace.root import find_workspace

@@ -7,7 +7,7 @@ import click
 
 from harnessctl import api
 from harnessctl.advice import LOOK_BACK_DAYS
-from harnessctl.cli.advisor_context import context_flags
+from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.decision import format_flag, model_flags, show_decision
 from harnessctl.cli.output import Output, reporting
 from harnessctl.deliberation.panel import MOST_PICKED, is_auto

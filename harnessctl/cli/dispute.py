@@ -3,8 +3,8 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import engine_flag, model_flag, with_options
 from harnessctl.cli.output import Output
+from harnessctl.cli.verdict_command import engine_flag, model_flag, with_options
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.steps import step_for
 from harnessctl.reports.wording import cost_line
@@ -22,10 +22,10 @@ def dispute(finding: str, reason: str, options: api.Options, output: Output) -> 
 
     Exits 0 if the finding no longer blocks, and 1 if it stands.
     """
-    heard = api.dispute(finding, reason, options)
-    if heard.upheld:
+    disputed = api.dispute(finding, reason, options)
+    if disputed.upheld:
         step = step_for(ExitCode.PASSED, "Run the review or council again; no seat is asked again.")
     else:
         step = step_for(ExitCode.BLOCKED, "Fix the finding.")
-    output.emit(heard, f"{heard.answer}\n{cost_line(heard.usage)}\nNext: {step.text}", step=step)
-    return ExitCode.PASSED if heard.upheld else ExitCode.BLOCKED
+    output.emit(disputed, f"{disputed.answer}\n{cost_line(disputed.usage)}\nNext: {step.text}", step=step)
+    return ExitCode.PASSED if disputed.upheld else ExitCode.BLOCKED

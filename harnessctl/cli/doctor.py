@@ -17,14 +17,16 @@ from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.models import Limits, ModelChoice
 from harnessctl.records.text import one_line
+from harnessctl.reviewers.command.reviewer import ProgramReviewer
 from harnessctl.reviewers.kinds import reviewer_for
-from harnessctl.reviewers.program import ProgramReviewer
 from harnessctl.reviewers.seat import Seat
+from harnessctl.scope.code_execution import runner_of
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import open_ledger, resolve
-from harnessctl.scope.running import runner_of
-from harnessctl.workspace.git import Repository
-from harnessctl.workspace.policy import POLICY_FILE, Policy, load_policy
+from harnessctl.workspace.git.repository import Repository
+from harnessctl.workspace.policy.loading import load_policy
+from harnessctl.workspace.policy.model import Policy
+from harnessctl.workspace.policy.parent import POLICY_FILE
 from harnessctl.workspace.root import Workspace, find_workspace
 
 _PROBE_SECONDS = 60

@@ -45,7 +45,7 @@ def create(output: Output, title: str, risk_level: RiskLevel | None) -> None:
 @reporting
 def link(output: Output, source: Path, risk_level: RiskLevel | None) -> None:
     """Create an epic that reads a spec folder or file in place."""
-    from harnessctl.dossier.specs.discovery import link_epic
+    from harnessctl.specs.discovery import link_epic
 
     workspace, source = find_workspace(Path.cwd(), required=False), source.resolve()
     if workspace.root not in source.parents:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from harnessctl.cli.judging import with_model_flags
 from harnessctl.cli.output import Output, reporting, table
+from harnessctl.cli.verdict_command import with_model_flags
 from harnessctl.evaluation.commits import Clones
 from harnessctl.evaluation.results import Arm, Estimate, Evaluation, Review, Score, Share
 from harnessctl.records.councils import RISK_LEVELS, RiskLevel

@@ -3,9 +3,9 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import Judging, strict_flag, with_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import ReportFile, report_flag
+from harnessctl.cli.verdict_command import VerdictCommand, strict_flag, with_options
 from harnessctl.records.errors import ExitCode
 
 
@@ -24,5 +24,5 @@ def gate(
     output: Output,
 ) -> ExitCode:
     """Exit 0 only if EPIC has a passing verdict on its present content. Needs no model and no key."""
-    judging = Judging(council_type, epic, options, output, reports, strict)
+    judging = VerdictCommand(council_type, epic, options, output, reports, strict)
     return judging.run(lambda scope: api.gate(council_type, epic, scope))

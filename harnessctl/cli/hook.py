@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from harnessctl.agents.memory import Memory, work_tree_mark
+from harnessctl.agents.hook_state import HookState, work_tree_mark
 from harnessctl.agents.protocols import Answer, Stop
 from harnessctl.cli.main import as_failure
 from harnessctl.records.errors import ExitCode
@@ -42,7 +42,7 @@ def _answer(event: Stop) -> Answer | None:
     workspace = find_workspace(event.folder, required=False)
     if not workspace.in_git:
         return None
-    memory, mark = Memory.load(workspace), work_tree_mark(workspace)
+    memory, mark = HookState.load(workspace), work_tree_mark(workspace)
     if mark == memory.settled:
         return None
     from harnessctl.agents.judging import on_stop
@@ -74,7 +74,7 @@ def _unjudged(error: Exception) -> Answer:
 def pre_push(remote: tuple[str, ...]) -> ExitCode:
     """Refuse to push a branch that does not pass. Reads git's list of refs."""
     workspace = find_workspace(Path.cwd(), required=False)
-    memory = Memory.load(workspace)
+    memory = HookState.load(workspace)
     for commit in _pushed_commits():
         if commit == memory.pushed:
             continue

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import click
 
-from harnessctl.agents.memory import Memory
+from harnessctl.agents.hook_state import HookState
+from harnessctl.changes.exemptions import Exemptions, exclude_line
+from harnessctl.changes.reading import unreadable_files
 from harnessctl.cli.output import Output, reporting
-from harnessctl.dossier.exemptions import Exemptions, exclude_line
-from harnessctl.dossier.reading import unreadable_files
-from harnessctl.dossier.specs.discovery import HOMES, find_spec_folders
 from harnessctl.installing.changes import Changes
 from harnessctl.installing.hooks import AGENTS, add_agent, add_pre_push
 from harnessctl.proof.languages import as_toml, proposal
 from harnessctl.records.errors import HarnessError
 from harnessctl.reports.wording import counted
+from harnessctl.specs.discovery import HOMES, find_spec_folders
 from harnessctl.workspace.epics import epic_ids, load_epic
-from harnessctl.workspace.policy import load_policy
+from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import Workspace, workspace_at
 from harnessctl.workspace.setup import initialise
 
@@ -62,7 +62,7 @@ def init(
             add(changes, origin)
     own, written, notes = initialise(workspace), changes.write(), list(dict.fromkeys(changes.notes))
     if agents and workspace.in_git:
-        Memory.load(workspace).save(workspace)
+        HookState.load(workspace).save(workspace)
     created, updated = own + written["created"], written["updated"]
     lines = [f"Created {path}" for path in created] + [f"Updated {path}" for path in updated]
     lines = (lines or [f"{workspace.harness} is set up already."]) + notes

@@ -8,8 +8,8 @@ import click
 from harnessctl import api
 from harnessctl.agents.advancing import Advance, TestsFailed, WorkToDo
 from harnessctl.cli.arguments import epic_argument, open_epic
-from harnessctl.cli.judging import engine_flag, model_flag, strict_flag
 from harnessctl.cli.output import Output, problem, problems_of, reporting
+from harnessctl.cli.verdict_command import engine_flag, model_flag, strict_flag
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.steps import step_after_error

@@ -3,9 +3,9 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import Judging, reason_flag, with_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import ReportFile, report_flag
+from harnessctl.cli.verdict_command import VerdictCommand, reason_flag, with_options
 from harnessctl.records.errors import ExitCode
 
 
@@ -19,5 +19,5 @@ def override(
     council_type: str, epic: str, reason: str, reports: list[ReportFile], options: api.Options, output: Output
 ) -> ExitCode:
     """Pass EPIC's present content on your own authority. Any later change needs a new verdict."""
-    judging = Judging(council_type, epic, options, output, reports)
+    judging = VerdictCommand(council_type, epic, options, output, reports)
     return judging.run(lambda scope: api.override(council_type, epic, reason, scope))

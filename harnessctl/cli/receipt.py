@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from harnessctl.agents.testing import run_tests
+from harnessctl.agents.running_tests import run_tests
 from harnessctl.cli.output import Output, problem, reporting
 from harnessctl.records.errors import ExitCode
 from harnessctl.workspace.receipts import receipt_for

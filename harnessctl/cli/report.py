@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import strict_flag, with_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import check_report_paths
+from harnessctl.cli.verdict_command import strict_flag, with_options
 from harnessctl.reports.epic_view import view_epic
 from harnessctl.reports.formats import FORMATS, render
 from harnessctl.scope.resolve import resolve

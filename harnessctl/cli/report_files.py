@@ -9,7 +9,7 @@ import click
 
 from harnessctl.records.errors import HarnessError
 from harnessctl.reports.formats import FORMATS, format_named
-from harnessctl.workspace.git import Repository
+from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.root import Workspace, find_workspace
 
 _ELSEWHERE = "Give the report a file of its own, such as .harness/reports/NAME."

@@ -8,9 +8,9 @@ from harnessctl.cli.output import Output, reporting
 from harnessctl.councils.actions import findings_named
 from harnessctl.proof.scripts import runs_on
 from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.scope.code_execution import runner_of
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
-from harnessctl.scope.running import runner_of
 
 
 @click.command()

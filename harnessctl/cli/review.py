@@ -3,16 +3,16 @@
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import (
-    Judging,
+from harnessctl.cli.output import Output
+from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
+from harnessctl.cli.verdict_command import (
+    VerdictCommand,
     report_only_flag,
     show_preview,
     strict_flag,
     with_model_flags,
     with_options,
 )
-from harnessctl.cli.output import Output
-from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
 from harnessctl.records.councils import RISK_LEVELS
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict
@@ -49,7 +49,9 @@ def review(
             return api.review(scope, progress=progress)
 
     try:
-        return Judging("acceptance", None, options, output, reports, strict, can_report_only=True).run(sit)
+        return VerdictCommand("acceptance", None, options, output, reports, strict, can_report_only=True).run(
+            sit
+        )
     except NoChange as nothing:
         if not allow_empty:
             raise

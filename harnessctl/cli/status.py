@@ -32,7 +32,7 @@ def _overview(workspace: Workspace, epic_id: str, task_paths: list[str]) -> dict
     statuses: list[str] = [load_task(workspace, epic_id, path).status for path in task_paths]
     problem = None
     if epic.linked:
-        from harnessctl.dossier.plan import load_plan
+        from harnessctl.specs.formats import load_plan
 
         try:
             statuses = [task.status for task in load_plan(workspace, epic_id).tasks]

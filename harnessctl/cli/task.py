@@ -39,7 +39,7 @@ def list_tasks(output: Output, name: str, status: str | None) -> None:
     """List an epic's tasks."""
     workspace, epic_id = open_epic(name)
     if load_epic(workspace, epic_id).linked:
-        from harnessctl.dossier.plan import load_plan
+        from harnessctl.specs.formats import load_plan
 
         every = [{"epic_id": epic_id, **each.summary()} for each in load_plan(workspace, epic_id).tasks]
     else:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import with_options
 from harnessctl.cli.output import Output, table
+from harnessctl.cli.verdict_command import with_options
 from harnessctl.records.text import one_line
 from harnessctl.reports import trace as tracing
 from harnessctl.reports.wording import counted

@@ -5,8 +5,8 @@ from datetime import datetime
 import click
 
 from harnessctl import api
-from harnessctl.cli.judging import reason_flag, with_options
 from harnessctl.cli.output import Output
+from harnessctl.cli.verdict_command import reason_flag, with_options
 
 
 @click.command()

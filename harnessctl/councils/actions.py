@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from harnessctl.councils.case import Case, open_case
+from harnessctl.councils.case import Case
+from harnessctl.councils.concluding import conclude
 from harnessctl.councils.decide import decide
 from harnessctl.councils.interrupts import log_escalations, pay_for_retry
+from harnessctl.councils.opening import open_case
 from harnessctl.councils.outputs import remove_verdict, write_verdict
-from harnessctl.councils.run import conclude, last_ballot
+from harnessctl.councils.reuse import last_ballot
 from harnessctl.councils.upgrade import import_stored
 from harnessctl.findings.merging import duplicates, same_place
 from harnessctl.ledger.entries import Approved, Ballot, Judged, Noted, Overridden, Raised, Retried, Waived

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harnessctl.councils.case import Case
+from harnessctl.councils.concluding import conclude
 from harnessctl.councils.outputs import votes_folder
-from harnessctl.councils.run import conclude, is_foregone, last_ballot
-from harnessctl.councils.testing import with_own_tests
+from harnessctl.councils.own_tests import with_own_tests
+from harnessctl.councils.reuse import is_overridden_or_escalated, last_ballot
 from harnessctl.findings.merging import absorb, identified, worst_first
 from harnessctl.ledger.entries import Ballot, Noted
 from harnessctl.records.councils import STANCES, Stance
@@ -31,7 +32,7 @@ _NO_DIGEST = Problem(
 
 
 def aggregate(case: Case, folder: Path | None) -> Verdict:
-    if is_foregone(case):
+    if is_overridden_or_escalated(case):
         return conclude(case, last_ballot(case))
     from harnessctl.reviewers.checks import run_checks
 

@@ -23,11 +23,11 @@ from harnessctl.records.findings import Finding
 from harnessctl.records.usage import Usage
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.checks import run_checks
-from harnessctl.reviewers.hearing import Hearing
+from harnessctl.reviewers.context import ReviewContext
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.joint import JointReview, joint_reviews
-from harnessctl.scope.running import runner_of
-from harnessctl.workspace.snapshot import content_id
+from harnessctl.scope.code_execution import runner_of
+from harnessctl.workspace.git.snapshot import content_id
 
 _LARGEST_NAMED = 3
 _NOT_READ_AGAIN = "Files that are as the last round read them, and were not read again:"
@@ -64,13 +64,13 @@ class CouncilRun:
         self._joint = joint_reviews(seats)
         together = {seat.role for review in self._joint for seat in review.seats}
         self._alone = [seat for seat in seats if seat.role not in together]
-        self.hearing = Hearing(
+        self.context = ReviewContext(
             case.full_dossier(),
             self.session,
             with_models=case.examiner is not None,
             last_round=self._rereading.last_round if self._rereading else None,
         )
-        self._revisions = Revisions(self.hearing.dossier, self.hearing.quotes)
+        self._revisions = Revisions(self.context.dossier, self.context.quotes)
         self._tree = content_id(case.tree) if case.tree else None
 
     def estimate(self) -> Usage:
@@ -78,13 +78,13 @@ class CouncilRun:
 
     def requests(self) -> list[Request[Any]]:
         askers: list[Reviewer | JointReview] = [*self._joint, *self._alone]
-        return [request for asker in askers for request in asker.requests(self.hearing)]
+        return [request for asker in askers for request in asker.requests(self.context)]
 
     def would_see_the_same(self, ballot: Ballot) -> bool:
         """As the models that made it saw: the text that they were sent, and all that they looked up."""
         if ballot.tree == self._tree:
             return True
-        tools = self.hearing.tools
+        tools = self.context.tools
         if ballot.view is None or ballot.view.parts != self._parts:
             return False
         return all(
@@ -96,7 +96,7 @@ class CouncilRun:
         """With `earlier`, the models' votes are taken from it, and only the checks and programs run again."""
         case, again = self._case, None if earlier else self._rereading
         try:
-            checks = in_background(partial(run_checks, self.hearing.dossier, case.owed.roles))
+            checks = in_background(partial(run_checks, self.context.dossier, case.owed.roles))
             votes = self._fan_out(earlier)
             votes = [
                 _with(vote, findings=[*vote.findings, *checks.result().get(vote.role, [])]) for vote in votes
@@ -109,7 +109,7 @@ class CouncilRun:
         lookups = {
             (name, given): result for name, given, result in ((earlier and earlier.view) or View()).lookups
         }
-        if tools := self.hearing.tools:
+        if tools := self.context.tools:
             # This ballot also rests on what was looked up for the files that were not read again.
             for name, given, _ in ((again and again.ballot.view) or View()).lookups:
                 tools.call(name, json.loads(given))
@@ -141,7 +141,7 @@ class CouncilRun:
     @cached_property
     def _parts(self) -> str:
         """Of the whole change, in however many rounds it was read."""
-        parts = split(self.hearing.dossier) if self._rereading else self.hearing.parts
+        parts = split(self.context.dossier) if self._rereading else self.context.parts
         return fingerprint([part.text for part in parts])
 
     def _resolver(self, *, is_same_view: bool) -> FindingResolver:
@@ -149,14 +149,14 @@ class CouncilRun:
         last = next((run for run in reversed(case.owed.loop.runs) if run.is_round and run.ballot), None)
         last_ballot = last and case.ballot_of(last)
         return FindingResolver(
-            hearing=self.hearing,
+            context=self.context,
             history=case.history,
             blockers=[b for b in case.owed.blockers if sitting & set(voters_of(b.finding, case.owed.roles))],
             waiving=case.owed.waiving,
             weighing=Weighing(case.owed.council, case.owed.risk, case.scope.policy.block_likelihood),
             revisions=self._revisions,
             examiner=case.examiner,
-            reproducer=Reproducer(self.hearing, partial(runner_of, case.scope)),
+            reproducer=Reproducer(self.context, partial(runner_of, case.scope)),
             progress=self._progress,
             tree=None if is_same_view or not case.owed.council.judges_change else self._tree,
             last_read=case.history.snapshot(last.content, last.at) if last else None,
@@ -198,12 +198,12 @@ class CouncilRun:
 
     def _vote_of(self, seat: Reviewer) -> Vote:
         self._progress(seat.role, "reviewing")
-        return self._cast(seat.review(self.hearing))
+        return self._cast(seat.review(self.context))
 
     def _joint_votes(self, review: JointReview) -> list[Vote]:
         for seat in review.seats:
             self._progress(seat.role, "reviewing")
-        return list(map(self._cast, review.votes(self.hearing)))
+        return list(map(self._cast, review.votes(self.context)))
 
     def _cast(self, vote: Vote) -> Vote:
         self._progress(vote.role, "done" if vote.answered else "failed")

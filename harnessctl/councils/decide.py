@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from harnessctl.changes.change import READ_BEFORE
 from harnessctl.councils.owed import Owed
 from harnessctl.councils.rollup import decided, one_per_seat, roll_up, voters_of
-from harnessctl.dossier.change import READ_BEFORE
-from harnessctl.dossier.evidence import result_line
+from harnessctl.documents.evidence import result_line
 from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import duplicates, merged, worst_first
 from harnessctl.ledger.entries import Ballot, Judged

@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from harnessctl.councils.accept import Escalated
 from harnessctl.councils.asking import CouncilRun
-from harnessctl.councils.case import Case, open_case
+from harnessctl.councils.case import Case
 from harnessctl.councils.decide import decide, findings_of
+from harnessctl.councils.opening import open_case
 from harnessctl.councils.projects import shares
-from harnessctl.councils.run import last_ballot, taking_turns
+from harnessctl.councils.reuse import last_ballot
+from harnessctl.councils.run import run_lock
 from harnessctl.dossier.anchoring import Quotes, is_prose
 from harnessctl.dossier.fencing import fence
 from harnessctl.findings.answers import record_dispute
@@ -46,7 +48,7 @@ def cases_that_failed(scope: Scope) -> Generator[Case, None, None]:
         for run in {run.council: run for run in runs if run.ballot}.values():
             if run.followed and not run.passed:
                 council, as_run = COUNCILS[run.council], own if epic_id else replace(own, risk_level=run.risk)
-                with taking_turns(own, council, epic_id):
+                with run_lock(own, council, epic_id):
                     yield open_case(as_run, council, epic_id, needs_change=False)
 
 
@@ -63,7 +65,7 @@ def dispute(cases: Iterable[Case], name: str, by: str, reason: str) -> Dispute:
         if ballot and wanted in {found.id for found in decide(case.owed, ballot).blocking_findings}:
             for finding in findings_of(case.owed, ballot):
                 if finding.id == wanted:
-                    return _heard(case, ballot, finding, by, case.scope.masker.mask(reason.strip()))
+                    return _examine_dispute(case, ballot, finding, by, case.scope.masker.mask(reason.strip()))
     raise NothingToDispute(
         f"No finding {one_line(name, 40)!r} blocks the present content",
         "Check the id. If the content has changed since it was judged, have it judged again first.",
@@ -78,7 +80,7 @@ def _newest_ballot(case: Case) -> Ballot | None:
     return next((ballot for ballot in own if ballot.pipeline or not case.scope.pipeline), None)
 
 
-def _heard(case: Case, ballot: Ballot, finding: Finding, by: str, reason: str) -> Dispute:
+def _examine_dispute(case: Case, ballot: Ballot, finding: Finding, by: str, reason: str) -> Dispute:
     scope = case.scope
     _require_disputable(case, finding)
     if case.examiner is None:
@@ -88,7 +90,7 @@ def _heard(case: Case, ballot: Ballot, finding: Finding, by: str, reason: str) -
     answer = f"{prompt('dispute')}\n\n{fence('answer', reason)}"
     try:
         shown = finding.model_copy(update={"status": "new"})
-        ruling = rulings_on([shown], run.hearing, case.examiner, {finding.id}, lambda _: answer)[finding.id]
+        ruling = rulings_on([shown], run.context, case.examiner, {finding.id}, lambda _: answer)[finding.id]
     finally:
         run.session.cancel()
     if ruling == NO_RULING:
@@ -99,12 +101,12 @@ def _heard(case: Case, ballot: Ballot, finding: Finding, by: str, reason: str) -
     if isinstance(ruling, Problem):
         raise IncompleteError(f"The dispute was not examined. {ruling.cause}", ruling.remedy)
 
-    evidence = _evidence(case, finding, ruling, run.hearing.quotes)
+    evidence = _evidence(case, finding, ruling, run.context.quotes)
     result, ruled = _ruled(case, shown, ruling)
     explanation = one_line(ruling.explanation, 1000)
     if result != "stands" and not evidence:
         result, explanation = "stands", _NO_EVIDENCE
-    heard = scope.masker.mask_record(
+    disputed = scope.masker.mask_record(
         Dispute(
             finding=finding,
             by=by,
@@ -115,15 +117,15 @@ def _heard(case: Case, ballot: Ballot, finding: Finding, by: str, reason: str) -
             usage=run.session.usage,
         )
     )
-    entry = Disputed(topic=finding.id, content=case.owed.content, pipeline=scope.pipeline, dispute=heard)
+    entry = Disputed(topic=finding.id, content=case.owed.content, pipeline=scope.pipeline, dispute=disputed)
     record_dispute(scope.ledger, entry)
-    if heard.upheld:
-        note = f"Disputed by {by}, and {heard.answer}"
+    if disputed.upheld:
+        note = f"Disputed by {by}, and {disputed.answer}"
         _clear(
             case, ballot, ruled.model_copy(update={"demoted" if result == "refuted" else "follow_up": note})
         )
     scope.ledger.save(now=True)
-    return heard
+    return disputed
 
 
 def _require_disputable(case: Case, finding: Finding) -> None:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from harnessctl.changes.change import Change
 from harnessctl.councils.owed import Owed
-from harnessctl.dossier.change import Change
-from harnessctl.dossier.model import Document
 from harnessctl.ledger.entries import Judged
+from harnessctl.records.documents import Document
 from harnessctl.records.findings import CriterionResult, rank
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict

@@ -60,6 +60,6 @@ def preview_of(case: Case, roles: Sequence[str] = ()) -> Preview:
         ],
         documents=[document.path for document in case.dossier.documents],
         files=list(owed.files),
-        parts=len(run.hearing.parts),
+        parts=len(run.context.parts),
         estimate=run.estimate(),
     )

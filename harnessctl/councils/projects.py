@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import reduce
 from operator import add
 
-from harnessctl.councils.case import Case, open_case
-from harnessctl.councils.run import taking_turns
-from harnessctl.dossier.delta import deltas_between
+from harnessctl.changes.delta import deltas_between
+from harnessctl.councils.case import Case
+from harnessctl.councils.opening import open_case
+from harnessctl.councils.run import run_lock
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import worst
@@ -77,7 +78,7 @@ def review_each(scope: Scope, act: Callable[[Case], Verdict], *, needs_change: b
     *inner, own = shares(scope)
     verdicts: list[Verdict] = []
     for share in [*inner, own] if not inner or has_share(own) else inner:
-        with taking_turns(share, _ACCEPTANCE, None):
+        with run_lock(share, _ACCEPTANCE, None):
             case = open_case(share, _ACCEPTANCE, None, needs_change=needs_change and not inner)
             all_passed = all(verdict.passed and not verdict.override for verdict in verdicts)
             verdicts.append(labelled(act(case if all_passed else not_vouching(case)), share))

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from harnessctl.changes.change import READ_BEFORE
 from harnessctl.councils.decide import as_run
 from harnessctl.councils.owed import Owed
-from harnessctl.dossier.change import READ_BEFORE
 from harnessctl.findings.history import FindingHistory
 from harnessctl.ledger.entries import Ballot, Judged
 from harnessctl.ledger.passes import Occasion, Passes

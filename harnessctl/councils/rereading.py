@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from importlib.metadata import version
 
+from harnessctl.changes.delta import deltas_between
 from harnessctl.councils.case import Case
-from harnessctl.dossier.delta import deltas_between
 from harnessctl.dossier.parts import LastRound
 from harnessctl.ledger.entries import Ballot
 from harnessctl.records.base import fingerprint
 from harnessctl.records.findings import Finding, unsettled
-from harnessctl.workspace.git import GitError, TreeFiles
+from harnessctl.workspace.git.repository import TreeFiles
+from harnessctl.workspace.git.runner import GitError
 
 _RUNS_SEARCHED = 5
 

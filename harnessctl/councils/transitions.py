@@ -3,7 +3,7 @@
 from typing import Any
 
 from harnessctl.councils.accept import Need
-from harnessctl.councils.case import standing
+from harnessctl.councils.opening import accepted_run
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
 from harnessctl.scope.resolve import Scope
@@ -25,7 +25,7 @@ def advance(scope: Scope, epic_id: str, target: str) -> dict[str, Any]:
         if stage in ACCEPTED_STAGES:
             needs.setdefault("acceptance_council", Need.STILL_GOOD)
         for council, need in needs.items():
-            _, verdict = standing(scope, COUNCILS[council], epic_id, need)
+            _, verdict = accepted_run(scope, COUNCILS[council], epic_id, need)
             if not verdict.passed:
                 cause = f"{epic_id} stays in {state.current_stage}: {council} said {verdict.verdict}"
                 refusal = HarnessError(cause, f"See why with `harnessctl council {council} {epic_id}`.")

@@ -8,13 +8,13 @@ from datetime import date
 from itertools import count
 from urllib.parse import quote
 
-from harnessctl.dossier.decision_page import NUMBERED, DecisionPage
-from harnessctl.dossier.decisions import StoredDecision, decision_folders, is_numbered, stored_decisions
+from harnessctl.documents.decision_page import NUMBERED, DecisionPage
+from harnessctl.documents.decisions import StoredDecision, decision_folders, is_numbered, stored_decisions
 from harnessctl.records.decisions import Decision, Synthesis
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import whole_word_slug
 from harnessctl.workspace.files import parse_record, read_text
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.writing import write_atomic, write_record
 

@@ -33,11 +33,11 @@ class DebateClient:
     def view(self, speaker: Speaker) -> View:
         return _given(self._ask(speaker, prompt("view"), ViewTurn).view)
 
-    def response(self, speaker: Speaker, heard: str) -> Response:
-        return _given(self._ask(speaker, f"{heard}\n\n{prompt('response')}", ResponseTurn).response)
+    def response(self, speaker: Speaker, transcript: str) -> Response:
+        return _given(self._ask(speaker, f"{transcript}\n\n{prompt('response')}", ResponseTurn).response)
 
-    def synthesis(self, heard: str, task: str = "") -> Synthesis:
-        asked = f"{heard}\n\n{prompt('synthesis')}\n\n{task}".strip()
+    def synthesis(self, transcript: str, task: str = "") -> Synthesis:
+        asked = f"{transcript}\n\n{prompt('synthesis')}\n\n{task}".strip()
         synthesis = _given(self._ask(None, asked, SynthesisTurn).synthesis)
         known = self._material.decision_paths
         synthesis.earlier_decisions = [one for one in synthesis.earlier_decisions if one.path in known]
@@ -50,16 +50,16 @@ class DebateClient:
     def expected_requests(self, speakers: Sequence[Speaker], urgency: Urgency) -> list[Request[Turn]]:
         """All three rounds, with filler for what the earlier ones will say."""
 
-        def heard(turns: int) -> str:
+        def transcript(turns: int) -> str:
             return filler(turns * _TOKENS_A_TURN)
 
         count = len(speakers)
         tasks: list[tuple[Speaker | None, str]] = [(one, prompt("view")) for one in speakers]
         tasks += [
-            (one, heard(count + before * (urgency == "low")) + prompt("response"))
+            (one, transcript(count + before * (urgency == "low")) + prompt("response"))
             for before, one in enumerate(speakers)
         ]
-        tasks.append((None, heard(2 * count) + prompt("synthesis")))
+        tasks.append((None, transcript(2 * count) + prompt("synthesis")))
         return [self._request(speaker, task, Turn) for speaker, task in tasks]
 
     def _request(self, speaker: Speaker | None, task: str, shape: type[Turn]) -> Request[Turn]:

@@ -7,15 +7,15 @@ from contextlib import suppress
 from glob import escape, iglob
 from pathlib import Path
 
+from harnessctl.changes.content_kinds import as_utf8
+from harnessctl.changes.file_kinds import is_lock_file
 from harnessctl.deliberation.material import Excerpt
-from harnessctl.dossier.content_kinds import as_utf8
-from harnessctl.dossier.file_kinds import is_lock_file
 from harnessctl.records.errors import HarnessError
 from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.files import MAX_DOCUMENT_BYTES, DiskFiles, read_text
-from harnessctl.workspace.git import Repository
-from harnessctl.workspace.git_names import records
+from harnessctl.workspace.git.names import records
+from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.root import Workspace, workspace_at
 
 MAX_TOKENS = 150_000

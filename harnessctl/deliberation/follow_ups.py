@@ -8,7 +8,7 @@ from harnessctl.deliberation.anonymity import Anonymiser, label
 from harnessctl.deliberation.client import DebateClient
 from harnessctl.deliberation.panel import require_table_size
 from harnessctl.deliberation.prompting import prompt
-from harnessctl.deliberation.rounds import heard_by, require_quorum
+from harnessctl.deliberation.rounds import require_quorum, transcript_for
 from harnessctl.deliberation.speakers import Roster, Speaker, advisor
 from harnessctl.deliberation.standing import settle
 from harnessctl.dossier.fencing import fence
@@ -36,7 +36,7 @@ class FollowUpRunner:
         self._store = Store(workspace)
         self._everyone = decision.everyone
         # Enough to hide a name, so that a ruling still works after a speaker's file has gone.
-        self._sitting = [
+        self._speakers = [
             (one.kind == "member" and self._roster.get(one.key))
             or Speaker(one.key, one.name, one.kind, "", one.title)
             for one in self._everyone
@@ -46,7 +46,7 @@ class FollowUpRunner:
 
     def hold(self, entry: FollowUp, client: DebateClient) -> None:
         """Fills in the entry."""
-        self._client, self._anonymiser = client, Anonymiser(self._sitting, client.question_text)
+        self._client, self._anonymiser = client, Anonymiser(self._speakers, client.question_text)
         asked = f"\n\n{fence('follow-up', entry.prompt)}" if entry.prompt else ""
         if self._asked:
             entry.remarks = [self._remark(self._asked, prompt("ask") + asked)]
@@ -71,7 +71,7 @@ class FollowUpRunner:
         return ruling.decision
 
     def _present(self, name: str) -> Participant:
-        for one, speaker in zip(self._everyone, self._sitting, strict=True):
+        for one, speaker in zip(self._everyone, self._speakers, strict=True):
             if speaker.answers_to(name):
                 return one
         key = self._roster.member_or_advisor(name, self._store.find_loosely).key
@@ -84,9 +84,9 @@ class FollowUpRunner:
         speaker = self._roster.member_or_advisor(name, self._store.find_loosely)
         if any(one.key == speaker.key for one in self._everyone):
             raise HarnessError(f"{speaker.name} has taken part already", f"Use --ask {speaker.key}.")
-        self._sitting.append(speaker)
-        require_quorum(self._sitting)
-        require_table_size(self._sitting)
+        self._speakers.append(speaker)
+        require_quorum(self._speakers)
+        require_table_size(self._speakers)
         return speaker
 
     def _join(self, speaker: Speaker) -> Participant:
@@ -96,8 +96,8 @@ class FollowUpRunner:
 
         def speak() -> str:
             one.view = self._client.view(speaker)
-            heard = heard_by(one, self._everyone, self._anonymiser, responses=True)
-            one.response = self._client.response(speaker, heard)
+            transcript = transcript_for(one, self._everyone, self._anonymiser, responses=True)
+            one.response = self._client.response(speaker, transcript)
             return one.position
 
         self._turn(one.caption, speak)
@@ -114,14 +114,14 @@ class FollowUpRunner:
     def _so_far(self, one: Participant | None) -> str:
         """The debate and all that has followed it, as one speaker or the chair is told it."""
         if one:
-            heard = heard_by(one, self._everyone, self._anonymiser, responses=True)
+            transcript = transcript_for(one, self._everyone, self._anonymiser, responses=True)
         else:
-            heard = self._anonymiser.transcript(self._everyone, CHAIR)
+            transcript = self._anonymiser.transcript(self._everyone, CHAIR)
         synthesis = self._decision.synthesis
         concluded = synthesis.model_dump_json(exclude_defaults=True) if synthesis else ""
         since = map(self._told, self._decision.follow_ups)
         outcomes = (fence("outcome", outcome.happened) for outcome in self._decision.outcomes)
-        return "\n\n".join([heard, fence("synthesis", concluded), *since, *outcomes])
+        return "\n\n".join([transcript, fence("synthesis", concluded), *since, *outcomes])
 
     def _told(self, entry: FollowUp) -> str:
         speakers = {one.caption: one for one in self._everyone}

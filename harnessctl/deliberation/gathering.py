@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from harnessctl.deliberation.context_files import require_room
 from harnessctl.deliberation.material import Excerpt, Material
 from harnessctl.deliberation.prompting import prompt
-from harnessctl.dossier.decisions import stored_decisions
+from harnessctl.documents.decisions import stored_decisions
 from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.tools import RepositoryTools
@@ -23,9 +23,9 @@ from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
 from harnessctl.records.usage import estimate_tokens
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.git.snapshot import snapshot
+from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.root import Workspace
-from harnessctl.workspace.snapshot import snapshot
 
 NAMED_TOKENS, LOOK_UP_TOKENS, DECISION_TOKENS = 30_000, 15_000, 8_000
 _MOST_NAMESAKES, _MOST_BY_WORDS = 3, 3

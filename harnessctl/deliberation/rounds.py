@@ -23,9 +23,9 @@ class Turns(Protocol):
 
     def view(self, speaker: Speaker) -> View: ...
 
-    def response(self, speaker: Speaker, heard: str) -> Response: ...
+    def response(self, speaker: Speaker, transcript: str) -> Response: ...
 
-    def synthesis(self, heard: str) -> Synthesis: ...
+    def synthesis(self, transcript: str) -> Synthesis: ...
 
 
 def require_quorum(speakers: Sequence[Speaker]) -> None:
@@ -34,7 +34,7 @@ def require_quorum(speakers: Sequence[Speaker]) -> None:
         raise HarnessError(cause, "Change who sits.")
 
 
-def heard_by(
+def transcript_for(
     one: Participant, everyone: Sequence[Participant], anonymiser: Anonymiser, *, responses: bool
 ) -> str:
     own = anonymiser.transcript([one], "", responses=responses)
@@ -87,10 +87,10 @@ class Debate:
         one.view = self._turns.view(self._speakers[one.key])
 
     def _response(self, one: Participant, in_sequence: bool) -> None:
-        heard = heard_by(one, self._everyone, self._anonymiser, responses=in_sequence)
+        transcript = transcript_for(one, self._everyone, self._anonymiser, responses=in_sequence)
         if self._decision.urgency == "high":
-            heard += f"\n\n{prompt('in-haste')}"
-        one.response = self._turns.response(self._speakers[one.key], heard)
+            transcript += f"\n\n{prompt('in-haste')}"
+        one.response = self._turns.response(self._speakers[one.key], transcript)
 
     def _synthesis(self) -> None:
         self._decision.synthesis = self._turns.synthesis(self._anonymiser.transcript(self._everyone, CHAIR))

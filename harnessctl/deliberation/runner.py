@@ -20,7 +20,7 @@ from harnessctl.personas.access import filler, needing_a_model
 from harnessctl.records.decisions import Decision, FollowUp, SpeakerKind
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.models import ModelChoice
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.root import Workspace
 
 _LOOKING = "Reading the repository"

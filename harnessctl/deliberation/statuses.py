@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from harnessctl.deliberation.archive import Archive, link
-from harnessctl.dossier.decision_page import NUMBERED, DecisionPage
-from harnessctl.dossier.decisions import StoredDecision
+from harnessctl.documents.decision_page import NUMBERED, DecisionPage
+from harnessctl.documents.decisions import StoredDecision
 from harnessctl.records.errors import HarnessError
 
 

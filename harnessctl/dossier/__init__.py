@@ -1,1 +1,1 @@
-"""What reviewers see: the spec, tasks, receipts and the git change."""
+"""What reviewers see of the documents and the change, their tools, and finding what they quote."""

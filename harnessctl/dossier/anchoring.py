@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from harnessctl.dossier.model import Document, Dossier
+from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.quotations import Passage, Reading, Span, readings
 from harnessctl.dossier.visible import Side, VisibleFiles, clipped
+from harnessctl.records.documents import Document
 from harnessctl.workspace.files import decode
 
 _EXCERPT_MARGIN = 3

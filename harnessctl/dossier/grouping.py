@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from harnessctl.dossier.path_kinds import is_test
+from harnessctl.changes.path_kinds import is_test
 from harnessctl.dossier.source_code import family, subject
 from harnessctl.records.usage import estimate_tokens
 

@@ -1,33 +1,21 @@
 """The dossier: everything that one council run judges."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from harnessctl.records.councils import Council, RiskLevel
+from harnessctl.records.documents import Document
 from harnessctl.records.evidence import TestResult
 from harnessctl.records.findings import Finding
 from harnessctl.records.verdicts import Verdict
 
 if TYPE_CHECKING:
-    from harnessctl.dossier.change import Change
-    from harnessctl.dossier.plan import Plan
+    from harnessctl.changes.change import Change
     from harnessctl.secrets.masking import Masker
-    from harnessctl.workspace.git import TreeFiles
-    from harnessctl.workspace.policy import Policy
+    from harnessctl.specs.plan import Plan
+    from harnessctl.workspace.git.repository import TreeFiles
+    from harnessctl.workspace.policy.model import Policy
     from harnessctl.workspace.root import Workspace
-
-DocumentKind = Literal[
-    "spec", "plan", "task", "coverage", "receipt", "evidence", "rules", "decision", "history"
-]
-
-
-@dataclass(frozen=True)
-class Document:
-    """A file as reviewers see it. `text` is digested, so it holds nothing that must not stale a verdict."""
-
-    path: str
-    kind: DocumentKind
-    text: str
 
 
 @dataclass(frozen=True)

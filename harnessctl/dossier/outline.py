@@ -1,6 +1,6 @@
 """The list of every changed path. All parts share it, so it holds no count or size."""
 
-from harnessctl.dossier.change import READ_BEFORE, Change, ChangedFile
+from harnessctl.changes.change import READ_BEFORE, Change, ChangedFile
 from harnessctl.dossier.fencing import fence, listed
 
 _MAX_ROWS = 1_000

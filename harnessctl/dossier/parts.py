@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harnessctl.dossier.change import Change, ChangedFile
-from harnessctl.dossier.context import Context
+from harnessctl.changes.change import Change, ChangedFile
+from harnessctl.changes.patches import Differ, parse_patch
+from harnessctl.dossier.code_context import CodeContext
 from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.grouping import cut_patch, group_files
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.outline import outline
-from harnessctl.dossier.patches import Differ, parse_patch
 from harnessctl.dossier.references import Patch
 from harnessctl.dossier.visible import VisibleFiles
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import estimate_tokens
-from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git.repository import TreeFiles
 
 __all__ = ["LastRound", "Part", "estimate_tokens", "split"]
 
@@ -106,7 +106,7 @@ def _change_contents(
         (file, "" if file.path in repeated else _masked_patch(file, files)) for file in change.readable
     ]
     groups = _groups(patches, budget) if patches else [[]]
-    context = Context(files, len(groups))
+    context = CodeContext(files, len(groups))
     contents = []
     for group in groups:
         blocks = [_patch_block(file, patch) for file, patch in group if file.path not in repeated]

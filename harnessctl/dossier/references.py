@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import islice
 
+from harnessctl.changes.change import ChangedFile
+from harnessctl.changes.path_kinds import is_test
 from harnessctl.dossier import source_code
-from harnessctl.dossier.change import ChangedFile
-from harnessctl.dossier.path_kinds import is_test
 from harnessctl.dossier.source_code import defined_name, used_names
 from harnessctl.dossier.visible import VisibleFiles
-from harnessctl.workspace.git import GitError, Match
+from harnessctl.workspace.git.repository import Match
+from harnessctl.workspace.git.runner import GitError
 
 # A search takes time in proportion to its names.
 _NAMES_PER_SEARCH = 12

@@ -15,8 +15,9 @@ from harnessctl.dossier.outline import folded
 from harnessctl.dossier.visible import Side, VisibleFiles, clipped
 from harnessctl.records.base import fingerprint
 from harnessctl.secrets.values import MASK
-from harnessctl.workspace.git import GitError, Match
-from harnessctl.workspace.git_names import name_for_git
+from harnessctl.workspace.git.names import name_for_git
+from harnessctl.workspace.git.repository import Match
+from harnessctl.workspace.git.runner import GitError
 
 MAX_LINES = 400
 MAX_MATCHES = 60

@@ -4,15 +4,15 @@ from collections.abc import Callable, Collection
 from functools import cache, cached_property
 from typing import Literal
 
-from harnessctl.dossier.change import ChangedFile
-from harnessctl.dossier.content_kinds import as_utf8
-from harnessctl.dossier.exemptions import Version, rule_for
+from harnessctl.changes.change import ChangedFile
+from harnessctl.changes.content_kinds import as_utf8
+from harnessctl.changes.exemptions import Version, rule_for
+from harnessctl.changes.reading import MAX_FILE_BYTES
 from harnessctl.dossier.fencing import quoted
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.reading import MAX_FILE_BYTES
 from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.workspace.files import decode
-from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.own_files import is_harness_data
 
 Side = Literal["head", "base"]

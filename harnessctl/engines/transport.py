@@ -78,7 +78,7 @@ class Attempt:
     abandoned: bool = False
     on_abandon: Callable[[], None] | None = None
 
-    def heard(self, text: str = "") -> None:
+    def received(self, text: str = "") -> None:
         """The model is answering, so the prefix that it read is in the provider's cache."""
         if self.abandoned:
             raise Abandoned

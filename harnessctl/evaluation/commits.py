@@ -8,7 +8,7 @@ from harnessctl.evaluation.labels import Label
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.errors import HarnessError
 from harnessctl.scope.base import SHALLOW_REMEDY
-from harnessctl.workspace.git import Repository
+from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.root import Workspace
 
 

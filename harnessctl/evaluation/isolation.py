@@ -3,23 +3,24 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from harnessctl.councils.case import Case, open_case
+from harnessctl.councils.case import Case
+from harnessctl.councils.opening import open_case
 from harnessctl.evaluation.commits import Commits
 from harnessctl.forges.interface import Event
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.store import MemoryStore
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS
-from harnessctl.reviewers.program_files import own_paths
+from harnessctl.reviewers.command.files import own_paths
 from harnessctl.scope.options import Options
 from harnessctl.scope.position import Position
 from harnessctl.scope.resolve import Scope
 from harnessctl.scope.virtual_epics import epic_for, with_records
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.files import Files
-from harnessctl.workspace.git import Repository
+from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.own_files import is_harness_data
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.root import Workspace
 
 

@@ -1,6 +1,6 @@
 """Whether a finding is where the label says that the defect is."""
 
-from harnessctl.dossier.change import Change
+from harnessctl.changes.change import Change
 from harnessctl.evaluation.labels import Label
 from harnessctl.records.findings import Finding
 

@@ -18,7 +18,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import Usage
 from harnessctl.records.votes import Problem
 from harnessctl.scope.options import Options
-from harnessctl.workspace.policy import load_policy
+from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import find_workspace
 
 T = TypeVar("T")

@@ -17,7 +17,7 @@ from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem
 from harnessctl.reviewers.briefed import BriefedReviewer
-from harnessctl.reviewers.hearing import Hearing
+from harnessctl.reviewers.context import ReviewContext
 from harnessctl.reviewers.prompting import Reply
 
 GENERAL_REVIEWER = "general-reviewer"
@@ -25,9 +25,9 @@ _ALONE = "This time no other reviewer sits with you."
 
 
 class _GeneralReviewer(BriefedReviewer):
-    def requests(self, hearing: Hearing) -> list[Request[Reply]]:
+    def requests(self, context: ReviewContext) -> list[Request[Reply]]:
         """With a prefix of its own, or the council would have paid for its reading of the dossier."""
-        return [replace(one, system=f"{one.system}\n\n{_ALONE}") for one in super().requests(hearing)]
+        return [replace(one, system=f"{one.system}\n\n{_ALONE}") for one in super().requests(context)]
 
 
 class Trial:
@@ -66,10 +66,10 @@ class Trial:
 
     def _alone(self) -> Ballot:
         """The reviewer's findings as it reports them: no checks and no cross-examination."""
-        hearing = self._run.hearing
-        vote = self.case.seats[0].review(hearing)
+        context = self._run.context
+        vote = self.case.seats[0].review(context)
         findings = identified(
-            (anchored(found, hearing.quotes, found.path, found.quote) or found).model_copy(
+            (anchored(found, context.quotes, found.path, found.quote) or found).model_copy(
                 update={"roles": [vote.role]}
             )
             for found in vote.findings

@@ -17,7 +17,7 @@ from harnessctl.records.findings import Finding, Weight
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem
-from harnessctl.reviewers.hearing import Hearing
+from harnessctl.reviewers.context import ReviewContext
 from harnessctl.reviewers.prompting import Ruling, examiner_brief
 from harnessctl.workspace.own_files import is_harness_data
 
@@ -43,7 +43,7 @@ def anchored(finding: Finding, quotes: Quotes, path: str, quote: str) -> Finding
 
 def rulings_on(
     findings: Sequence[Finding],
-    hearing: Hearing,
+    context: ReviewContext,
     choice: ModelChoice,
     needed: set[str],
     postscript: Callable[[Sequence[Finding]], str],
@@ -52,13 +52,13 @@ def rulings_on(
 
     Batches are made from all the findings, so that a rerun makes the same requests and replays them.
     """
-    batches = [(part, batch) for part, batch in _batches(findings, hearing) if needed & {f.id for f in batch}]
+    batches = [(part, batch) for part, batch in _batches(findings, context) if needed & {f.id for f in batch}]
     tasks = [
-        (part, f"{_task(hearing, batch, findings)}\n\n{postscript(batch)}".rstrip())
+        (part, f"{_task(context, batch, findings)}\n\n{postscript(batch)}".rstrip())
         for part, batch in batches
     ]
-    requests = [hearing.request(EXAMINER, choice, part, task) for part, task in tasks]
-    results = hearing.ask_all(requests)
+    requests = [context.request(EXAMINER, choice, part, task) for part, task in tasks]
+    results = context.ask_all(requests)
     rulings: dict[str, Ruling | Problem] = {}
     for (_, batch), request, result in zip(batches, requests, results, strict=True):
         for name in needed & {finding.id for finding in batch}:
@@ -70,7 +70,7 @@ def rulings_on(
             ]
             rulings[name] = _strictest(given) if given else NO_RULING
             if not given:
-                hearing.session.forget(request)
+                context.session.forget(request)
     return rulings
 
 
@@ -130,13 +130,15 @@ def _shows_a_fix(
     return revisions.is_new_text(proof, since) and not is_the_fault
 
 
-def _batches(findings: Sequence[Finding], hearing: Hearing) -> Iterator[tuple[Part | None, list[Finding]]]:
+def _batches(
+    findings: Sequence[Finding], context: ReviewContext
+) -> Iterator[tuple[Part | None, list[Finding]]]:
     groups: dict[int, list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=lambda finding: (finding.path, finding.id)):
-        groups[_part_index(finding, hearing.parts)].append(finding)
+        groups[_part_index(finding, context.parts)].append(finding)
     for index, group in groups.items():
         for start in range(0, len(group), _BATCH):
-            yield hearing.parts[index] if hearing.parts else None, group[start : start + _BATCH]
+            yield context.parts[index] if context.parts else None, group[start : start + _BATCH]
 
 
 def _part_index(finding: Finding, parts: Sequence[Part]) -> int:
@@ -147,8 +149,8 @@ def _part_index(finding: Finding, parts: Sequence[Part]) -> int:
     return next(quoting, holding[0] if holding else 0)
 
 
-def _task(hearing: Hearing, batch: list[Finding], every: Sequence[Finding]) -> str:
-    blocks = [examiner_brief(hearing.dossier.council), *map(_shown, batch)]
+def _task(context: ReviewContext, batch: list[Finding], every: Sequence[Finding]) -> str:
+    blocks = [examiner_brief(context.dossier.council), *map(_shown, batch)]
     own = {finding.id for finding in batch}
     if others := list(islice((found for found in every if found.id not in own), _OTHERS_LISTED)):
         rows = sorted(one_line(f"{found.id} in {found.path}: {found.title}", 300) for found in others)

@@ -12,7 +12,7 @@ from harnessctl.proof.scripts import prove, runs_on
 from harnessctl.records.findings import Finding, Weight
 from harnessctl.records.proofs import Proof, Runs
 from harnessctl.records.votes import Problem
-from harnessctl.reviewers.hearing import Hearing
+from harnessctl.reviewers.context import ReviewContext
 from harnessctl.reviewers.prompting import Ruling, prompt
 
 Rulings = dict[str, Ruling | Problem]
@@ -27,16 +27,16 @@ _ATTEMPTS = 3
 class Reproducer:
     """Where nothing can run it changes nothing, and `notices` says why."""
 
-    def __init__(self, hearing: Hearing, runner: Callable[[], Runner]) -> None:
-        self._hearing, self._find_runner = hearing, runner
-        self._change = hearing.dossier.change
+    def __init__(self, context: ReviewContext, runner: Callable[[], Runner]) -> None:
+        self._context, self._find_runner = context, runner
+        self._change = context.dossier.change
         self.notices: list[str] = []
         # By finding id, from the examiner's last script.
         self._proofs: dict[str, Proof] = {}
 
     @cached_property
     def _runner(self) -> Runner | None:
-        settings = self._hearing.dossier.policy.proof
+        settings = self._context.dossier.policy.proof
         if not (self._change and settings and settings.run):
             return None
         try:
@@ -47,7 +47,7 @@ class Reproducer:
             return None
         finally:
             # The time that `setup` takes is not the models'.
-            self._hearing.session.restart_clock()
+            self._context.session.restart_clock()
         return runner
 
     def rerun(self, claims: Sequence[Finding], blockers: Mapping[str, Blocker]) -> dict[str, Finding]:

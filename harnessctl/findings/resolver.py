@@ -17,7 +17,7 @@ from harnessctl.ledger.entries import Snapshot
 from harnessctl.records.findings import Finding
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.votes import Problem, Vote
-from harnessctl.reviewers.hearing import Hearing
+from harnessctl.reviewers.context import ReviewContext
 from harnessctl.reviewers.prompting import Ruling
 
 MOVED_GOAL = "It is new, below high, and on unchanged text that this seat had already reviewed."
@@ -30,7 +30,7 @@ _NO_EXAMINER = Problem(
 
 @dataclass(frozen=True, kw_only=True)
 class FindingResolver:
-    hearing: Hearing
+    context: ReviewContext
     history: FindingHistory
     blockers: Sequence[Blocker]
     waiving: Waiving
@@ -54,13 +54,13 @@ class FindingResolver:
             for vote in votes
             for found in vote.findings
         ]
-        by_checks = identified(self.hearing.dossier.masker.mask_record(f) for f in reported if f.check)
+        by_checks = identified(self.context.dossier.masker.mask_record(f) for f in reported if f.check)
         claims = self._claims([*kept, *(found for found in reported if not found.check)])
         return worst_first([*by_checks, *self._examined([self._unless_too_late(c, votes) for c in claims])])
 
     def _claims(self, reported: list[Finding]) -> list[Finding]:
         """One for each defect. A seat that repeats an open blocker adds to it."""
-        quotes = self.hearing.quotes
+        quotes = self.context.quotes
         ruled = {claim.id: claim for claim in reported if claim.id}
         placed = (
             anchored(claim, quotes, claim.path, claim.quote) or claim.model_copy(update={"line": None})
@@ -125,7 +125,7 @@ class FindingResolver:
         grave = self._grave(claims)
         if needed and self.examiner:
             self.progress(EXAMINER, "examining")
-            examine = partial(rulings_on, grave, self.hearing, self.examiner)
+            examine = partial(rulings_on, grave, self.context, self.examiner)
             rulings = self.reproducer.rulings(grave, needed, examine, self.weighing)
             failed = any(isinstance(ruling, Problem) for ruling in rulings.values())
             self.progress(EXAMINER, "failed" if failed else "done")
@@ -139,7 +139,7 @@ class FindingResolver:
             elif ruling:
                 claim = self.reproducer.with_proof(claim)
                 since = self._since(blocker) if blocker and claim.status == "open" else None
-                claim = ruled_on(claim, ruling, self.hearing.quotes, self.revisions, self.history, since)
+                claim = ruled_on(claim, ruling, self.context.quotes, self.revisions, self.history, since)
             if claim.stands and claim.line is None and claim.status == "new":
                 claim = claim.model_copy(update={"demoted": NO_QUOTE})
             # What has been upheld stays so, whatever it would weigh now.

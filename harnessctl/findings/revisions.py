@@ -12,7 +12,7 @@ from harnessctl.ledger.entries import Snapshot
 from harnessctl.records.findings import Finding
 from harnessctl.records.votes import Vote
 from harnessctl.workspace.files import decode
-from harnessctl.workspace.git import EXECUTABLE
+from harnessctl.workspace.git.repository import EXECUTABLE
 
 _HASH_BYTES = 2
 

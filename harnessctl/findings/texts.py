@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Protocol
 
+from harnessctl.changes.delta import Delta
+from harnessctl.changes.file_kinds import is_lock_file
 from harnessctl.dossier.anchoring import Quotes, excerpt_of, is_prose
-from harnessctl.dossier.delta import Delta
-from harnessctl.dossier.file_kinds import is_lock_file
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.quotations import Passage
 from harnessctl.dossier.visible import Side, VisibleFiles

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from harnessctl.installing.changes import Changes
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git_folders import git_common_dir
+from harnessctl.workspace.git.folders import git_common_dir
 
 PLUGIN = Path(__file__).with_name("plugin")
 _SKILL = "harnessctl-gate/SKILL.md"

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git import repository_at
+from harnessctl.workspace.git.repository import repository_at
 
 # Users and passwords are left behind, and nothing gets through that YAML or a shell would act on.
 _ADDRESS = re.compile(

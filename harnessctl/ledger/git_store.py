@@ -14,7 +14,8 @@ from harnessctl.ledger.store import LedgerError, Lines
 from harnessctl.records.base import Record
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import parse_record
-from harnessctl.workspace.git import GitError, Objects
+from harnessctl.workspace.git.repository import Objects
+from harnessctl.workspace.git.runner import GitError
 from harnessctl.workspace.writing import write_atomic
 
 BRANCH = "harness-ledger"

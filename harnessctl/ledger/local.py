@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harnessctl.ledger.git_store import BRANCH, REF, GitStore, bare_repository, drop_stale_locks
 from harnessctl.ledger.store import Lines
-from harnessctl.workspace.git import Objects
+from harnessctl.workspace.git.repository import Objects
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.writing import locked
 

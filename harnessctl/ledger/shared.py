@@ -9,7 +9,8 @@ from functools import cached_property
 from harnessctl.ledger.git_store import BRANCH, REF, GitStore, bare_repository, drop_stale_locks
 from harnessctl.ledger.store import LedgerError, Lines
 from harnessctl.records.base import fingerprint
-from harnessctl.workspace.git import GitError, Objects
+from harnessctl.workspace.git.repository import Objects
+from harnessctl.workspace.git.runner import GitError
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.writing import locked
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from harnessctl.proof.sandbox import CannotRun
-from harnessctl.workspace.git import EXECUTABLE, SUBMODULE, SYMLINK, Entry, Repository
-from harnessctl.workspace.git_names import name_for_git
+from harnessctl.workspace.git.names import name_for_git
+from harnessctl.workspace.git.repository import EXECUTABLE, SUBMODULE, SYMLINK, Entry, Repository
 
 
 def disk_name(path: str) -> str:

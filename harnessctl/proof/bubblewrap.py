@@ -9,7 +9,7 @@ from pathlib import Path
 from harnessctl.proof.process import watched
 from harnessctl.proof.registries import registry_files, registry_variables
 from harnessctl.proof.sandbox import SCRATCH, CannotRun, Job, Outcome
-from harnessctl.workspace.proof_settings import ProofSettings
+from harnessctl.workspace.policy.proof import ProofSettings
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SETTINGS = ("alternatives", "ld.so.cache", "passwd", "group", "hosts", "localtime", "os-release")

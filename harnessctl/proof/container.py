@@ -14,7 +14,7 @@ from uuid import uuid4
 from harnessctl.proof.process import watched
 from harnessctl.proof.registries import registry_files, registry_variables
 from harnessctl.proof.sandbox import SCRATCH, CannotRun, Job, Mount, Outcome
-from harnessctl.workspace.proof_settings import ProofSettings
+from harnessctl.workspace.policy.proof import ProofSettings
 
 _ISOLATION = ("--rm", "--interactive", "--read-only", "--cap-drop=ALL", "--security-opt=no-new-privileges")
 _GRACE_SECONDS = 10

@@ -9,10 +9,10 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from harnessctl.dossier.file_kinds import is_lock_file
+from harnessctl.changes.file_kinds import is_lock_file
 from harnessctl.proof.archives import disk_name
 from harnessctl.proof.sandbox import PACKAGES, TREE, Mount
-from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.writing import locked
 
 BUILT = "/sandbox/built.tar"

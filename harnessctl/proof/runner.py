@@ -14,8 +14,8 @@ from harnessctl.proof.installing import BUILT, dependency_files, installed
 from harnessctl.proof.sandbox import HOME, PACKAGES, TREE, CannotRun, Job, Mount, Outcome, Sandbox
 from harnessctl.records.base import fingerprint
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.git import Entry, TreeFiles
-from harnessctl.workspace.proof_settings import ProofSettings
+from harnessctl.workspace.git.repository import Entry, TreeFiles
+from harnessctl.workspace.policy.proof import ProofSettings
 from harnessctl.workspace.root import Workspace
 
 Entries = Mapping[str, Entry]

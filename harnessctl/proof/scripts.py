@@ -7,7 +7,7 @@ from harnessctl.engines.parallel import in_parallel
 from harnessctl.proof.runner import Runner
 from harnessctl.records.proofs import PASSES, SHOWS_DEFECT, Proof, ProofResult, Runs
 from harnessctl.secrets.credential_files import is_credential_file
-from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git.repository import TreeFiles
 
 REPEATS = 2
 # A race can hide in one run of five, so a pass takes more runs to believe than a failure.

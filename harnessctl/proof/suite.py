@@ -6,17 +6,17 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harnessctl.dossier.junit import read_reports
-from harnessctl.dossier.path_kinds import is_test
+from harnessctl.changes.path_kinds import is_test
 from harnessctl.engines.parallel import in_parallel
+from harnessctl.junit.reading import read_reports
 from harnessctl.proof.runner import Entries, Runner
 from harnessctl.proof.sandbox import TREE, CannotRun, Outcome
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import TEST_COMMAND, SuiteRun, TestResult
 from harnessctl.workspace.files import parse_record
-from harnessctl.workspace.git import TreeFiles
-from harnessctl.workspace.snapshot import content_id
+from harnessctl.workspace.git.repository import TreeFiles
+from harnessctl.workspace.git.snapshot import content_id
 from harnessctl.workspace.writing import write_record
 
 _MESSAGE_CHARACTERS = 1_000

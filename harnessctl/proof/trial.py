@@ -9,7 +9,7 @@ from harnessctl.proof.sandbox import CannotRun
 from harnessctl.proof.scripts import runs_on
 from harnessctl.proof.suite import run_suite
 from harnessctl.records.proofs import SHOWS_DEFECT
-from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git.repository import TreeFiles
 
 # Each exits 42 if all is well, which shows that the code gets through `run`, and 3 for an installed copy.
 _TRIALS = Path(__file__).with_name("trials")

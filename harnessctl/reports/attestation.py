@@ -12,8 +12,8 @@ from harnessctl.records.base import utc_now
 from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.resolve import Scope
-from harnessctl.workspace.policy import POLICY_FILE
-from harnessctl.workspace.snapshot import content_id
+from harnessctl.workspace.git.snapshot import content_id
+from harnessctl.workspace.policy.parent import POLICY_FILE
 from harnessctl.workspace.waivers import load_waivers
 
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from harnessctl.councils.accept import NoVerdict, Stale
-from harnessctl.councils.case import standing
+from harnessctl.councils.opening import accepted_run
 from harnessctl.councils.outputs import verdict_path
 from harnessctl.councils.upgrade import import_stored
-from harnessctl.dossier.documents import plan_documents
+from harnessctl.documents.epic import plan_documents
 from harnessctl.ledger.entries import Entry
 from harnessctl.ledger.rounds import Loop, loop_of
 from harnessctl.records.base import Record
@@ -126,7 +126,7 @@ def view_council(scope: Scope, council: Council, epic_id: str) -> CouncilView:
         import_stored(scope, epic_id)
         loop = loop_of(scope.ledger.about(scope.subject(epic_id), Entry), council.type, can_escalate=True)
         if loop.runs or verdict:
-            verdict = with_sources(standing(scope, council, epic_id)[1], scope)
+            verdict = with_sources(accepted_run(scope, council, epic_id)[1], scope)
     except HarnessError as error:
         verdict, refusal = (verdict, error) if verdict else (unjudged(council, epic_id, error), None)
     return CouncilView(council, verdict, refusal, loop)

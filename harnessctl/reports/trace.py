@@ -8,12 +8,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from harnessctl.councils.case import open_case
-from harnessctl.dossier.change import UNTRACKED
-from harnessctl.dossier.path_kinds import is_test
-from harnessctl.dossier.plan import Plan, Requirement, load_plan
-from harnessctl.dossier.specs.coverage import covering_tasks
-from harnessctl.dossier.specs.identifiers import id_key, mentions
+from harnessctl.changes.change import UNTRACKED
+from harnessctl.changes.path_kinds import is_test
+from harnessctl.councils.opening import open_case
 from harnessctl.records.base import Record
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
@@ -23,6 +20,10 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.epic_view import view_council
 from harnessctl.reports.proofs import tests_line
 from harnessctl.scope.resolve import Scope
+from harnessctl.specs.coverage import covering_tasks
+from harnessctl.specs.formats import load_plan
+from harnessctl.specs.identifiers import id_key, mentions
+from harnessctl.specs.plan import Plan, Requirement
 from harnessctl.workspace.files import Files, decode
 
 _ACCEPTANCE = COUNCILS["acceptance_council"]

@@ -12,7 +12,7 @@ from harnessctl.reviewers.criteria import criteria_task, with_criteria
 from harnessctl.reviewers.prompting import Reply, division_of_work, findings_in
 
 if TYPE_CHECKING:
-    from harnessctl.reviewers.hearing import Hearing
+    from harnessctl.reviewers.context import ReviewContext
 
 
 @dataclass(frozen=True)
@@ -26,23 +26,23 @@ class BriefedReviewer:
     # No part of the standard, since it depends on the engines and `gate` is told of none.
     others: tuple[str, ...] = ()
 
-    def task(self, hearing: "Hearing") -> str:
-        task = f"Your seat: {self.role}\n\n{hearing.dossier.masker.mask(self.standard)}"
+    def task(self, context: "ReviewContext") -> str:
+        task = f"Your seat: {self.role}\n\n{context.dossier.masker.mask(self.standard)}"
         if self.others:
-            task += f"\n\n{division_of_work(self.others, hearing.dossier.council)}"
-        return task + criteria_task(hearing.dossier) if self.reports_criteria else task
+            task += f"\n\n{division_of_work(self.others, context.dossier.council)}"
+        return task + criteria_task(context.dossier) if self.reports_criteria else task
 
-    def requests(self, hearing: "Hearing") -> list[Request[Reply]]:
-        task = self.task(hearing)
-        return [hearing.request(self.role, self.choice, part, task) for part in hearing.parts]
+    def requests(self, context: "ReviewContext") -> list[Request[Reply]]:
+        task = self.task(context)
+        return [context.request(self.role, self.choice, part, task) for part in context.parts]
 
-    def review(self, hearing: "Hearing") -> Vote:
-        requests = self.requests(hearing)
-        return self.vote(hearing, requests, hearing.ask_all(requests))
+    def review(self, context: "ReviewContext") -> Vote:
+        requests = self.requests(context)
+        return self.vote(context, requests, context.ask_all(requests))
 
     def vote(
         self,
-        hearing: "Hearing",
+        context: "ReviewContext",
         requests: Sequence[Request[Reply]],
         results: Sequence[Answer[Reply] | Unanswered],
         *,
@@ -57,12 +57,12 @@ class BriefedReviewer:
             engine=self.choice.engine,
             model=", ".join(dict.fromkeys(answer.model for answer in answers)) or None,
             problem=next((result.problem for result in results if isinstance(result, Unanswered)), None),
-            notices=hearing.session.notices_of(self.role),
-            usage=hearing.session.usage_of(self.role),
+            notices=context.session.notices_of(self.role),
+            usage=context.session.usage_of(self.role),
         )
-        vote = with_criteria(vote, hearing, replies) if self.reports_criteria else vote
+        vote = with_criteria(vote, context, replies) if self.reports_criteria else vote
         if vote.answered and unsettled(vote.criteria):
             # Or every later run would replay the same omission.
             for request in requests:
-                hearing.session.forget(request)
+                context.session.forget(request)
         return vote

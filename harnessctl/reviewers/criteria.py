@@ -12,8 +12,8 @@ from harnessctl.records.votes import Vote
 from harnessctl.reviewers.prompting import Reply, ReportedCriterion, prompt
 
 if TYPE_CHECKING:
-    from harnessctl.dossier.plan import Criterion, Requirement
-    from harnessctl.reviewers.hearing import Hearing
+    from harnessctl.reviewers.context import ReviewContext
+    from harnessctl.specs.plan import Criterion, Requirement
 
 
 def criteria_task(dossier: Dossier) -> str:
@@ -30,20 +30,20 @@ def criteria_task(dossier: Dossier) -> str:
     return "".join(f"\n\n{block}" for block in blocks)
 
 
-def with_criteria(vote: Vote, hearing: "Hearing", replies: Sequence[Reply]) -> Vote:
+def with_criteria(vote: Vote, context: "ReviewContext", replies: Sequence[Reply]) -> Vote:
     """The vote with a finding for each item that is unmet and, for a change, each criterion's result."""
     reports = defaultdict(list)
     for reply in replies:
         for report in reply.criteria:
             reports[report.id.strip().casefold()].append(report)
-    said = [(item, reports[item.id.casefold()]) for item in _items(hearing.dossier)]
+    said = [(item, reports[item.id.casefold()]) for item in _items(context.dossier)]
     unmet = (next((one for one in own if one.status == "unmet"), None) for _, own in said)
     findings = [
-        _unmet(hearing, item, report) for (item, _), report in zip(said, unmet, strict=True) if report
+        _unmet(context, item, report) for (item, _), report in zip(said, unmet, strict=True) if report
     ]
     vote = vote.model_copy(update={"findings": [*vote.findings, *findings]})
-    if hearing.dossier.council.judges_change:
-        vote.criteria = [_result(hearing, item, own) for item, own in said]
+    if context.dossier.council.judges_change:
+        vote.criteria = [_result(context, item, own) for item, own in said]
     elif vote.answered and (skipped := [item.id for item, own in said if not own]):
         notice = f"{vote.role} did not say which task delivers {one_line(', '.join(skipped), 300)}."
         vote.notices = [*vote.notices, notice]
@@ -63,16 +63,16 @@ def _items(dossier: Dossier) -> Sequence["Criterion | Requirement"]:
 
 
 def _result(
-    hearing: "Hearing", criterion: "Criterion | Requirement", reports: list[ReportedCriterion]
+    context: "ReviewContext", criterion: "Criterion | Requirement", reports: list[ReportedCriterion]
 ) -> CriterionResult:
-    from harnessctl.dossier.path_kinds import is_test
+    from harnessctl.changes.path_kinds import is_test
 
     result = CriterionResult(id=criterion.id, text=criterion.text, status="unanswered")
     if any(report.status == "unverifiable" for report in reports):
         result.status = "unverifiable"
-    plan_paths = hearing.dossier.plan.paths if hearing.dossier.plan else frozenset()
+    plan_paths = context.dossier.plan.paths if context.dossier.plan else frozenset()
     for report in reports:
-        anchor = hearing.quotes.find(report.path, report.quote) if report.status == "met" else None
+        anchor = context.quotes.find(report.path, report.quote) if report.status == "met" else None
         # The spec saying so is no evidence that the code does so.
         if anchor and anchor.side == "head" and anchor.path not in plan_paths:
             (result.tests if is_test(anchor.path) else result.code).append(f"{anchor.path}:{anchor.line}")
@@ -82,11 +82,11 @@ def _result(
     return result
 
 
-def _unmet(hearing: "Hearing", item: "Criterion | Requirement", report: ReportedCriterion) -> Finding:
+def _unmet(context: "ReviewContext", item: "Criterion | Requirement", report: ReportedCriterion) -> Finding:
     """A gap in a plan is weighed like any other, since the criterion is still owed at acceptance."""
-    anchor = hearing.quotes.find(report.path, report.quote)
+    anchor = context.quotes.find(report.path, report.quote)
     at_fault = f"See {anchor.path}: {anchor.quote.strip()}" if anchor and anchor.path != item.path else ""
-    is_built = hearing.dossier.council.judges_change
+    is_built = context.dossier.council.judges_change
     return Finding(
         severity="high",
         title=f"Acceptance criterion {item.id} is not met" if is_built else f"No task delivers {item.id}",

@@ -25,7 +25,7 @@ from harnessctl.workspace.writing import write_record
 
 if TYPE_CHECKING:
     from harnessctl.dossier.model import Dossier
-    from harnessctl.reviewers.hearing import Hearing
+    from harnessctl.reviewers.context import ReviewContext
 
 _PROMPTS = ("seat-view", "seat-response", "seat-synthesis")
 
@@ -56,47 +56,47 @@ class DeliberatingReviewer:
     speakers: Sequence[Speaker]
     reports_criteria: bool
 
-    def requests(self, hearing: "Hearing") -> list[Request[Reply]]:
+    def requests(self, context: "ReviewContext") -> list[Request[Reply]]:
         """The first round: the later ones depend on its answers."""
-        return [request for one in self.speakers for request in self.turn(hearing, _opening(one))]
+        return [request for one in self.speakers for request in self.turn(context, _opening(one))]
 
-    def turn(self, hearing: "Hearing", task: str) -> list[Request[Reply]]:
+    def turn(self, context: "ReviewContext", task: str) -> list[Request[Reply]]:
         """On the council's own prefix, so that the debate reads the dossier from the cache."""
-        task = hearing.dossier.masker.mask(f"Your seat: {self.role}\n\n{task}")
-        return [hearing.request(self.role, self.choice, part, task) for part in hearing.parts]
+        task = context.dossier.masker.mask(f"Your seat: {self.role}\n\n{task}")
+        return [context.request(self.role, self.choice, part, task) for part in context.parts]
 
-    def review(self, hearing: "Hearing") -> Vote:
+    def review(self, context: "ReviewContext") -> Vote:
         vote = Vote(role=self.role, engine=self.choice.engine)
-        if not hearing.parts:
+        if not context.parts:
             return vote
-        dossier = hearing.dossier
+        dossier = context.dossier
         epic_id = dossier.plan.epic_id if dossier.plan else None
         question = f"Should {epic_id or 'this change'} pass the {dossier.council.type}?"
         decision = Decision(question=question, epic_id=epic_id, convened_by=f"the {self.role} seat")
-        turns = _SeatTurns(self, hearing, decision)
+        turns = _SeatTurns(self, context, decision)
         Debate(decision, self.speakers, turns, lambda name, state: None).hold()
         decision.findings, decision.models = turns.findings(), sorted(turns.models)
         vote.findings = decision.findings
         vote.model = ", ".join(decision.models) or None
-        vote.notices = hearing.session.notices_of(self.role)
-        vote.usage = decision.usage = hearing.session.usage_of(self.role)
+        vote.notices = context.session.notices_of(self.role)
+        vote.usage = decision.usage = context.session.usage_of(self.role)
         if decision.synthesis:
             vote.summary = with_names(decision.synthesis.decision, decision.participants)
             vote.record = _keep(decision, dossier, self.role)
         else:
             vote.problem = _problem(decision)
-        return with_criteria(vote, hearing, turns.final) if self.reports_criteria else vote
+        return with_criteria(vote, context, turns.final) if self.reports_criteria else vote
 
 
 class _SeatTurns:
     """A review's turns. A speaker's position is what its findings would do to the vote."""
 
-    def __init__(self, seat: DeliberatingReviewer, hearing: "Hearing", decision: Decision) -> None:
-        self.question_text = "\n".join(part.text for part in hearing.parts)
+    def __init__(self, seat: DeliberatingReviewer, context: "ReviewContext", decision: Decision) -> None:
+        self.question_text = "\n".join(part.text for part in context.parts)
         self.models: set[str] = set()
         self.final: list[Reply] = []
         self._seat = seat
-        self._hearing = hearing
+        self._context = context
         self._decision = decision
         self._views: dict[str, list[Reply]] = {speaker.key: [] for speaker in seat.speakers}
         self._responses: dict[str, list[Reply]] = {speaker.key: [] for speaker in seat.speakers}
@@ -105,15 +105,15 @@ class _SeatTurns:
         replies = self._ask(_opening(speaker), self._views[speaker.key])
         return View(position=_position(replies), assessment=_summary(replies), concerns=_claims(replies))
 
-    def response(self, speaker: Speaker, heard: str) -> Response:
+    def response(self, speaker: Speaker, transcript: str) -> Response:
         replies = self._ask(
-            f"{speaker.brief}\n\n{heard}\n\n{prompt('seat-response')}", self._responses[speaker.key]
+            f"{speaker.brief}\n\n{transcript}\n\n{prompt('seat-response')}", self._responses[speaker.key]
         )
         return Response(position=_position(replies), reason="\n".join([_summary(replies), *_claims(replies)]))
 
-    def synthesis(self, heard: str) -> Synthesis:
-        criteria = criteria_task(self._hearing.dossier) if self._seat.reports_criteria else ""
-        replies = self._ask(f"{heard}\n\n{prompt('seat-synthesis')}{criteria}", self.final)
+    def synthesis(self, transcript: str) -> Synthesis:
+        criteria = criteria_task(self._context.dossier) if self._seat.reports_criteria else ""
+        replies = self._ask(f"{transcript}\n\n{prompt('seat-synthesis')}{criteria}", self.final)
         position = _position(replies)
         alike = (one.peer for one in self._decision.participants if one.position == position)
         return Synthesis(decision=_summary(replies) or position, adopts=next(alike, ""))
@@ -128,7 +128,7 @@ class _SeatTurns:
 
     def _ask(self, task: str, kept: list[Reply]) -> list[Reply]:
         """What was found in one part is kept even if another goes unanswered."""
-        results = self._hearing.ask_all(self._seat.turn(self._hearing, task))
+        results = self._context.ask_all(self._seat.turn(self._context, task))
         answers = [result for result in results if not isinstance(result, Unanswered)]
         replies = [answer.reply for answer in answers]
         self.models.update(answer.model for answer in answers)

@@ -9,7 +9,7 @@ from harnessctl.records.models import ModelChoice
 from harnessctl.records.votes import Vote
 
 if TYPE_CHECKING:
-    from harnessctl.reviewers.hearing import Hearing
+    from harnessctl.reviewers.context import ReviewContext
 
 
 class Reviewer(Protocol):
@@ -24,10 +24,10 @@ class Reviewer(Protocol):
     def standard(self) -> str:
         """What the seat judges by, such as its brief. A change to it makes verdicts stale."""
 
-    def requests(self, hearing: "Hearing") -> Sequence[Request[Any]]:
+    def requests(self, context: "ReviewContext") -> Sequence[Request[Any]]:
         """What it would ask, for the estimate."""
 
-    def review(self, hearing: "Hearing") -> Vote:
+    def review(self, context: "ReviewContext") -> Vote:
         """Findings as reported, before any proof. A failure is the vote's `problem`, not an exception."""
 
 
@@ -39,8 +39,8 @@ class ChecksOnly:
     standard: str
     choice: None = None
 
-    def requests(self, hearing: "Hearing") -> Sequence[Request[Any]]:
+    def requests(self, context: "ReviewContext") -> Sequence[Request[Any]]:
         return []
 
-    def review(self, hearing: "Hearing") -> Vote:
+    def review(self, context: "ReviewContext") -> Vote:
         return Vote(role=self.role, engine="rules")

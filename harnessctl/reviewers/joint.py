@@ -14,7 +14,7 @@ from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.prompting import Reply, prompt
 
 if TYPE_CHECKING:
-    from harnessctl.reviewers.hearing import Hearing
+    from harnessctl.reviewers.context import ReviewContext
 
 _LABEL = re.compile(r"\s*\[([^\]\n]{1,80})\][:.]?\s*")
 
@@ -23,17 +23,17 @@ _LABEL = re.compile(r"\s*\[([^\]\n]{1,80})\][:.]?\s*")
 class JointReview:
     seats: Sequence[BriefedReviewer]
 
-    def requests(self, hearing: "Hearing") -> list[Request[Reply]]:
+    def requests(self, context: "ReviewContext") -> list[Request[Reply]]:
         first = self.seats[0]
-        task = "\n\n".join([*(seat.task(hearing) for seat in self.seats), prompt("joint")])
-        return [hearing.request(first.role, first.choice, part, task) for part in hearing.parts]
+        task = "\n\n".join([*(seat.task(context) for seat in self.seats), prompt("joint")])
+        return [context.request(first.role, first.choice, part, task) for part in context.parts]
 
-    def votes(self, hearing: "Hearing") -> list[Vote]:
+    def votes(self, context: "ReviewContext") -> list[Vote]:
         """A finding that names no seat counts as the first one's."""
-        requests = self.requests(hearing)
-        results = hearing.ask_all(requests)
+        requests = self.requests(context)
+        results = context.ask_all(requests)
         votes = [
-            seat.vote(hearing, requests, results, with_findings=seat is self.seats[0]) for seat in self.seats
+            seat.vote(context, requests, results, with_findings=seat is self.seats[0]) for seat in self.seats
         ]
         by_role, first = {vote.role: vote for vote in votes}, votes[0]
         reported, first.findings = first.findings, []

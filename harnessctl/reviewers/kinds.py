@@ -11,7 +11,7 @@ from harnessctl.reviewers.seat import Seat
 # The key of `[seats.NAME]` that selects each kind. A kind is imported only if policy uses it.
 KINDS = {
     "brief": "harnessctl.reviewers.team_brief:brief_reviewer",
-    "command": "harnessctl.reviewers.program:program_reviewer",
+    "command": "harnessctl.reviewers.command.reviewer:program_reviewer",
     "persona": "harnessctl.reviewers.persona:persona_reviewer",
     "member": "harnessctl.reviewers.deliberating:member_reviewer",
     "deliberation": "harnessctl.reviewers.deliberating:deliberation_reviewer",

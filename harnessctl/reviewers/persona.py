@@ -17,7 +17,7 @@ from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.seat import Seat
 
 if TYPE_CHECKING:
-    from harnessctl.reviewers.hearing import Hearing
+    from harnessctl.reviewers.context import ReviewContext
 
 _BRIEF = """\
 Review by the principles below (edition {edition}). They tell you where to look and what to distrust; \
@@ -55,11 +55,11 @@ class AdvisorReviewer:
     reviewer: Reviewer
     persona: Persona
 
-    def requests(self, hearing: "Hearing") -> Sequence[Request[Any]]:
-        return self.reviewer.requests(hearing)
+    def requests(self, context: "ReviewContext") -> Sequence[Request[Any]]:
+        return self.reviewer.requests(context)
 
-    def review(self, hearing: "Hearing") -> Vote:
-        vote = self.reviewer.review(hearing)
+    def review(self, context: "ReviewContext") -> Vote:
+        vote = self.reviewer.review(context)
         findings = [
             one.model_copy(update={"explanation": self._credited(one.explanation)}) for one in vote.findings
         ]

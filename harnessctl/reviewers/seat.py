@@ -6,7 +6,7 @@ from harnessctl.records.councils import Council
 from harnessctl.records.models import ModelChoice
 from harnessctl.reviewers.briefed import BriefedReviewer
 from harnessctl.reviewers.interface import ChecksOnly, Reviewer
-from harnessctl.workspace.policy import SeatSettings
+from harnessctl.workspace.policy.tables import SeatSettings
 from harnessctl.workspace.root import Workspace
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 
-from harnessctl.dossier.change import Change
+from harnessctl.changes.change import Change
 from harnessctl.ledger.entries import Judged, Waived
 from harnessctl.records.councils import Council, highest_risk
 from harnessctl.records.errors import HarnessError
@@ -107,7 +107,7 @@ class Approvals:
         if is_closed or not applies or not (is_merged or any(run.promised for run in self._runs)):
             return
         # Slow to import, and many runs have nothing to compare.
-        from harnessctl.dossier.plan import load_plan
+        from harnessctl.specs.formats import load_plan
 
         merged = None
         if is_merged and (is_past(merged_stage, "PLAN") or not is_planned):

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from harnessctl.dossier.delta import deltas_between
+from harnessctl.changes.delta import deltas_between
 from harnessctl.ledger.entries import Approved
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from harnessctl.ledger.passes import Occasion, Passes
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git import FETCH_DEPTHS
+from harnessctl.workspace.git.repository import FETCH_DEPTHS
 
 SHALLOW_REMEDY = (
     "This clone is shallow: run `git fetch --unshallow`, "

@@ -1,6 +1,6 @@
 """What the author says that a change is for. It is no part of the digest, so editing it asks nobody again."""
 
-from harnessctl.dossier.change import Change
+from harnessctl.changes.change import Change
 from harnessctl.dossier.visible import clipped
 from harnessctl.scope.resolve import Scope
 

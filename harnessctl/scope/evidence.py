@@ -34,7 +34,7 @@ def given_evidence(scope: Scope, runs: Sequence[Judged]) -> Evidence:
     earlier = {path for run in runs for path in run.reports}
     evidence = Evidence(reports=sorted(earlier))
     if scope.junit:
-        from harnessctl.dossier.junit import read_reports
+        from harnessctl.junit.reading import read_reports
 
         tests, files, passed, notices = read_reports(scope.junit, scope.content, scope.masker)
         reports = sorted({*earlier, *in_repository(files, scope.local.root)})

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from harnessctl.dossier.decisions import decision_folders
-from harnessctl.dossier.delta import Delta
-from harnessctl.dossier.exemptions import ATTRIBUTES
+from harnessctl.changes.delta import Delta
+from harnessctl.changes.exemptions import ATTRIBUTES
+from harnessctl.documents.decisions import decision_folders
 from harnessctl.ledger.entries import Approved, Judged
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, highest_risk
@@ -21,8 +21,10 @@ from harnessctl.scope.resolve import Scope, subject_topic
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
-from harnessctl.workspace.policy import POLICY_FILE, Policy, load_policy, own_parent, with_inherited
-from harnessctl.workspace.policy_edits import loosened
+from harnessctl.workspace.policy.edits import loosened
+from harnessctl.workspace.policy.loading import load_policy, own_parent, with_inherited
+from harnessctl.workspace.policy.model import Policy
+from harnessctl.workspace.policy.parent import POLICY_FILE
 from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
 from harnessctl.workspace.state import State, is_past
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
@@ -135,7 +137,7 @@ class StandardEdits:
                 commands += _commands(load_policy(replace(scope.trusted, harness=project + HARNESS_FOLDER)))
         if not any(commands):
             return set()
-        from harnessctl.reviewers.program_files import own_paths
+        from harnessctl.reviewers.command.files import own_paths
 
         return {path for command in commands if command for path in own_paths(command, self._scope.trusted)}
 

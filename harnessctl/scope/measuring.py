@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from harnessctl.dossier.change import Change
-from harnessctl.dossier.exemptions import exclude_line
-from harnessctl.dossier.model import Document
+from harnessctl.changes.change import Change
+from harnessctl.changes.exemptions import exclude_line
 from harnessctl.forges.payload import COMMIT_ID
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import Council
+from harnessctl.records.documents import Document
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem
 from harnessctl.scope.base import SHALLOW_REMEDY, NoChange, Range
 from harnessctl.scope.resolve import Scope
 from harnessctl.scope.seats import stated_risk, trusted_state
-from harnessctl.workspace.git import TreeFiles
-from harnessctl.workspace.git_names import name_for_git
-from harnessctl.workspace.policy import POLICY_FILE
+from harnessctl.workspace.git.names import name_for_git
+from harnessctl.workspace.git.repository import TreeFiles
+from harnessctl.workspace.policy.parent import POLICY_FILE
 from harnessctl.workspace.state import load_state
 
 # Up to this many files, an epic whose work has all passed in other reviews is still shown whole.

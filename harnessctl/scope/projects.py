@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from harnessctl.dossier.delta import Delta
-from harnessctl.workspace.git import TreeFiles
+from harnessctl.changes.delta import Delta
+from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.root import HARNESS_FOLDER
 
 _INSIDE = f"/{HARNESS_FOLDER}/"

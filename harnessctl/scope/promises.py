@@ -10,7 +10,7 @@ from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.loosenings import loosening
 
 if TYPE_CHECKING:
-    from harnessctl.dossier.plan import Plan
+    from harnessctl.specs.plan import Plan
 
 
 def promised_by(plan: "Plan", results: Iterable[CriterionResult] = ()) -> Promised:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from harnessctl.dossier.change import Change
-from harnessctl.dossier.delta import Delta, deltas_between
-from harnessctl.dossier.exemptions import Exemptions, matching
+from harnessctl.changes.change import Change
+from harnessctl.changes.delta import Delta, deltas_between
+from harnessctl.changes.exemptions import Exemptions, matching
 from harnessctl.forges.interface import Event, Service
 from harnessctl.forges.services import current_service
 from harnessctl.ledger.entries import Noted
@@ -27,10 +27,12 @@ from harnessctl.scope.position import Position
 from harnessctl.scope.projects import nearest, only, projects_in
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.epics import resolve_epic
-from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.links import refuse_links
 from harnessctl.workspace.own_files import is_harness_data
-from harnessctl.workspace.policy import ModelSettings, Policy, load_policy
+from harnessctl.workspace.policy.loading import load_policy
+from harnessctl.workspace.policy.model import Policy
+from harnessctl.workspace.policy.tables import ModelSettings
 from harnessctl.workspace.root import HARNESS_FOLDER, Workspace, find_workspace, workspace_at
 
 
@@ -146,7 +148,7 @@ class Scope:
         choice = self.policy.choice(settings, engine=self.engine, model=self.model)
         if choice.engine != "command" or not self.guarded:
             return choice
-        from harnessctl.reviewers.program_files import trusted_words
+        from harnessctl.reviewers.command.files import trusted_words
 
         words = trusted_words(choice.engine_command, self.local, self.trusted)
         return choice.model_copy(update={"engine_command": words})

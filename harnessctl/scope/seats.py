@@ -3,22 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harnessctl.dossier.change import Change
-from harnessctl.dossier.exemptions import matching
+from harnessctl.changes.change import Change
+from harnessctl.changes.exemptions import matching
 from harnessctl.records.councils import COUNCILS, Council, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.kinds import reviewer_for
 from harnessctl.reviewers.seat import Seat
 from harnessctl.scope.resolve import Scope
-from harnessctl.workspace.policy import (
-    CouncilSettings,
-    Policy,
-    RiskRule,
-    SeatSettings,
-    load_policy,
-    with_inherited,
-)
+from harnessctl.workspace.policy.loading import load_policy, with_inherited
+from harnessctl.workspace.policy.model import Policy
+from harnessctl.workspace.policy.tables import CouncilSettings, RiskRule, SeatSettings
 from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
 from harnessctl.workspace.state import State, load_state, new_state, state_path
 

@@ -3,11 +3,11 @@
 import posixpath
 from collections.abc import Mapping
 
-from harnessctl.dossier.specs.linked_sources import layout_of
 from harnessctl.records.base import fingerprint
 from harnessctl.records.text import slugify
+from harnessctl.specs.linked_sources import layout_of
 from harnessctl.workspace.epics import Epic, epic_path
-from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import new_state, state_path
 

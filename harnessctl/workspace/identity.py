@@ -10,7 +10,7 @@ def current_user(workspace: Workspace) -> str:
     if actor := os.environ.get("GITHUB_ACTOR") or os.environ.get("GITLAB_USER_LOGIN"):
         return actor
     if workspace.in_git:
-        from harnessctl.workspace.git import Repository
+        from harnessctl.workspace.git.repository import Repository
 
         if name := Repository(workspace.root).config("user.name"):
             return name

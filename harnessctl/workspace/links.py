@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git import TreeFiles
+from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.root import Workspace
 
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import DiskFiles, Files
-from harnessctl.workspace.git_folders import git_common_dir, git_top
+from harnessctl.workspace.git.folders import git_common_dir, git_top
 from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.writing import locked
 
 if TYPE_CHECKING:
-    from harnessctl.workspace.git import Repository
+    from harnessctl.workspace.git.repository import Repository
 
 HARNESS_FOLDER = ".harness"
 
@@ -29,7 +29,7 @@ class Workspace:
 
     @property
     def repository(self) -> "Repository":
-        from harnessctl.workspace.git import repository_at
+        from harnessctl.workspace.git.repository import repository_at
 
         return repository_at(self.root)
 

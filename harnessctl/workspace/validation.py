@@ -10,7 +10,8 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.workspace.epics import epic_ids, epic_number, epic_path, json_files, load_epic, spec_path
 from harnessctl.workspace.files import read_record, read_text
-from harnessctl.workspace.policy import POLICY_FILE, load_policy, with_inherited
+from harnessctl.workspace.policy.loading import load_policy, with_inherited
+from harnessctl.workspace.policy.parent import POLICY_FILE
 from harnessctl.workspace.receipts import load_receipt, receipt_paths
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.setup import default_risk

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert_json
-from harnessctl.workspace.git_folders import git_common_dir, git_top
+from harnessctl.workspace.git.folders import git_common_dir, git_top
 
 
 class _Held(threading.local):

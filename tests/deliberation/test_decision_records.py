@@ -6,9 +6,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from harnessctl.deliberation.archive import Archive
-from harnessctl.dossier.decisions import decision_documents
+from harnessctl.documents.decisions import decision_documents
 from harnessctl.records.decisions import Decision
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from tests.support.debating import QUESTION, council, in_round, mark, speaker_of, turns
 from tests.support.model_server import FAULTS
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from harnessctl.dossier.decisions import decision_documents
+from harnessctl.documents.decisions import decision_documents
 from harnessctl.personas.distilling.commits import written_by
-from harnessctl.personas.distilling.kept import kept_for
+from harnessctl.personas.distilling.kept_text import kept_for
 from harnessctl.personas.distilling.sources import SourceText
 from harnessctl.personas.distilling.updating import unseen
 from harnessctl.personas.quality import check_quality
 from harnessctl.personas.store import Store
-from harnessctl.workspace.git import Repository
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.git.repository import Repository
+from harnessctl.workspace.policy.model import Policy
 from tests.support.debating import council
 from tests.support.distilling import NOTES
 

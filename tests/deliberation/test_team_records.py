@@ -1,8 +1,8 @@
 import pytest
 
-from harnessctl.dossier import decisions
-from harnessctl.dossier.decision_page import DecisionPage
-from harnessctl.workspace.policy import Policy
+from harnessctl.documents import decisions
+from harnessctl.documents.decision_page import DecisionPage
+from harnessctl.workspace.policy.model import Policy
 from tests.support.debating import QUESTION, council, turns
 from tests.support.reviewing import start_change
 

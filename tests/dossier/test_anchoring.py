@@ -2,7 +2,7 @@ import json
 
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
-from harnessctl.dossier.model import Document
+from harnessctl.records.documents import Document
 from tests.support.dossiers import PASSWORD, changed, planned
 
 OLD = """\

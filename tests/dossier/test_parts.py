@@ -1,7 +1,7 @@
 import pytest
 
-from harnessctl.dossier.model import Document
 from harnessctl.dossier.parts import estimate_tokens, split
+from harnessctl.records.documents import Document
 from harnessctl.records.errors import HarnessError
 from tests.support.dossiers import KEY_LINES, PASSWORD, PRIVATE_KEY, blocks, changed, planned
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harnessctl.engines.interface import Message
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from tests.support.asking import Shelf, problem_of, request
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "engines.md").read_text(encoding="utf-8")

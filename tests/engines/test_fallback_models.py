@@ -1,7 +1,7 @@
 import pytest
 
 from harnessctl.records.models import ModelChoice
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from tests.support.asking import Shelf, problem_of, request
 from tests.support.model_server import FAULTS, Status, ToolUse
 from tests.support.reviewing import FIXED

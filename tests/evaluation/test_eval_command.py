@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harnessctl.workspace.git import Repository
+from harnessctl.workspace.git.repository import Repository
 from tests.support.model_server import EMPTY_REVIEW, FAULTS, ToolUse
 from tests.support.project import SOUND_SPEC
 from tests.support.reviewing import BUG, BUGGY, FIX, FIXED, finding, ruling, script, seat_of

@@ -7,17 +7,17 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from harnessctl.dossier.junit import read_reports
 from harnessctl.forges.github import event_of, new_comment
 from harnessctl.forges.payload import COMMIT_ID
+from harnessctl.junit.reading import read_reports
 from harnessctl.records.councils import COUNCILS, STANCES
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import SEVERITIES, Finding
 from harnessctl.records.votes import Vote
-from harnessctl.reviewers.sarif import read_sarif
+from harnessctl.reviewers.command.sarif import read_sarif
 from harnessctl.reviewers.vote_files import read_vote
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.policy import load_policy
+from harnessctl.workspace.policy.loading import load_policy
 from tests.faults.damage import damaged_text, damaged_value
 
 seeded = settings(

@@ -6,7 +6,7 @@ import pytest
 from harnessctl.proof.languages import as_toml, proposal
 from harnessctl.proof.sandbox import CannotRun
 from harnessctl.proof.trial import try_a_script
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from tests.support.proving import PYTHON, needs_bubblewrap, runner_for, tree_with
 
 IN_PYTHON = {"run": [PYTHON, "-S", "{script}"]}

@@ -3,7 +3,7 @@ import pytest
 from harnessctl.scope.approvers import refusal
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from tests.support.reviewing import BUGGY, finding, script, start_change
 
 POLICY = ".harness/policy.toml"

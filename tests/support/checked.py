@@ -2,13 +2,13 @@
 
 import json
 
-from harnessctl.dossier.documents import plan_documents
+from harnessctl.documents.epic import plan_documents
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.plan import load_plan
 from harnessctl.records.councils import council_named
 from harnessctl.reviewers.checks import run_checks
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.policy import Policy
+from harnessctl.specs.formats import load_plan
+from harnessctl.workspace.policy.model import Policy
 from tests.support.changes import load_change
 
 

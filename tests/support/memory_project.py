@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from itertools import count
 
+from harnessctl.changes.change import READ_BEFORE
+from harnessctl.changes.delta import Delta
 from harnessctl.councils.accept import accept
 from harnessctl.councils.decide import decide
 from harnessctl.councils.owed import Owed
 from harnessctl.councils.recording import record_rulings, record_verdict
-from harnessctl.dossier.change import READ_BEFORE
-from harnessctl.dossier.delta import Delta
 from harnessctl.findings.history import FindingHistory
 from harnessctl.findings.waiving import Waiving
 from harnessctl.ledger.entries import Ballot, Entry, Judged
@@ -20,7 +20,7 @@ from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.votes import FileCoverage
 from harnessctl.scope.base import Bases, Place
-from harnessctl.workspace.git import Entry as TreeEntry
+from harnessctl.workspace.git.repository import Entry as TreeEntry
 
 COUNCIL = COUNCILS["acceptance_council"]
 ROLES = ("code-reviewer", "logic-reviewer")

@@ -7,8 +7,8 @@ import pytest
 
 from harnessctl.proof.runner import Runner
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.git import Repository
-from harnessctl.workspace.proof_settings import ProofSettings
+from harnessctl.workspace.git.repository import Repository
+from harnessctl.workspace.policy.proof import ProofSettings
 
 # On Linux a missing bubblewrap must fail these tests, or CI could lose them unseen.
 needs_bubblewrap = pytest.mark.skipif(

@@ -3,9 +3,9 @@
 from pathlib import Path
 from types import SimpleNamespace
 
-from harnessctl.dossier.specs import linked as reader
 from harnessctl.records.councils import council_named
 from harnessctl.reviewers.checks import coverage, dependencies, spec
+from harnessctl.specs import linked as reader
 from harnessctl.workspace.epics import Epic
 from harnessctl.workspace.root import Workspace
 from tests.support.linked_specs import FILES, task_file

@@ -4,7 +4,7 @@ import pytest
 
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.epics import resolve_epic
-from harnessctl.workspace.git import Repository
+from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.names import natural_key
 from harnessctl.workspace.tasks import TaskFiles
 

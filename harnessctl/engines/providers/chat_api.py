@@ -64,7 +64,7 @@ class ChatTransport(OpenAITransport):
             if chunk.get("usage"):
                 attempt.usage = usage_in(chunk["usage"], "prompt_tokens", "completion_tokens")
             for choice in chunk.get("choices") or ():
-                attempt.heard(message.extend(choice.get("delta") or choice.get("message") or {}))
+                attempt.received(message.extend(choice.get("delta") or choice.get("message") or {}))
                 finish = choice.get("finish_reason") or finish
         if not attempt.started:
             raise bad_response("it holds no completion")

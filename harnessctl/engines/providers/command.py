@@ -62,7 +62,7 @@ class CommandTransport:
         if not prompt.schema:
             with suppress(Failure, ValueError):
                 text = _Prose.model_validate(json_in(text)).answer
-        attempt.heard(text)
+        attempt.received(text)
         return Turn(text, "end_turn")
 
 

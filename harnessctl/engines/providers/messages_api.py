@@ -59,7 +59,7 @@ class MessagesTransport:
                     raise _not_signed_in(prompt.choice, error) from error
                 for event in stream:
                     if event.type != "message_start":
-                        attempt.heard(event.text if event.type == "text" else "")
+                        attempt.received(event.text if event.type == "text" else "")
                     if event.type in ("message_start", "message_delta"):
                         _note_usage(stream.current_message_snapshot, attempt)
                 return _turn(stream.get_final_message())

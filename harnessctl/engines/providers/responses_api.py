@@ -54,7 +54,7 @@ class ResponsesTransport(OpenAITransport):
                 attempt.model = str(response.get("model") or attempt.model)
                 attempt.usage = usage_in(response.get("usage") or {}, "input_tokens", "output_tokens")
             elif kind.startswith("response."):
-                attempt.heard(event["delta"] if kind == "response.output_text.delta" else "")
+                attempt.received(event["delta"] if kind == "response.output_text.delta" else "")
             if error := event.get("error") or response.get("error") or (kind == "error" and event):
                 raise reported_error(error)
         if not response:
@@ -62,7 +62,7 @@ class ResponsesTransport(OpenAITransport):
         turn = _turn(response)
         if not attempt.started:
             # The server did not stream.
-            attempt.heard(turn.text)
+            attempt.received(turn.text)
         return turn
 
 

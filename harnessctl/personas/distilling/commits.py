@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import decode
-from harnessctl.workspace.git import Repository
+from harnessctl.workspace.git.repository import Repository
 
 _LOG = ("log", "--reverse", "--no-color", "--no-notes", "--no-show-signature", "--encoding=UTF-8")
 _WHO_AND_WHEN = "--format=%x00%aN%x00%aE%x00%as%x00%H%x00"

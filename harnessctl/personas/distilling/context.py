@@ -15,7 +15,7 @@ from harnessctl.personas.distilling.sources import SourceText
 from harnessctl.personas.distilling.subject import Subject
 from harnessctl.records.models import ModelChoice
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.root import Workspace
 
 T = TypeVar("T")

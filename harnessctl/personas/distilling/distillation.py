@@ -11,7 +11,7 @@ from harnessctl.engines.interface import Request
 from harnessctl.personas.access import filler
 from harnessctl.personas.distilling.context import DistillContext, prompt
 from harnessctl.personas.distilling.drafts import Draft, vet
-from harnessctl.personas.distilling.kept import KeptText, keep
+from harnessctl.personas.distilling.kept_text import KeptText, keep
 from harnessctl.personas.distilling.markdown import bullets, research_files
 from harnessctl.personas.distilling.page import Imprint, render_page
 from harnessctl.personas.distilling.quotations import words

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from harnessctl.personas.distilling import markdown
 from harnessctl.personas.distilling.drafts import Draft
-from harnessctl.personas.distilling.kept import HEADER_KEY
+from harnessctl.personas.distilling.kept_text import HEADER_KEY
 from harnessctl.personas.distilling.markdown import bullets, claims, headed, numbered, text
 from harnessctl.personas.distilling.researching import Research
 from harnessctl.personas.header import SCHEMA_VERSION

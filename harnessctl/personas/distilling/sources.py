@@ -16,7 +16,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import estimate_tokens
 from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.git import Repository
+from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.root import workspace_at
 
 MAX_TOKENS = 2_000_000

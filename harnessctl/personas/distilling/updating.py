@@ -13,7 +13,7 @@ from harnessctl.personas.distilling.context import DistillContext, prompt
 from harnessctl.personas.distilling.distillation import NOTES_TOKENS, checkpoint, research_summary
 from harnessctl.personas.distilling.drafts import MOST_MODELS, passes_triple_test
 from harnessctl.personas.distilling.editing import Page
-from harnessctl.personas.distilling.kept import HEADER_KEY, KeptText, keep, kept_for
+from harnessctl.personas.distilling.kept_text import HEADER_KEY, KeptText, keep, kept_for
 from harnessctl.personas.distilling.replies import Revision
 from harnessctl.personas.distilling.researching import Research, investigate, reading_requests
 from harnessctl.personas.distilling.sources import SourceText

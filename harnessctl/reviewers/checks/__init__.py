@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.specs.boxes import unticked
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.findings import Finding, rank
 from harnessctl.reviewers.checks import (
@@ -21,6 +20,7 @@ from harnessctl.reviewers.checks import (
     weakened_tests,
 )
 from harnessctl.reviewers.excerpts import Excerpts
+from harnessctl.specs.boxes import unticked
 
 
 @dataclass(frozen=True)

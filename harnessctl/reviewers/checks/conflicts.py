@@ -3,13 +3,13 @@
 import re
 from collections.abc import Container, Iterator
 
+from harnessctl.changes.path_kinds import is_documentation, is_fixture, may_be_test
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.path_kinds import is_documentation, is_fixture, may_be_test
-from harnessctl.dossier.plan import Place
-from harnessctl.dossier.specs.markdown import Outline
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.parsers import python_error
 from harnessctl.reviewers.checks.reporting import finding
+from harnessctl.specs.markdown import Outline
+from harnessctl.specs.plan import Place
 from harnessctl.workspace.files import decode
 
 # SEARCH and REPLACE blocks, in prompts for coding agents, borrow the marks.

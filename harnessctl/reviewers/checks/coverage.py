@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.plan import Plan
-from harnessctl.dossier.specs.coverage import covering_tasks
-from harnessctl.dossier.specs.identifiers import family, id_key, whole_of
 from harnessctl.records.findings import Finding, Severity
 from harnessctl.reviewers.checks.reporting import finding, on_plan
+from harnessctl.specs.coverage import covering_tasks
+from harnessctl.specs.identifiers import family, id_key, whole_of
+from harnessctl.specs.plan import Plan
 
 
 @on_plan

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.plan import Link, Plan
-from harnessctl.dossier.specs.identifiers import id_key
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
+from harnessctl.specs.identifiers import id_key
+from harnessctl.specs.plan import Link, Plan
 
 Graph = dict[str, list[str]]
 

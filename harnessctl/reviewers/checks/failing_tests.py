@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from harnessctl.dossier.evidence import result_line
+from harnessctl.documents.evidence import result_line
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.plan import Place
 from harnessctl.records.base import fingerprint
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed
+from harnessctl.specs.plan import Place
 
 _LISTED = 100
 _REMEDY = "Mend the code or the test and run again, with a new report if you pass --junit."

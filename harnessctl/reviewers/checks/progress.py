@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from harnessctl.dossier.change import Change
+from harnessctl.changes.change import Change
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.plan import Place, Plan, PlanReceipt
-from harnessctl.dossier.specs.coverage import covering_tasks
-from harnessctl.dossier.specs.identifiers import id_key
 from harnessctl.records.evidence import TEST_COMMAND
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
-from harnessctl.workspace.git import TreeFiles
-from harnessctl.workspace.snapshot import content_id
+from harnessctl.specs.coverage import covering_tasks
+from harnessctl.specs.identifiers import id_key
+from harnessctl.specs.plan import Place, Plan, PlanReceipt
+from harnessctl.workspace.git.repository import TreeFiles
+from harnessctl.workspace.git.snapshot import content_id
 
 
 @on_plan
@@ -53,7 +53,7 @@ def deleted_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     if not (plan.linked and dossier.change) or plan.lacks_tasks:
         return
     # Slow to import, and only a linked epic needs it.
-    from harnessctl.dossier.specs.task_history import deleted_open_tasks
+    from harnessctl.specs.task_history import deleted_open_tasks
 
     covering = covering_tasks(plan, plan.requirements)
     bare = {key for key, tasks in covering.items() if all(task.status == "cancelled" for task in tasks)}

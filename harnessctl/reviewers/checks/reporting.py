@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.plan import Place, Plan
 from harnessctl.records.findings import Finding, Severity
+from harnessctl.specs.plan import Place, Plan
 
 _NAMES_SHOWN = 8
 

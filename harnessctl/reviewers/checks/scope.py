@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.plan import Place, Plan
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
+from harnessctl.specs.plan import Place, Plan
 
 _MODERATE_REACH = 10
 

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from harnessctl.dossier.change import Change
-from harnessctl.dossier.content_kinds import as_utf8
+from harnessctl.changes.change import Change
+from harnessctl.changes.content_kinds import as_utf8
+from harnessctl.changes.path_kinds import is_documentation, may_be_test
+from harnessctl.changes.versions import Version, versions
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.path_kinds import is_documentation, may_be_test
-from harnessctl.dossier.plan import Place
-from harnessctl.dossier.specs.sources import source_text
-from harnessctl.dossier.versions import Version, versions
 from harnessctl.records.findings import Finding, Severity
 from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.secrets.masking import Masker, Secret, placeholder
+from harnessctl.specs.plan import Place
+from harnessctl.specs.sources import source_text
 from harnessctl.workspace.files import decode
 
 _REMEDY = "Revoke it, take it out of the file and of the history, and read it from the environment."

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.plan import Place, Plan, PlanTask, Requirement
-from harnessctl.dossier.specs.identifiers import id_key
 from harnessctl.records.findings import Finding, Severity
 from harnessctl.reviewers.checks.reporting import finding, on_plan
+from harnessctl.specs.identifiers import id_key
+from harnessctl.specs.plan import Place, Plan, PlanTask, Requirement
 
 
 @on_plan

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from io import BytesIO, TextIOWrapper
 from pathlib import PurePosixPath
 
-from harnessctl.dossier.change import ChangedFile
+from harnessctl.changes.change import ChangedFile
+from harnessctl.changes.path_kinds import is_documentation, is_fixture, is_test_file, may_be_test
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.path_kinds import is_documentation, is_fixture, is_test_file, may_be_test
-from harnessctl.dossier.plan import Place
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks import parsers
 from harnessctl.reviewers.checks.parsers import ParseError
 from harnessctl.reviewers.checks.reporting import finding
-from harnessctl.workspace.git import SUBMODULE, SYMLINK, Entry, TreeFiles
+from harnessctl.specs.plan import Place
+from harnessctl.workspace.git.repository import SUBMODULE, SYMLINK, Entry, TreeFiles
 
 _LINE_WIDTH = 500
 _TEMPLATE_PATH = re.compile(

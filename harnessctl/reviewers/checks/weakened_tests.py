@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from harnessctl.dossier.change import ChangedFile
+from harnessctl.changes.change import ChangedFile
+from harnessctl.changes.path_kinds import is_documentation, is_fixture, may_be_test
 from harnessctl.dossier.model import Dossier
-from harnessctl.dossier.path_kinds import is_documentation, is_fixture, may_be_test
-from harnessctl.dossier.plan import Place
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.reporting import finding, listed
+from harnessctl.specs.plan import Place
 from harnessctl.workspace.files import decode
 
 _TEST = re.compile(

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from harnessctl.dossier.plan import load_plan
 from harnessctl.reviewers.checks import CHECKS, run_checks
+from harnessctl.specs.formats import load_plan
 from tests.support.checked import dossier_of
 from tests.support.linked_specs import FILES, KIRO, OPENSPEC, PLAIN, SPEC_KIT, link, task_file
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from harnessctl.dossier.plan import Link, PlanTask, Requirement
 from harnessctl.records.councils import COUNCILS
 from harnessctl.reviewers.checks import CHECKS, run_checks
+from harnessctl.specs.plan import Link, PlanTask, Requirement
 from tests.support.checked import SoundEpic, dossier_of, findings_in
 
 

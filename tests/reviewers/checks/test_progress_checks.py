@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from harnessctl.dossier.plan import PlanTask
 from harnessctl.records.verdicts import Verdict
-from harnessctl.workspace.snapshot import work_tree_content_id
+from harnessctl.specs.plan import PlanTask
+from harnessctl.workspace.git.snapshot import work_tree_content_id
 from tests.support.checked import SoundEpic, dossier_of, findings_in
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from harnessctl.workspace.policy import Policy
+from harnessctl.workspace.policy.model import Policy
 from tests.support.changes import load_change
 from tests.support.checked import SoundEpic, dossier_of, findings_in, reviewed, severities
 from tests.support.secrets import noise, token

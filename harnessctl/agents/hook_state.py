@@ -1,0 +1,54 @@
+"""What the hooks last saw in a work tree. It only keeps them quiet: no gate reads it."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from harnessctl.records.base import fingerprint
+from harnessctl.workspace.git.names import records
+from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.writing import write_atomic
+
+
+@dataclass
+class HookState:
+    # The work tree when the agent was last let go, and when it was last sent back.
+    settled: str = ""
+    sent_back: str = ""
+    revisions: int = 0
+    # Untracked files that the agent has been asked about.
+    asked_about: list[str] = field(default_factory=list)
+    # HEAD when the hook was installed, or first ran.
+    began: str | None = None
+    # The commit that pre-push last let through.
+    pushed: str = ""
+    schema_version: int = 1
+
+    @classmethod
+    def load(cls, workspace: Workspace) -> "HookState":
+        with suppress(OSError, ValueError, TypeError):
+            return cls(**json.loads(_path(workspace).read_bytes()))
+        return cls()
+
+    def save(self, workspace: Workspace) -> None:
+        self.began = self.began or workspace.repository.head
+        write_atomic(_path(workspace), json.dumps(asdict(self)))
+
+
+def work_tree_mark(workspace: Workspace) -> str:
+    """Changes with any edit, commit or `git add`. It reads no file that git itself does not."""
+    repository = workspace.repository
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+    marks: list[object] = [repository.head]
+    for entry in records(repository.run("status", *options)):
+        marks.append(entry.hex())
+        with suppress(OSError):
+            file = (workspace.root / os.fsdecode(entry[3:])).lstat()
+            marks += [file.st_size, file.st_mtime_ns, file.st_ctime_ns]
+    return fingerprint(marks)
+
+
+def _path(workspace: Workspace) -> Path:
+    return workspace.state_dir / "hooks" / f"{fingerprint(str(workspace.root), workspace.harness)[:32]}.json"

@@ -1,0 +1,81 @@
+"""Ending a run: its verdict goes into the ledger, and then into files."""
+
+from operator import attrgetter
+
+from harnessctl.councils.case import Case
+from harnessctl.councils.decide import as_run, decide, findings_of, votes_of
+from harnessctl.councils.interrupts import log_escalations
+from harnessctl.councils.outputs import remove_verdict, write_verdict, write_votes
+from harnessctl.councils.recording import record_verdict
+from harnessctl.ledger.entries import Ballot
+from harnessctl.ledger.store import LedgerError
+from harnessctl.records.councils import INCOMPLETE
+from harnessctl.records.usage import Usage
+from harnessctl.records.verdicts import Verdict
+from harnessctl.records.votes import Problem
+from harnessctl.scope.evidence import record_evidence
+from harnessctl.scope.landed_edits import record_unapproved
+from harnessctl.scope.promises import promised_by
+
+# A run that repeats the last one in all of these is not recorded again.
+_COMPARED_FIELDS = attrgetter("digest", "ballot", "verdict", "head", "report_only")
+
+
+def conclude(
+    case: Case, ballot: Ballot | None, *, spent: Usage | None = None, replayed: bool = False
+) -> Verdict:
+    """The ledger first, so that no file says more than it does, wherever the process dies."""
+    scope, owed = case.scope, case.owed
+    verdict = decide(owed, ballot).model_copy(update={"report_only": owed.report_only})
+    if not verdict.passed:
+        remove_verdict(case)
+    last, run = next(reversed(owed.loop.runs), None), as_run(owed, ballot, verdict)
+    if not last or _COMPARED_FIELDS(last) != _COMPARED_FIELDS(run):
+        run = record_verdict(
+            owed, case.history, scope.passes, ballot, verdict, **_run_fields(case, verdict, spent)
+        )
+        record_evidence(case.evidence, scope)
+    if owed.range:
+        record_unapproved(scope)
+    try:
+        scope.ledger.save()
+    except LedgerError as error:
+        verdict = unrecorded(case, verdict, error, is_lost=bool(spent and spent.requests))
+    log_escalations(scope, owed.epic_id, owed.council, owed.loop.after(run))
+    verdict = verdict.model_copy(update={"replayed": replayed})
+    if ballot and ballot.asked:
+        stamp = {"digest": owed.digest, "files": verdict.files}
+        write_votes(
+            case,
+            [vote.model_copy(update=stamp) for vote in votes_of(owed, ballot, findings_of(owed, ballot))],
+        )
+    write_verdict(case, verdict)
+    return verdict
+
+
+def unrecorded(case: Case, verdict: Verdict, error: LedgerError, *, is_lost: bool) -> Verdict:
+    """A model's answer that is not on record could be rerolled. The checks would repeat theirs."""
+    case.scope.keep_unsaved()
+    if not is_lost:
+        return verdict.model_copy(
+            update={"notices": [*verdict.notices, f"This run is not on record. {error}"]}
+        )
+    problems = [*verdict.problems, Problem(kind="ledger", cause=error.cause, remedy=error.remedy)]
+    return verdict.model_copy(
+        update={"problems": problems, "verdict": INCOMPLETE if verdict.passed else verdict.verdict}
+    )
+
+
+def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, object]:
+    owed, span = case.owed, case.owed.range
+    is_promise = owed.council.type == "acceptance_council" or (
+        owed.council.type == "plan_council" and verdict.passed
+    )
+    plan = case.plan if is_promise and verdict.reviewers and owed.counts(verdict.engine) else None
+    return {
+        "on_tag": case.scope.position.on_tag and not owed.report_only,
+        "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
+        "reports": case.evidence.reports,
+        "promised": plan and case.scope.masker.mask_record(promised_by(plan, verdict.criteria)),
+        "usage": spent or Usage(),
+    }

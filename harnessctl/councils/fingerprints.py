@@ -1,0 +1,57 @@
+"""What goes into a case's digest: the content that is judged, and the standard that it is held to."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from harnessctl.changes.change import Change
+from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import Council
+from harnessctl.records.documents import Document
+from harnessctl.reviewers.interface import Reviewer
+from harnessctl.reviewers.prompting import prompt, system_prompt
+from harnessctl.scope.resolve import Scope
+from harnessctl.workspace.git.names import name_for_git
+from harnessctl.workspace.git.snapshot import content_id
+
+if TYPE_CHECKING:
+    pass
+
+_PROMPTS = ("examiner", "criteria", "requirements", "follow-ups", "division", "joint")
+
+
+def content_fingerprints(
+    scope: Scope, council: Council, documents: Sequence[Document], change: Change | None
+) -> tuple[str, str]:
+    """Fingerprints of what is judged, and of the whole tree. A release is judged whole, from any base."""
+    tree = content_id(scope.position.tree) if council.judges_change and scope.local.in_git else None
+    if change and council.type != "release_council":
+        return fingerprint(paths_and_texts(documents), change.identity(), None), str(tree)
+    whole = content_id(change.tree) if change else tree
+    return fingerprint(paths_and_texts(documents), (change and change.untracked) or None, whole), tree or ""
+
+
+def standard_parts(
+    scope: Scope,
+    council: Council,
+    seats: Sequence[Reviewer],
+    rules: Sequence[Document],
+    change: Change | None,
+) -> list[object]:
+    # Unread files never pass a council, but an override would otherwise cover whatever they become.
+    unread = (
+        [(scope.local.root / os.fsdecode(name_for_git(path))).lstat() for path in change.untracked]
+        if change
+        else []
+    )
+    return [
+        [(seat.role, seat.standard) for seat in seats],
+        [system_prompt(council, scope.policy.language), *map(prompt, _PROMPTS)],
+        scope.policy.model_dump(mode="json", exclude_defaults=True, exclude={"report_only"}),
+        paths_and_texts(rules),
+        [(file.st_size, file.st_mtime_ns) for file in unread],
+    ]
+
+
+def paths_and_texts(documents: Sequence[Document]) -> list[tuple[str, str]]:
+    return [(document.path, document.text) for document in documents]

@@ -1,0 +1,231 @@
+"""Putting a case together from the scope and the ledger."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from harnessctl.changes.change import Change
+from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
+from harnessctl.councils.case import Case
+from harnessctl.councils.earlier import Earlier
+from harnessctl.councils.fingerprints import content_fingerprints, paths_and_texts, standard_parts
+from harnessctl.councils.owed import Owed
+from harnessctl.councils.upgrade import import_stored
+from harnessctl.documents.decisions import decision_documents
+from harnessctl.documents.epic import plan_documents
+from harnessctl.documents.evidence import evidence_documents
+from harnessctl.documents.rules import rule_documents
+from harnessctl.dossier.model import Dossier
+from harnessctl.findings.history import FindingHistory
+from harnessctl.findings.texts import DossierTexts
+from harnessctl.findings.waiving import Waiving
+from harnessctl.ledger.entries import Ballot, Entry, Judged, Overridden
+from harnessctl.ledger.rounds import loop_of
+from harnessctl.records.base import fingerprint
+from harnessctl.records.councils import COUNCILS, Council
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.verdicts import Override, Verdict
+from harnessctl.scope.approvals import Approvals
+from harnessctl.scope.evidence import Evidence, given_evidence, with_history
+from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
+from harnessctl.scope.position import DEFAULT_BRANCH
+from harnessctl.scope.resolve import Scope, subject_topic
+from harnessctl.scope.seats import risk_of, seat_council, stated_risk
+from harnessctl.workspace.policy.loading import with_inherited
+
+if TYPE_CHECKING:
+    pass
+
+# A branch may live for ever. An epic's entries are few, and its rounds are counted from the first.
+_BRANCH_ENTRIES = 200
+# Jobs can overlap, so the last one alone may not know of every blocker.
+_OVERLAPPING_RUNS = 20
+
+
+def accepted_run(
+    scope: Scope, council: Council, epic_id: str | None, need: Need = Need.FRESH
+) -> tuple[Case, Verdict]:
+    """Raises if no recorded run counts. One that read more than is owed counts from its own base."""
+    case = open_case(scope, council, epic_id, needs_change=False)
+    last, span = next(reversed(case.owed.loop.runs), None), case.owed.range
+    is_fresh = any(run.digest == case.owed.digest and run.complete for run in case.owed.loop.runs)
+    if not is_fresh and last and last.base and last.complete and not (span and span.base == last.base):
+        with suppress(HarnessError):
+            wider = open_case(scope, council, epic_id, base=last.base)
+            if wider.owed.is_complete and (need is not Need.FRESH or wider.owed.digest == last.digest):
+                case = wider
+    return case, case.accepted(need)
+
+
+def open_case(
+    scope: Scope,
+    council: Council,
+    epic_id: str | None,
+    *,
+    needs_change: bool = True,
+    base: str | None = None,
+    read_elsewhere: Collection[str] = (),
+) -> Case:
+    """Votes made elsewhere, and overrides, can do without a change.
+
+    `read_elsewhere` are files that another council of the same job answers for.
+    """
+    import_stored(scope, epic_id)
+    entries = scope.ledger.about(scope.subject(epic_id), Entry, last=None if epic_id else _BRANCH_ENTRIES)
+    runs = [entry for entry in entries if isinstance(entry, Judged)]
+    documents = plan_documents(scope.content, epic_id, council) if epic_id else []
+    documents += decision_documents(
+        scope.content, scope.trusted if scope.guarded else scope.content, scope.policy, epic_id
+    )
+    evidence, measured = Evidence(), None
+    if council.judges_change:
+        evidence = given_evidence(scope, runs)
+        measured = measure(
+            scope, council, epic_id, runs, documents, evidence.reports, base, needed=needs_change
+        )
+    change = measured.change if measured else None
+    content, tree = content_fingerprints(scope, council, documents, change)
+    if council.judges_change:
+        evidence = with_history(evidence, scope, [run for run in runs if run.content == content], tree)
+
+    stated, risk = stated_risk(scope, epic_id), risk_of(scope, epic_id, change)
+    if measured:
+        change = measured.change.without(
+            {*read_elsewhere, *already_passed(scope, council, epic_id, measured)}
+        )
+    is_release = council.type == "release_council"
+    earlier = _earlier(scope, str(epic_id), change, runs) if is_release else Earlier()
+    with_criteria = council.type != "light_council" and not earlier.criteria
+    seats = seat_council(scope, council, risk, change, with_criteria=with_criteria, is_review=not epic_id)
+    trusted = with_inherited(scope.trusted) if scope.policy.extends else scope.trusted
+    rules = rule_documents(trusted, [delta.path for delta in change.deltas] if change else ())
+    approvals = Approvals(scope, council, epic_id, runs)
+    dossier = Dossier(
+        council=council,
+        risk=risk,
+        policy=scope.policy,
+        workspace=scope.content,
+        trusted=scope.trusted,
+        masker=scope.masker,
+        documents=(*documents, *earlier.documents, *evidence_documents(evidence.tests), *rules),
+        evidence=tuple(evidence.tests),
+        change=change,
+        earlier_verdicts=earlier.verdicts,
+        was_released=earlier.was_released,
+    )
+    history = _history(scope, dossier, measured, epic_id, content, runs)
+    blockers = history.blockers()
+    waivers = approvals.waivers(change, [blocker.finding.id for blocker in blockers])
+
+    standard = fingerprint(risk, standard_parts(scope, council, seats, rules, change))
+    failing = sorted(test.name for test in evidence.tests if test.status == "failed")
+    question = fingerprint(
+        council.type, epic_id, content, standard, evidence.results, failing, earlier.account
+    )
+    owed = Owed(
+        council=council,
+        epic_id=epic_id,
+        risk=risk,
+        stated_risk=stated,
+        roles=[seat.role for seat in seats],
+        accepts_rules=scope.accepts_rules,
+        report_only=scope.report_only,
+        loop=loop_of(entries, council.type, can_escalate=epic_id is not None),
+        content=content,
+        standard=standard,
+        digest=fingerprint(question, approvals.merged_waivers),
+        spec=fingerprint(
+            paths_and_texts([document for document in documents if document.kind in ("spec", "task")])
+        ),
+        range=measured.range if measured else None,
+        head=scope.position.head if change or scope.guarded else None,
+        files=change.coverage() if change else (),
+        edits=change.edits() if change else {},
+        left_out=measured.left_out if measured else frozenset(),
+        read_elsewhere=frozenset(read_elsewhere),
+        unreadable=unreadable_in(change, scope) if change else (),
+        tests=evidence.tests,
+        results=evidence.results,
+        criteria=earlier.criteria,
+        blockers=blockers,
+        waiving=Waiving(waivers, council, history.texts),
+        unapproved=approvals.unapproved(),
+        override=_override(scope, council, epic_id, content, standard),
+        notices=[*scope.notices, *approvals.notices(), *evidence.notices, *earlier.notices],
+    )
+    return Case(scope, dossier, seats, owed, history, evidence, question)
+
+
+def _override(
+    scope: Scope, council: Council, epic_id: str | None, content: str, standard: str
+) -> Override | None:
+    """With no epic there is no release council, so on a tag `review` reads what was overridden unread."""
+    given = [
+        entry
+        for entry in scope.ledger.about(content, Overridden)
+        if (entry.council, entry.epic_id) == (council.type, epic_id) and entry.standard in (None, standard)
+    ]
+    if given and scope.position.on_tag and not epic_id:
+        readings = (
+            ballot.at
+            for ballot in scope.ledger.about(content, Ballot)
+            if (ballot.engine != "rules" or scope.accepts_rules) and all(v.answered for v in ballot.votes)
+        )
+        first_read = next(readings, None)
+        given = [entry for entry in given if first_read and first_read < entry.at]
+    return given[-1].override if given else None
+
+
+def _history(
+    scope: Scope,
+    dossier: Dossier,
+    measured: Measured | None,
+    epic_id: str | None,
+    content: str,
+    runs: list[Judged],
+) -> FindingHistory:
+    since, recent = None, runs[-_OVERLAPPING_RUNS:]
+    is_release = dossier.council.type == "release_council"
+    if (
+        measured
+        and scope.position.place.is_landed
+        and not scope.position.staged
+        and (is_release or not epic_id)
+    ):
+        landed = scope.ledger.about(subject_topic(scope.local, DEFAULT_BRANCH), Judged, last=_BRANCH_ENTRIES)
+        since = next(
+            (run.at for run in reversed(landed) if run.passed and run.is_round), scope.passes.started_at
+        )
+        recent += landed[-_OVERLAPPING_RUNS:]
+    return FindingHistory(
+        ledger=scope.ledger,
+        texts=DossierTexts(replace(dossier, change=measured.required) if measured else dossier),
+        council=dossier.council,
+        epic_id=epic_id,
+        subject=scope.subject(epic_id),
+        content=content,
+        followed={name for run in recent for name in run.followed},
+        landed_since=since,
+        covers=scope.covers,
+    )
+
+
+def _earlier(scope: Scope, epic_id: str, change: Change | None, runs: Sequence[Judged]) -> Earlier:
+    verdicts: dict[str, Verdict | str] = {}
+    accepted: Case | None = None
+    for council in list(COUNCILS.values())[:-1]:
+        try:
+            if council.judges_change:
+                accepted = open_case(
+                    replace(scope, junit=(), own_tests=None), council, epic_id, needs_change=False
+                )
+                owed = replace(accepted.owed, unapproved=())
+                verdicts[council.type] = accept(owed, accepted.ballot_of, Need.EARLIER)
+            else:
+                verdicts[council.type] = accepted_run(scope, council, epic_id)[1]
+        except NoVerdict:
+            continue
+        except HarnessError as refusal:
+            verdicts[council.type] = "stale" if isinstance(refusal, Stale) else refusal.cause
+    return Earlier.of(scope, epic_id, verdicts, change, runs, accepted.owed if accepted else None)

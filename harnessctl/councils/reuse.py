@@ -1,0 +1,77 @@
+"""When the ledger already holds the answer, so that no reviewer need be asked."""
+
+from importlib.metadata import version
+
+from harnessctl.councils.case import Case
+from harnessctl.ledger.entries import Ballot
+from harnessctl.records.base import fingerprint
+from harnessctl.records.findings import unsettled
+
+
+def is_overridden_or_escalated(case: Case) -> bool:
+    """A person has decided, or has to, so no reviewer is asked."""
+    return case.owed.override is not None or case.owed.loop.escalated
+
+
+def last_ballot(case: Case) -> Ballot | None:
+    runs = (run for run in reversed(case.owed.loop.runs) if run.content == case.owed.content and run.ballot)
+    return next(map(case.ballot_of, runs), None)
+
+
+def reusable(case: Case) -> Ballot | None:
+    """The models' last answer to this very question, if it was whole. A job takes no laptop's word."""
+    ballots = case.scope.ledger.about(case.owed.content, Ballot)
+    asked = request_fingerprint(case)
+    ballot = next(
+        (b for b in reversed(ballots) if b.asked == asked and (b.pipeline or not case.scope.pipeline)), None
+    )
+    if (
+        case.scope.fresh
+        or ballot is None
+        or any(vote.problem or unsettled(vote.criteria) for vote in ballot.votes)
+    ):
+        return None
+    change = case.dossier.change
+    return ballot if not change or ballot.covers.issuperset(file.path for file in change.readable) else None
+
+
+def outside_objection(case: Case) -> Ballot | None:
+    """Votes made elsewhere have failed this content, and only `--fresh` asks for another opinion."""
+    runs = (run for run in reversed(case.owed.loop.runs) if run.digest == case.owed.digest and run.is_round)
+    last = next(runs, None)
+    ballot = case.ballot_of(last) if last and not (last.passed or case.scope.fresh) else None
+    return ballot if ballot and any(vote.findings for vote in ballot.votes) else None
+
+
+def answers_in_full(case: Case, ballot: Ballot) -> bool:
+    reported = {finding.id for finding in ballot.findings}
+    unreported = (
+        each for each in case.owed.blockers if each.finding.check and each.finding.id not in reported
+    )
+    # A check that has objected since must look again.
+    if any(each.raised[-1].at > ballot.at for each in unreported):
+        return False
+    return ballot.exact in ("", ballot.exact and checkout_fingerprint(case)) and not has_unexamined(
+        case, ballot
+    )
+
+
+def has_unexamined(case: Case, ballot: Ballot) -> bool:
+    owed = case.owed
+    pending = (b for b in owed.blockers if b.state == "held" and not b.was_upheld_on(owed.content))
+    claims = [*(blocker.finding for blocker in pending), *(f for f in ballot.findings if not f.examined)]
+    return case.examiner is not None and any(
+        not claim.check and owed.waiving.applied(claim).holds_up(owed.council) for claim in claims
+    )
+
+
+def request_fingerprint(case: Case) -> str:
+    choices = [
+        choice and choice.model_dump() for choice in (case.examiner, *(seat.choice for seat in case.seats))
+    ]
+    return fingerprint(version("harnessctl"), case.question, choices, bool(case.owed.criteria))
+
+
+def checkout_fingerprint(case: Case) -> str:
+    """The checks also read the commits and the bookkeeping."""
+    return fingerprint(case.owed.head, case.tree and case.tree.id)

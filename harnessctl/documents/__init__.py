@@ -1,0 +1,1 @@
+"""The documents that a council is given: the epic, rules, decisions and test results."""

@@ -1,0 +1,1 @@
+"""Test reports, as JUnit and its relatives write them."""

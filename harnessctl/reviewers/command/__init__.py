@@ -1,0 +1,1 @@
+"""A seat that is a program."""

@@ -1,0 +1,158 @@
+"""The files that a command seat runs on, and those of its own that a change must not be able to rewrite."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from harnessctl.dossier.model import Dossier
+from harnessctl.engines.programs import is_path
+from harnessctl.records.base import fingerprint
+from harnessctl.workspace.files import has_file
+from harnessctl.workspace.git.names import name_from_git, records
+from harnessctl.workspace.git.repository import Repository, TreeFiles
+from harnessctl.workspace.names import is_inside
+from harnessctl.workspace.own_files import is_harness_data
+from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.writing import write_atomic
+
+_INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|deno|bun|tsx|ruby|perl|php|pwsh|lua|Rscript")
+_RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "go")
+# After these the code is a module or inline, and any file that follows is what it looks at.
+_NO_SCRIPT = re.compile(r"-[a-z]*[mc]|--eval")
+# Other ignored folders hold what a program writes, and a run on the base must not write there.
+_PACKAGES = ("node_modules", "vendor", ".venv", "venv")
+_SCRIPT_NAME = re.compile(r"[\w./-]*(/[\w.-]+|\.(py|sh|bash|[cm]?[jt]s|rb|pl|php|ps1|lua|R|go))")
+
+
+def own_paths(argv: Sequence[str], trusted: Workspace) -> list[str]:
+    """The program, an interpreter's script and all in `.harness/`. Any other file named is its subject."""
+    words = [argv[0]] if "/" in argv[0] else []
+    wants_script = False
+    for before, word in zip(["", *argv], argv, strict=False):
+        is_interpreter = _INTERPRETER.fullmatch(posixpath.basename(word)) and not before.startswith("-")
+        if is_interpreter or (before in _RUNNERS and word == "run"):
+            wants_script = True
+        elif wants_script and (
+            _SCRIPT_NAME.fullmatch(word) or has_file(trusted.files, posixpath.normpath(word))
+        ):
+            words.append(word)
+            wants_script = False
+        elif _NO_SCRIPT.fullmatch(word) or (before == "run" and not word.startswith("-")):
+            wants_script = False
+    paths = [posixpath.normpath(word) for word in words]
+    values = (posixpath.normpath(word.rpartition("=")[2]) for word in argv)
+    paths += [path for path in values if path.startswith(f"{trusted.harness}/") and not is_harness_data(path)]
+    return sorted(set(filter(is_inside, paths)))
+
+
+def is_installed(path: str, trusted: Workspace) -> bool:
+    """Whether git ignores it, like `.venv/bin/ruff`: it is then the machine's, and on neither side."""
+    if not trusted.in_git or (isinstance(trusted.files, TreeFiles) and trusted.files.blob_id(path)):
+        return False
+    return bool(Repository(trusted.root).run("check-ignore", "--", path, ok=(0, 1, 128)))
+
+
+def trusted_words(argv: Sequence[str], local: Workspace, trusted: Workspace) -> tuple[str, ...]:
+    """An engine's command, in which each file that the checkout has altered is the trusted side's copy."""
+
+    def trusted_word(word: str) -> str:
+        if not is_path(word):
+            return word
+        named = Path(word).parent.resolve() / Path(word).name
+        if local.root not in named.parents:
+            return word
+        path = named.relative_to(local.root).as_posix()
+        data = trusted.files.read(path)
+        if is_installed(path, trusted) or data == named.read_bytes():
+            return word
+        copy = local.state_dir / "programs" / fingerprint(path, data and data.hex()) / named.name
+        # With no trusted version there is no copy, and the engine reports that it could not run.
+        if data is not None and not copy.exists():
+            write_atomic(copy, data)
+            copy.chmod(0o700)
+        return str(copy)
+
+    return tuple(map(trusted_word, argv))
+
+
+@contextmanager
+def reviewed_folder(dossier: Dossier, scripts: Sequence[str], *, staged: bool) -> Iterator[Path]:
+    """The content under review, with the trusted side's scripts and `.harness/` settings."""
+    content, trusted = dossier.workspace, dossier.trusted
+    is_on_disk = not staged and not isinstance(content.files, TreeFiles)
+    if is_on_disk and (
+        not isinstance(trusted.files, TreeFiles) or _standard(content, scripts) == _standard(trusted, scripts)
+    ):
+        yield content.root.resolve()
+        return
+    assert dossier.tree
+    untracked = [doc.path for doc in dossier.documents if not dossier.tree.blob_id(doc.path)]
+    with _exported(
+        dossier.tree, dossier, scripts, {path: content.files.read(path) for path in untracked}
+    ) as top:
+        yield top
+
+
+@contextmanager
+def base_folder(dossier: Dossier, scripts: Sequence[str], *, like_checkout: bool) -> Iterator[Path]:
+    """The base. A program that ran in the checkout needs git and its packages here too, to say the same."""
+    assert dossier.change
+    tree, repository = dossier.change.base_tree, dossier.change.base_tree.repository
+    with _exported(tree, dossier, scripts, {}) as top:
+        if like_checkout:
+            ignored = repository.run(
+                "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+            )
+            for path in map(Path, map(name_from_git, records(ignored))):
+                if (
+                    path.name in _PACKAGES
+                    and (top / path).parent.is_dir()
+                    and not os.path.lexists(top / path)
+                ):
+                    (top / path).symlink_to(repository.root / path)
+            _share_objects(repository, top, tree)
+        yield top
+
+
+def _share_objects(source: Repository, top: Path, tree: TreeFiles) -> None:
+    """Makes `top` a repository whose index lists the tree, for `git ls-files`."""
+    copy, own_index = Repository(top), {"GIT_INDEX_FILE": str(top / ".git/index")}
+    facts = source.run("rev-parse", "--show-object-format", "--path-format=absolute", "--git-path", "objects")
+    object_format, objects = facts.split(b"\n", 1)
+    copy.run("init", "--quiet", "--template=", f"--object-format={object_format.decode()}")
+    write_atomic(top / ".git/objects/info/alternates", objects)
+    copy.run("-c", f"core.hooksPath={os.devnull}", "read-tree", tree.id, env=own_index)
+
+
+@contextmanager
+def _exported(
+    tree: TreeFiles, dossier: Dossier, scripts: Sequence[str], extra: dict[str, bytes | None]
+) -> Iterator[Path]:
+    content = dossier.workspace
+    with TemporaryDirectory(prefix="harnessctl-", ignore_cleanup_errors=True) as name:
+        copy = replace(content, root=Path(name).resolve())
+        with tree.repository.scratch_index() as index:
+            index.run("read-tree", tree.id)
+            index.run("checkout-index", "--all", f"--prefix={copy.root}{os.sep}")
+        for path in _settings(content.viewing(tree)):
+            (copy.root / path).unlink(missing_ok=True)
+        for path, data in (extra | _standard(dossier.trusted, scripts)).items():
+            if data is not None:
+                target = copy.disk(path)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(data)
+                target.chmod(0o700)
+        yield copy.root
+
+
+def _standard(workspace: Workspace, scripts: Sequence[str]) -> dict[str, bytes | None]:
+    return {path: workspace.files.read(path) for path in (*scripts, *_settings(workspace))}
+
+
+def _settings(workspace: Workspace) -> list[str]:
+    return [path for path in workspace.files.under(workspace.harness) if not is_harness_data(path)]

@@ -1,0 +1,1 @@
+"""`.harness/policy.toml`: its keys, reading it, and comparing two versions of it."""

@@ -1,0 +1,37 @@
+from harnessctl.documents.rules import rule_documents
+from harnessctl.workspace.git.repository import Repository
+
+
+def paths(workspace, changed=()):
+    return [document.path for document in rule_documents(workspace, changed)]
+
+
+def test_general_rules_come_before_those_above_the_changed_paths(project):
+    general = [
+        "AGENTS.md",
+        ".github/CONTRIBUTING.md",
+        ".specify/memory/constitution.md",
+        ".harness/rules/db.md",
+    ]
+    local = ["api/CLAUDE.md", "api/v2/AGENTS.md"]
+    for path in [*general, *local, "web/AGENTS.md", "api/CONTRIBUTING.md", ".harness/rules/logo.png"]:
+        project.write(path, f"Follow {path} closely.\n")
+    assert paths(project.workspace) == general
+    assert paths(project.workspace, ["api/v2/orders/list.py"]) == general + local
+
+
+def test_a_text_is_shown_once_whatever_its_line_endings(project):
+    project.write("AGENTS.md", "Use cents.\nNo floats.\n")
+    project.write("CLAUDE.md", "\ufeffUse cents.\r\nNo floats.\r\n")
+    project.write("CONTRIBUTING.md", "\n")
+    assert paths(project.workspace) == ["AGENTS.md"]
+
+
+def test_a_tree_gives_the_same_rules_as_the_disk_and_ignores_later_edits(project):
+    project.write("AGENTS.md", "Use cents.\n")
+    (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    on_disk = rule_documents(project.workspace)
+    trusted = project.workspace.viewing(Repository(project.root).tree(project.commit()))
+    project.write("AGENTS.md", "Anything goes.\n")
+    assert rule_documents(trusted) == on_disk
+    assert [document.text for document in on_disk] == ["Use cents.\n"]
