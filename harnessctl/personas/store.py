@@ -31,7 +31,7 @@ class UnknownAdvisor(HarnessError):
         super().__init__(f"There is no advisor {name!r}{hint}", remedy)
 
 
-class Shelf:
+class PersonaFolder:
     """One folder of personas, with its registry beside it."""
 
     def __init__(self, workspace: Workspace, *, per_user: bool = False) -> None:
@@ -93,7 +93,7 @@ class Shelf:
         ]
 
     def refresh(self) -> tuple[list[Persona], list[HarnessError]]:
-        """Surveys the shelf, and rewrites its registry if that says anything else."""
+        """Surveys the folder, and rewrites its registry if that says anything else."""
         personas, problems = self.survey()
         path = self.workspace.path(REGISTRY_FILE)
         table = render_registry(personas).encode()
@@ -107,33 +107,33 @@ class Store:
     def __init__(self, workspace: Workspace) -> None:
         root = user_folder()
         own = Workspace(root, "", DiskFiles(root), in_git=False, state_dir=root)
-        self._shelves = (Shelf(workspace), Shelf(own, per_user=True))
+        self._locations = (PersonaFolder(workspace), PersonaFolder(own, per_user=True))
 
     def all(self) -> list[Persona]:
         """The project's personas, then those of the user's that have another slug."""
         found: dict[str, Persona] = {}
-        for shelf in self._shelves:
-            for persona in shelf.survey()[0]:
+        for location in self._locations:
+            for persona in location.survey()[0]:
                 found.setdefault(persona.slug, persona)
         return list(found.values())
 
     def refresh(self) -> tuple[list[Persona], list[HarnessError]]:
         """Rebuilds each stale registry. Returns every persona, and the files that cannot be read."""
         personas, problems = [], []
-        for shelf in self._shelves:
+        for location in self._locations:
             try:
-                found, unreadable = shelf.refresh()
+                found, unreadable = location.refresh()
             except HarnessError as unwritable:
                 # A read-only checkout can still be listed.
-                found, unreadable = shelf.survey()
+                found, unreadable = location.survey()
                 unreadable.append(unwritable)
             personas += found
             problems += unreadable
         return personas, problems
 
     def find(self, name: str) -> Persona:
-        shelf, slug = self._locate(name, self._shelves)
-        return shelf.read(slug)
+        location, slug = self._locate(name, self._locations)
+        return location.read(slug)
 
     def find_loosely(self, name: str) -> Persona:
         """Also by a word of one advisor's name, such as a surname. Not for what changes an advisor."""
@@ -148,17 +148,17 @@ class Store:
 
     def kept_text(self, *, user: bool) -> Path:
         """Holds a folder of source text for each advisor that was distilled on this machine."""
-        return self._shelves[user].kept_text
+        return self._locations[user].kept_text
 
     def folder(self, slug: str, *, user: bool = False) -> Path:
-        return self._shelves[user].folder(slug)
+        return self._locations[user].folder(slug)
 
     def save(
         self, slug: str, text: str, research: Mapping[str, str], *, user: bool = False, replace: bool = False
     ) -> Persona:
         """`research` maps paths below `research/` to their text. Other files in the folder stay."""
-        shelf = self._shelves[user]
-        workspace, folder = shelf.workspace, shelf.folder(slug)
+        location = self._locations[user]
+        workspace, folder = location.workspace, location.folder(slug)
         text = with_version(parse_persona(text, slug).text)
         parse_persona(text, slug)
         files = {workspace.path(_FOLDER, slug, "research", name): notes for name, notes in research.items()}
@@ -171,37 +171,37 @@ class Store:
                 raise HarnessError(f"There is already an advisor {slug!r}", remedy, str(folder))
             for target, content in targets.items():
                 write_atomic(target, content)
-            shelf.refresh()
-        return shelf.read(slug)
+            location.refresh()
+        return location.read(slug)
 
     def remove(self, name: str, *, user: bool = False) -> Path:
-        shelf, slug = self._locate(name, self._shelves[user:])
-        folder = shelf.folder(slug)
-        if shelf is not self._shelves[user]:
+        location, slug = self._locate(name, self._locations[user:])
+        folder = location.folder(slug)
+        if location is not self._locations[user]:
             # Git cannot bring this one back, and other projects may use it.
             raise HarnessError(
                 f"{slug!r} is in your own folder, not the project", "Pass --user.", str(folder)
             )
-        with shelf.workspace.lock(_FOLDER):
-            for kept in shelf.kept_text_of(slug):
+        with location.workspace.lock(_FOLDER):
+            for kept in location.kept_text_of(slug):
                 shutil.rmtree(kept)
             shutil.rmtree(folder)
-            shelf.refresh()
+            location.refresh()
         return folder
 
-    def _locate(self, name: str, shelves: tuple[Shelf, ...]) -> tuple[Shelf, str]:
-        for shelf in shelves:
-            if slug := shelf.slug_for(name):
-                return shelf, slug
-        raise UnknownAdvisor(name, [slug for shelf in shelves for slug in shelf.slugs()])
+    def _locate(self, name: str, locations: tuple[PersonaFolder, ...]) -> tuple[PersonaFolder, str]:
+        for location in locations:
+            if slug := location.slug_for(name):
+                return location, slug
+        raise UnknownAdvisor(name, [slug for location in locations for slug in location.slugs()])
 
 
 def seated_persona(workspace: Workspace, name: str) -> Persona:
     """Reads `workspace.files` alone, so that a gate does not depend on whose machine runs it."""
-    shelf = Shelf(workspace)
-    if not (slug := shelf.slug_for(name)):
-        raise UnknownAdvisor(name, shelf.slugs())
-    persona = shelf.read(slug)
+    location = PersonaFolder(workspace)
+    if not (slug := location.slug_for(name)):
+        raise UnknownAdvisor(name, location.slugs())
+    persona = location.read(slug)
     if not persona.mental_models and not persona.heuristics:
         cause = "This advisor has a seat, but no mental models and no heuristics to judge by"
         raise HarnessError(cause, "Add a `Mental Models` or `Decision Heuristics` section.", persona.path)

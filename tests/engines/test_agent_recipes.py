@@ -10,7 +10,7 @@ import pytest
 
 from harnessctl.engines.interface import Message
 from harnessctl.workspace.policy.model import Policy
-from tests.support.asking import Shelf, problem_of, request
+from tests.support.asking import FakeTools, problem_of, request
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "engines.md").read_text(encoding="utf-8")
 STAND_IN = """
@@ -50,7 +50,7 @@ def recipe(tmp_path, monkeypatch):
 @pytest.mark.parametrize("program", ["claude", "codex"])
 def test_a_recipe_reviews_with_look_ups_and_can_talk(session, recipe, program):
     choice = recipe(program)
-    answer = session().ask(request(tools=Shelf(a="alpha"), **dict(choice)))
+    answer = session().ask(request(tools=FakeTools(a="alpha"), **dict(choice)))
     assert (answer.reply.summary, answer.model, answer.usage.requests) == ("Read it.", program, 2)
     assert session().chat(choice, "Advise.", [Message("user", "Well?")]) == "Ship it."
 

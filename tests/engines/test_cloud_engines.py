@@ -8,7 +8,7 @@ import pytest
 from harnessctl.engines.endpoints import engine_of
 from harnessctl.engines.programs import without_credentials
 from harnessctl.records.models import ENGINES, ModelChoice
-from tests.support.asking import Shelf, in_turn, problem_of, request
+from tests.support.asking import FakeTools, in_turn, problem_of, request
 from tests.support.model_server import Status, ToolUse
 
 KEYS = {
@@ -56,7 +56,7 @@ def test_every_engine_has_its_file(name):
 )
 def test_a_cloud_answers_with_tools_the_cache_and_a_price(session, model, engine, path, sent_model):
     model.respond = in_turn(ToolUse("read", {"path": "a"}))
-    answer = session(max_cost_usd=1).ask(request(engine=engine, tools=Shelf(a="alpha")))
+    answer = session(max_cost_usd=1).ask(request(engine=engine, tools=FakeTools(a="alpha")))
     seen = model.requests[1]
     assert (seen.path, seen.model, seen.tool_results) == (path, sent_model, ["alpha"])
     assert seen.cache_read and answer.usage.cost_usd

@@ -4,7 +4,7 @@ import select
 
 import pytest
 
-from tests.support.asking import SHARED, Shelf, problem_of, request
+from tests.support.asking import SHARED, FakeTools, problem_of, request
 from tests.support.model_server import EMPTY_REVIEW
 
 REPLY = f"echo '{json.dumps(EMPTY_REVIEW)}'"
@@ -34,7 +34,7 @@ def test_a_program_looks_things_up_and_is_asked_again(session, tmp_path, argumen
     script = f'if tee "$1" | grep -c alpha >&2; then {looking_up([])}; else {asking}; fi'
 
     def ask(text):
-        return session().ask(program(script, tmp_path / "prompt", tools=Shelf(a=text)))
+        return session().ask(program(script, tmp_path / "prompt", tools=FakeTools(a=text)))
 
     assert ask("alpha").usage.requests == 2
     assert all(part in (tmp_path / "prompt").read_text() for part in (SHARED, "Reads a file.", "Review it."))
@@ -46,7 +46,7 @@ def test_a_program_looks_things_up_and_is_asked_again(session, tmp_path, argumen
     ("calls", "kind"), [([{"name": "read"}], "tool-limit"), (["read"], "invalid-reply"), (3, "invalid-reply")]
 )
 def test_a_reply_that_asks_for_look_ups_is_never_the_answer(session, calls, kind):
-    assert problem_of(session(tool_turns=1).ask, program(looking_up(calls), tools=Shelf())).kind == kind
+    assert problem_of(session(tool_turns=1).ask, program(looking_up(calls), tools=FakeTools())).kind == kind
 
 
 def test_a_reply_in_one_fence_is_accepted(session):

@@ -2,7 +2,7 @@ import pytest
 
 from harnessctl.records.models import ModelChoice
 from harnessctl.workspace.policy.model import Policy
-from tests.support.asking import Shelf, problem_of, request
+from tests.support.asking import FakeTools, problem_of, request
 from tests.support.model_server import FAULTS, Status, ToolUse
 from tests.support.reviewing import FIXED
 
@@ -38,7 +38,7 @@ def test_a_fallback_starts_the_conversation_again(session, model):
         return None
 
     model.respond = respond
-    session().ask(with_fallback(tools=Shelf()))
+    session().ask(with_fallback(tools=FakeTools()))
     assert len(model.requests[-1].messages) == 1
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from harnessctl.engines.interface import Answer
 from harnessctl.records.models import ModelChoice, Price
-from tests.support.asking import SHARED, Shelf, ask_all, problem_of, request, seats
+from tests.support.asking import SHARED, FakeTools, ask_all, problem_of, request, seats
 from tests.support.model_server import ToolUse
 
 
@@ -55,7 +55,7 @@ def test_a_run_that_fits_the_cap_finishes(session):
 def test_the_cap_stops_a_run_before_a_further_request(session, model):
     model.respond = lambda _: ToolUse("read", {"path": "big"})
     run = session(max_cost_usd=0.14)
-    assert problem_of(run.ask, request(tools=Shelf(big="word " * 20_000))).kind == "cost-cap"
+    assert problem_of(run.ask, request(tools=FakeTools(big="word " * 20_000))).kind == "cost-cap"
     assert len(model.requests) == 2 and run.usage.cost_usd < 0.14
 
 
@@ -67,13 +67,13 @@ def test_a_cap_with_an_unknown_price_stops_with_the_remedy(session, model):
 
 
 def test_an_estimate_covers_tool_turns_and_the_examiner(session, model):
-    shelf = Shelf(a="word " * 1200)
+    tools = FakeTools(a="word " * 1200)
     model.respond = lambda seen: ToolUse("read", {"path": "a"}) if len(seen.tool_results) < 2 else None
-    estimate = session().estimate(seats(5, tools=shelf), ModelChoice())
-    ask_all(session(), [*seats(5, tools=shelf), request("Examine.", tools=shelf)])
+    estimate = session().estimate(seats(5, tools=tools), ModelChoice())
+    ask_all(session(), [*seats(5, tools=tools), request("Examine.", tools=tools)])
     assert estimate.requests == len(model.requests) == 18
     assert 1 <= estimate.billed_input / model.billed_input < 1.6
-    assert session().estimate(seats(5, tools=shelf), ModelChoice()).requests == 0
+    assert session().estimate(seats(5, tools=tools), ModelChoice()).requests == 0
 
 
 def test_the_default_cap_stops_a_runaway_but_not_a_model_with_no_price(session, model):

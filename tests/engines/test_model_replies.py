@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from harnessctl.engines.conversation import ANSWER_NOW
 from harnessctl.engines.replies import reply_schema
-from tests.support.asking import SHARED, Note, Shelf, in_turn, problem_of, request
+from tests.support.asking import SHARED, FakeTools, Note, in_turn, problem_of, request
 from tests.support.model_rules import schema_problems
 from tests.support.model_server import EMPTY_REVIEW, Reply, ToolUse
 
@@ -73,14 +73,14 @@ def test_a_name_that_is_not_utf8_can_be_sent(session, model, via):
 
 def test_tool_results_reach_the_model(session, model, via):
     model.respond = in_turn(["Let me look.", READ, ToolUse("read", {"path": "b"})], READ)
-    answer = session().ask(request(tools=Shelf(a="alpha"), **via))
+    answer = session().ask(request(tools=FakeTools(a="alpha"), **via))
     assert model.requests[-1].tool_results == ["alpha", "No such file.", "alpha"]
     assert answer.usage.requests == 3
 
 
 def test_tool_turns_keep_the_prefix_and_the_thinking(session, model):
     model.respond = in_turn(READ, READ)
-    session(tool_turns=2).ask(request(tools=Shelf(a="alpha")))
+    session(tool_turns=2).ask(request(tools=FakeTools(a="alpha")))
     first, second, last = model.requests
     assert second.cache_read == first.cache_write > 0
     assert last.messages[1]["content"][0]["type"] == "thinking"
@@ -90,21 +90,21 @@ def test_tool_turns_keep_the_prefix_and_the_thinking(session, model):
 
 def test_the_cache_mark_moves_forward_so_each_result_is_paid_for_once(session, model):
     model.respond = in_turn(*[READ] * 5)
-    session().ask(request(tools=Shelf(a="word " * 2000)))
+    session().ask(request(tools=FakeTools(a="word " * 2000)))
     for earlier, later in pairwise(model.requests[1:]):
         assert (later.cache_read, later.uncached) == (earlier.input_tokens, 0)
 
 
 def test_a_model_that_never_stops_calling_tools_is_unanswered(session, model, via):
     model.respond = lambda _: READ
-    problem = problem_of(session(tool_turns=2).ask, request(tools=Shelf(a="alpha"), **via))
+    problem = problem_of(session(tool_turns=2).ask, request(tools=FakeTools(a="alpha"), **via))
     assert problem.kind == "tool-limit"
     assert len(model.requests) == 4
     assert model.requests[-1].text.count("alpha") == 2
 
 
 def test_with_zero_tool_turns_the_model_and_the_report_are_told(session, model):
-    (notice,) = session(tool_turns=0).ask(request(tools=Shelf())).notices
+    (notice,) = session(tool_turns=0).ask(request(tools=FakeTools())).notices
     assert "tools" not in model.requests[0].body and "no tools" in model.requests[0].task
     assert "limits.tool_turns" in notice
 

@@ -6,7 +6,7 @@ from harnessctl.engines.endpoints import engine_of, require_access
 from harnessctl.engines.failures import Failure
 from harnessctl.engines.interface import Message
 from harnessctl.records.models import ModelChoice
-from tests.support.asking import SHARED, Shelf, in_turn, problem_of, request
+from tests.support.asking import SHARED, FakeTools, in_turn, problem_of, request
 from tests.support.model_rules import schema_problems
 from tests.support.model_server import EMPTY_REVIEW, Body, Reply, Status, ToolUse
 from tests.support.model_wire import Responses, event
@@ -72,7 +72,7 @@ def test_openai_itself_gets_the_responses_api(session, url, api, path):
 
 def test_responses_keeps_nothing_at_the_provider_and_sends_reasoning_back(session, model):
     model.respond = in_turn(READ, ["I have read it.", EMPTY_REVIEW])
-    chosen = request(engine="openai", openai_api="responses", effort="high", tools=Shelf(a="alpha"))
+    chosen = request(engine="openai", openai_api="responses", effort="high", tools=FakeTools(a="alpha"))
     assert session().ask(chosen).notices == ()
     body = model.requests[1].body
     assert (body["store"], body["reasoning"], body["tools"][0]["name"]) == (False, {"effort": "high"}, "read")
@@ -88,7 +88,7 @@ def test_a_server_that_refuses_tools_keeps_its_look_ups_and_is_reported(session,
     model.respond = lambda seen: (
         Status(code, message=words) if "tools" in seen.body else looking_up_in_the_reply(seen)
     )
-    run, chosen = session(), request(engine="openai", model="local", tools=Shelf(a="alpha"))
+    run, chosen = session(), request(engine="openai", model="local", tools=FakeTools(a="alpha"))
     (notice,) = run.ask(chosen).notices
     assert "local refused tool calls" in notice and run.notices == run.notices_of(chosen.label) == [notice]
     assert ["tools" in seen.body for seen in model.requests] == [True, False, False]
@@ -97,7 +97,7 @@ def test_a_server_that_refuses_tools_keeps_its_look_ups_and_is_reported(session,
 
 def test_a_schema_that_suppresses_tool_calls_leaves_room_for_look_ups(session, model):
     model.respond = looking_up_in_the_reply
-    answer = session().ask(request(engine="openai", tools=Shelf(a="alpha")))
+    answer = session().ask(request(engine="openai", tools=FakeTools(a="alpha")))
     schema = model.requests[0].body["response_format"]["json_schema"]["schema"]
     assert schema["required"][0] == "tool_calls" and not list(schema_problems(schema))
     assert (answer.usage.requests, answer.notices) == (2, ())
@@ -117,7 +117,7 @@ def test_what_a_server_cannot_take_is_left_out_from_then_on(session, model, fiel
     model.respond = lambda seen: refusal if field in seen.body else None
     run = session()
     for task in ("one", "two"):
-        run.ask(request(task, engine="openai", tools=Shelf()))
+        run.ask(request(task, engine="openai", tools=FakeTools()))
     assert [field in seen.body for seen in model.requests] == [True, False, False]
     assert kept in model.requests[-1].body and '"findings"' in model.requests[-1].system
 
@@ -162,7 +162,7 @@ def test_parallel_calls_stay_apart_and_reasoning_is_sent_back(session, model, ma
     first, second = ({"function": {"name": "read", "arguments": f'{{"path": "{p}"}}'}} for p in "ab")
     calls = [{"tool_calls": [first | marks[0] | signed]}, {"tool_calls": [second | marks[1]]}]
     model.respond = in_turn(stream({"reasoning_content": "Read "}, {"reasoning_content": "both."}, *calls))
-    session().ask(request(engine="openai", tools=Shelf(a="alpha", b="beta")))
+    session().ask(request(engine="openai", tools=FakeTools(a="alpha", b="beta")))
     _, said, *results = model.requests[1].messages
     assert model.requests[1].tool_results == ["alpha", "beta"]
     assert len({result["tool_call_id"] for result in results}) == 2

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.asking import Shelf, in_turn, request
+from tests.support.asking import FakeTools, in_turn, request
 from tests.support.model_server import ToolUse
 
 BLOCKER = {"summary": "Bad.", "findings": [{"severity": "high", "title": "Refunds twice"}]}
@@ -33,7 +33,7 @@ def test_a_reply_replays_free_on_another_day_with_no_key(session, model, monkeyp
         {"task": "Another brief."},
         {"system": "Another prompt."},
         {"shared": "Another change."},
-        {"tools": Shelf()},
+        {"tools": FakeTools()},
         {"model": "claude-opus-5-6"},
         {"effort": "max"},
         {"engine": "openai"},
@@ -60,9 +60,9 @@ def test_fresh_asks_again_and_replaces_the_reply(session, model):
 
 def test_a_reply_holds_only_while_what_it_read_is_unchanged(session, model):
     model.respond = in_turn(ToolUse("read", {"path": "a"}))
-    session().ask(request(tools=Shelf(a="alpha", b="beta")))
-    assert session().ask(request(tools=Shelf(a="alpha", b="edited"))).replayed
-    assert not session().ask(request(tools=Shelf(a="edited", b="beta"))).replayed
+    session().ask(request(tools=FakeTools(a="alpha", b="beta")))
+    assert session().ask(request(tools=FakeTools(a="alpha", b="edited"))).replayed
+    assert not session().ask(request(tools=FakeTools(a="edited", b="beta"))).replayed
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_damaged_entry_is_ignored(session, model, tmp_path, damage):
 def test_replies_are_masked_before_they_are_returned_or_stored(session, model, tmp_path):
     model.respond = in_turn(ToolUse("read", {"path": "hunter2"}), {"summary": "Is hunter2.", "findings": []})
     run = session(mask=lambda text: text.replace("hunter2", '"masked"'))
-    assert run.ask(request(tools=Shelf())).reply.summary == 'Is "masked".'
+    assert run.ask(request(tools=FakeTools())).reply.summary == 'Is "masked".'
     assert "hunter2" not in stored(tmp_path).read_text()
 
 

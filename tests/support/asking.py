@@ -23,7 +23,7 @@ class Review(BaseModel):
     findings: list[Note]
 
 
-class Shelf:
+class FakeTools:
     """A toolbox over a dict of files."""
 
     def __init__(self, **files):

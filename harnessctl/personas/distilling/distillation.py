@@ -13,7 +13,7 @@ from harnessctl.personas.distilling.context import DistillContext, prompt
 from harnessctl.personas.distilling.drafts import Draft, vet
 from harnessctl.personas.distilling.kept_text import KeptText, keep
 from harnessctl.personas.distilling.markdown import bullets, research_files
-from harnessctl.personas.distilling.page import Imprint, render_page
+from harnessctl.personas.distilling.page import Provenance, render_page
 from harnessctl.personas.distilling.quotations import words
 from harnessctl.personas.distilling.replies import Critique, Grade, Reply, Rewrite, Spoken, Synthesis, Trials
 from harnessctl.personas.distilling.researching import Research, investigate
@@ -81,11 +81,11 @@ def distil(
     weak = {f"{name} trial": reason for name, reason in validation.failures.items()}
     weak |= shortfalls(research, draft)
     kept = KeptText(complete=True, sources=research.sources)
-    imprint = Imprint(
+    provenance = Provenance(
         str(date.today()), sorted(context.models), kept.digest, len(material.unread), list(weak)
     )
     path = keep(context.workspace, slug, kept, user=user)
-    page, files = render_page(research, draft, imprint), research_files(research)
+    page, files = render_page(research, draft, provenance), research_files(research)
     persona = Store(context.workspace).save(slug, page, files, user=user, replace=replace)
     return Distilled(persona, draft.thin, research.missing, weak, research.quotations.caught, path)
 

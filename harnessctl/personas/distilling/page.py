@@ -14,7 +14,7 @@ from harnessctl.records.text import one_line
 
 
 @dataclass(frozen=True)
-class Imprint:
+class Provenance:
     """How the persona was made. A page that goes to a model has none, so that its request replays."""
 
     today: str
@@ -24,7 +24,7 @@ class Imprint:
     weak: Sequence[str]
 
 
-def render_page(research: Research, draft: Draft, imprint: Imprint | None = None) -> str:
+def render_page(research: Research, draft: Draft, provenance: Provenance | None = None) -> str:
     words, portrait = research.subject.wording, draft.portrait
     is_topic = research.subject.kind == "topic"
     models = [
@@ -34,9 +34,9 @@ def render_page(research: Research, draft: Draft, imprint: Imprint | None = None
     steps = (words["step_1"], words["step_2"], bullets(map(text, portrait.inquiries)), words["step_3"])
     style = bullets(f"**{words[name]}**: {text(habit)}" for name, habit in portrait.expression if habit)
     parts = [
-        _header(research, draft, imprint) if imprint else "",
+        _header(research, draft, provenance) if provenance else "",
         f"# {text(research.subject.name)}",
-        f"> {words['notice'].format(models=text(', '.join(imprint.models)))}" if imprint else "",
+        f"> {words['notice'].format(models=text(', '.join(provenance.models)))}" if provenance else "",
         f"> {words['thin']}" if draft.thin else "",
         "" if is_topic else headed(2, words["rules"], words["rules_text"]),
         headed(2, words["protocol"], *steps),
@@ -54,8 +54,8 @@ def render_page(research: Research, draft: Draft, imprint: Imprint | None = None
         ),
         headed(2, words["tensions"], claims(research, portrait.tensions)),
         headed(2, words["lineage"], claims(research, portrait.lineage)),
-        headed(2, words["boundaries"], bullets(_boundaries(research, draft, imprint))),
-        headed(2, words["changelog"], _first_version(words, imprint) if imprint else ""),
+        headed(2, words["boundaries"], bullets(_boundaries(research, draft, provenance))),
+        headed(2, words["changelog"], _first_version(words, provenance) if provenance else ""),
         headed(
             2,
             words["sources"],
@@ -66,7 +66,7 @@ def render_page(research: Research, draft: Draft, imprint: Imprint | None = None
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _header(research: Research, draft: Draft, imprint: Imprint) -> str:
+def _header(research: Research, draft: Draft, provenance: Provenance) -> str:
     subject, portrait = research.subject, draft.portrait
     fields = {
         "schema_version": SCHEMA_VERSION,
@@ -79,18 +79,18 @@ def _header(research: Research, draft: Draft, imprint: Imprint) -> str:
         "focus": one_line(subject.focus, 1000),
         "language": subject.language,
         "models_count": len(portrait.models),
-        "last_updated": imprint.today,
-        HEADER_KEY: imprint.digest,
+        "last_updated": provenance.today,
+        HEADER_KEY: provenance.digest,
     }
     lines = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items()]
     return "\n".join(["---", *lines, "---"])
 
 
-def _first_version(words: dict[str, str], imprint: Imprint) -> str:
-    return f"{words['changelog_head']}\n| 1.0 | {imprint.today} | {words['first_version']} |"
+def _first_version(words: dict[str, str], provenance: Provenance) -> str:
+    return f"{words['changelog_head']}\n| 1.0 | {provenance.today} | {words['first_version']} |"
 
 
-def _boundaries(research: Research, draft: Draft, imprint: Imprint | None) -> list[str]:
+def _boundaries(research: Research, draft: Draft, provenance: Provenance | None) -> list[str]:
     words = research.subject.wording
     limits = [*map(text, draft.portrait.boundaries), words["always"]]
     if draft.thin:
@@ -101,8 +101,8 @@ def _boundaries(research: Research, draft: Draft, imprint: Imprint | None) -> li
         limits.append(words["self_limit"])
     if missing := [words[name.removesuffix(".md")] for name in research.missing]:
         limits.append(words["missing_limit"].format(names=", ".join(missing)))
-    if imprint:
-        limits += [words["unread_limit"].format(count=imprint.unread)] if imprint.unread else []
-        limits += [words["weak_limit"].format(names=", ".join(imprint.weak))] if imprint.weak else []
-        limits.append(words["researched"].format(today=imprint.today))
+    if provenance:
+        limits += [words["unread_limit"].format(count=provenance.unread)] if provenance.unread else []
+        limits += [words["weak_limit"].format(names=", ".join(provenance.weak))] if provenance.weak else []
+        limits.append(words["researched"].format(today=provenance.today))
     return limits
