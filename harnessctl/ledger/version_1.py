@@ -52,6 +52,8 @@ def entries_of(history: History, subject: str, council: CouncilType, epic_id: st
         if override:
             yield Overridden(topic=past.content, at=at, council=council, epic_id=epic_id, override=override)
         said = past.model_dump(include={"content", "verdict", "passed", "findings"})
+        # It kept no risk, and a guess would make the present one look lowered.
+        said["risk"] = "low"
         yield Judged(topic=subject, at=at, council=council, is_round=True, override=override, **said)
     yield from (_retried(retry, subject, council, len(history.rounds)) for retry in retries)
 

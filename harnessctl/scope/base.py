@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Protocol
 
 from harnessctl.ledger.passes import Occasion, Passes
@@ -102,7 +103,7 @@ class Bases:
         )
 
     def last_pass(self, *occasions: Occasion) -> str | None:
-        """The nearest earlier commit whose content has passed. Its own is left out, so that it replays."""
+        """The nearest earlier content that has passed. Its own is left out, so that it replays."""
         commits, head = self._commits, str(self._place.head)
         if self._passes.start is None:
             return None
@@ -110,7 +111,7 @@ class Bases:
             if self._place.may_fetch and commits.is_shallow:
                 commits.fetch(head, depth=depth)
             ancestry = commits.ancestry(head, depth)
-            earlier = [each for each in ancestry if each != (head, self._place.tree)]
+            earlier = list(dropwhile(lambda each: each[1] == self._place.tree, ancestry))
             if passed := self._passes.last_passed(earlier, occasions):
                 return passed
             if len(ancestry) < depth and not (self._place.may_fetch and commits.is_shallow):

@@ -3,7 +3,7 @@
 import os
 from itertools import count
 
-from hypothesis import HealthCheck, event, settings
+from hypothesis import HealthCheck, Phase, event, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
@@ -120,6 +120,8 @@ class Histories(RuleBasedStateMachine):
         project, branch = self.project, self.named(branch)
         base, on_tag = project.commits.parents[project.tips[branch]], on_tag and branch == MAIN
         case = project.open(branch, base if is_narrow else None, on_tag)
+        if branch != MAIN and not project.open(branch).owed.edits:
+            return  # A branch with no change is refused.
         verdict = project.conclude(case, self.ballot(case, source), on_tag)
         if source not in ("rules", "outage"):
             self.read.update(case.shown.values())
@@ -180,6 +182,8 @@ TestHistories.settings = settings(
     max_examples=int(os.environ.get("HISTORIES", 300)),
     stateful_step_count=25,
     derandomize="HISTORIES" not in os.environ,
+    # Shrinking a failure takes minutes, so it is done only when HISTORIES is set.
+    phases=[Phase.generate, *[Phase.shrink] * ("HISTORIES" in os.environ)],
     database=None,
     deadline=None,
     suppress_health_check=list(HealthCheck),

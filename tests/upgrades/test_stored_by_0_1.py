@@ -59,7 +59,7 @@ def test_an_epic_keeps_its_blocker_and_its_round(project):
     restore(project, "blocked_plan")
     revise_spec(project, EPIC, "Another remark.")
     verdict = project.run("council", "plan", EPIC, "--json").json
-    assert (titles(verdict), verdict["round"]) == (["No currency is named"], 2)
+    assert (titles(verdict), verdict["round"], verdict["unapproved"]) == (["No currency is named"], 2, [])
 
 
 def test_an_escalation_still_needs_a_person(project, model):

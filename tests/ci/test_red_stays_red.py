@@ -1,0 +1,75 @@
+"""Nothing but a fix or a person turns a red default branch green."""
+
+import pytest
+
+from tests.support.project import Project
+from tests.support.reviewing import BUG, BUGGY, FIXED, finding, script
+
+MAIN, POLICY = "refs/heads/main", ".harness/policy.toml"
+
+
+@pytest.fixture
+def land(pipeline, model):
+    """Pushes straight to `main`, where the seats find the bug whenever they are shown it."""
+    model.respond = lambda seen: script(logic_reviewer=[finding()] * (f"+{BUG}" in seen.text))(seen)
+    project = pipeline.project
+
+    def push(files):
+        before = project.git("rev-parse", "main")
+        for path, text in files.items():
+            project.write(path, text)
+        project.commit()
+        return pipeline.pushed(MAIN, before).code
+
+    assert push({POLICY: "", "about.py": "NAME = 'Shop'\n"}) == 0
+    return push
+
+
+def test_an_unapproved_exclusion_hides_nothing_even_once_it_is_reverted(land):
+    assert land({POLICY: 'exclude = ["shop.py"]\n'}) == 5
+    assert [land({"shop.py": BUGGY}), land({POLICY: ""})] == [1, 1]
+
+
+def test_an_unapproved_policy_is_no_standard_until_a_person_approves_it(land, pipeline):
+    assert land({POLICY: 'exclude = ["shop.py"]\n'}) == 5
+    pipeline.project.git("tag", "v1")
+    assert pipeline.pushed("refs/tags/v1").code == 5
+    laptop = Project(pipeline.folder / "laptop")
+    pipeline.project.git("clone", "--quiet", "--config=user.name=maintainer", ".", str(laptop.root))
+    pipeline.open()
+    run = pipeline.push(shop=BUGGY)
+    assert (run.code, "without approval" in run.summary) == (1, True)
+
+    assert laptop.run("approve", "--reason", "It is generated.").code == 0
+    assert laptop.run("ledger", "push").code == 0
+    assert pipeline.pushed("refs/tags/v1").code == 0
+    assert pipeline.push(about="NAME = 'Store'\n").document["verdicts"][0]["notices"] == []
+
+
+def test_a_tag_does_not_move_the_default_branchs_base(land, pipeline):
+    project = pipeline.project
+    passed = project.git("rev-parse", "main")
+    project.write("shop.py", FIXED)
+    tagged = project.commit()
+    project.git("tag", "v1")
+    assert pipeline.pushed("refs/tags/v1").code == 0
+    project.write("about.py", "NAME = 'Store'\n")
+    project.commit()
+    assert pipeline.pushed(MAIN, tagged).document["verdicts"][0]["base"] == passed
+
+
+def test_a_first_run_on_a_stacked_branch_does_not_excuse_its_parent(pipeline, model):
+    project = pipeline.project
+    before = project.git("rev-parse", "main")
+    project.write("shop.py", BUGGY)
+    pipeline.open()
+    assert pipeline.push(about="NAME = 'Shop'\n").code == 0
+    pipeline.squash()
+    model.respond = script(logic_reviewer=[finding()])
+    assert pipeline.pushed(MAIN, before).code == 1
+
+
+def test_a_force_push_is_judged_although_its_base_has_gone(land, pipeline):
+    pipeline.project.write("shop.py", FIXED)
+    pipeline.project.commit()
+    assert pipeline.pushed(MAIN, "1" * 40).code == 0

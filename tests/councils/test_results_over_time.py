@@ -1,0 +1,96 @@
+"""What a later run may and may not make of an earlier one."""
+
+import json
+
+import pytest
+
+from tests.support.reviewing import BUG, BUGGY, FIXED, finding, finish_tasks, script, start_change
+
+FAILS, SKIPS = '<failure message="250 is not 350"/>', "<skipped/>"
+
+
+@pytest.fixture
+def with_result(project, model, tmp_path):
+    start_change(project, FIXED)
+
+    def review(result):
+        report = tmp_path / "junit.xml"
+        report.write_text(
+            f'<testsuite><testcase name="other"/><testcase name="total">{result}</testcase></testsuite>'
+        )
+        return project.run("review", "--junit", report).code
+
+    return review
+
+
+@pytest.fixture
+def accepted(project, model):
+    epic = project.sound_epic("high")
+    project.commit()
+    assert project.run("council", "plan", epic).code == 0
+    start_change(project, FIXED)
+    finish_tasks(project, epic)
+    assert project.run("council", "acceptance", epic).code == 0
+    return epic
+
+
+def test_a_test_that_passes_again_clears_its_failure(with_result):
+    assert list(map(with_result, ("", FAILS, ""))) == [0, 1, 0]
+
+
+def test_skipping_a_test_does_not_clear_its_failure(with_result, project):
+    assert with_result(FAILS) == 1
+    project.write("README.md", "# The shop\n")
+    assert list(map(with_result, (SKIPS, ""))) == [1, 0]
+
+
+def test_a_replay_does_not_overturn_a_later_vote_from_elsewhere(project, accepted):
+    vote = {"verdict": "FAIL", "findings": [{"severity": "critical", "title": "It overflows"}]}
+    project.write(
+        f".harness/features/{accepted}/councils/votes-acceptance_council/outside.json", json.dumps(vote)
+    )
+    codes = [
+        project.run(command, "acceptance", accepted).code for command in ("aggregate", "council", "gate")
+    ]
+    assert codes == [1, 1, 1]
+
+
+def test_a_task_added_after_acceptance_holds_the_next_move(project, accepted):
+    project.edit_json(f".harness/features/{accepted}/state.json", current_stage="E2E")
+    assert project.run("task", "create", accepted, "Handle refunds").code == 0
+    assert project.run("state", "transition", accepted, "DONE").code == 4
+
+
+def test_lowering_the_risk_after_the_plan_has_passed_needs_a_person(project, accepted):
+    assert project.run("state", "set-risk", accepted, "low").code == 0
+    assert project.run("council", "acceptance", accepted).code == 5
+
+
+def test_a_blocker_survives_a_comment_on_its_line(project, model):
+    start_change(project)
+    model.respond = script(logic_reviewer=[finding()])
+    assert project.run("review").code == 1
+    model.respond = script()
+    project.git("switch", "--quiet", "--create", "again")
+    project.write("shop.py", BUGGY.replace(BUG, f"{BUG}  # noqa"))
+    assert project.run("review").code == 1
+
+
+def test_a_blocker_on_an_untouched_caller_follows_the_edit_that_broke_it(project, model):
+    call, rest = "print(total(prices_of_the_order))", "".join(f"RATE_{n} = {n}\n" for n in range(12))
+    project.write("till.py", f"{call}\n")
+    project.write("shop.py", f"def total(prices):\n    return sum(prices)\n{rest}")
+    project.commit()
+    taxed = f"def total(prices, tax):\n    return sum(prices) + tax\n{rest}"
+    start_change(project, taxed)
+    model.respond = script(logic_reviewer=[finding(quote=call, path="till.py")])
+    assert project.run("review").code == 1
+
+    model.respond = script()
+    project.git("switch", "--quiet", "--create", "again")
+    project.write("shop.py", f"{taxed}# Rates are in per cent.\n")
+    assert project.run("review").code == 1
+    project.git("switch", "--quiet", "--discard-changes", "--create", "unrelated", "main")
+    project.write("about.py", "NAME = 'Shop'\n")
+    project.commit()
+    assert project.run("review").code == 0
