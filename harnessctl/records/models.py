@@ -45,9 +45,9 @@ class ModelChoice(Setting):
 class Price(Setting):
     """US dollars per million tokens."""
 
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-    cache_read: float | None = Field(None, ge=0)
+    input: float = Field(ge=0, description="For what is sent.")
+    output: float = Field(ge=0, description="For the reply.")
+    cache_read: float | None = Field(None, ge=0, description="Default: a tenth of `input`.")
 
 
 class Limits(Setting):
@@ -57,5 +57,5 @@ class Limits(Setting):
     deadline_seconds: float = Field(900, gt=0, description="For all of one run's model calls.")
     concurrency: int = Field(10, ge=1, le=64, description="Requests in flight at once.")
     part_tokens: int = Field(100_000, ge=500, description="A larger change is split into parts.")
-    max_output_tokens: int = Field(32_000, ge=64)
-    tool_turns: int = Field(8, ge=0, le=50, description="Per request; 0 turns tools off.")
+    max_output_tokens: int = Field(32_000, ge=64, description="For one response, thinking included.")
+    tool_turns: int = Field(8, ge=0, le=50, description="Turns of look-ups for a seat; 0 allows none.")

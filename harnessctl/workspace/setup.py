@@ -12,7 +12,7 @@ from harnessctl.workspace.writing import write_atomic
 
 _POLICY_TEMPLATE = """\
 ## The standard that work in this repository is held to. Every key is optional, and an unknown
-## key is an error. To use a line, remove its "# ". All keys are in harnessctl's docs/policy.md.
+## key is an error. To use a line, remove its "# ". All keys are in harnessctl's docs/reference/policy.md.
 
 ## Who reviews: "anthropic", "bedrock", "vertex", "foundry", "openai", "command",
 ## or "rules" for the checks alone, with no key.
