@@ -1,1 +1,1 @@
-"""Benchmarks of the installed command against a scripted model. See docs/performance.md."""
+"""Benchmarks of the installed command against a scripted model. See README.md."""

@@ -1,4 +1,4 @@
-"""Runs the fault campaign, which is too slow for the default test run. See docs/faults.md."""
+"""Runs the fault campaign, which is too slow for the default test run. See docs/development.md."""
 
 import os
 from pathlib import Path

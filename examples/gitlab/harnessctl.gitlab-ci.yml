@@ -1,4 +1,4 @@
-# For .gitlab-ci.yml. Set ANTHROPIC_API_KEY and HARNESS_GITLAB_TOKEN as masked variables. See docs/gitlab.md.
+# For .gitlab-ci.yml. Set ANTHROPIC_API_KEY and HARNESS_GITLAB_TOKEN as masked variables. See docs/guides/pull-requests.md.
 
 # Only the merge request's pipeline gates a merge. These rules bring your other jobs into it, so that they
 # still do. A job with `rules` or `only` of its own must allow merge requests there as well.

@@ -36,7 +36,7 @@ jobs:
         run: |
           git archive --output "$RUNNER_TEMP/source.tar" HEAD
           jq .predicate "$RUNNER_TEMP/statement.json" >"$RUNNER_TEMP/predicate.json"
-      # docs/releases.md shows the same with cosign.
+      # docs/guides/releases.md shows the same with cosign.
       - uses: actions/attest@508db95dd578ae2727ebd6217d5ba78e4fbda05d # v4.2.1
         with:
           subject-path: ${{ runner.temp }}/source.tar

@@ -33,7 +33,9 @@ def import_persona(
 ) -> Persona:
     persona = read_persona(source)
     if not any(section.title for section in persona.sections):
-        raise HarnessError("This is not a persona: it has no headings", "See docs/advice.md.", str(source))
+        raise HarnessError(
+            "This is not a persona: it has no headings", "See examples/advisor/persona.md.", str(source)
+        )
     if slug is not None and slugify(slug, 60) != "-".join(slug.lower().split()):
         raise HarnessError(f"{slug!r} cannot name an advisor", "Use up to 60 letters, digits and hyphens.")
     slug = persona.slug if slug is None else slugify(slug, 60)

@@ -1,4 +1,4 @@
-"""The rows of docs/faults.md that need a whole CI job."""
+"""Ways in which a review gate lets its users down, that need a whole CI job."""
 
 from pathlib import Path
 

@@ -12,7 +12,7 @@ from harnessctl.engines.interface import Message
 from harnessctl.workspace.policy.model import Policy
 from tests.support.asking import FakeTools, problem_of, request
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "engines.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/engines.md").read_text(encoding="utf-8")
 STAND_IN = """
 import json, os, sys
 words, prompt = sys.argv[1:], sys.stdin.read()

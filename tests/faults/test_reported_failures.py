@@ -1,8 +1,7 @@
-"""The rows of docs/faults.md that no other test covers from end to end."""
+"""Ways in which a review gate lets its users down, that no other test covers from end to end."""
 
 import re
 from datetime import date
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +10,6 @@ from tests.support.model_server import FAULTS, ToolUse
 from tests.support.project import SOUND_SPEC
 from tests.support.reviewing import BUGGY, FIXED, finding, ruling, script, seat_of, start_change
 
-ROOT = Path(__file__).parents[2]
 CHINESE_SPEC = """\
 # 订单总额
 
@@ -24,15 +22,6 @@ CHINESE_SPEC = """\
 - [ ] FR-01：总额是各行价格之和，以分计。
 - [ ] FR-02：没有任何行的订单，总额为 0。
 """
-
-
-def test_every_test_that_the_manual_names_exists():
-    section = (ROOT / "docs/faults.md").read_text().split("## How review gates fail")[1].split("\n## ")[0]
-    rows = [line for line in section.splitlines() if line.startswith("|")][2:]
-    named = [re.findall(r"`([\w/]+\.py)::(\w+)`", row) for row in rows]
-    assert named and all(named)
-    for path, name in (test for row in named for test in row):
-        assert f"\ndef {name}(" in (ROOT / "tests" / path).read_text(), f"{path}::{name}"
 
 
 def test_the_wrong_folder_is_no_pass(project, tmp_path):

@@ -1,4 +1,4 @@
-"""The deterministic checks. Only a provable defect is above low; docs/checks.md describes each one."""
+"""The deterministic checks. Only a provable defect is above low. See docs/reference/checks.md."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

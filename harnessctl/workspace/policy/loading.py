@@ -73,7 +73,9 @@ def _own_table(workspace: Workspace) -> Iterator[dict[str, Any]]:
         yield parse_toml(read_text(workspace.files, path) or "")
     except ValidationError as error:
         faults = "; ".join(_explain(fault) for fault in error.errors())
-        raise HarnessError(faults, "Correct the policy; docs/policy.md lists every key.", path) from error
+        raise HarnessError(
+            faults, "Correct the policy; docs/reference/policy.md lists every key.", path
+        ) from error
     except (ValueError, RecursionError) as error:
         raise HarnessError(f"The file is not valid TOML: {error}", "Correct that line.", path) from error
 

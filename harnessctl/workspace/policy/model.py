@@ -43,7 +43,7 @@ ROLES = frozenset(seat for council in COUNCILS.values() for seat in council.seat
 class Policy(ModelSettings):
     extends: Extends | None = Field(None, description="Another repository's policy, to build on.")
     locked: tuple[str, ...] = Field((), description="What a policy that extends this one may not loosen.")
-    language: str | None = Field(None, description="For the prose of findings.")
+    language: str | None = Field(None, description="The language that findings are written in.")
     exclude: tuple[str, ...] = Field((), description="Globs that no model needs to read.")
     block_likelihood: float = Field(0.5, ge=0, le=1, description="A less likely finding is a follow-up.")
     examiner: ModelSettings = Field(default_factory=ModelSettings)
@@ -53,13 +53,13 @@ class Policy(ModelSettings):
     limits: Limits = Field(default_factory=Limits)
     prices: dict[str, Price] = Field(default_factory=dict)
     accept_rules_only_on_forks: bool = Field(False, description="Pass keyless fork runs on the checks alone.")
-    accept_votes_without_digest: bool = Field(False, description="Count such votes in CI too.")
+    accept_votes_without_digest: bool = Field(False, description="In CI, count votes with no `digest`.")
     ledger: LedgerSettings = Field(default_factory=LedgerSettings)
     report_only: bool = Field(False, description="Councils record and report, exit 0, and satisfy no gate.")
     approvers: ApproverSettings = Field(default_factory=ApproverSettings)
     proof: ProofSettings | None = Field(None, description="How to run scripts and tests in a sandbox.")
     decisions_folder: InsidePath | None = Field(
-        None, description="Default: your ADRs, else `.harness/decisions`."
+        None, description="Where decision records go. Default: with your ADRs, else `.harness/decisions`."
     )
 
     @field_validator("councils", mode="before")

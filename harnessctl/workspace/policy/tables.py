@@ -25,9 +25,9 @@ NOT_MODELS = ("command", "rules")
 
 
 class ServerSettings(Setting):
-    engine: EngineName | None = None
-    model: str | None = None
-    effort: Effort | None = None
+    engine: EngineName | None = Field(None, description="How a model is reached. Default: `anthropic`.")
+    model: str | None = Field(None, description="Its name at that engine.")
+    effort: Effort | None = Field(None, description="How hard it thinks. Default: the model's own.")
     base_url: str | None = Field(None, description="The `openai` engine's server.")
     api_key_env: str | None = Field(None, description="The variable with the `openai` engine's key.")
     openai_api: OpenAIApi | None = Field(None, description="Default: `responses` at OpenAI, else `chat`.")
@@ -75,7 +75,7 @@ class SeatSettings(ModelSettings):
     member: str | None = Field(None, description="One deliberation member.")
     deliberation: tuple[str, ...] | None = Field(None, description="Members and advisors; [] is all nine.")
     paths: tuple[str, ...] = Field((), description="Seat it only when the change touches these globs.")
-    timeout_seconds: float = Field(300, gt=0, description="For `command`.")
+    timeout_seconds: float = Field(300, gt=0, description="How long `command` may run.")
 
     @property
     def kinds(self) -> list[str]:
@@ -103,9 +103,9 @@ class CouncilSettings(Setting):
 class RiskRule(Setting):
     """Raises the risk of a change that touches `paths` or has at least `lines` changed lines."""
 
-    level: AnyCaseRisk = "high"
-    paths: tuple[str, ...] = ()
-    lines: int | None = Field(None, ge=1)
+    level: AnyCaseRisk = Field("high", description="The risk to raise it to.")
+    paths: tuple[str, ...] = Field((), description="Matches a change that touches one of these globs.")
+    lines: int | None = Field(None, ge=1, description="Matches a change of at least this many lines.")
 
     @model_validator(mode="after")
     def _can_match(self) -> Self:
@@ -134,6 +134,6 @@ class ApproverSettings(Setting):
     """Forge logins, and git's `user.name` for a laptop. A list that is left out allows any person."""
 
     approve: People | None = Field(None, min_length=1, description="Who may approve a loosening.")
-    waive: People | None = None
-    override: People | None = None
+    waive: People | None = Field(None, description="Who may waive a finding.")
+    override: People | None = Field(None, description="Who may override a verdict.")
     allow_author: bool = Field(True, description="False bars a change's authors from all three.")

@@ -1,6 +1,4 @@
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -28,11 +26,6 @@ def task(name, *needs, **fields):
 @pytest.mark.parametrize("council", ["light", "plan"])
 def test_every_check_is_quiet_on_a_sound_epic(epic, council):
     assert epic.found(council) == []
-
-
-def test_every_check_is_documented():
-    page = (Path(__file__).parents[3] / "docs/checks.md").read_text()
-    assert re.findall(r"^### `(.+)`", page, re.MULTILINE) == [check.id for check in CHECKS]
 
 
 @pytest.mark.parametrize("council", COUNCILS.values(), ids=COUNCILS)

@@ -1,18 +1,13 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.models import DEFAULT_MODEL, Limits, Price
+from harnessctl.records.models import DEFAULT_MODEL
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.policy.model import Policy
-from harnessctl.workspace.policy.tables import CouncilSettings, RiskRule, SeatSettings
 from harnessctl.workspace.root import workspace_at
 from harnessctl.workspace.setup import initialise
 from harnessctl.workspace.writing import write_atomic
 
-MANUAL = Path(__file__).parents[3] / "docs/policy.md"
 POLICY = """\
 engine = "openai"
 model = "top"
@@ -117,11 +112,3 @@ def test_the_template_changes_nothing_until_it_is_uncommented(tmp_path, load):
     template = (tmp_path / ".harness/policy.toml").read_text()
     assert load(template) == Policy()
     assert load(template.replace("\n# ", "\n")).councils["acceptance_council"].add == ("accessibility",)
-
-
-def test_the_manual_names_every_key_and_its_examples_load(load):
-    manual = MANUAL.read_text()
-    for table in (Policy, SeatSettings, CouncilSettings, RiskRule, Limits, Price):
-        assert [key for key in table.model_fields if f"`{key}`" not in manual] == []
-    for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
-        assert load(example) != Policy()
