@@ -66,7 +66,11 @@ def test_from_install_to_a_blocked_and_then_green_pull_request(pipeline, model, 
     terminal = Terminal(tmp_path / "harnessctl")
     _, _, gate, change, look, fix, _ = (ROOT / "docs/tutorial.md").read_text().split("\n## ")
 
-    assert terminal.follow(gate + change) == [0, 0]
+    assert terminal.follow(gate) == [0, 0]
+    first = pipeline.pushed("refs/heads/main")
+    assert first.code == 0, first.log
+
+    terminal.follow(change)
     model.respond = script(ruling("stands", FAULT, "shipping.py") | PROOF, logic_reviewer=[CLAIM])
     assert pipeline.check().code == 1
     assert any("PASSED `test` under [proof]" in seen.shared for seen in model.requests)
