@@ -77,6 +77,7 @@ def _without_a_model(bench, rounds):
         ("review",): SDK,
         ("council", "acceptance", epic): SDK,
         ("gate", "acceptance", epic): SDK,
+        ("hook", "stop"): SDK,
         ("state", "get", epic): FLOOR,
         ("status",): FLOOR,
         ("--help",): FLOOR,

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import pytest
 
-CAMPAIGN = Path(__file__).resolve().parents[1] / "tests/faults/campaign.py"
+CAMPAIGNS = sorted(map(str, Path(__file__).resolve().parents[1].glob("tests/faults/*campaign.py")))
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -20,7 +20,7 @@ CAMPAIGN = Path(__file__).resolve().parents[1] / "tests/faults/campaign.py"
 def main(seed: int, small_disk: str | None, pytest_arguments: tuple[str, ...]) -> None:
     """Kills, starves, races and interrupts harnessctl. Other arguments, such as -k kill, go to pytest."""
     os.environ.update(FAULT_SEED=str(seed), FAULT_DISK=small_disk or "")
-    raise SystemExit(pytest.main([str(CAMPAIGN), "--quiet", "--capture=no", "-rsf", *pytest_arguments]))
+    raise SystemExit(pytest.main([*CAMPAIGNS, "--quiet", "--capture=no", "-rsf", *pytest_arguments]))
 
 
 if __name__ == "__main__":

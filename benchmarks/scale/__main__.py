@@ -5,7 +5,18 @@ import argparse
 from benchmarks.bench import Bench
 from benchmarks.codebase import generated_change
 from benchmarks.measuring import clean_room, print_machine, print_table
-from benchmarks.scale import advisors, changes, ci, decisions, epics, evaluation, findings, ledger, tasks
+from benchmarks.scale import (
+    advisors,
+    agents,
+    changes,
+    ci,
+    decisions,
+    epics,
+    evaluation,
+    findings,
+    ledger,
+    tasks,
+)
 from tests.support.model_server import ModelServer
 
 TOPICS = {
@@ -15,6 +26,7 @@ TOPICS = {
     "decisions": decisions,
     "changes": changes,
     "findings": findings,
+    "agents": agents,
     "ci": ci,
     "ledger": ledger,
     "eval": evaluation,
