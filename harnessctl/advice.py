@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from harnessctl.engines.interface import Progress
+from harnessctl.forges.identity import current_user
 from harnessctl.records.decisions import Decision, FollowUp, FollowUpKind, Outcome, Urgency
 from harnessctl.records.errors import HarnessError
 from harnessctl.scope.options import Options
 from harnessctl.workspace.epics import resolve_epic
-from harnessctl.workspace.identity import current_user
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import Workspace, find_workspace
 

@@ -28,6 +28,7 @@ from harnessctl.councils.outputs import write_votes
 from harnessctl.councils.preview import Preview, preview_of
 from harnessctl.councils.projects import review_each, shares
 from harnessctl.engines.interface import Progress
+from harnessctl.forges.identity import current_user
 from harnessctl.ledger.rounds import Retry
 from harnessctl.records.councils import council_named
 from harnessctl.records.decisions import Decision
@@ -36,9 +37,9 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Finding, Waiver
 from harnessctl.records.verdicts import Loosening, Verdict
 from harnessctl.records.votes import Vote
+from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
-from harnessctl.scope.resolve import Scope, resolve
-from harnessctl.workspace.identity import current_user
+from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.waivers import WAIVERS_FILE
 
 __all__ = [

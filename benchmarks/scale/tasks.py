@@ -2,7 +2,8 @@
 
 from benchmarks.bench import Bench
 from benchmarks.scale.rows import each
-from harnessctl.workspace.epics import create_epic, load_epic, save_epic, spec_path
+from harnessctl.workspace.epics import load_epic, save_epic, spec_path
+from harnessctl.workspace.new_epic import create_epic
 from harnessctl.workspace.tasks import Task
 from tests.support.linked_specs import FILES, SPEC_KIT, task_file
 from tests.support.project import SOUND_SPEC, Project

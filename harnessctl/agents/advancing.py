@@ -9,11 +9,12 @@ from harnessctl import api
 from harnessctl.agents.running_tests import run_tests
 from harnessctl.councils.accept import Need
 from harnessctl.councils.opening import accepted_run
-from harnessctl.records.councils import COUNCILS, CouncilType
+from harnessctl.records.councils import ACCEPTANCE, CouncilType
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
-from harnessctl.scope.resolve import Scope, resolve
+from harnessctl.scope.model import Scope
+from harnessctl.scope.resolve import resolve
 from harnessctl.specs.formats import load_plan
 from harnessctl.workspace.state import COUNCILS_AT, NEXT_STAGES, is_past, load_state
 from harnessctl.workspace.tasks import load_tasks, set_status
@@ -77,9 +78,7 @@ class Advance:
 
     def _was_accepted(self) -> bool:
         try:
-            return accepted_run(
-                resolve(self.options), COUNCILS["acceptance_council"], self.epic_id, Need.EARLIER
-            )[1].passed
+            return accepted_run(resolve(self.options), ACCEPTANCE, self.epic_id, Need.EARLIER)[1].passed
         except IncompleteError:
             return False
 

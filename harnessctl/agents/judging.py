@@ -9,14 +9,15 @@ from harnessctl.agents.advancing import some_paths, untracked_work
 from harnessctl.agents.briefing import briefing
 from harnessctl.agents.hook_state import HookState
 from harnessctl.agents.protocols import Answer
-from harnessctl.ci.plan import plan_for
+from harnessctl.ci.planning import plan_for
 from harnessctl.ledger.rounds import REVISIONS
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.wording import counted
 from harnessctl.scope.base import NoChange
-from harnessctl.scope.resolve import Scope, resolve
+from harnessctl.scope.model import Scope
+from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.state import is_past, load_state, state_path
 

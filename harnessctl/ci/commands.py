@@ -18,7 +18,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.markdown_text import text
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 
 _COMMAND = re.compile(r"\s*/harness(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
 _COMMIT = re.compile(r"`?([0-9a-f]{7,64})`?", re.IGNORECASE)

@@ -1,29 +1,28 @@
 """One CI job on one event: plan, obey, judge, publish."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from harnessctl.changes.change import READ_BEFORE
-from harnessctl.ci import judging, presentation, runner
+from harnessctl.ci import github_runner, judging, presentation
 from harnessctl.ci.commands import Command, Commands, PullRequestLog, command_in
 from harnessctl.ci.comment import SummaryComment
 from harnessctl.ci.outcome import Outcome
-from harnessctl.ci.plan import Plan, plan_for
-from harnessctl.ci.threads import FindingThreads
+from harnessctl.ci.plan import Plan
+from harnessctl.ci.planning import plan_for
 from harnessctl.ci.upgrade import import_comment
 from harnessctl.councils.projects import only_reports
-from harnessctl.forges import github
-from harnessctl.forges.interface import Comment, Event, ForgeError, Service
+from harnessctl.forges.interface import Event, ForgeError, Service
 from harnessctl.ledger.git_store import BRANCH
 from harnessctl.ledger.store import LedgerError
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.verdicts import Verdict
-from harnessctl.reports.markdown import text
+from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
-from harnessctl.scope.resolve import Scope, resolve
+from harnessctl.scope.resolve import resolve
 
 _COMMANDS_SHOWN = 10
 _LOST_FINDINGS = IncompleteError(
@@ -116,9 +115,9 @@ class Job:
         """Nothing here changes the outcome."""
         settings, plan = self._settings, self.__dict__.get("plan")
         page = partial(presentation.page, self._service, self._event, outcome, strict=settings.strict)
-        runner.set_outputs(presentation.outputs(outcome) | {"report-path": str(settings.reports)})
-        runner.annotate(outcome.verdicts, outcome.notices)
-        runner.write_summary(page(runner.SUMMARY_LIMIT))
+        github_runner.set_outputs(presentation.outputs(outcome) | {"report-path": str(settings.reports)})
+        github_runner.annotate(outcome.verdicts, outcome.notices)
+        github_runner.write_summary(page(github_runner.SUMMARY_LIMIT))
         with _tolerating("The pull request was not updated; the job's summary has every finding"):
             if (comment := self._comment) and (self._is_on_record or not comment.note("memory")):
                 head, earlier = self._event and self._event.head, comment.note("ledger") or ""
@@ -182,36 +181,6 @@ class Job:
                 )
 
 
-def obey_on_github(number: int, comment: Comment, settings: Settings, workflow: str | None) -> str:
-    """Records the decision, then runs the required check again so that it shows the result."""
-    api = github.GitHub()
-    thread, by = github.PullRequest(api, number), comment.by
-    if not (command := command_in(comment, FindingThreads(thread, settings.name))):
-        return ""
-    if not thread.can_write(by):
-        if command.replies_to:
-            return ""
-        raise HarnessError(f"{by} has no write access, so the command was ignored")
-    try:
-        event = api.pull(number)
-        job = Job(github.SERVICE, event, settings)
-        if not (done := job.obey(command)):
-            return ""
-        # The job of a fork's pull request has no key and cannot write, so this one does its work.
-        if event.outside:
-            job.publish(job.judge())
-        try:
-            api.run_again(workflow or github.own_workflow(), str(event.head))
-        except HarnessError as error:
-            cause = f"That is on record, but the check was not run again: {error.cause}"
-            raise HarnessError(cause, f"{error.remedy} Then re-run the check by hand.") from error
-    except HarnessError as error:
-        with suppress(HarnessError):
-            thread.write(f"harnessctl, to {text(by)}: {text(str(error))}")
-        raise
-    return done
-
-
 def _is_first(review: Verdict, outcome: Outcome) -> bool:
     """Whether no other council of its project has sat. One with no files looks at the other projects too."""
     return not any(each.project == review.project or not review.files for each in outcome.verdicts)
@@ -234,4 +203,4 @@ def _tolerating(consequence: str) -> Iterator[None]:
     try:
         yield
     except (HarnessError, OSError) as error:
-        runner.warn(f"{consequence}. {error}")
+        github_runner.warn(f"{consequence}. {error}")

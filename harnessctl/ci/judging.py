@@ -16,7 +16,7 @@ from harnessctl.engines.failures import Failure
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.unjudged import withdrawn
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.writing import write_record
 
 _NO_KEY = IncompleteError(

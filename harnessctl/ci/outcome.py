@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from harnessctl.ci.plan import PlannedRun
-from harnessctl.records.councils import COUNCILS
+from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.verdicts import Verdict, worst_code
 from harnessctl.reports.unjudged import unjudged
@@ -31,7 +31,7 @@ class Outcome:
         self.codes.append(verdict.exit_code(strict))
 
     def fail(self, error: HarnessError, run: PlannedRun | None = None, *, report_only: bool = False) -> None:
-        council, epic_id, project = run or PlannedRun(COUNCILS["acceptance_council"], None)
+        council, epic_id, project = run or PlannedRun(ACCEPTANCE, None)
         about = {"project": project, "report_only": self.report_only or report_only}
         self.verdicts.append(unjudged(council, epic_id, error).model_copy(update=about))
         self.codes.append(error.exit_code)

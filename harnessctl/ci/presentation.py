@@ -7,7 +7,6 @@ from harnessctl.changes.change import Change
 from harnessctl.ci.commands import SAFE_PREFIX
 from harnessctl.ci.outcome import Outcome
 from harnessctl.ci.plan import REVIEW, Plan
-from harnessctl.ci.runner import run_url
 from harnessctl.ci.suggestions import suggestion_for
 from harnessctl.forges.interface import Event, Inline, Service
 from harnessctl.records.disputes import is_disputable
@@ -44,8 +43,8 @@ def page(
     if not outcome.verdicts:
         return f"## ⚪ Nothing was reviewed\n\n{text(BOOKKEEPING)}\n{closing}"
     room = limit and limit - len(closing)
-    steps = not takes_commands
-    return summary(outcome.verdicts, limit=room, full_report=run_url(), strict=strict, steps=steps) + closing
+    steps, url = not takes_commands, service.run_url() if service else None
+    return summary(outcome.verdicts, limit=room, full_report=url, strict=strict, steps=steps) + closing
 
 
 def _next_step(outcome: Outcome, head: str) -> str:

@@ -20,9 +20,10 @@ from harnessctl.personas.distilling.readers import EXPORTS
 from harnessctl.personas.distilling.researching import reading_requests
 from harnessctl.personas.distilling.review_hosts import Api
 from harnessctl.personas.distilling.sources import Material, SourceText, Wanted, gather
-from harnessctl.personas.distilling.subject import Kind, Subject, language_of
+from harnessctl.personas.distilling.subject import Kind, Subject
 from harnessctl.personas.research import DIMENSIONS
 from harnessctl.personas.store import PERSONA_FILE, Store
+from harnessctl.personas.vocabulary import language_of
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert, one_line, slugify
 from harnessctl.reports.wording import cost_line, counted

@@ -4,9 +4,9 @@ import click
 
 from harnessctl.cli.arguments import epic_argument, open_epic
 from harnessctl.cli.output import Output, reporting
+from harnessctl.forges.identity import current_user
 from harnessctl.records.errors import ExitCode
 from harnessctl.workspace.budget import BudgetSpent, consume, grant
-from harnessctl.workspace.identity import current_user
 from harnessctl.workspace.state import InterruptBudget, load_state
 
 

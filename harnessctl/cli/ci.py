@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from harnessctl import api
-from harnessctl.ci import judging, presentation, runner
-from harnessctl.ci.job import Job, Settings, obey_on_github
+from harnessctl.ci import github_runner, judging, presentation
+from harnessctl.ci.github_commands import obey_on_github
+from harnessctl.ci.job import Job, Settings
 from harnessctl.ci.outcome import Outcome
 from harnessctl.cli.output import Output, problems_of
 from harnessctl.cli.verdict_command import (
@@ -83,13 +84,13 @@ def ci(
     job = Job(service or other_ci.ANY_CI, event, settings)
     if listing:
         matrix = judging.matrix(job.plan)
-        runner.set_outputs({key: json.dumps(names) for key, names in matrix.items()})
+        github_runner.set_outputs({key: json.dumps(names) for key, names in matrix.items()})
         output.emit(matrix, "\n".join(f"{key}: {', '.join(names)}" for key, names in matrix.items()))
         return None
     if only or epics:
         with job.scope.ledger.batch():
             paths = [str(path) for path in judging.vote(job.plan, reports, only, epics)]
-        runner.set_outputs({"report-path": str(reports)})
+        github_runner.set_outputs({"report-path": str(reports)})
         output.emit({"paths": paths}, "\n".join(["Votes only, no verdict.", *paths]))
         return None
     outcome = job.judge()

@@ -17,7 +17,8 @@ from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict, exit_code_for
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_votes
-from harnessctl.scope.resolve import Scope, resolve
+from harnessctl.scope.model import Scope
+from harnessctl.scope.resolve import resolve
 
 _WORST_FIRST = (ExitCode.BLOCKED, ExitCode.INCOMPLETE, ExitCode.REVISE, ExitCode.PASSED)
 

@@ -13,12 +13,12 @@ from harnessctl.engines.session import Session
 from harnessctl.forges.services import current_service
 from harnessctl.ledger.git_store import BRANCH
 from harnessctl.proof.trial import trial
-from harnessctl.records.councils import COUNCILS
+from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.models import Limits, ModelChoice
 from harnessctl.records.text import one_line
-from harnessctl.reviewers.command.reviewer import ProgramReviewer
 from harnessctl.reviewers.kinds import reviewer_for
+from harnessctl.reviewers.kinds.command import ProgramReviewer
 from harnessctl.reviewers.seat import Seat
 from harnessctl.scope.code_execution import runner_of
 from harnessctl.scope.options import Options
@@ -132,7 +132,7 @@ def _seats(workspace: Workspace, policy: Policy) -> list[Check]:
     for role, settings in policy.seats.items():
         if not settings.kinds:
             continue
-        seat = Seat(role, COUNCILS["acceptance_council"], settings, policy.choice(settings), workspace)
+        seat = Seat(role, ACCEPTANCE, settings, policy.choice(settings), workspace)
         try:
             reviewer = reviewer_for(seat)
             if isinstance(reviewer, ProgramReviewer):

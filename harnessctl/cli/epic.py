@@ -10,7 +10,8 @@ from harnessctl.records.councils import RiskLevel
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.steps import Step
 from harnessctl.records.text import one_line
-from harnessctl.workspace.epics import create_epic, epic_ids, load_epic, spec_path
+from harnessctl.workspace.epics import epic_ids, load_epic, spec_path
+from harnessctl.workspace.new_epic import create_epic
 from harnessctl.workspace.root import find_workspace
 from harnessctl.workspace.setup import default_risk
 

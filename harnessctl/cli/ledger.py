@@ -12,8 +12,9 @@ from harnessctl.ledger.local import LocalStore
 from harnessctl.ledger.shared import shared_store
 from harnessctl.records.errors import HarnessError
 from harnessctl.reports.wording import counted
+from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
-from harnessctl.scope.resolve import Scope, resolve
+from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.root import find_workspace
 

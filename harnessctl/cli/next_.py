@@ -19,7 +19,7 @@ from harnessctl.reports.next_step import Situation, situation_of, step_after
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_verdict
 from harnessctl.reports.wording import headline
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 
 
 @click.command("next")

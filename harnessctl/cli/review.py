@@ -18,7 +18,7 @@ from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.scope.base import NoChange
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 
 
 @click.command()

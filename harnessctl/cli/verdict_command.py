@@ -16,15 +16,18 @@ from harnessctl.councils.outputs import verdict_path
 from harnessctl.councils.projects import only_reports
 from harnessctl.records.councils import council_named
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
+from harnessctl.records.models import ENGINES
 from harnessctl.records.text import inert
 from harnessctl.records.verdicts import Verdict
-from harnessctl.reports.epic_view import view_epic, with_sources
+from harnessctl.reports.council_view import with_sources
+from harnessctl.reports.epic_view import view_epic
 from harnessctl.reports.formats import write_report
 from harnessctl.reports.next_step import Situation, situation_of, step_after
 from harnessctl.reports.terminal import print_verdict
 from harnessctl.reports.unjudged import unjudged
 from harnessctl.reports.wording import cost_line, counted
-from harnessctl.scope.resolve import Scope, resolve
+from harnessctl.scope.model import Scope
+from harnessctl.scope.resolve import resolve
 
 Command = Callable[..., ExitCode | None]
 
@@ -44,7 +47,7 @@ _CONTENT_FLAGS = (
 engine_flag = click.option(
     "--engine",
     metavar="NAME",
-    help="anthropic, bedrock, vertex, foundry, openai, command, or rules (checks alone).",
+    help=f"{', '.join(name for name in ENGINES if name != 'rules')}, or rules (checks alone).",
 )
 model_flag = click.option("--model", metavar="NAME", help="The model for every seat that policy gives none.")
 _MODEL_FLAGS = (

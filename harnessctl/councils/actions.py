@@ -16,7 +16,7 @@ from harnessctl.findings.merging import duplicates, same_place
 from harnessctl.ledger.entries import Approved, Ballot, Judged, Noted, Overridden, Raised, Retried, Waived
 from harnessctl.ledger.rounds import Retry
 from harnessctl.records.base import utc_now
-from harnessctl.records.councils import COUNCILS, CouncilType
+from harnessctl.records.councils import ACCEPTANCE, COUNCILS, CouncilType
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Finding, Waiver
 from harnessctl.records.verdicts import Loosening, Override, Verdict
@@ -24,7 +24,7 @@ from harnessctl.scope.approvals import record_waiver
 from harnessctl.scope.approvers import action_for, require_allowed
 from harnessctl.scope.landed_edits import last_unapproved
 from harnessctl.scope.loosenings import StandardEdits, waiver_loosening
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.waivers import WAIVERS_FILE, add_waiver, load_waivers
 
@@ -94,9 +94,7 @@ def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[L
 
 def cases_in_progress(scope: Scope) -> list[Case]:
     """`review`, and each council that has sat on an epic and not passed."""
-    cases = (
-        [open_case(scope, COUNCILS["acceptance_council"], None, needs_change=False)] if scope.guarded else []
-    )
+    cases = [open_case(scope, ACCEPTANCE, None, needs_change=False)] if scope.guarded else []
     for epic_id in epic_ids(scope.content):
         last = {run.council: run for run in scope.ledger.about(scope.subject(epic_id), Judged)}
         waiting = (COUNCILS[name] for name, run in last.items() if not run.passed)

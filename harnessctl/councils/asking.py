@@ -27,7 +27,7 @@ from harnessctl.reviewers.context import ReviewContext
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.joint import JointReview, joint_reviews
 from harnessctl.scope.code_execution import runner_of
-from harnessctl.workspace.git.snapshot import content_id
+from harnessctl.workspace.snapshot import content_id
 
 _LARGEST_NAMED = 3
 _NOT_READ_AGAIN = "Files that are as the last round read them, and were not read again:"

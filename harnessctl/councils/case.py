@@ -17,7 +17,7 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.scope.claim import authors_claim
 from harnessctl.scope.evidence import Evidence
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.git.repository import TreeFiles
 
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ from harnessctl.records.findings import Finding, Weight
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem
 from harnessctl.reviewers.prompting import Ruling, prompt
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.own_files import is_harness_data
 

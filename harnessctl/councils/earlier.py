@@ -10,7 +10,7 @@ from harnessctl.records.documents import Document
 from harnessctl.records.findings import CriterionResult, rank
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 
 
 @dataclass(frozen=True)

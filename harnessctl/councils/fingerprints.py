@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from harnessctl.changes.change import Change
 from harnessctl.records.base import fingerprint
@@ -10,12 +9,9 @@ from harnessctl.records.councils import Council
 from harnessctl.records.documents import Document
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.prompting import prompt, system_prompt
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.git.names import name_for_git
-from harnessctl.workspace.git.snapshot import content_id
-
-if TYPE_CHECKING:
-    pass
+from harnessctl.workspace.snapshot import content_id
 
 _PROMPTS = ("examiner", "criteria", "requirements", "follow-ups", "division", "joint")
 

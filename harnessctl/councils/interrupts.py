@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from harnessctl.ledger.entries import Entry
 from harnessctl.ledger.rounds import Loop, loop_of
 from harnessctl.records.councils import COUNCILS, Council
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.scope.seats import trusted_state
 from harnessctl.workspace.budget import BudgetSpent, log_escalation
 from harnessctl.workspace.state import State, editing_state, state_path

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
@@ -29,13 +28,10 @@ from harnessctl.records.verdicts import Override, Verdict
 from harnessctl.scope.approvals import Approvals
 from harnessctl.scope.evidence import Evidence, given_evidence, with_history
 from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
+from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
-from harnessctl.scope.resolve import Scope, subject_topic
 from harnessctl.scope.seats import risk_of, seat_council, stated_risk
 from harnessctl.workspace.policy.loading import with_inherited
-
-if TYPE_CHECKING:
-    pass
 
 # A branch may live for ever. An epic's entries are few, and its rounds are counted from the first.
 _BRANCH_ENTRIES = 200

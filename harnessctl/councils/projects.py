@@ -9,15 +9,14 @@ from harnessctl.changes.delta import deltas_between
 from harnessctl.councils.case import Case
 from harnessctl.councils.opening import open_case
 from harnessctl.councils.run import run_lock
-from harnessctl.records.councils import COUNCILS
+from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import worst
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict, worst_code
+from harnessctl.scope.model import Scope
 from harnessctl.scope.projects import nearest
-from harnessctl.scope.resolve import Scope
 
-_ACCEPTANCE = COUNCILS["acceptance_council"]
 _JOINED = (
     *("reviewers", "blocking_findings", "advisory_findings", "fixed_findings"),
     *("files", "problems", "unapproved", "notices"),
@@ -78,8 +77,8 @@ def review_each(scope: Scope, act: Callable[[Case], Verdict], *, needs_change: b
     *inner, own = shares(scope)
     verdicts: list[Verdict] = []
     for share in [*inner, own] if not inner or has_share(own) else inner:
-        with run_lock(share, _ACCEPTANCE, None):
-            case = open_case(share, _ACCEPTANCE, None, needs_change=needs_change and not inner)
+        with run_lock(share, ACCEPTANCE, None):
+            case = open_case(share, ACCEPTANCE, None, needs_change=needs_change and not inner)
             all_passed = all(verdict.passed and not verdict.override for verdict in verdicts)
             verdicts.append(labelled(act(case if all_passed else not_vouching(case)), share))
     verdict = _together(verdicts) if inner else verdicts[0]

@@ -31,7 +31,7 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.scope.evidence import record_evidence
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.writing import locked
 
 _UNFINISHED = Problem(kind="interrupted", cause="A later run began and did not finish", remedy="Run again.")

@@ -6,7 +6,7 @@ from harnessctl.councils.accept import Need
 from harnessctl.councils.opening import accepted_run
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.state import (
     ACCEPTED_STAGES,
     check_transition,

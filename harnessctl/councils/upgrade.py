@@ -10,8 +10,8 @@ from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, CouncilType
 from harnessctl.records.text import slugify
 from harnessctl.scope.approvals import record_waiver
+from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
-from harnessctl.scope.resolve import Scope, subject_topic
 from harnessctl.workspace.files import parse_record, read_record
 from harnessctl.workspace.waivers import WAIVERS_FILE, Waivers
 

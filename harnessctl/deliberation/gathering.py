@@ -23,9 +23,9 @@ from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
 from harnessctl.records.usage import estimate_tokens
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.git.snapshot import snapshot
 from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.snapshot import snapshot
 
 NAMED_TOKENS, LOOK_UP_TOKENS, DECISION_TOKENS = 30_000, 15_000, 8_000
 _MOST_NAMESAKES, _MOST_BY_WORDS = 3, 3

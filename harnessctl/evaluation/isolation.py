@@ -12,9 +12,9 @@ from harnessctl.ledger.store import MemoryStore
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS
 from harnessctl.reviewers.command.files import own_paths
+from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.position import Position
-from harnessctl.scope.resolve import Scope
 from harnessctl.scope.virtual_epics import epic_for, with_records
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.files import Files

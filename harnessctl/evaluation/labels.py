@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from harnessctl.records.councils import COUNCILS, Council, council_named
+from harnessctl.records.councils import ACCEPTANCE, Council, council_named
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import DiskFiles, describe, read_text
 from harnessctl.workspace.names import InsidePath, lowered
@@ -74,7 +74,7 @@ class Label(Place):
 
     @property
     def judge(self) -> Council:
-        return COUNCILS["acceptance_council"] if self.council == "review" else council_named(self.council)
+        return ACCEPTANCE if self.council == "review" else council_named(self.council)
 
     @property
     def places(self) -> list[tuple[str, int, int]]:

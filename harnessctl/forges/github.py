@@ -100,6 +100,11 @@ def _review_comment(inline: Inline) -> dict[str, object]:
     return comment
 
 
+def _run_url() -> str | None:
+    parts = [os.environ.get(f"GITHUB_{name}") for name in ("SERVER_URL", "REPOSITORY", "RUN_ID")]
+    return "{}/{}/actions/runs/{}".format(*parts) if all(parts) else None
+
+
 def own_workflow() -> str:
     """The name of the running workflow's file."""
     return posixpath.basename(os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0])
@@ -226,5 +231,7 @@ SERVICE = Service(
     event=lambda workspace: event_of(*delivery(workspace)),
     ledger_access="Give the job the permission `contents: write`.",
     run_variable="GITHUB_RUN_ID",
+    actor_variable="GITHUB_ACTOR",
+    run_url=_run_url,
     thread=lambda number: PullRequest(GitHub(), number),
 )

@@ -145,6 +145,8 @@ SERVICE = Service(
     event=_event,
     ledger_access="Turn on “Allow Git push requests to the repository” under the job token permissions.",
     run_variable="CI_PIPELINE_ID",
+    actor_variable="GITLAB_USER_LOGIN",
+    run_url=lambda: os.environ.get("CI_JOB_URL"),
     thread=MergeRequest,
     after_command="Then run the pipeline again.",
 )

@@ -112,6 +112,10 @@ class Service:
     # How to let a job push the ledger.
     ledger_access: str
     run_variable: str = ""
+    # Holds the login of whoever started the job.
+    actor_variable: str = ""
+    # The page of the running job.
+    run_url: Callable[[], str | None] = lambda: None
     # Opens a pull request by its number. None where harnessctl posts no comments.
     thread: Callable[[int], Thread] | None = None
     # What a person must do after a comment for it to be obeyed.

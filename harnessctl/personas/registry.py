@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from harnessctl.personas.distilling.subject import language_of
 from harnessctl.personas.header import SCHEMA_VERSION
 from harnessctl.personas.model import Persona
+from harnessctl.personas.vocabulary import language_of
 from harnessctl.records.text import one_line
 
 REGISTRY_FILE = "advisors.md"

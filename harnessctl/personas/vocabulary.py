@@ -65,3 +65,10 @@ def kind_of(title: str) -> str:
 @lru_cache(maxsize=1024)
 def field_of(label: str) -> str:
     return next((name for name, pattern in _MODEL_FIELDS.items() if pattern.match(label)), "")
+
+
+_SCRIPTS = {"Japanese": "[\u3041-\u30fa]", "Korean": "[\uac00-\ud7af]", "Chinese": "[\u3400-\u9fff]"}
+
+
+def language_of(typed: str) -> str:
+    return next((name for name, script in _SCRIPTS.items() if re.search(script, typed)), "English")

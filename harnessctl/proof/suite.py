@@ -16,7 +16,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import TEST_COMMAND, SuiteRun, TestResult
 from harnessctl.workspace.files import parse_record
 from harnessctl.workspace.git.repository import TreeFiles
-from harnessctl.workspace.git.snapshot import content_id
+from harnessctl.workspace.snapshot import content_id
 from harnessctl.workspace.writing import write_record
 
 _MESSAGE_CHARACTERS = 1_000

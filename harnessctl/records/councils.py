@@ -87,6 +87,7 @@ COUNCILS: dict[CouncilType, Council] = {
         },
     ),
 }
+ACCEPTANCE, RELEASE = COUNCILS["acceptance_council"], COUNCILS["release_council"]
 
 STANCES: dict[str, Stance] = {
     **{word: stance for council in COUNCILS.values() for stance, word in council.words.items()},

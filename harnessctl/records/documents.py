@@ -1,10 +1,7 @@
 """A file as a council is shown it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:
-    pass
+from typing import Literal
 
 DocumentKind = Literal[
     "spec", "plan", "task", "coverage", "receipt", "evidence", "rules", "decision", "history"

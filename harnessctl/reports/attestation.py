@@ -11,9 +11,9 @@ from harnessctl.ledger.entries import Approved, Entry, Judged, Waived
 from harnessctl.records.base import utc_now
 from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Verdict
-from harnessctl.scope.resolve import Scope
-from harnessctl.workspace.git.snapshot import content_id
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.policy.parent import POLICY_FILE
+from harnessctl.workspace.snapshot import content_id
 from harnessctl.workspace.waivers import load_waivers
 
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"

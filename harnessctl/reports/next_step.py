@@ -12,7 +12,7 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.workspace.state import NEXT_STAGES, gates_crossed, load_state
 
 if TYPE_CHECKING:
-    from harnessctl.scope.resolve import Scope
+    from harnessctl.scope.model import Scope
 
 
 @dataclass(frozen=True)

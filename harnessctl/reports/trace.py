@@ -12,21 +12,20 @@ from harnessctl.changes.change import UNTRACKED
 from harnessctl.changes.path_kinds import is_test
 from harnessctl.councils.opening import open_case
 from harnessctl.records.base import Record
-from harnessctl.records.councils import COUNCILS
+from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import TestResult
 from harnessctl.records.findings import CriterionResult
 from harnessctl.records.verdicts import Verdict
-from harnessctl.reports.epic_view import view_council
+from harnessctl.reports.council_view import view_council
 from harnessctl.reports.proofs import tests_line
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.specs.coverage import covering_tasks
 from harnessctl.specs.formats import load_plan
 from harnessctl.specs.identifiers import id_key, mentions
 from harnessctl.specs.plan import Plan, Requirement
 from harnessctl.workspace.files import Files, decode
 
-_ACCEPTANCE = COUNCILS["acceptance_council"]
 Result = Literal["failed", "unmet", "met", "passed", "unverifiable", "not judged"]
 
 
@@ -78,7 +77,7 @@ class Trace(Record):
 
 
 def trace(scope: Scope, epic_id: str) -> Trace:
-    plan, view = load_plan(scope.content, epic_id), view_council(scope, _ACCEPTANCE, epic_id)
+    plan, view = load_plan(scope.content, epic_id), view_council(scope, ACCEPTANCE, epic_id)
     verdict, stale = view.verdict if view.verdict and view.verdict.digest else None, view.stale
     changed, notices = _present_change(scope, plan, None if stale else verdict)
     if not (verdict and verdict.criteria):
@@ -109,7 +108,7 @@ def _present_change(scope: Scope, plan: Plan, verdict: Verdict | None) -> tuple[
         files = (
             verdict.files
             if verdict
-            else open_case(scope, _ACCEPTANCE, plan.epic_id, needs_change=False).owed.files
+            else open_case(scope, ACCEPTANCE, plan.epic_id, needs_change=False).owed.files
         )
     except HarnessError as error:
         return [], [f"The change could not be measured. {error}"]

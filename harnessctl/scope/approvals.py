@@ -13,8 +13,8 @@ from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
+from harnessctl.scope.model import Scope
 from harnessctl.scope.promises import dropped, promised_by
-from harnessctl.scope.resolve import Scope
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.workspace.state import is_past, load_state, state_path
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers

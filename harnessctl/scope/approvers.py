@@ -4,12 +4,12 @@ import re
 from typing import Literal
 
 from harnessctl.changes.delta import deltas_between
+from harnessctl.forges.identity import current_user
 from harnessctl.ledger.entries import Approved
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
-from harnessctl.scope.resolve import Scope
-from harnessctl.workspace.identity import current_user
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.waivers import WAIVERS_FILE
 
 Action = Literal["approve", "waive", "override", "retry"]

@@ -2,7 +2,7 @@
 
 from harnessctl.changes.change import Change
 from harnessctl.dossier.visible import clipped
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 
 _COMMITS = 20
 _MAX_CHARACTERS = 6_000

@@ -2,9 +2,9 @@
 
 from harnessctl.proof.runner import Runner
 from harnessctl.proof.sandbox import CannotRun
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.git.repository import TreeFiles
-from harnessctl.workspace.git.snapshot import snapshot
+from harnessctl.workspace.snapshot import snapshot
 
 
 def runner_of(scope: Scope) -> Runner:

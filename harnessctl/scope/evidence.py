@@ -9,7 +9,7 @@ from harnessctl.ledger.entries import Judged, Tested
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import SuiteRun, TestResult
-from harnessctl.scope.resolve import Scope, in_repository
+from harnessctl.scope.model import Scope, in_repository
 from harnessctl.workspace.files import parse_record
 from harnessctl.workspace.writing import write_record
 

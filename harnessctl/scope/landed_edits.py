@@ -8,7 +8,7 @@ from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.loosenings import StandardEdits
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 
 
 def last_unapproved(scope: Scope) -> Unapproved | None:

@@ -11,13 +11,13 @@ from harnessctl.changes.exemptions import ATTRIBUTES
 from harnessctl.documents.decisions import decision_folders
 from harnessctl.ledger.entries import Approved, Judged
 from harnessctl.records.base import fingerprint
-from harnessctl.records.councils import COUNCILS, highest_risk
+from harnessctl.records.councils import ACCEPTANCE, highest_risk
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
+from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.projects import project_of, projects_in
-from harnessctl.scope.resolve import Scope, subject_topic
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
@@ -125,7 +125,7 @@ class StandardEdits:
     def _seated_policy(self, side: Workspace) -> Policy:
         proposed = replace(self._scope, policy=load_policy(side), trusted=side, engine="rules")
         with_inherited(side)
-        seat_council(proposed, COUNCILS["acceptance_council"], "high", None)
+        seat_council(proposed, ACCEPTANCE, "high", None)
         return proposed.policy
 
     def _programs(self) -> set[str]:

@@ -13,7 +13,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem
 from harnessctl.scope.base import SHALLOW_REMEDY, NoChange, Range
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.workspace.git.names import name_for_git
 from harnessctl.workspace.git.repository import TreeFiles

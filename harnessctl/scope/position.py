@@ -8,8 +8,8 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.scope.base import SHALLOW_REMEDY, Place
 from harnessctl.scope.options import Options
 from harnessctl.workspace.git.repository import TreeFiles
-from harnessctl.workspace.git.snapshot import snapshot, untracked
 from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.snapshot import snapshot, untracked
 
 DEFAULT_BRANCH = "the default branch"
 

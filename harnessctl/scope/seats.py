@@ -10,7 +10,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.kinds import reviewer_for
 from harnessctl.reviewers.seat import Seat
-from harnessctl.scope.resolve import Scope
+from harnessctl.scope.model import Scope
 from harnessctl.workspace.policy.loading import load_policy, with_inherited
 from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.policy.tables import CouncilSettings, RiskRule, SeatSettings

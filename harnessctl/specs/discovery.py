@@ -7,8 +7,9 @@ from harnessctl.records.councils import RiskLevel
 from harnessctl.records.errors import HarnessError
 from harnessctl.specs.linked_sources import MARKDOWN, archived_copy, layout_of
 from harnessctl.specs.sources import spec_text
-from harnessctl.workspace.epics import Epic, create_epic, epic_ids, load_epic, save_epic
+from harnessctl.workspace.epics import Epic, epic_ids, load_epic, save_epic
 from harnessctl.workspace.files import Files
+from harnessctl.workspace.new_epic import create_epic
 from harnessctl.workspace.root import Workspace
 
 # Where the tools keep their specs, from the top of a project.

@@ -5,27 +5,14 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from harnessctl.records.base import Record, utc_now
-from harnessctl.records.councils import RiskLevel
+from harnessctl.records.base import Record
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.text import whole_word_slug
 from harnessctl.workspace.files import read_record
 from harnessctl.workspace.names import AnyCaseRisk, Id, InsidePath, natural_key, starting_with
 from harnessctl.workspace.root import Workspace
-from harnessctl.workspace.writing import write_atomic, write_record
+from harnessctl.workspace.writing import write_record
 
 _NUMBER = re.compile(r"sh-([0-9]{1,9})(?![0-9])")
-_SPEC_TEMPLATE = """\
-# {title}
-
-## Goal
-
-<!-- Who needs this, and what can they do once it is built? -->
-
-## Acceptance Criteria
-
-<!-- Write one list item for each thing that a test can show, starting with an id. -->
-"""
 
 
 class Epic(Record):
@@ -118,41 +105,6 @@ def save_epic(workspace: Workspace, epic: Epic) -> None:
     write_record(workspace.disk(epic_path(workspace, epic.id)), epic)
 
 
-def create_epic(
-    workspace: Workspace,
-    title: str,
-    risk_level: RiskLevel = "medium",
-    *,
-    linked: str | None = None,
-    stage: str = "CLARIFY",
-) -> Epic:
-    # The state module keeps each epic's copy of its stage in step, so it imports this one.
-    from harnessctl.workspace.state import new_state, state_path
-
-    title = clean_title(title)
-    with workspace.lock("epics"):
-        epic_id = f"sh-{_next_number(workspace)}-{whole_word_slug(title) or 'epic'}"
-        state = new_state(epic_id, risk_level, stage)
-        epic = Epic(
-            id=epic_id,
-            title=title,
-            state=stage,
-            risk_level=risk_level,
-            created_at=utc_now(),
-            interrupt_budget={"total": state.interrupt_budget.total, "consumed": 0},
-            linked=linked,
-        )
-        state_file, spec_file, epic_file = (
-            workspace.disk(path(workspace, epic_id)) for path in (state_path, spec_path, epic_path)
-        )
-        write_record(state_file, state)
-        if linked is None and not spec_file.exists():
-            write_atomic(spec_file, _SPEC_TEMPLATE.format(title=title))
-        # Last, because this file is what makes the epic visible to other commands.
-        write_record(epic_file, epic)
-    return epic
-
-
 def clean_title(title: str) -> str:
     if not title.strip():
         raise HarnessError("The title is empty", "Say in a few words what the work is.")
@@ -161,16 +113,6 @@ def clean_title(title: str) -> str:
 
 def _reads(epic: Epic, name: str) -> bool:
     return epic.linked is not None and f"/{epic.linked}".endswith(f"/{name.removeprefix('./').rstrip('/')}")
-
-
-def _next_number(workspace: Workspace) -> int:
-    """Past the files that a deleted epic left behind, so a new epic inherits no tasks or verdicts."""
-    names = [
-        path.removeprefix(f"{folder}/")
-        for folder in map(workspace.path, ("epics", "features", "tasks"))
-        for path in workspace.files.under(folder)
-    ]
-    return max((epic_number(name) or 0 for name in names), default=0) + 1
 
 
 def _unknown_epic(workspace: Workspace, name: str) -> HarnessError:

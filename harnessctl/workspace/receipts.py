@@ -88,7 +88,7 @@ def record_receipt(
     workspace: Workspace, task: Task, command: str, exit_code: int, changed_blobs: dict[str, str | None]
 ) -> Receipt:
     """Records a command that has just run, in place of the task's earlier result."""
-    from harnessctl.workspace.git.snapshot import work_tree_content_id
+    from harnessctl.workspace.snapshot import work_tree_content_id
 
     digest = work_tree_content_id(workspace)
     commits = _commits(workspace, task.epic_id, len(changed_blobs))

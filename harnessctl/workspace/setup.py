@@ -4,17 +4,19 @@ from typing import Literal
 
 from harnessctl.records.base import Record
 from harnessctl.records.councils import RiskLevel
+from harnessctl.records.models import ENGINES
 from harnessctl.workspace.files import read_record
 from harnessctl.workspace.names import AnyCaseRisk
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import STAGE_HARNESS_VERSION
 from harnessctl.workspace.writing import write_atomic
 
-_POLICY_TEMPLATE = """\
+_MODEL_ENGINES = ", ".join(f'"{name}"' for name in ENGINES if name != "rules")
+_POLICY_TEMPLATE = f"""\
 ## The standard that work in this repository is held to. Every key is optional, and an unknown
 ## key is an error. To use a line, remove its "# ". All keys are in harnessctl's docs/reference/policy.md.
 
-## Who reviews: "anthropic", "bedrock", "vertex", "foundry", "openai", "command",
+## Who reviews: {_MODEL_ENGINES},
 ## or "rules" for the checks alone, with no key.
 # engine = "anthropic"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from harnessctl.workspace.git.snapshot import work_tree_content_id
 from harnessctl.workspace.receipts import Receipt
+from harnessctl.workspace.snapshot import work_tree_content_id
 
 RECEIPT = ".harness/features/sh-1-order-totals/receipts/sh-1.1.json"
 

@@ -7,8 +7,8 @@ import re
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.councils import COUNCILS
 from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.git.snapshot import snapshot
 from harnessctl.workspace.policy.model import Policy
+from harnessctl.workspace.snapshot import snapshot
 from tests.support.changes import load_change
 
 KEY_LINES = [base64.b64encode(hashlib.sha256(bytes([n])).digest()[:30]).decode() for n in range(12)]

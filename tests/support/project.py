@@ -11,7 +11,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from harnessctl.cli.main import run
-from harnessctl.workspace.epics import create_epic, spec_path
+from harnessctl.workspace.epics import spec_path
+from harnessctl.workspace.new_epic import create_epic
 from harnessctl.workspace.root import find_workspace
 from harnessctl.workspace.setup import initialise
 from harnessctl.workspace.tasks import create_task

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harnessctl.forges.identity import current_user
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import MAX_DOCUMENT_BYTES, DiskFiles, read_text
-from harnessctl.workspace.identity import current_user
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import find_workspace
 from harnessctl.workspace.writing import locked, write_atomic

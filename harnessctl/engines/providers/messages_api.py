@@ -1,5 +1,6 @@
 """The Messages API, streamed through any of the SDK's clients."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -9,7 +10,6 @@ from anthropic import APIConnectionError, APIError, APIStatusError, types
 from harnessctl.engines.endpoints import key_variable, no_credentials
 from harnessctl.engines.failures import Failure, bad_response, from_network, from_status
 from harnessctl.engines.interface import Message
-from harnessctl.engines.providers.sdk import SdkEngine
 from harnessctl.engines.transport import Attempt, Json, Prompt, ToolCall, ToolResults, Turn
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.usage import Usage
@@ -33,10 +33,10 @@ _MALFORMED = (AssertionError, AttributeError, LookupError, RuntimeError, TypeErr
 
 
 class MessagesTransport:
-    def __init__(self, engine: SdkEngine, choice: ModelChoice) -> None:
-        self._model = engine.model_id(choice)
+    def __init__(self, choice: ModelChoice, model_id: str, client: Callable[[ModelChoice], Any]) -> None:
+        self._model = model_id
         try:
-            self._messages = engine.client(choice).messages
+            self._messages = client(choice).messages
         except Failure:
             raise
         except httpx2.InvalidURL as error:

@@ -31,7 +31,7 @@ class SdkEngine(Engine):
         with _connecting, _without_collection():
             from harnessctl.engines.providers.messages_api import MessagesTransport
 
-            return MessagesTransport(self, choice)
+            return MessagesTransport(choice, self.model_id(choice), self.client)
 
 
 def require_variable(*names: str) -> None:

@@ -9,7 +9,6 @@ from typing import Literal
 
 Kind = Literal["person", "topic", "self"]
 
-_SCRIPTS = {"Japanese": "[\u3041-\u30fa]", "Korean": "[\uac00-\ud7af]", "Chinese": "[\u3400-\u9fff]"}
 _CHINESE = re.compile(r"chinese|mandarin|^zh\b|^zh_|中文|汉语|漢語", re.IGNORECASE)
 
 
@@ -24,10 +23,6 @@ class Subject:
     def wording(self) -> dict[str, str]:
         """Headings are Chinese or English, the two languages in which personas are parsed."""
         return _wordings()["zh" if _CHINESE.search(self.language) else "en"]
-
-
-def language_of(typed: str) -> str:
-    return next((name for name, script in _SCRIPTS.items() if re.search(script, typed)), "English")
 
 
 @cache

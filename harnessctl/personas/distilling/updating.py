@@ -17,13 +17,14 @@ from harnessctl.personas.distilling.kept_text import HEADER_KEY, KeptText, keep,
 from harnessctl.personas.distilling.replies import Revision
 from harnessctl.personas.distilling.researching import Research, investigate, reading_requests
 from harnessctl.personas.distilling.sources import SourceText
-from harnessctl.personas.distilling.subject import Kind, Subject, language_of
+from harnessctl.personas.distilling.subject import Kind, Subject
 from harnessctl.personas.distilling.validation import fenced_notes
 from harnessctl.personas.header import split_header
 from harnessctl.personas.model import Persona
 from harnessctl.personas.parsing import parse_persona
 from harnessctl.personas.research import DIMENSIONS, read_research
 from harnessctl.personas.store import PERSONA_FILE, Store
+from harnessctl.personas.vocabulary import language_of
 from harnessctl.workspace.files import DiskFiles, read_text
 
 REFRESHED = (DIMENSIONS[1], DIMENSIONS[4], DIMENSIONS[5])

@@ -11,7 +11,7 @@ from harnessctl.specs.coverage import covering_tasks
 from harnessctl.specs.identifiers import id_key
 from harnessctl.specs.plan import Place, Plan, PlanReceipt
 from harnessctl.workspace.git.repository import TreeFiles
-from harnessctl.workspace.git.snapshot import content_id
+from harnessctl.workspace.snapshot import content_id
 
 
 @on_plan

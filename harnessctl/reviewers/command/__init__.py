@@ -1,1 +1,1 @@
-"""A seat that is a program."""
+"""What a command seat needs: its files, and reading what it prints."""

@@ -19,7 +19,6 @@ from harnessctl.records.models import (
 from harnessctl.workspace.names import AnyCaseRisk, InsidePath, lowered, safe_name
 from harnessctl.workspace.own_files import is_harness_data
 
-SEAT_KINDS = ("brief", "command", "persona", "member", "deliberation")
 SeatName = Annotated[str, AfterValidator(str.lower), AfterValidator(safe_name)]
 NOT_MODELS = ("command", "rules")
 
@@ -64,8 +63,8 @@ class ModelSettings(ServerSettings):
     fallback_models: tuple[Fallback, ...] | None = Field(None, description="Asked in turn if a model fails.")
 
 
-class SeatSettings(ModelSettings):
-    """A seat's model and, for a seat of the team's own, exactly one of the kinds."""
+class SeatKinds(Setting):
+    """Each is the name of a file in reviewers/kinds/."""
 
     brief: InsidePath | None = Field(None, description="A Markdown brief, relative to `.harness/`.")
     command: tuple[str, ...] | None = Field(
@@ -74,6 +73,14 @@ class SeatSettings(ModelSettings):
     persona: str | None = Field(None, description="An advisor's name.")
     member: str | None = Field(None, description="One deliberation member.")
     deliberation: tuple[str, ...] | None = Field(None, description="Members and advisors; [] is all nine.")
+
+
+SEAT_KINDS = tuple(SeatKinds.model_fields)
+
+
+class SeatSettings(SeatKinds, ModelSettings):
+    """A seat's model and, for a seat of the team's own, exactly one of the kinds."""
+
     paths: tuple[str, ...] = Field((), description="Seat it only when the change touches these globs.")
     timeout_seconds: float = Field(300, gt=0, description="How long `command` may run.")
 

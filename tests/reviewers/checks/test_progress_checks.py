@@ -4,7 +4,7 @@ import pytest
 
 from harnessctl.records.verdicts import Verdict
 from harnessctl.specs.plan import PlanTask
-from harnessctl.workspace.git.snapshot import work_tree_content_id
+from harnessctl.workspace.snapshot import work_tree_content_id
 from tests.support.checked import SoundEpic, dossier_of, findings_in
 
 

@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git.snapshot import snapshot, untracked, work_tree_content_id
 from harnessctl.workspace.root import find_workspace
+from harnessctl.workspace.snapshot import snapshot, untracked, work_tree_content_id
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Seats filled from the deliberation council: one member, or several who debate and cast one vote."""
+"""A seat filled by several members or advisors, who debate and cast one vote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,12 +30,7 @@ if TYPE_CHECKING:
 _PROMPTS = ("seat-view", "seat-response", "seat-synthesis")
 
 
-def member_reviewer(seat: Seat) -> Reviewer:
-    member = Roster(seat.trusted).find(seat.settings.member or "")
-    return seat.briefed(f"Review the material from this viewpoint.\n\n{member.brief}")
-
-
-def deliberation_reviewer(seat: Seat) -> Reviewer:
+def reviewer(seat: Seat) -> Reviewer:
     from harnessctl.personas.store import seated_persona
 
     roster, find_persona = Roster(seat.trusted), partial(seated_persona, seat.trusted)

@@ -6,7 +6,7 @@ from harnessctl.reviewers.seat import Seat
 from harnessctl.workspace.files import read_text
 
 
-def brief_reviewer(seat: Seat) -> Reviewer:
+def reviewer(seat: Seat) -> Reviewer:
     assert seat.settings.brief
     path = seat.trusted.path(seat.settings.brief)
     text = read_text(seat.trusted.files, path)

@@ -32,7 +32,7 @@ _BY_HAND = "Run the seat's command by hand; it must print a vote or SARIF, and e
 _UNDECIDED = "Mend what the tool complains of, or make the command work in a clean copy of the base."
 
 
-def program_reviewer(seat: Seat) -> Reviewer:
+def reviewer(seat: Seat) -> Reviewer:
     assert seat.settings.command
     trusted = seat.trusted
     paths = own_paths(seat.settings.command, trusted)

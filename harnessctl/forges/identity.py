@@ -3,12 +3,14 @@
 import getpass
 import os
 
+from harnessctl.forges.services import SERVICES
 from harnessctl.workspace.root import Workspace
 
 
 def current_user(workspace: Workspace) -> str:
-    if actor := os.environ.get("GITHUB_ACTOR") or os.environ.get("GITLAB_USER_LOGIN"):
-        return actor
+    for service in SERVICES:
+        if actor := os.environ.get(service.actor_variable):
+            return actor
     if workspace.in_git:
         from harnessctl.workspace.git.repository import Repository
 

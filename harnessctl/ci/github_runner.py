@@ -53,11 +53,6 @@ def set_outputs(values: Mapping[str, str]) -> None:
     _append("GITHUB_OUTPUT", "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in values.items()))
 
 
-def run_url() -> str | None:
-    parts = [os.environ.get(f"GITHUB_{name}") for name in ("SERVER_URL", "REPOSITORY", "RUN_ID")]
-    return "{}/{}/actions/runs/{}".format(*parts) if all(parts) else os.environ.get("CI_JOB_URL")
-
-
 def _on_runner() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 

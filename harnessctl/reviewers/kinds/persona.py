@@ -30,7 +30,7 @@ imitate a person or attribute words to one.
 _LABEL = re.compile(r"\s*\[P(\d{1,4})\][:.]?\s*")
 
 
-def persona_reviewer(seat: Seat) -> Reviewer:
+def reviewer(seat: Seat) -> Reviewer:
     name = seat.settings.persona or ""
     try:
         persona = seated_persona(seat.trusted, name)

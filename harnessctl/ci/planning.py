@@ -1,0 +1,70 @@
+"""Which councils an event calls for. `review` comes last, and reads whatever the others do not."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from harnessctl.ci.due_councils import EpicPlanner, touched_epics
+from harnessctl.ci.plan import Plan, PlannedRun
+from harnessctl.councils.accept import Need
+from harnessctl.councils.opening import accepted_run
+from harnessctl.councils.projects import has_share, left_alone, shares
+from harnessctl.ledger.entries import Judged
+from harnessctl.records.councils import ACCEPTANCE, RELEASE
+from harnessctl.records.errors import HarnessError
+from harnessctl.scope.base import NoChange
+from harnessctl.scope.model import Scope
+from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
+
+
+def plan_for(scope: Scope, releases: Collection[str] = ()) -> Plan:
+    span = scope.bases.range()
+    elsewhere = left_alone(scope, span.required)
+    if not (scope.change(span.required).deltas or span.from_a_pass or releases or elsewhere):
+        cause = f"There is no change to review since the base {scope.position.name_of(span.required)}"
+        raise NoChange(cause, "Push a change, or name an earlier commit with `--base REF`.")
+    *inner, own = shares(scope, _last_release(scope) if scope.position.on_tag else None)
+    plan = _plan_share(own, releases, with_review=not inner or has_share(own))
+    plan.inner = [_plan_share(share, (), with_review=True) for share in inner]
+    plan.notices += [*elsewhere, *(notice for each in plan.inner for notice in each.notices)]
+    return plan
+
+
+def _plan_share(share: Scope, releases: Collection[str], *, with_review: bool) -> Plan:
+    scope = replace(share, left_to=frozenset())
+    plan = Plan(scope, scope.change(scope.bases.range().required), share.left_to)
+    if scope.position.on_tag:
+        plan.runs = list(_on_a_tag(scope, releases))
+    else:
+        EpicPlanner(plan).add_epics()
+    # On a tag the release council reads all that has landed and not passed.
+    if with_review and not (scope.position.on_tag and any(run.council is RELEASE for run in plan.runs)):
+        plan.runs.append(PlannedRun(ACCEPTANCE, None))
+    return plan
+
+
+def _last_release(scope: Scope) -> str:
+    return scope.bases.last_pass("tag") or scope.bases.start() or scope.bases.range().required
+
+
+def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
+    """The named epics, and the accepted ones that have changed since the last release.
+
+    One that is still being accepted holds the tag if its acceptance has failed.
+    """
+    touched = touched_epics(
+        scope.content, [delta.path for delta in scope.change(_last_release(scope)).deltas]
+    )
+    accepted = [name for name in touched if is_past(load_state(scope.content, name).current_stage, "VERIFY")]
+    released = dict.fromkeys([*map(scope.epic, named), *accepted])
+    for epic_id in (name for name in touched if name not in released):
+        runs = scope.ledger.about(scope.subject(epic_id), Judged)
+        passes = [run.passed for run in runs if run.council == ACCEPTANCE.type and run.is_round]
+        is_due = ACCEPTANCE.type in COUNCILS_AT[load_state(scope.content, epic_id).current_stage]
+        if is_due and not all(passes[-1:]):
+            yield PlannedRun(ACCEPTANCE, epic_id)
+    for epic_id in released:
+        try:
+            is_accepted = accepted_run(scope, ACCEPTANCE, epic_id, Need.EARLIER)[1].passed
+        except HarnessError:
+            is_accepted = False
+        yield from (PlannedRun(council, epic_id) for council in (ACCEPTANCE, RELEASE)[is_accepted:])
