@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from harnessctl.engines.interface import Progress
+from harnessctl.engines.interface import Progress, no_progress
 from harnessctl.forges.identity import current_user
 from harnessctl.records.decisions import Decision, FollowUp, FollowUpKind, Outcome, Urgency
 from harnessctl.records.errors import HarnessError
@@ -25,10 +25,6 @@ DEFAULTS = Options()
 LOOK_BACK_DAYS = 30
 
 
-def _quiet(name: str, state: str) -> None:
-    pass
-
-
 def convene_council(
     topic: str,
     context: Context = (),
@@ -44,7 +40,7 @@ def convene_council(
     look_back_days: int = LOOK_BACK_DAYS,
     look_up: bool = True,
     dry_run: bool = False,
-    progress: Progress = _quiet,
+    progress: Progress = no_progress,
 ) -> Decision:
     """Deliberates and writes a record. In `context`, a `str` is text and a `Path` names files.
 
@@ -112,7 +108,7 @@ def follow_up(
     speaker: str = "",
     context: Context = (),
     look_up: bool = True,
-    progress: Progress = _quiet,
+    progress: Progress = no_progress,
 ) -> Decision:
     """Reopens a deliberation and adds to its transcript. `speaker` is whom to `ask` or `add`."""
     from harnessctl.documents.decision_page import DecisionPage

@@ -27,7 +27,7 @@ from harnessctl.councils.opening import accepted_run, open_case
 from harnessctl.councils.outputs import write_votes
 from harnessctl.councils.preview import Preview, preview_of
 from harnessctl.councils.projects import review_each, shares
-from harnessctl.engines.interface import Progress
+from harnessctl.engines.interface import Progress, no_progress
 from harnessctl.forges.identity import current_user
 from harnessctl.ledger.rounds import Retry
 from harnessctl.records.councils import council_named
@@ -77,25 +77,26 @@ DEFAULTS = Options()
 Given = Options | Scope
 
 
-def _quiet(name: str, state: str) -> None:
-    pass
-
-
 def run_council(
-    council: str, epic: str, options: Given = DEFAULTS, *, progress: Progress = _quiet
+    council: str, epic: str, options: Given = DEFAULTS, *, progress: Progress = no_progress
 ) -> Verdict:
     """Runs a council on an epic and writes its verdict and votes."""
-    with _turn(council, epic, options) as case:
+    with _locked_case(council, epic, options) as case:
         return run.run_case(case, progress)
 
 
-def review(options: Given = DEFAULTS, *, progress: Progress = _quiet) -> Verdict:
+def review(options: Given = DEFAULTS, *, progress: Progress = no_progress) -> Verdict:
     """Runs the acceptance council on a change, with no epic. Writes nothing into the work tree."""
     return review_each(_scope(options), lambda case: run.run_case(case, progress))
 
 
 def run_seats(
-    council: str, epic: str, roles: Sequence[str], options: Given = DEFAULTS, *, progress: Progress = _quiet
+    council: str,
+    epic: str,
+    roles: Sequence[str],
+    options: Given = DEFAULTS,
+    *,
+    progress: Progress = no_progress,
 ) -> dict[str, Vote]:
     """Writes the finished votes of some seats, for `aggregate`, and returns them by path."""
     case = _case(council, epic, options)
@@ -115,7 +116,9 @@ def aggregate(council: str, epic: str, options: Given = DEFAULTS, *, votes: Path
     """Rolls up the vote files in `votes`, or else in the epic's own folder."""
     from harnessctl.councils import aggregation
 
-    with _turn(council, epic, _scope(options).naming([votes] if votes else []), needs_change=False) as case:
+    with _locked_case(
+        council, epic, _scope(options).naming([votes] if votes else []), needs_change=False
+    ) as case:
         return aggregation.aggregate(case, votes)
 
 
@@ -135,7 +138,7 @@ def transition(epic: str, stage: str, options: Given = DEFAULTS) -> dict[str, An
 
 
 def retry(council: str, epic: str, reason: str, options: Given = DEFAULTS, *, by: str | None = None) -> Retry:
-    with _turn(council, epic, options, needs_change=False) as case:
+    with _locked_case(council, epic, options, needs_change=False) as case:
         return actions.retry(case, by or current_user(case.scope.local), reason)
 
 
@@ -147,7 +150,7 @@ def override(
     act = partial(actions.override, by=by or current_user(scope.local), reason=reason)
     if epic is None:
         return review_each(scope, act, needs_change=False)
-    with _turn(council, epic, scope, needs_change=False) as case:
+    with _locked_case(council, epic, scope, needs_change=False) as case:
         return act(case)
 
 
@@ -186,7 +189,9 @@ def _case(council: str, epic: str | None, options: Given, *, needs_change: bool 
 
 
 @contextmanager
-def _turn(council: str, epic: str | None, options: Given, *, needs_change: bool = True) -> Iterator[Case]:
+def _locked_case(
+    council: str, epic: str | None, options: Given, *, needs_change: bool = True
+) -> Iterator[Case]:
     scope = _scope(options)
     with run.run_lock(scope, council_named(council), None if epic is None else scope.epic(epic)):
         yield _case(council, epic, scope, needs_change=needs_change)

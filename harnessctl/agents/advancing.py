@@ -11,15 +11,13 @@ from harnessctl.councils.accept import Need
 from harnessctl.councils.opening import accepted_run
 from harnessctl.records.councils import ACCEPTANCE, CouncilType
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
-from harnessctl.records.text import one_line
+from harnessctl.records.text import first_few, one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.model import Scope
 from harnessctl.scope.resolve import resolve
 from harnessctl.specs.formats import load_plan
 from harnessctl.workspace.state import COUNCILS_AT, NEXT_STAGES, is_past, load_state
 from harnessctl.workspace.tasks import load_tasks, set_status
-
-_NAMED = 8
 
 
 class WorkToDo(HarnessError):
@@ -38,7 +36,7 @@ class Advance:
 
     epic_id: str
     options: api.Options
-    sit: Callable[[CouncilType, Scope], Verdict]
+    run_council: Callable[[CouncilType, Scope], Verdict]
     # The author's word that the tasks are finished, with the command that tests them.
     tests: Sequence[str] = ()
     keep_stdout: bool = False
@@ -57,7 +55,7 @@ class Advance:
                 continue
             self._require_work(scope)
             for council in self._councils():
-                self.verdicts.append(self.sit(council, scope))
+                self.verdicts.append(self.run_council(council, scope))
                 if not self.verdicts[-1].passed:
                     return
             if not NEXT_STAGES[self.stage]:
@@ -97,7 +95,7 @@ class Advance:
             )
             raise WorkToDo(plan.lacks_tasks.cause, f"{how}. Then run {again}.")
         if self.stage == "EXECUTE" and (tasks := list(plan.unfinished_tasks())):
-            left = _some([f"{task.id} ({one_line(task.title, 60)})" for task in tasks])
+            left = first_few([f"{task.id} ({one_line(task.title, 60)})" for task in tasks])
             how = (
                 f"Build them, tick them in {tasks[0].path}, then run {again}."
                 if plan.linked
@@ -132,8 +130,4 @@ def require_tracked(scope: Scope) -> None:
 
 
 def some_paths(paths: Sequence[str]) -> str:
-    return _some([one_line(shlex.quote(path)) for path in paths])
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+    return first_few([one_line(shlex.quote(path)) for path in paths])

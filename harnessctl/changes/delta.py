@@ -1,5 +1,6 @@
 """Which paths differ between two trees. No file is opened."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -45,6 +46,11 @@ class Delta:
         if self.old_path is None:
             return [self]
         return [Delta(self.old_path, None, self.old, None), Delta(self.path, None, None, self.new)]
+
+
+def paths_in(deltas: Iterable[Delta]) -> list[str]:
+    """With both names of a renamed file."""
+    return [half.path for delta in deltas for half in delta.halves()]
 
 
 def deltas_between(base: str, tree: TreeFiles) -> list[Delta]:

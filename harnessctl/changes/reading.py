@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harnessctl.changes.content_kinds import as_utf8, is_lfs_pointer
-from harnessctl.changes.delta import Delta
+from harnessctl.changes.delta import Delta, paths_in
 from harnessctl.changes.exemptions import Exemptions, Version, rule_for
 from harnessctl.changes.patches import Differ, Patch, parse_patch
 from harnessctl.workspace.git.repository import EXECUTABLE, SUBMODULE, SYMLINK, Entry, TreeFiles
@@ -49,7 +49,7 @@ def read_files(
     deltas: Sequence[Delta], base: TreeFiles, exemptions: Exemptions, unsent: Collection[str]
 ) -> list[Reading]:
     """A reading for each delta. `unsent` are harnessctl's settings that git does not track."""
-    listed = exemptions.listed([half.path for delta in deltas for half in delta.halves()])
+    listed = exemptions.listed(paths_in(deltas))
     readings = []
     # Excluded files are compared too, for the checks, but never at the cost of one that must be read.
     room = {True: MAX_TOTAL_BYTES, False: MAX_TOTAL_BYTES}

@@ -4,7 +4,9 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
+from harnessctl.changes.delta import paths_in
 from harnessctl.ci.plan import Plan, PlannedRun
+from harnessctl.councils.fingerprints import paths_and_texts
 from harnessctl.documents.epic import plan_documents
 from harnessctl.records.councils import COUNCILS, CouncilType, highest_risk
 from harnessctl.records.errors import HarnessError
@@ -23,7 +25,7 @@ class EpicPlanner:
         self._plan, self._trusted = plan, plan.scope.trusted
         self._base, self._head = plan.scope.local.viewing(plan.change.base_tree), plan.scope.content
         self._before, self._after = set(epic_ids(self._base)), set(epic_ids(self._head))
-        self._paths = [half.path for delta in plan.change.deltas for half in delta.halves()]
+        self._paths = paths_in(plan.change.deltas)
         # Epics that the change takes past acceptance, which must be judged even if it has no code.
         self._accepting: set[str] = set()
 
@@ -136,7 +138,7 @@ def _linked(side: Workspace, epic_id: str) -> str | None:
 def _documents(side: Workspace, epic_id: str, council: CouncilType) -> list[tuple[str, str]] | None:
     """None if they cannot be read; the council will say why."""
     try:
-        return [(shown.path, shown.text) for shown in plan_documents(side, epic_id, COUNCILS[council])]
+        return paths_and_texts(plan_documents(side, epic_id, COUNCILS[council]))
     except HarnessError:
         return None
 

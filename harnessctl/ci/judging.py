@@ -13,6 +13,7 @@ from harnessctl.councils.reuse import is_overridden_or_escalated, reusable
 from harnessctl.councils.run import run_case, run_seats
 from harnessctl.engines.endpoints import require_access
 from harnessctl.engines.failures import Failure
+from harnessctl.engines.interface import no_progress
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.unjudged import withdrawn
@@ -42,7 +43,7 @@ def judge(case: Case, votes: Path | None) -> Verdict:
         (folder := votes / _key(case)).mkdir(parents=True, exist_ok=True)
         verdict = aggregate(case, folder)
     else:
-        verdict = run_case(case, _quiet)
+        verdict = run_case(case, no_progress)
     try:
         if not (no_models is _NO_KEY and scope.policy.accept_rules_only_on_forks):
             require_counting(case.owed, verdict)
@@ -65,7 +66,7 @@ def vote(plan: Plan, folder: Path, roles: Sequence[str], subjects: Sequence[str]
     for case in [] if _why_no_models(plan.scope) else _divisible(plan):
         wanted = [role for role in case.owed.roles if not roles or role in roles]
         if wanted and (not subjects or (case.owed.epic_id or REVIEW) in subjects):
-            for each in run_seats(case, wanted, _quiet):
+            for each in run_seats(case, wanted, no_progress):
                 written.append(folder / _key(case) / f"{each.role}.json")
                 write_record(written[-1], each)
     return written
@@ -103,7 +104,3 @@ def _why_no_models(scope: Scope) -> IncompleteError | None:
 
 def _key(case: Case) -> str:
     return PlannedRun(case.owed.council, case.owed.epic_id, case.scope.project).key
-
-
-def _quiet(name: str, state: str) -> None:
-    pass

@@ -7,9 +7,9 @@ from typing import Literal
 from pydantic import Field
 
 from harnessctl.ci.plan import REVIEW, Plan, PlannedRun
+from harnessctl.councils.actions import record_override
 from harnessctl.councils.case import Case
 from harnessctl.councils.upgrade import import_history
-from harnessctl.ledger.entries import Overridden
 from harnessctl.ledger.version_1 import History
 from harnessctl.records.base import Record, fingerprint, utc_now
 from harnessctl.records.councils import council_named
@@ -65,7 +65,4 @@ def _import_override(case: Case, given: _Override) -> None:
     work = fingerprint(owed.risk, texts, change and change.identity(), tree)
     if not owed.override and given.covers.get(PlannedRun(owed.council, owed.epic_id).key) == work:
         override = Override(by=given.by, reason=given.reason, at=utc_now(), digest=owed.digest)
-        about = {"council": owed.council.type, "epic_id": owed.epic_id, "standard": owed.standard}
-        case.scope.ledger.add(
-            Overridden.model_validate({"topic": owed.content, "override": override, **about})
-        )
+        record_override(case, override)

@@ -8,6 +8,10 @@ from pathlib import Path
 import click
 
 from harnessctl.cli.advisor import hand_over
+from harnessctl.cli.arguments import (
+    model_engine_flag,
+    own_model_flag,
+)
 from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.output import Output, reporting
 from harnessctl.deliberation.context_files import read_context
@@ -30,8 +34,8 @@ _LEAVING = {"exit", "quit", "/exit", "/quit", "退出", "切回正常"}
 @click.argument("name")
 @click.argument("question", required=False)
 @context_flags
-@click.option("--engine", metavar="NAME", help="Any engine but rules.")
-@click.option("--model", metavar="NAME", help="The model, in place of the policy's.")
+@model_engine_flag
+@own_model_flag
 @reporting
 def ask(
     output: Output,

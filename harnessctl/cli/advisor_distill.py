@@ -4,12 +4,18 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from harnessctl.cli.arguments import (
+    fresh_flag,
+    model_engine_flag,
+    own_model_flag,
+    with_flags,
+)
 from harnessctl.cli.output import Output, reporting
 from harnessctl.engines.endpoints import engine_of
 from harnessctl.engines.interface import Request
@@ -31,11 +37,7 @@ from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import find_workspace
 
 _EXISTING = click.Path(exists=True, path_type=Path)
-MODEL_FLAGS = (
-    click.option("--engine", metavar="NAME", help="Any engine but rules."),
-    click.option("--model", metavar="NAME", help="The model, in place of the policy's."),
-    click.option("--fresh", is_flag=True, help="Ask the model again instead of replaying."),
-)
+MODEL_FLAGS = (model_engine_flag, own_model_flag, fresh_flag)
 _SOURCE_FLAGS = (
     click.option("--source", "paths", multiple=True, type=_EXISTING, help="A file or folder; repeatable."),
     click.option(
@@ -48,10 +50,6 @@ _SOURCE_FLAGS = (
     click.option("--yes", "-y", is_flag=True, help="Pass every checkpoint without asking."),
     click.option("--dry-run", is_flag=True, help="Show the sources and the whole cost. Calls no model."),
 )
-
-
-def with_flags(*flags: Any) -> Callable[[Any], Any]:
-    return lambda command: reduce(lambda wrapped, flag: flag(wrapped), reversed(flags), command)
 
 
 @dataclass

@@ -9,7 +9,10 @@ import click
 
 from harnessctl.cli import advisor_distill
 from harnessctl.cli.advisor import hand_over
-from harnessctl.cli.advisor_distill import MODEL_FLAGS, open_context, with_flags
+from harnessctl.cli.advisor_distill import MODEL_FLAGS, open_context
+from harnessctl.cli.arguments import (
+    with_flags,
+)
 from harnessctl.cli.output import Output, reporting
 from harnessctl.personas.distilling import suggesting
 from harnessctl.records.errors import HarnessError

@@ -29,7 +29,7 @@ def aggregate(
     output: Output,
 ) -> ExitCode:
     """Roll up vote files that were made elsewhere into EPIC's verdict. Runs the checks; calls no model."""
-    judging = VerdictCommand(
+    command = VerdictCommand(
         council_type, epic, options, output, reports, strict, aggregating=True, can_report_only=True
     )
-    return judging.run(lambda scope: api.aggregate(council_type, epic, scope, votes=votes))
+    return command.run(lambda scope: api.aggregate(council_type, epic, scope, votes=votes))

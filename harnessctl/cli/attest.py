@@ -6,11 +6,14 @@ from pathlib import Path
 import click
 
 from harnessctl import api
+from harnessctl.cli.arguments import (
+    RISK,
+)
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import check_report_paths
 from harnessctl.cli.verdict_command import strict_flag, with_options
 from harnessctl.councils.opening import accepted_run
-from harnessctl.records.councils import RISK_LEVELS, council_named
+from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert_json
 from harnessctl.reports.attestation import statement
@@ -22,9 +25,7 @@ from harnessctl.workspace.writing import write_atomic
 @click.command()
 @click.argument("epic", required=False)
 @click.option("--council", metavar="TYPE", help="For EPIC: release, the default, or acceptance.")
-@click.option(
-    "--risk-level", type=click.Choice(RISK_LEVELS, case_sensitive=False), help="As `review` had it."
-)
+@click.option("--risk-level", type=RISK, help="As `review` had it.")
 @click.option(
     "--artifact",
     "artifacts",

@@ -64,8 +64,8 @@ def council(
         codes = [exit_code_for(vote.verdict, strict) for vote in votes] + [ExitCode.INCOMPLETE] * unread
         return None if scope.report_only else min(codes, key=_WORST_FIRST.index)
 
-    def sit(scope: Scope) -> Verdict:
+    def run(scope: Scope) -> Verdict:
         with LiveProgress(not output.is_json) as progress:
             return api.run_council(council_type, epic, scope, progress=progress)
 
-    return VerdictCommand(council_type, epic, options, output, reports, strict, can_report_only=True).run(sit)
+    return VerdictCommand(council_type, epic, options, output, reports, strict, can_report_only=True).run(run)

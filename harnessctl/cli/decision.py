@@ -8,6 +8,10 @@ from typing import Any
 import click
 
 from harnessctl import api
+from harnessctl.cli.arguments import (
+    fresh_flag,
+    model_engine_flag,
+)
 from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.records.decisions import Decision, FollowUpKind
@@ -34,9 +38,9 @@ _name = click.argument("name", metavar="DECISION")
 def model_flags(command: Command) -> Command:
     """Adds the flags that choose the model, and passes them as `options`."""
 
-    @click.option("--engine", metavar="NAME", help="Any engine but rules.")
+    @model_engine_flag
     @click.option("--model", metavar="NAME", help="The model for every speaker.")
-    @click.option("--fresh", is_flag=True, help="Ask the model again instead of replaying.")
+    @fresh_flag
     @functools.wraps(command)
     def gathering(engine: str | None, model: str | None, fresh: bool, **flags: Any) -> ExitCode | None:
         return command(options=api.Options(engine=engine, model=model, fresh=fresh), **flags)

@@ -89,9 +89,7 @@ def doctor(engine: str | None, model: str | None, output: Output) -> ExitCode:
 
 
 def _failed(name: str, error: HarnessError) -> Check:
-    return Check(
-        name, f"{error.path}: {error.cause}" if error.path else error.cause, error.remedy, error.exit_code
-    )
+    return Check(name, error.located_cause, error.remedy, error.exit_code)
 
 
 def _git(workspace: Workspace) -> Check:

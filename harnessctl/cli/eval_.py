@@ -6,11 +6,14 @@ from pathlib import Path
 
 import click
 
+from harnessctl.cli.arguments import (
+    risk_flag,
+)
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.cli.verdict_command import with_model_flags
 from harnessctl.evaluation.commits import Clones
 from harnessctl.evaluation.results import Arm, Estimate, Evaluation, Review, Score, Share
-from harnessctl.records.councils import RISK_LEVELS, RiskLevel
+from harnessctl.records.councils import RiskLevel
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.reports.wording import cost_line, counted, sentence
@@ -39,7 +42,7 @@ _FIGURES: dict[str, Callable[[Score], Share | None]] = {
     help="A folder of clones, as OWNER/NAME or NAME.",
 )
 @click.option("--repeat", type=click.IntRange(1, 100), default=1, help="Reviews of each case, to compare.")
-@click.option("--risk-level", type=click.Choice(RISK_LEVELS, case_sensitive=False), help="Default: medium.")
+@risk_flag
 @with_model_flags
 @reporting
 def eval_(

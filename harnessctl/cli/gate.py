@@ -24,5 +24,5 @@ def gate(
     output: Output,
 ) -> ExitCode:
     """Exit 0 only if EPIC has a passing verdict on its present content. Needs no model and no key."""
-    judging = VerdictCommand(council_type, epic, options, output, reports, strict)
-    return judging.run(lambda scope: api.gate(council_type, epic, scope))
+    command = VerdictCommand(council_type, epic, options, output, reports, strict)
+    return command.run(lambda scope: api.gate(council_type, epic, scope))

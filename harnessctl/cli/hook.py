@@ -64,8 +64,7 @@ def _unjudged(error: Exception) -> Answer:
     from harnessctl.agents.judging import hand_over
     from harnessctl.secrets.masking import Masker
 
-    failure = as_failure(error)
-    cause = f"{failure.path}: {failure.cause}" if failure.path else failure.cause
+    cause = as_failure(error).located_cause
     return hand_over(f"could not judge this change: {one_line(Masker().mask_known(cause), 300)}")
 
 

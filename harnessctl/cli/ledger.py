@@ -11,6 +11,7 @@ from harnessctl.ledger.ledger import Ledger, all_lines
 from harnessctl.ledger.local import LocalStore
 from harnessctl.ledger.shared import shared_store
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.findings import finding_id
 from harnessctl.reports.wording import counted
 from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
@@ -48,7 +49,7 @@ def show(about: str | None, last: int, output: Output) -> None:
         entries = scope.ledger.entries()
     else:
         is_finding = about.upper().startswith("F-")
-        topic = f"F-{about[2:].lower()}" if is_finding else scope.subject(scope.epic(about))
+        topic = finding_id(about) if is_finding else scope.subject(scope.epic(about))
         entries = scope.ledger.about(topic, kinds.Entry)
     rows = [_row(entry) for entry in entries if isinstance(entry, _SHOWN)][-last:]
     output.emit(

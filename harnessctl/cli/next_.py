@@ -46,13 +46,13 @@ def next_(
     _, epic_id = open_epic(name)
     situations: list[Situation] = []
 
-    def sit(council: CouncilType, scope: Scope) -> Verdict:
+    def run(council: CouncilType, scope: Scope) -> Verdict:
         situations.append(replace(situation_of(scope, epic_id), advancing=True))
         with LiveProgress(not output.is_json) as progress:
             return api.run_council(council, epic_id, scope, progress=progress)
 
     advance = Advance(
-        epic_id, api.Options(engine=engine, model=model, junit=junit), sit, tests, output.is_json
+        epic_id, api.Options(engine=engine, model=model, junit=junit), run, tests, output.is_json
     )
     try:
         advance.run()

@@ -19,5 +19,5 @@ def override(
     council_type: str, epic: str, reason: str, reports: list[ReportFile], options: api.Options, output: Output
 ) -> ExitCode:
     """Pass EPIC's present content on your own authority. Any later change needs a new verdict."""
-    judging = VerdictCommand(council_type, epic, options, output, reports)
-    return judging.run(lambda scope: api.override(council_type, epic, reason, scope))
+    command = VerdictCommand(council_type, epic, options, output, reports)
+    return command.run(lambda scope: api.override(council_type, epic, reason, scope))

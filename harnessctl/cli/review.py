@@ -3,6 +3,9 @@
 import click
 
 from harnessctl import api
+from harnessctl.cli.arguments import (
+    risk_flag,
+)
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import ReportFile, refuse_reports, report_flag
 from harnessctl.cli.verdict_command import (
@@ -13,7 +16,6 @@ from harnessctl.cli.verdict_command import (
     with_model_flags,
     with_options,
 )
-from harnessctl.records.councils import RISK_LEVELS
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.progress import LiveProgress
@@ -24,7 +26,7 @@ from harnessctl.scope.model import Scope
 @click.command()
 @click.option("--staged", is_flag=True, help="Judge what is staged, as a pre-commit hook does.")
 @click.option("--allow-empty", is_flag=True, help="Exit 0, with no verdict, if there is no change.")
-@click.option("--risk-level", type=click.Choice(RISK_LEVELS, case_sensitive=False), help="Default: medium.")
+@risk_flag
 @with_model_flags
 @strict_flag
 @report_only_flag
@@ -44,13 +46,13 @@ def review(
         show_preview(output, api.preview("acceptance", None, options))
         return None
 
-    def sit(scope: Scope) -> Verdict:
+    def run(scope: Scope) -> Verdict:
         with LiveProgress(not output.is_json) as progress:
             return api.review(scope, progress=progress)
 
     try:
         return VerdictCommand("acceptance", None, options, output, reports, strict, can_report_only=True).run(
-            sit
+            run
         )
     except NoChange as nothing:
         if not allow_empty:

@@ -9,6 +9,9 @@ from typing import Any
 import click
 
 from harnessctl import api
+from harnessctl.cli.arguments import (
+    with_flags,
+)
 from harnessctl.cli.main import as_failure
 from harnessctl.cli.output import Output, problems_of, reporting, table
 from harnessctl.cli.report_files import ReportFile, check_report_paths
@@ -32,7 +35,7 @@ from harnessctl.scope.resolve import resolve
 Command = Callable[..., ExitCode | None]
 
 _UNFINISHED = HarnessError("The run did not finish", "See its output.")
-_CONTENT_FLAGS = (
+_content_flags: Callable[[Command], Command] = with_flags(
     click.option("--base", metavar="REF", help="Measure the change from its merge base with REF."),
     click.option("--head", metavar="REF", help="Judge this commit instead of the work tree."),
     click.option("--policy-ref", metavar="REF", help="Take policy, rules and waivers from this commit."),
@@ -50,7 +53,7 @@ engine_flag = click.option(
     help=f"{', '.join(name for name in ENGINES if name != 'rules')}, or rules (checks alone).",
 )
 model_flag = click.option("--model", metavar="NAME", help="The model for every seat that policy gives none.")
-_MODEL_FLAGS = (
+with_model_flags = with_flags(
     engine_flag,
     model_flag,
     click.option("--fresh", is_flag=True, help="Ask the models again instead of replaying."),
@@ -71,11 +74,7 @@ def with_options(command: Command) -> Command:
         chosen = {field.name: flags.pop(field.name) for field in fields(api.Options) if field.name in flags}
         return command(options=api.Options(**chosen), **flags)
 
-    return _with_flags(reporting(gathering), _CONTENT_FLAGS)
-
-
-def with_model_flags(command: Command) -> Command:
-    return _with_flags(command, _MODEL_FLAGS)
+    return _content_flags(reporting(gathering))
 
 
 @dataclass(frozen=True)
@@ -156,7 +155,3 @@ def show_preview(output: Output, preview: api.Preview) -> None:
         f"Estimate: {cost_line(preview.estimate)}",
     ]
     output.emit(preview, "\n\n".join(sections))
-
-
-def _with_flags(command: Command, flags: Sequence[Callable[[Command], Command]]) -> Command:
-    return functools.reduce(lambda wrapped, flag: flag(wrapped), reversed(flags), command)

@@ -18,7 +18,7 @@ from harnessctl.ledger.rounds import Retry
 from harnessctl.records.base import utc_now
 from harnessctl.records.councils import ACCEPTANCE, COUNCILS, CouncilType
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.findings import Finding, Waiver
+from harnessctl.records.findings import Finding, Waiver, finding_id
 from harnessctl.records.verdicts import Loosening, Override, Verdict
 from harnessctl.scope.approvals import record_waiver
 from harnessctl.scope.approvers import action_for, require_allowed
@@ -61,11 +61,16 @@ def override(case: Case, by: str, reason: str) -> Verdict:
             if run.content == owed.content and not run.override
         )
         given = Override(by=by, reason=reason, at=utc_now(), digest=owed.digest, replaces=next(said, None))
-        about = {"council": owed.council.type, "epic_id": owed.epic_id, "standard": owed.standard}
-        scope.ledger.add(Overridden.model_validate({"topic": owed.content, "override": given, **about}))
+        record_override(case, given)
     # On its own, so that a failure to record it is an error and not a notice.
     scope.ledger.save()
     return conclude(replace(case, owed=replace(owed, override=given, unapproved=())), last_ballot(case))
+
+
+def record_override(case: Case, given: Override) -> None:
+    owed = case.owed
+    about = {"council": owed.council.type, "epic_id": owed.epic_id, "standard": owed.standard}
+    case.scope.ledger.add(Overridden.model_validate({"topic": owed.content, "override": given, **about}))
 
 
 def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[Loosening]:
@@ -107,7 +112,7 @@ def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> 
     reason = _given(scope, reason)
     if until and until < date.today():
         raise HarnessError(f"{until} is in the past", "Give --until a day that is still to come.")
-    wanted = _finding_id(name)
+    wanted = finding_id(name)
     candidates = list(_waivable(scope, wanted, by, reason, until))
     if not candidates:
         raise HarnessError(f"No council has raised a finding {name!r}", "Use the id that the report gives.")
@@ -131,11 +136,7 @@ def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> 
 
 def findings_named(scope: Scope, name: str) -> Iterator[Finding]:
     """As each council here last had it, and then from wherever it blocked."""
-    return (each.finding for each in _waivable(scope, _finding_id(name), "", "", None))
-
-
-def _finding_id(typed: str) -> str:
-    return "F-" + typed.strip().lower().removeprefix("f-")
+    return (each.finding for each in _waivable(scope, finding_id(name), "", "", None))
 
 
 def home_of(scope: Scope, waiver: Waiver) -> Scope:

@@ -16,7 +16,6 @@ from harnessctl.findings.examination import NO_QUOTE
 from harnessctl.findings.reproduction import Reproducer
 from harnessctl.findings.resolver import FindingResolver
 from harnessctl.findings.revisions import Revisions
-from harnessctl.findings.weighing import Weighing
 from harnessctl.ledger.entries import Ballot, Snapshot, View
 from harnessctl.records.base import Record, fingerprint
 from harnessctl.records.findings import Finding
@@ -145,15 +144,15 @@ class CouncilRun:
         return fingerprint([part.text for part in parts])
 
     def _resolver(self, *, is_same_view: bool) -> FindingResolver:
-        case, sitting = self._case, {seat.role for seat in self._seats}
+        case, seated = self._case, {seat.role for seat in self._seats}
         last = next((run for run in reversed(case.owed.loop.runs) if run.is_round and run.ballot), None)
         last_ballot = last and case.ballot_of(last)
         return FindingResolver(
             context=self.context,
             history=case.history,
-            blockers=[b for b in case.owed.blockers if sitting & set(voters_of(b.finding, case.owed.roles))],
+            blockers=[b for b in case.owed.blockers if seated & set(voters_of(b.finding, case.owed.roles))],
             waiving=case.owed.waiving,
-            weighing=Weighing(case.owed.council, case.owed.risk, case.scope.policy.block_likelihood),
+            weighing=case.weighing,
             revisions=self._revisions,
             examiner=case.examiner,
             reproducer=Reproducer(self.context, partial(runner_of, case.scope)),

@@ -9,6 +9,7 @@ from harnessctl.councils.owed import Owed
 from harnessctl.dossier.model import Dossier
 from harnessctl.findings.answers import answered
 from harnessctl.findings.history import FindingHistory
+from harnessctl.findings.weighing import Weighing
 from harnessctl.ledger.entries import Ballot, Judged
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.findings import Finding
@@ -50,6 +51,15 @@ class Case:
         return (
             own if own.engine != "rules" else next((seat.choice for seat in self.seats if seat.choice), None)
         )
+
+    @property
+    def models(self) -> list[object]:
+        """The examiner's and each seat's, for fingerprints."""
+        return [one and one.model_dump() for one in (self.examiner, *(seat.choice for seat in self.seats))]
+
+    @property
+    def weighing(self) -> Weighing:
+        return Weighing(self.owed.council, self.owed.risk, self.scope.policy.block_likelihood)
 
     @property
     def tree(self) -> TreeFiles | None:

@@ -14,15 +14,15 @@ from harnessctl.councils.reuse import last_ballot
 from harnessctl.councils.run import run_lock
 from harnessctl.dossier.anchoring import Quotes, is_prose
 from harnessctl.dossier.fencing import fence
+from harnessctl.engines.interface import no_progress
 from harnessctl.findings.answers import record_dispute
 from harnessctl.findings.examination import NO_RULING, anchored, rulings_on
 from harnessctl.findings.merging import plain
-from harnessctl.findings.weighing import Weighing
 from harnessctl.ledger.entries import Ballot, Disputed, Judged
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.disputes import Dispute, DisputeResult, is_disputable
 from harnessctl.records.errors import HarnessError, IncompleteError
-from harnessctl.records.findings import Finding, Weight
+from harnessctl.records.findings import Finding, Weight, finding_id
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem
 from harnessctl.reviewers.prompting import Ruling, prompt
@@ -59,7 +59,7 @@ def dispute(cases: Iterable[Case], name: str, by: str, reason: str) -> Dispute:
     if len(reason) > _LONGEST_REASON:
         cause = f"The reason is over {_LONGEST_REASON:,} characters"
         raise HarnessError(cause, "Name the files and tests instead of pasting them.")
-    wanted = "F-" + name.strip().lower().removeprefix("f-")
+    wanted = finding_id(name)
     for case in cases:
         ballot = _newest_ballot(case)
         if ballot and wanted in {found.id for found in decide(case.owed, ballot).blocking_findings}:
@@ -73,11 +73,11 @@ def dispute(cases: Iterable[Case], name: str, by: str, reason: str) -> Dispute:
 
 
 def _newest_ballot(case: Case) -> Ballot | None:
-    """The last run's, with the disputes that have been upheld since. A job takes no laptop's word."""
+    """The last run's, with the disputes that have been upheld since."""
     judged = last_ballot(case)
     ballots = reversed(case.scope.ledger.about(case.owed.content, Ballot))
     own = (b for b in ballots if judged and b.asked == judged.asked)
-    return next((ballot for ballot in own if ballot.pipeline or not case.scope.pipeline), None)
+    return next((ballot for ballot in own if case.scope.believes(ballot)), None)
 
 
 def _examine_dispute(case: Case, ballot: Ballot, finding: Finding, by: str, reason: str) -> Dispute:
@@ -86,7 +86,7 @@ def _examine_dispute(case: Case, ballot: Ballot, finding: Finding, by: str, reas
     if case.examiner is None:
         raise IncompleteError("A dispute needs a model to examine it", "Run it with a model engine.")
     scope.ledger.store.require_writable()
-    run = CouncilRun(case, (), lambda name, state: None)
+    run = CouncilRun(case, (), no_progress)
     answer = f"{prompt('dispute')}\n\n{fence('answer', reason)}"
     try:
         shown = finding.model_copy(update={"status": "new"})
@@ -138,7 +138,7 @@ def _require_disputable(case: Case, finding: Finding) -> None:
         cause = f"A script shows the defect in {finding.id}, so it cannot be disputed"
         raise HarnessError(cause, f"See it fail with `harnessctl reproduce {finding.id}`.")
     for earlier in case.scope.ledger.about(finding.id, Disputed):
-        if earlier.content == case.owed.content and (earlier.pipeline or not case.scope.pipeline):
+        if earlier.content == case.owed.content and case.scope.believes(earlier):
             cause = f"It has been disputed on this content before: {earlier.dispute.answer}"
             raise HarnessError(cause, "Fix it, or add the code or test that shows it wrong.")
 
@@ -149,8 +149,7 @@ def _ruled(case: Case, finding: Finding, ruling: Ruling) -> tuple[DisputeResult,
     if ruling.ruling != "stands":
         return "refuted" if ruling.ruling == "refuted" else "stands", finding
     finding.weight = Weight(origin=ruling.origin, harm=ruling.harm, likelihood=ruling.likelihood)
-    weighing = Weighing(case.owed.council, case.owed.risk, case.scope.policy.block_likelihood)
-    return "reweighed" if weighing.applied(finding).follow_up else "stands", finding
+    return "reweighed" if case.weighing.applied(finding).follow_up else "stands", finding
 
 
 def _evidence(case: Case, finding: Finding, ruling: Ruling, quotes: Quotes) -> Finding | None:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from harnessctl.councils.case import Case
 from harnessctl.councils.run import chosen_seats
+from harnessctl.engines.interface import no_progress
 from harnessctl.records.base import Record
 from harnessctl.records.councils import CouncilType, RiskLevel, highest_risk
 from harnessctl.records.usage import Usage
@@ -43,7 +44,7 @@ def preview_of(case: Case, roles: Sequence[str] = ()) -> Preview:
     from harnessctl.councils.asking import CouncilRun
 
     owed, seats = case.owed, chosen_seats(case, roles) if roles else case.seats
-    run = CouncilRun(case, seats, lambda name, state: None, warm_up=False)
+    run = CouncilRun(case, seats, no_progress, warm_up=False)
     return Preview(
         council_type=owed.council.type,
         epic_id=owed.epic_id,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from operator import add
 
-from harnessctl.changes.delta import deltas_between
+from harnessctl.changes.delta import deltas_between, paths_in
 from harnessctl.councils.case import Case
 from harnessctl.councils.opening import open_case
 from harnessctl.councils.run import run_lock
@@ -32,7 +32,7 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
         return [scope]
     span = scope.bases.range()
     changes = [scope.change(base) for base in {span.base, span.required, since or span.base}]
-    paths = {half.path for change in changes for delta in change.deltas for half in delta.halves()}
+    paths = {path for change in changes for path in paths_in(change.deltas)}
     changed = _owners(scope, [*paths, *changes[0].untracked]) & below
     if changed and span.complete:
         # Or the next run would start after these changes, and not come back to a project that failed.
@@ -51,7 +51,7 @@ def has_share(scope: Scope) -> bool:
 def left_alone(scope: Scope, base: str) -> list[str]:
     """A notice of the changed projects that a run in one folder does not judge."""
     deltas = deltas_between(base, scope.position.tree) if scope.project and scope.projects else ()
-    paths = (half.path for delta in deltas for half in delta.halves() if not scope.covers(half.path))
+    paths = (path for path in paths_in(deltas) if not scope.covers(path))
     names = one_line(", ".join(name or "the top" for name in sorted(_owners(scope, paths))), 300)
     return [f"This run is for {scope.project}, and does not judge the changes in {names}."] * bool(names)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from harnessctl.changes.delta import deltas_between
+from harnessctl.changes.delta import deltas_between, paths_in
 from harnessctl.councils.case import Case
 from harnessctl.dossier.parts import LastRound
 from harnessctl.ledger.entries import Ballot
@@ -26,9 +26,8 @@ class Rereading:
 def reading_terms(case: Case) -> str:
     """All that a reading depends on besides the files. On a new base, what they use may differ."""
     owed = case.owed
-    choices = [one and one.model_dump() for one in (case.examiner, *(seat.choice for seat in case.seats))]
     return fingerprint(
-        version("harnessctl"), owed.standard, owed.spec, owed.range and owed.range.base, choices
+        version("harnessctl"), owed.standard, owed.spec, owed.range and owed.range.base, case.models
     )
 
 
@@ -45,7 +44,7 @@ def rereading(case: Case) -> Rereading | None:
         deltas = deltas_between(ballot.git_tree, change.tree)
     except GitError:
         return None  # The old version is not in this clone, as after a forced push.
-    edited = {half.path for delta in deltas for half in delta.halves()}
+    edited = set(paths_in(deltas))
     readable = {file.path for file in change.readable}
     unchanged = frozenset(readable & ballot.covers - edited)
     if not unchanged or unchanged == readable:
@@ -64,7 +63,6 @@ def rereading(case: Case) -> Rereading | None:
 
 
 def _last_whole_ballot(case: Case) -> Ballot | None:
-    """A job takes no laptop's word."""
     terms = reading_terms(case)
     ballots = (case.ballot_of(run) for run in reversed(case.owed.loop.runs[-_RUNS_SEARCHED:]) if run.ballot)
     return next(
@@ -73,7 +71,7 @@ def _last_whole_ballot(case: Case) -> Ballot | None:
             for ballot in ballots
             if ballot
             and ballot.terms == terms
-            and (ballot.pipeline or not case.scope.pipeline)
+            and case.scope.believes(ballot)
             and not any(vote.problem or vote.unexamined or unsettled(vote.criteria) for vote in ballot.votes)
         ),
         None,

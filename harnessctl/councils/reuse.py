@@ -19,12 +19,10 @@ def last_ballot(case: Case) -> Ballot | None:
 
 
 def reusable(case: Case) -> Ballot | None:
-    """The models' last answer to this very question, if it was whole. A job takes no laptop's word."""
+    """The models' last answer to this very question, if it was whole."""
     ballots = case.scope.ledger.about(case.owed.content, Ballot)
     asked = request_fingerprint(case)
-    ballot = next(
-        (b for b in reversed(ballots) if b.asked == asked and (b.pipeline or not case.scope.pipeline)), None
-    )
+    ballot = next((b for b in reversed(ballots) if b.asked == asked and case.scope.believes(b)), None)
     if (
         case.scope.fresh
         or ballot is None
@@ -66,10 +64,7 @@ def has_unexamined(case: Case, ballot: Ballot) -> bool:
 
 
 def request_fingerprint(case: Case) -> str:
-    choices = [
-        choice and choice.model_dump() for choice in (case.examiner, *(seat.choice for seat in case.seats))
-    ]
-    return fingerprint(version("harnessctl"), case.question, choices, bool(case.owed.criteria))
+    return fingerprint(version("harnessctl"), case.question, case.models, bool(case.owed.criteria))
 
 
 def checkout_fingerprint(case: Case) -> str:

@@ -16,6 +16,10 @@ ReplyT = TypeVar("ReplyT", bound=BaseModel)
 Progress = Callable[[str, str], None]
 
 
+def no_progress(name: str, state: str) -> None:
+    pass
+
+
 class Toolbox(Protocol):
     """Read-only tools. The same call on the same content gives the same text."""
 

@@ -106,7 +106,7 @@ class Evaluator:
             trial = self._trial(job, cap)
             review = trial.review()
         except HarnessError as error:
-            cause = f"{error.path}: {error.cause}" if error.path else error.cause
+            cause = error.located_cause
             return Review(
                 outcome="incomplete", problems=[Problem(kind="input", cause=cause, remedy=error.remedy)]
             )

@@ -6,7 +6,7 @@ from pathlib import Path
 from harnessctl.councils.asking import CouncilRun
 from harnessctl.councils.case import Case
 from harnessctl.councils.decide import decide
-from harnessctl.engines.interface import Request
+from harnessctl.engines.interface import Request, no_progress
 from harnessctl.evaluation.metering import MeteredSession
 from harnessctl.evaluation.results import Arm, Review
 from harnessctl.findings.examination import anchored
@@ -40,9 +40,7 @@ class Trial:
             seat = _GeneralReviewer(GENERAL_REVIEWER, case.scope.choice(), brief, with_criteria)
             self.case = replace(case, seats=(seat,), owed=replace(case.owed, roles=[seat.role]))
         self._session = MeteredSession(self.case)
-        self._run = CouncilRun(
-            self.case, self.case.seats, lambda name, state: None, warm_up=False, session=self._session
-        )
+        self._run = CouncilRun(self.case, self.case.seats, no_progress, warm_up=False, session=self._session)
 
     def estimate(self) -> Usage:
         return self._session.estimate(self._run.requests()) if self._arm == "single" else self._run.estimate()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from harnessctl.changes.delta import paths_in
 from harnessctl.dossier.model import Answered
 from harnessctl.findings.texts import Texts, relocated
 from harnessctl.ledger.entries import Disputed
@@ -19,7 +20,7 @@ def record_dispute(ledger: Ledger, entry: Disputed) -> None:
 
 def answered(ledger: Ledger, texts: Texts, waivers: Sequence[Waiver]) -> tuple[Answered, ...]:
     """Those about text that the files under review still hold."""
-    paths = {*texts.documents, *(half.path for delta in texts.changed for half in delta.halves())}
+    paths = {*texts.documents, *paths_in(texts.changed)}
     given = [*_waived(waivers, paths), *_upheld(ledger, paths)]
     newest = {finding.id: (finding, reason) for _, finding, reason in sorted(given, key=lambda each: each[0])}
     placed = (Answered(relocated(finding, texts), reason) for finding, reason in newest.values())

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from harnessctl.changes.delta import paths_in
 from harnessctl.dossier.anchoring import EXCERPT_WIDTH
 from harnessctl.dossier.visible import Side, clipped
 from harnessctl.findings.marks import day_marks, edit_marks, file_marks, is_telling, marks_of, text_marks
@@ -167,7 +168,7 @@ class FindingHistory:
         """A branch can carry unrelated changes in turn. An epic or the default branch carries all."""
         if self.epic_id or self.landed_since or raised.finding.check:
             return True
-        changed = {half.path for delta in self.texts.changed for half in delta.halves()}
+        changed = set(paths_in(self.texts.changed))
         if raised.finding.path in changed:
             return True
         then = self.snapshot(raised.content, raised.at)

@@ -88,6 +88,7 @@ COUNCILS: dict[CouncilType, Council] = {
     ),
 }
 ACCEPTANCE, RELEASE = COUNCILS["acceptance_council"], COUNCILS["release_council"]
+ROLES = frozenset(seat for council in COUNCILS.values() for seat in council.seats + council.high_risk_seats)
 
 STANCES: dict[str, Stance] = {
     **{word: stance for council in COUNCILS.values() for stance, word in council.words.items()},
@@ -97,7 +98,7 @@ STANCES: dict[str, Stance] = {
 
 
 def council_named(name: str) -> Council:
-    wanted = name.strip().lower().replace("-", "_").removesuffix("_council") + "_council"
+    wanted = full_council_name(name.strip())
     for council in COUNCILS.values():
         if council.type == wanted:
             return council
@@ -106,3 +107,7 @@ def council_named(name: str) -> Council:
 
 def highest_risk(*levels: RiskLevel) -> RiskLevel:
     return max(levels, key=RISK_LEVELS.index)
+
+
+def full_council_name(typed: str) -> str:
+    return typed.lower().replace("-", "_").removesuffix("_council") + "_council"

@@ -25,8 +25,8 @@ class HarnessError(Exception):
         self.cause = cause
         self.remedy = remedy
         self.path = path
-        where = f"{path}: " if path else ""
-        super().__init__(f"{where}{cause.rstrip('.')}. {remedy}".rstrip())
+        self.located_cause = f"{path}: {cause}" if path else cause
+        super().__init__(f"{self.located_cause.rstrip('.')}. {remedy}".rstrip())
 
     def until(self, *arguments: str) -> Self:
         """Names the harnessctl command that is the whole remedy."""

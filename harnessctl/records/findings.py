@@ -18,6 +18,10 @@ def rank(severity: Severity) -> int:
     return SEVERITIES.index(severity)
 
 
+def finding_id(typed: str) -> str:
+    return "F-" + typed.strip().lower().removeprefix("f-")
+
+
 def worst(severities: Iterable[Severity]) -> Severity:
     return max(severities, key=rank, default="none")
 

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -21,6 +22,11 @@ def inert(text: str) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     line = inert(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def first_few(names: Sequence[str], separator: str = ", ", *, count: int = 8) -> str:
+    more = f" and {len(names) - count} more" if len(names) > count else ""
+    return separator.join(names[:count]) + more
 
 
 def inert_json(value: object, indent: int | None = 2) -> str:

@@ -14,7 +14,7 @@ from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import ACCEPTANCE, highest_risk
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.findings import Waiver
-from harnessctl.records.text import one_line
+from harnessctl.records.text import first_few, one_line
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.projects import project_of, projects_in
@@ -68,8 +68,7 @@ class StandardEdits:
             or edit.path.startswith(decisions)
             or (edit.path.startswith(f"{harness}/") and _sets_standard(edit.path))
         ]
-        more = f" and {len(paths) - _PATHS_NAMED} more" * (len(paths) > _PATHS_NAMED)
-        edited = ", ".join(paths[:_PATHS_NAMED]) + more
+        edited = first_few(paths, count=_PATHS_NAMED)
         return [f"This change edits its standard ({edited}). That counts only once it is merged."] * bool(
             paths
         )

@@ -10,7 +10,7 @@ from harnessctl.changes.change import Change
 from harnessctl.changes.delta import Delta, deltas_between
 from harnessctl.changes.exemptions import Exemptions, matching
 from harnessctl.forges.interface import Event, Service
-from harnessctl.ledger.entries import Noted
+from harnessctl.ledger.entries import Ballot, Disputed, Noted
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.local import LocalStore
 from harnessctl.ledger.passes import Passes
@@ -108,6 +108,10 @@ class Scope:
         if not (self.local.in_git and position.head and (found := projects_in(position.tree))):
             return frozenset()
         return found & projects_in(position.repository.tree(position.place.fork or position.head))
+
+    def believes(self, entry: Ballot | Disputed) -> bool:
+        """A job takes no laptop's word."""
+        return bool(entry.pipeline) or not self.pipeline
 
     def covers(self, path: str) -> bool:
         """A file that is in no project is every project's, or jobs for each folder would leave it unread."""

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
-from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
+from harnessctl.records.text import first_few
+from harnessctl.reviewers.checks.reporting import finding, on_plan
 from harnessctl.specs.identifiers import id_key
 from harnessctl.specs.plan import Link, Plan
 
@@ -90,7 +91,7 @@ def cycles(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     for group in _strong_groups(graph):
         tasks = [key for key in group if key in names]
         if tasks and (loop := _shortest_loop(graph, min(tasks), group)):
-            chain = listed([names.get(key, "the wave before") for key in loop], " → ")
+            chain = first_few([names.get(key, "the wave before") for key in loop], " → ")
             yield finding(
                 "high",
                 f"Task {names[loop[0]]} is in a dependency cycle",

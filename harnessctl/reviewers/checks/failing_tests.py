@@ -6,7 +6,8 @@ from harnessctl.documents.evidence import result_line
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.base import fingerprint
 from harnessctl.records.findings import Finding
-from harnessctl.reviewers.checks.reporting import finding, listed
+from harnessctl.records.text import first_few
+from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.specs.plan import Place
 
 _LISTED = 100
@@ -23,4 +24,4 @@ def failing_tests(dossier: Dossier) -> Iterator[Finding]:
     if rest := [test.name for test in failed[_LISTED:]]:
         # The quote makes the id, so a waiver covers these tests and no others.
         place = Place(path="", quote=f"{len(rest)} more ({fingerprint(rest)[:16]})")
-        yield finding("high", f"{len(rest)} more tests fail", place, listed(rest), _REMEDY)
+        yield finding("high", f"{len(rest)} more tests fail", place, first_few(rest), _REMEDY)

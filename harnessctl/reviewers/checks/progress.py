@@ -6,7 +6,8 @@ from harnessctl.changes.change import Change
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.evidence import TEST_COMMAND
 from harnessctl.records.findings import Finding
-from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
+from harnessctl.records.text import first_few
+from harnessctl.reviewers.checks.reporting import finding, on_plan
 from harnessctl.specs.coverage import covering_tasks
 from harnessctl.specs.identifiers import id_key
 from harnessctl.specs.plan import Place, Plan, PlanReceipt
@@ -35,7 +36,7 @@ def unconfirmed_work(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
             "medium",
             f"“{checklist.heading}” has unticked boxes",
             checklist,
-            f"They read as a checklist, but may be open work: {listed(checklist.unticked, '; ')}",
+            f"They read as a checklist, but may be open work: {first_few(checklist.unticked, '; ')}",
             "Tick what holds, and move what is still to do to the task list.",
         )
     if unknown := [task for task in plan.tasks if task.status == "unknown" and not task.optional]:
@@ -43,7 +44,7 @@ def unconfirmed_work(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
             "medium",
             "Some tasks do not say whether they are done",
             unknown[0],
-            f"They have no box, so they may be open work: {listed([task.id for task in unknown])}",
+            f"They have no box, so they may be open work: {first_few([task.id for task in unknown])}",
             "Write each task as `- [ ] text`, and tick those that are done.",
         )
 
@@ -59,7 +60,9 @@ def deleted_tasks(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     bare = {key for key, tasks in covering.items() if all(task.status == "cancelled" for task in tasks)}
     for task in deleted_open_tasks(dossier.workspace, plan, dossier.change):
         orphans = list(dict.fromkeys(link.id for link in task.requirements if id_key(link.id) in bare))
-        left = f"No task is left for {listed(orphans)}." if orphans else "Nothing says that it is not needed."
+        left = (
+            f"No task is left for {first_few(orphans)}." if orphans else "Nothing says that it is not needed."
+        )
         yield finding(
             "high" if orphans or not plan.tasks else "medium",
             f"Task {task.id} was deleted while it was open",

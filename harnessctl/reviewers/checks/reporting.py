@@ -1,12 +1,10 @@
 """What the checks share: making a finding, and running only when there is something to check."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding, Severity
 from harnessctl.specs.plan import Place, Plan
-
-_NAMES_SHOWN = 8
 
 
 def finding(severity: Severity, title: str, at: Place, explanation: str, recommendation: str) -> Finding:
@@ -24,8 +22,3 @@ def finding(severity: Severity, title: str, at: Place, explanation: str, recomme
 def on_plan(check: Callable[[Plan, Dossier], Iterable[Finding]]) -> Callable[[Dossier], Iterable[Finding]]:
     """`review` has no plan."""
     return lambda dossier: check(dossier.plan, dossier) if dossier.plan else ()
-
-
-def listed(names: Sequence[str], separator: str = ", ") -> str:
-    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return separator.join(names[:_NAMES_SHOWN]) + more

@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
-from harnessctl.reviewers.checks.reporting import finding, listed, on_plan
+from harnessctl.records.text import first_few
+from harnessctl.reviewers.checks.reporting import finding, on_plan
 from harnessctl.specs.plan import Place, Plan
 
 _MODERATE_REACH = 10
@@ -55,7 +56,7 @@ def outside_scope(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
             "medium",
             "Changed outside the declared scope",
             Place(path=paths[0]),
-            f"The plan's scope does not cover {listed(paths)}.",
+            f"The plan's scope does not cover {first_few(paths)}.",
             "Move this to a change of its own, or add it to the plan's scope.",
         )
 
@@ -67,7 +68,7 @@ def _planned_outside(plan: Plan, is_outside: Callable[[str], bool]) -> Iterator[
                 "low",
                 f"Task {task.id} names files outside the declared scope",
                 task,
-                f"The plan's scope does not cover {listed(paths)}.",
+                f"The plan's scope does not cover {first_few(paths)}.",
                 "Add them to the scope if the task is to change them.",
             )
 

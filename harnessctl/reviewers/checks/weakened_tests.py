@@ -8,7 +8,8 @@ from harnessctl.changes.change import ChangedFile
 from harnessctl.changes.path_kinds import is_documentation, is_fixture, may_be_test
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
-from harnessctl.reviewers.checks.reporting import finding, listed
+from harnessctl.records.text import first_few
+from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.specs.plan import Place
 from harnessctl.workspace.files import decode
 
@@ -57,7 +58,7 @@ def deleted_tests(dossier: Dossier) -> Iterator[Finding]:
                 "medium",
                 "A test was deleted" if len(gone) == 1 else f"{len(gone)} tests were deleted",
                 Place(path=file.path, line=number, quote=line.strip()),
-                f"The change removes {listed([name for _, _, name in gone])}.",
+                f"The change removes {first_few([name for _, _, name in gone])}.",
                 "Restore it, unless the behaviour that it checked is gone too.",
             ).model_copy(update={"side": "base"})
 

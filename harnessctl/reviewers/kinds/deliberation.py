@@ -11,7 +11,7 @@ from harnessctl.deliberation.panel import require_table_size
 from harnessctl.deliberation.prompting import prompt
 from harnessctl.deliberation.rounds import Debate, require_quorum
 from harnessctl.deliberation.speakers import Roster, Speaker, distinct
-from harnessctl.engines.interface import Request, Unanswered
+from harnessctl.engines.interface import Request, Unanswered, no_progress
 from harnessctl.records.base import fingerprint
 from harnessctl.records.decisions import Decision, Response, Synthesis, View
 from harnessctl.records.findings import Finding, rank, worst
@@ -69,7 +69,7 @@ class DeliberatingReviewer:
         question = f"Should {epic_id or 'this change'} pass the {dossier.council.type}?"
         decision = Decision(question=question, epic_id=epic_id, convened_by=f"the {self.role} seat")
         turns = _SeatTurns(self, context, decision)
-        Debate(decision, self.speakers, turns, lambda name, state: None).hold()
+        Debate(decision, self.speakers, turns, no_progress).hold()
         decision.findings, decision.models = turns.findings(), sorted(turns.models)
         vote.findings = decision.findings
         vote.model = ", ".join(decision.models) or None

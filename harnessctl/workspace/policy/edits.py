@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from harnessctl.records.councils import COUNCILS
+from harnessctl.records.councils import ROLES
 
 # Every other key needs approval, so that a new one is safe before anyone has thought about it.
 _HARMLESS = ("language", "prices.", "limits.max_cost_usd", "limits.deadline_seconds", "limits.concurrency")
@@ -56,8 +56,7 @@ def _tightens(key: str, old: Any, new: Any, default: Any) -> bool:
 
 
 def _is_added_seat(name: str, old: Mapping[str, Any]) -> bool:
-    is_built_in = any(name in (*council.seats, *council.high_risk_seats) for council in COUNCILS.values())
-    return not is_built_in and not any(key.startswith(f"seats.{name}.") for key in old)
+    return name not in ROLES and not any(key.startswith(f"seats.{name}.") for key in old)
 
 
 def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -5,13 +5,9 @@ from difflib import get_close_matches
 
 from pydantic import BaseModel
 
-from harnessctl.records.councils import COUNCILS
+from harnessctl.records.councils import COUNCILS, full_council_name
 
 _LISTS_OF_TABLES = ("risk", "fallback_models")
-
-
-def full_council_name(typed: str) -> str:
-    return typed.lower().replace("-", "_").removesuffix("_council") + "_council"
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

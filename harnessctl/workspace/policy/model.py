@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from harnessctl.records.councils import COUNCILS, CouncilType
+from harnessctl.records.councils import COUNCILS, ROLES, CouncilType, full_council_name
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.models import (
     ENGINES,
@@ -21,7 +21,7 @@ from harnessctl.records.models import (
     Setting,
 )
 from harnessctl.workspace.names import InsidePath
-from harnessctl.workspace.policy.keys import full_council_name, lockable, suggestion
+from harnessctl.workspace.policy.keys import lockable, suggestion
 from harnessctl.workspace.policy.parent import Extends
 from harnessctl.workspace.policy.proof import ProofSettings
 from harnessctl.workspace.policy.tables import (
@@ -36,8 +36,6 @@ from harnessctl.workspace.policy.tables import (
     SeatName,
     SeatSettings,
 )
-
-ROLES = frozenset(seat for council in COUNCILS.values() for seat in council.seats + council.high_risk_seats)
 
 
 class Policy(ModelSettings):
