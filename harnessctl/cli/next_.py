@@ -10,12 +10,12 @@ from harnessctl.agents.advancing import Advance, TestsFailed, WorkToDo
 from harnessctl.cli.arguments import epic_argument, open_epic
 from harnessctl.cli.output import Output, problem, problems_of, reporting
 from harnessctl.cli.verdict_command import engine_flag, model_flag, strict_flag
+from harnessctl.councils.next_step import Situation, situation_of, step_after
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.steps import step_after_error
 from harnessctl.records.text import inert
 from harnessctl.records.verdicts import Verdict
-from harnessctl.reports.next_step import Situation, situation_of, step_after
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_verdict
 from harnessctl.reports.wording import headline

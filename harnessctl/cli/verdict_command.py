@@ -15,6 +15,7 @@ from harnessctl.cli.arguments import (
 from harnessctl.cli.main import as_failure
 from harnessctl.cli.output import Output, problems_of, reporting, table
 from harnessctl.cli.report_files import ReportFile, check_report_paths
+from harnessctl.councils.next_step import Situation, situation_of, step_after
 from harnessctl.councils.outputs import verdict_path
 from harnessctl.councils.projects import only_reports
 from harnessctl.records.councils import council_named
@@ -25,7 +26,6 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.council_view import with_sources
 from harnessctl.reports.epic_view import view_epic
 from harnessctl.reports.formats import write_report
-from harnessctl.reports.next_step import Situation, situation_of, step_after
 from harnessctl.reports.terminal import print_verdict
 from harnessctl.reports.unjudged import unjudged
 from harnessctl.reports.wording import cost_line, counted

@@ -18,7 +18,7 @@ from harnessctl.scope.landed_edits import record_unapproved
 from harnessctl.scope.promises import promised_by
 
 # A run that repeats the last one in all of these is not recorded again.
-_COMPARED_FIELDS = attrgetter("digest", "ballot", "verdict", "head", "report_only")
+_COMPARED_FIELDS = attrgetter("digest", "ballot", "verdict", "head", "report_only", "complete", "on_tag")
 
 
 def conclude(
@@ -29,10 +29,17 @@ def conclude(
     verdict = decide(owed, ballot).model_copy(update={"report_only": owed.report_only})
     if not verdict.passed:
         remove_verdict(case)
-    last, run = next(reversed(owed.loop.runs), None), as_run(owed, ballot, verdict)
+    on_tag = scope.position.on_tag and not owed.report_only
+    last, run = next(reversed(owed.loop.runs), None), as_run(owed, ballot, verdict, on_tag=on_tag)
     if not last or _COMPARED_FIELDS(last) != _COMPARED_FIELDS(run):
         run = record_verdict(
-            owed, case.history, scope.passes, ballot, verdict, **_run_fields(case, verdict, spent)
+            owed,
+            case.history,
+            scope.passes,
+            ballot,
+            verdict,
+            on_tag=on_tag,
+            **_run_fields(case, verdict, spent),
         )
         record_evidence(case.evidence, scope)
     if owed.range:
@@ -73,7 +80,6 @@ def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, 
     )
     plan = case.plan if is_promise and verdict.reviewers and owed.counts(verdict.engine) else None
     return {
-        "on_tag": case.scope.position.on_tag and not owed.report_only,
         "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
         "reports": case.evidence.reports,
         "promised": plan and case.scope.masker.mask_record(promised_by(plan, verdict.criteria)),

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harnessctl.councils.case import Case
+from harnessctl.councils.next_step import situation_of, step_after
 from harnessctl.records.councils import Council
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Vote
@@ -23,7 +24,9 @@ def votes_folder(workspace: Workspace, council: Council, epic_id: str) -> str:
 
 def write_verdict(case: Case, verdict: Verdict) -> None:
     if path := _verdict_file(case):
-        write_record(path, verdict)
+        step = step_after(verdict, situation=situation_of(case.scope, case.owed.epic_id))
+        outcome = {"exit_code": int(verdict.exit_code()), "next": step.as_json()}
+        write_record(path, verdict.model_copy(update=outcome))
 
 
 def remove_verdict(case: Case) -> None:

@@ -80,23 +80,34 @@ class GitStore:
 
     def _opened(self) -> tuple[str | None, Manifest]:
         if self._state is None:
+            # In this order, since another process may add to both.
             seen, tip = self._seen, self._find_tip()
             with self._reading():
                 manifest = (
                     parse_record(self._file(tip, _MANIFEST), Manifest, _MANIFEST) if tip else Manifest()
                 )
-            for shelf, pages in seen.shelves.items():
-                now = manifest.shelves.get(shelf, [])
-                if len(now) < len(pages) or now[len(pages) - 1][0] < pages[-1][0]:
-                    raise self._rewritten()
+            self._require_grown(seen, tip, manifest)
             self._remember(tip, manifest)
         assert self._state
         return self._state
 
+    def _require_grown(self, seen: _Seen, tip: str | None, manifest: Manifest) -> None:
+        """Before the new tip is remembered, or a second run would take a rewrite for granted."""
+        for shelf, pages in seen.shelves.items():
+            now = manifest.shelves.get(shelf, [])
+            if len(now) < len(pages):
+                raise self._rewritten()
+            for number, (length, checksum) in enumerate(pages):
+                if now[number] != (length, checksum):
+                    page = self._checked_page(tip, manifest, shelf, number)
+                    if _checksum(page[:length]) != checksum:
+                        raise self._rewritten()
+
     def _remember(self, tip: str | None, manifest: Manifest) -> None:
         self._state = tip, manifest
         if tip and tip != self._seen.commit:
-            write_atomic(self._seen_file, _Seen(commit=tip, shelves=manifest.shelves).model_dump_json())
+            self._seen = _Seen(commit=tip, shelves=manifest.shelves)
+            write_atomic(self._seen_file, self._seen.model_dump_json())
 
     @cached_property
     def _seen(self) -> _Seen:
@@ -104,15 +115,15 @@ class GitStore:
         return parse_record(path.read_bytes(), _Seen, str(path)) if path.is_file() else _Seen()
 
     def _page(self, shelf: str, number: int) -> bytes:
-        length, checksum = self._manifest.shelves[shelf][number]
+        return self._checked_page(*self._opened(), shelf, number)
+
+    def _checked_page(self, tip: str | None, manifest: Manifest, shelf: str, number: int) -> bytes:
+        length, checksum = manifest.shelves[shelf][number]
         if (key := (shelf, number, checksum)) not in self._pages:
             with self._reading():
-                page = self._file(self.tip, f"{shelf}.{number}")
+                page = self._file(tip, f"{shelf}.{number}")
                 if (len(page), _checksum(page)) != (length, checksum):
                     raise HarnessError(f"{shelf}.{number} was edited")
-            for length, checksum in self._seen.shelves.get(shelf, [])[number : number + 1]:
-                if _checksum(page[:length]) != checksum:
-                    raise self._rewritten()
             self._pages[key] = page
         return self._pages[key]
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from harnessctl.councils.next_step import Situation, situation_of
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.council_view import CouncilView, view_council
-from harnessctl.reports.next_step import Situation, situation_of
 from harnessctl.reports.unjudged import unjudged
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.epics import load_epic

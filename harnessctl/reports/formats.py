@@ -6,9 +6,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harnessctl.councils.next_step import Situation
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
-from harnessctl.reports.next_step import Situation
 from harnessctl.workspace.writing import write_atomic
 
 if TYPE_CHECKING:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from harnessctl.councils.next_step import next_step
 from harnessctl.ledger.rounds import Round
 from harnessctl.records.councils import STANCES, Stance
 from harnessctl.records.findings import SEVERITIES, Finding, Severity
 from harnessctl.records.verdicts import SeatResult, Verdict
 from harnessctl.reports import wording
 from harnessctl.reports.formats import Report
-from harnessctl.reports.next_step import next_step
 from harnessctl.reports.pages import render_page
 from harnessctl.reports.proofs import proof_line, proof_texts
 from harnessctl.reports.task_graph import task_graph

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from harnessctl.councils.next_step import Situation, next_step
 from harnessctl.records.findings import Finding
 from harnessctl.records.verdicts import SeatResult, Verdict
 from harnessctl.reports import wording
 from harnessctl.reports.formats import Report
 from harnessctl.reports.markdown_text import code, code_block, text
-from harnessctl.reports.next_step import Situation, next_step
 from harnessctl.reports.proofs import proof_line, proof_texts
 
 __all__ = ["finding_comment", "render", "summary", "text"]

@@ -4,6 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from harnessctl.councils.next_step import Situation, next_step
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import CriterionResult, Finding
 from harnessctl.records.text import one_line
@@ -12,7 +13,6 @@ from harnessctl.records.verdicts import SeatResult, Verdict, exit_code_for
 from harnessctl.records.votes import FileCoverage, Problem, Vote
 from harnessctl.reports import wording
 from harnessctl.reports.lines import Line, Span, line, print_lines
-from harnessctl.reports.next_step import Situation, next_step
 from harnessctl.reports.proofs import proof_line
 
 _OUTCOME_COLOURS = {

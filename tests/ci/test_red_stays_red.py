@@ -73,3 +73,10 @@ def test_a_force_push_is_judged_although_its_base_has_gone(land, pipeline):
     pipeline.project.write("shop.py", FIXED)
     pipeline.project.commit()
     assert pipeline.pushed(MAIN, "1" * 40).code == 0
+
+
+def test_a_tag_that_replays_the_default_branchs_run_is_on_record(land, pipeline):
+    assert land({"shop.py": FIXED}) == 0
+    pipeline.project.git("tag", "v1")
+    assert pipeline.pushed("refs/tags/v1").document["verdicts"][0]["replayed"]
+    assert "model tag" in pipeline.project.git("show", "harness-ledger:passes.0")

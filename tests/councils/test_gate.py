@@ -72,7 +72,9 @@ def test_a_rules_only_verdict_needs_policy_to_accept_it(project, epic):
 def test_the_verdict_file_has_no_say(project, model, epic):
     model.respond = script(logic_reviewer=[finding(quote=SPEC_LINE)])
     assert project.run("council", "plan", epic, "--engine", "anthropic").code == 1
-    project.edit_json(verdict_path(epic), verdict="READY", blocking_findings=[])
+    written = project.read_json(verdict_path(epic))
+    assert (written["exit_code"], written["next"]["action"]) == (1, "fix")
+    project.edit_json(verdict_path(epic), verdict="READY", blocking_findings=[], exit_code=0)
     assert project.run("gate", "plan", epic).code == 1
     project.git("clean", "-fdx", "--", ".harness/features/*/councils")
     assert project.run("gate", "plan", epic).code == 1

@@ -11,6 +11,7 @@ from harnessctl.ledger.git_store import BRANCH
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.local import LocalStore
 from harnessctl.ledger.shared import shared_store
+from harnessctl.ledger.store import LedgerError
 from tests.support.pipeline import NO_PUSH
 from tests.support.project import Project
 from tests.support.reviewing import BUGGY, FIXED, finding, script, start_change
@@ -148,3 +149,13 @@ def test_reading_it_all_fetches_the_large_pages_together(pipeline, tmp_path, mon
     monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
     assert len(shared(checkout).entries()) == 3
     assert (tmp_path / "trace").read_text().count("built-in: git fetch") == 2
+
+
+def test_a_rewrite_that_is_no_shorter_is_refused_every_time(tmp_path):
+    note(Ledger(LocalStore(tmp_path / "ours")), "a blocker")
+    note(Ledger(LocalStore(tmp_path / "other")), "nothing, at some length")
+    shutil.rmtree(tmp_path / "ours/ledger.git")
+    shutil.copytree(tmp_path / "other/ledger.git", tmp_path / "ours/ledger.git")
+    for _ in range(2):
+        with pytest.raises(LedgerError, match="rewritten"):
+            Ledger(LocalStore(tmp_path / "ours")).about("another topic", Noted)

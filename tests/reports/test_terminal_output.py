@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
+from harnessctl.councils.next_step import next_step
 from harnessctl.records.findings import CriterionResult
 from harnessctl.records.usage import Usage
 from harnessctl.records.votes import FileCoverage, Problem, Vote
 from harnessctl.reports import wording
-from harnessctl.reports.next_step import next_step
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_verdict, print_votes
 from tests.support.verdicts import NO_KEY, OVERRIDE, finding, seat, verdict
@@ -159,7 +159,7 @@ def test_reviewed_text_stays_text(capsys, monkeypatch, terminal):
 def test_piped_output_does_not_load_rich():
     program = f"""
 import sys
-from harnessctl.reports.next_step import next_step
+from harnessctl.councils.next_step import next_step
 from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import Verdict, print_verdict
 with LiveProgress() as progress:
