@@ -8,7 +8,7 @@ from harnessctl.ci.threads import FindingThreads
 from harnessctl.forges import github
 from harnessctl.forges.interface import Comment
 from harnessctl.records.errors import HarnessError
-from harnessctl.reports.markdown import text
+from harnessctl.reports.markdown_text import text
 
 
 def obey_on_github(number: int, comment: Comment, settings: Settings, workflow: str | None) -> str:

@@ -14,7 +14,8 @@ from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import rank, worst
 from harnessctl.reports.epic_view import view_epic
 from harnessctl.reports.formats import write_report
-from harnessctl.reports.markdown import finding_comment, summary, text
+from harnessctl.reports.markdown import finding_comment, summary
+from harnessctl.reports.markdown_text import text
 from harnessctl.reports.wording import MUST_FIX, WORTH_A_LOOK
 from harnessctl.workspace.writing import write_atomic
 

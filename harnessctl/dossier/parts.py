@@ -17,8 +17,6 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import estimate_tokens
 from harnessctl.workspace.git.repository import TreeFiles
 
-__all__ = ["LastRound", "Part", "estimate_tokens", "split"]
-
 MAX_DOCUMENT_TOKENS = 150_000
 _MIN_CONTEXT_TOKENS = 1_500
 _FENCE_TOKENS = 40

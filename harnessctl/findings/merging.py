@@ -120,10 +120,10 @@ def joined(
     return list(by_id.values())
 
 
-def identified(findings: Iterable[Finding], taken: Iterable[str] = ()) -> list[Finding]:
+def identified(findings: Iterable[Finding]) -> list[Finding]:
     """Ids come from the place and not the wording, so they survive shifted lines and rewording."""
     findings = list(findings)
-    used = {*taken, *(finding.id for finding in findings)}
+    used = {finding.id for finding in findings}
     named = []
     for finding in findings:
         name, twin = finding.id, 0

@@ -31,10 +31,10 @@ def split_header(text: str, path: str = "") -> tuple[dict[str, Any], str]:
     return header, opening[0].rpartition("---")[0] + text[closing.end() :]
 
 
-def with_version(text: str, path: str = "") -> str:
+def with_version(text: str) -> str:
     """Adds the format version, and changes nothing else."""
     line = f"schema_version: {SCHEMA_VERSION}\n"
-    if "schema_version" in split_header(text, path)[0]:
+    if "schema_version" in split_header(text, "")[0]:
         return text
     if opening := _OPENING.match(text):
         return opening[0] + line + text[opening.end() :]

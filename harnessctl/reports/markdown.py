@@ -13,8 +13,6 @@ from harnessctl.reports.formats import Report
 from harnessctl.reports.markdown_text import code, code_block, text
 from harnessctl.reports.proofs import proof_line, proof_texts
 
-__all__ = ["finding_comment", "render", "summary", "text"]
-
 _MARKS: dict[wording.Outcome, str] = {
     "passed": "✅",
     "conditions": "⚠️",

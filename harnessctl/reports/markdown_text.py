@@ -23,8 +23,8 @@ def text(untrusted: str, limit: int = 2000, *, in_table: bool = True) -> str:
     )
 
 
-def code(untrusted: str, limit: int = 300) -> str:
-    line = one_line(untrusted, limit)
+def code(untrusted: str) -> str:
+    line = one_line(untrusted, 300)
     return _escaped(line) if not line or "`" in line or "|" in line else f"`{_unmarked(line)}`"
 
 

@@ -76,7 +76,7 @@ def _as_seat(vote: Vote) -> SeatResult:
 
 
 def _summary(verdict: Verdict) -> Iterator[Line]:
-    facts = [wording.seats_line(verdict), f"{verdict.risk_level} risk"]
+    facts = [wording.answered_line(verdict.reviewers), f"{verdict.risk_level} risk"]
     if verdict.round:
         facts.append(f"round {verdict.round}")
     if verdict.base:

@@ -1,20 +1,18 @@
 """What a report says when there is no verdict to believe. These are shown, never stored."""
 
-from harnessctl.records.councils import INCOMPLETE, Council, RiskLevel
+from harnessctl.records.councils import INCOMPLETE, Council
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem
 
 
-def unjudged(
-    council: Council, epic_id: str | None, error: HarnessError, risk: RiskLevel = "medium"
-) -> Verdict:
+def unjudged(council: Council, epic_id: str | None, error: HarnessError) -> Verdict:
     """A run that ended without a verdict."""
     return Verdict(
         council_type=council.type,
         epic_id=epic_id,
         stage=council.stage,
-        risk_level=risk,
+        risk_level="medium",
         verdict=INCOMPLETE,
         engine="none",
         digest="",

@@ -131,10 +131,6 @@ def answered_line(seats: Sequence[SeatResult]) -> str:
     return f"{sum(seat.problem is None for seat in seats)} of {counted(len(seats), 'seat')} answered"
 
 
-def seats_line(verdict: Verdict) -> str:
-    return answered_line(verdict.reviewers)
-
-
 def changes_line(verdict: Verdict) -> str:
     """How the blocking findings moved since the last round; empty if there are none to speak of."""
     if not verdict.blocking_findings and not verdict.fixed_findings:
@@ -219,7 +215,7 @@ def obstacles(seats: Sequence[SeatResult], others: Sequence[Problem]) -> list[Ob
 def facts(verdict: Verdict) -> list[str]:
     """What every report states: who answered, what was read, and at which commit."""
     stated = [
-        seats_line(verdict),
+        answered_line(verdict.reviewers),
         files_line(verdict),
         f"{verdict.risk_level} risk" if verdict.digest else "",
         f"round {verdict.round}" if verdict.round else "",

@@ -1,7 +1,8 @@
 import pytest
 
-from harnessctl.dossier.parts import estimate_tokens, split
+from harnessctl.dossier.parts import split
 from harnessctl.dossier.source_code import defined_name, family
+from harnessctl.records.usage import estimate_tokens
 from tests.support.dossiers import PASSWORD, blocks, changed
 
 # For each language: the changed file, the file that defines what it calls, and a file that calls it.

@@ -1,8 +1,9 @@
 import pytest
 
-from harnessctl.dossier.parts import estimate_tokens, split
+from harnessctl.dossier.parts import split
 from harnessctl.records.documents import Document
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.usage import estimate_tokens
 from tests.support.dossiers import KEY_LINES, PASSWORD, PRIVATE_KEY, blocks, changed, planned
 
 SPEC = Document("specs/totals.md", "spec", "# Totals\n\nThe total is in cents.\n")

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from harnessctl.records.votes import FileCoverage
-from harnessctl.reports.markdown import finding_comment, summary, text
+from harnessctl.reports.markdown import finding_comment, summary
+from harnessctl.reports.markdown_text import text
 from tests.support.verdicts import HOSTILE, OUTCOMES, finding, judged, saying
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
