@@ -34,10 +34,6 @@ class Delta:
         return "mode" if self.old.blob == self.new.blob else "modified"
 
     @property
-    def old_blob(self) -> str | None:
-        return self.old.blob if self.old else None
-
-    @property
     def new_blob(self) -> str | None:
         return self.new.blob if self.new else None
 
