@@ -108,3 +108,9 @@ def test_past_the_budget_the_oldest_are_given_by_title(project, monkeypatch):
     old, new = decisions.decision_documents(project.workspace, project.workspace, Policy(), None)
     assert "Title 1" in old.text and "Rule." not in old.text
     assert "Rule." in new.text and "Long ago" not in new.text
+
+
+def test_rejecting_writes_the_status_into_the_page(project):
+    page = project.write("docs/adr/0007-cents.md", NYGARD.format("Cents", "Proposed", "Prices are in cents."))
+    assert project.run("decision", "reject", "7", "--json").json["status"] == "rejected"
+    assert "## Status\n\nRejected\n" in page.read_text()
