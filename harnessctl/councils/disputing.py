@@ -119,10 +119,12 @@ def _examine_dispute(case: Case, ballot: Ballot, finding: Finding, by: str, reas
     )
     entry = Disputed(topic=finding.id, content=case.owed.content, pipeline=scope.pipeline, dispute=disputed)
     record_dispute(scope.ledger, entry)
-    if disputed.upheld:
-        note = f"Disputed by {by}, and {disputed.answer}"
+    if evidence and disputed.upheld:
+        note = {"demoted" if result == "refuted" else "follow_up": f"Disputed by {by}, and {disputed.answer}"}
         _clear(
-            case, ballot, ruled.model_copy(update={"demoted" if result == "refuted" else "follow_up": note})
+            case,
+            ballot,
+            ruled.model_copy(update=note | {"fix": case.history.fix_at(evidence.path, evidence)}),
         )
     scope.ledger.save(now=True)
     return disputed
@@ -131,6 +133,8 @@ def _examine_dispute(case: Case, ballot: Ballot, finding: Finding, by: str, reas
 def _require_disputable(case: Case, finding: Finding) -> None:
     if case.owed.loop.escalated:
         raise Escalated(case.owed)
+    if not case.owed.is_complete:
+        raise HarnessError("The examiner would see only part of the change", "Dispute it without --base.")
     if finding.check:
         cause = f"{finding.id} comes from the check {finding.check}, which no examiner can overrule"
         raise HarnessError(cause, "Fix what it reports.")

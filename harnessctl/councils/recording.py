@@ -18,7 +18,9 @@ def record_rulings(owed: Owed, history: FindingHistory, ballot: Ballot) -> None:
     for blocker in owed.blockers:
         finding = said.get(blocker.finding.id)
         is_open = blocker.state in ("held", "gone")
-        if finding and is_open and (finding.status == "fixed" or not blocker.is_proven):
+        # A run that reads part of the change would take the rest for old.
+        may_weigh = owed.is_complete and not blocker.is_proven
+        if finding and is_open and (finding.status == "fixed" or may_weigh):
             history.record_closed(finding)
 
 

@@ -45,6 +45,9 @@ def rereading(case: Case) -> Rereading | None:
     except GitError:
         return None  # The old version is not in this clone, as after a forced push.
     edited = set(paths_in(deltas))
+    # What refuted a finding in another file may have gone.
+    if any(found.fix and found.fix.path in edited - {found.path} for found in ballot.findings):
+        return None
     readable = {file.path for file in change.readable}
     unchanged = frozenset(readable & ballot.covers - edited)
     if not unchanged or unchanged == readable:

@@ -108,7 +108,7 @@ def ruled_on(
         return finding.model_copy(update={"status": "fixed", "fix": fix})
     elif ruling.ruling == "refuted" and proof and not is_proven:
         reason = f"Refuted at {proof.location}: {one_line(ruling.explanation, 500)}"
-        return finding.model_copy(update={"demoted": reason})
+        return finding.model_copy(update={"demoted": reason, "fix": history.fix_at(proof.path, proof)})
     return finding if is_there or is_earlier else finding.model_copy(update={"demoted": NO_QUOTE})
 
 

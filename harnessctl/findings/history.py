@@ -13,6 +13,7 @@ from harnessctl.findings.marks import day_marks, edit_marks, file_marks, is_tell
 from harnessctl.findings.texts import Texts, likeness, line_hashes, occurrences, present_name
 from harnessctl.ledger.entries import Entry, Fixed, Raised, Refuted, Snapshot
 from harnessctl.ledger.ledger import Ledger
+from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council, CouncilType
 from harnessctl.records.findings import Finding, Fix
 
@@ -102,7 +103,15 @@ class FindingHistory:
         if finding.status == "fixed":
             self.ledger.add(Fixed(**about, content=self.content, subject=self.subject, fix=finding.fix))
         else:
-            self.ledger.add(Refuted(**about, reason=finding.demoted or finding.follow_up or ""))
+            is_old = finding.stands and finding.weight is not None and finding.weight.origin == "existing"
+            self.ledger.add(
+                Refuted(
+                    **about,
+                    reason=finding.demoted or finding.follow_up or "",
+                    evidence=finding.fix,
+                    old_file=self._file_before(finding.path) if is_old else None,
+                )
+            )
 
     def fix_at(self, path: str, proof: Finding | None) -> Fix:
         """With no `proof`, the fix is the file itself or its mode."""
@@ -128,7 +137,9 @@ class FindingHistory:
             elif isinstance(entry, Fixed) and self._is_same_kind(entry.council):
                 fixes.append(entry)
             elif isinstance(entry, Refuted) and self._is_same_kind(entry.council):
-                raised = []
+                raised = (
+                    [] if raised and self._holds(entry, raised[-1]) else list(map(self._in_doubt, raised))
+                )
         if not raised:
             return None
         is_followed = name in self.followed and self._still_concerns(raised[-1])
@@ -153,6 +164,18 @@ class FindingHistory:
         elif any(self._is_in_place(each.fix) if each.fix else each.content == self.content for each in fixes):
             state = "fixed"
         return Blocker(finding, state, tuple(raised))
+
+    def _holds(self, refuted: Refuted, raised: Raised) -> bool:
+        is_as_old = refuted.old_file in (None, self._file_before(raised.finding.path))
+        return is_as_old and (refuted.evidence is None or self._is_in_place(refuted.evidence))
+
+    def _in_doubt(self, raised: Raised) -> Raised:
+        """Examiners have differed on it, so other content than it was upheld on gets a new ruling."""
+        finding = raised.finding.model_copy(update={"examined": False})
+        return raised if raised.content == self.content else raised.model_copy(update={"finding": finding})
+
+    def _file_before(self, path: str) -> str:
+        return fingerprint(self.texts.raw(present_name(self.texts, path), "base"))
 
     def _is_same_kind(self, council: CouncilType) -> bool:
         return COUNCILS[council].judges_change == self.council.judges_change

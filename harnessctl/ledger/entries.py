@@ -53,11 +53,13 @@ class Fixed(Entry):
 
 
 class Refuted(Entry):
-    """It was never true, or its first examiner let it pass, so every earlier `raised` is void."""
+    """It is untrue, or too light to block. Every earlier `raised` is void while what shows that holds."""
 
     kind: Literal["refuted"] = "refuted"
     council: CouncilType
     reason: str
+    evidence: Fix | None = None
+    old_file: str | None = Field(None, description="If the defect is an old one: a hash of its file then.")
 
 
 class Disputed(Entry):

@@ -27,7 +27,7 @@ def worst(severities: Iterable[Severity]) -> Severity:
 
 
 class Fix(Record):
-    """What an examiner pointed to as the fix."""
+    """What an examiner pointed to as the fix, or as the reason why there is no defect."""
 
     path: str
     mode: str | None = Field(None, description="The file's mode in git; null if it was not in the tree.")

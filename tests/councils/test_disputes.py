@@ -136,3 +136,21 @@ def test_two_disputes_on_a_plan_both_count(project, model):
     model.reset()
     codes = [project.run(command, "light", epic).code for command in ("council", "gate")]
     assert (codes, model.requests) == ([0, 0], [])
+
+
+def test_an_upheld_dispute_holds_only_while_its_evidence_does(project, model, blocker):
+    assert dispute(project, model, blocker, REFUTED).code == 0
+    model.respond = script()
+    project.write("README.md", "# The shop\n")
+    assert project.run("review").code == 0
+    project.write("rows.py", "def rows(prices):\n    return prices\n")
+    assert project.run("review").code == 1
+
+
+def test_a_dispute_on_part_of_the_change_is_refused(project, model, blocker):
+    project.git("switch", "--quiet", "--create", "stacked")
+    project.write("shop.py", f"{BUGGY}{ASSURANCE}\nRATE = 20\n")
+    project.commit()
+    assert project.run("review", "--base", "totals").code == 1
+    model.respond = script(ruling("stands", HEADER, "rows.py") | {"origin": "existing"})
+    assert project.run("dispute", blocker, "--base", "totals", "--reason", "It is old.").code == 2
