@@ -37,6 +37,8 @@ def lockable(typed: str, policy: type[BaseModel], tables: Mapping[str, type[Base
 
 def locks(lock: str, key: str, model_settings: type[BaseModel]) -> bool:
     """It also holds the keys that would be a way round it."""
+    if lock.rpartition(".")[2] == "model":
+        key = key.replace("fallback_models", "model")
     if lock in model_settings.model_fields and key.startswith(("seats.", "examiner.")):
         return key.endswith(f".{lock}")
     if lock.partition(".")[0] == "seats" and key.startswith("councils."):
