@@ -219,7 +219,8 @@ def _criteria(criteria: Sequence[CriterionResult]) -> Iterator[Line]:
     width = max((len(criterion.status) for criterion in criteria), default=0)
     for criterion in criteria:
         status = (f"{criterion.status:{width}}", _CRITERION_STYLES[criterion.status])
-        yield line(status, "  ", one_line(f"{criterion.id} {criterion.text}"), indent=2)
+        text = f"{criterion.id} {criterion.text}"
+        yield line(status, "  ", one_line(text, len(text)), indent=2)
         yield from _labelled("Code", ", ".join(criterion.code))
         yield from _labelled("Tests", ", ".join(criterion.tests))
 

@@ -144,10 +144,13 @@ def files_line(verdict: Verdict) -> str:
     """Empty for a council that judges no change."""
     if not verdict.files:
         return ""
-    files = Counter(file_status(verdict, file.status) for file in verdict.files)
+    work = [file for file in verdict.files if file.rule != "harness-data"]
+    files = Counter(file_status(verdict, file.status) for file in work)
     verb = "checked" if verdict.engine == "rules" else "reviewed"
     others = [f"{files[status]:,} {status}" for status in ("excluded", "unread") if files[status]]
-    return ", ".join([f"{files[verb]:,} of {counted(len(verdict.files), 'file')} {verb}", *others])
+    if records := len(verdict.files) - len(work):
+        others.append(f"besides {records:,} of harnessctl's own")
+    return ", ".join([f"{files[verb]:,} of {counted(len(work), 'file')} {verb}", *others])
 
 
 def cost_line(usage: Usage) -> str:
