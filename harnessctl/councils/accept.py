@@ -54,6 +54,7 @@ def accept(owed: Owed, ballot_of: BallotOf, need: Need = Need.FRESH, passed: Col
         if run is None or not _carries_over(run, owed, need, passed):
             raise _refusal(owed, runs)
         owed = replace(owed, files=(), unreadable=(), results=run.results, override=run.override)
+    owed = replace(owed, untested=run.untested if run else None)
     verdict = decide(owed, ballot_of(run) if run else None)
     require_counting(owed, verdict, was_complete=bool(run and run.complete))
     # Only a release council that is not enforcing either may build on such a run.

@@ -18,7 +18,9 @@ from harnessctl.scope.landed_edits import record_unapproved
 from harnessctl.scope.promises import promised_by
 
 # A run that repeats the last one in all of these is not recorded again.
-_COMPARED_FIELDS = attrgetter("digest", "ballot", "verdict", "head", "report_only", "complete", "on_tag")
+_COMPARED_FIELDS = attrgetter(
+    "digest", "ballot", "verdict", "head", "report_only", "complete", "on_tag", "untested"
+)
 
 
 def conclude(

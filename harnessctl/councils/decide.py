@@ -26,7 +26,7 @@ def decide(owed: Owed, ballot: Ballot | None) -> Verdict:
     votes = votes_of(owed, ballot, findings)
     criteria = [_after_examination(result, findings) for vote in votes for result in vote.criteria]
     files = [_coverage(file, ballot) for file in owed.files]
-    gaps = [*owed.unreadable, *_criteria_gaps(votes, criteria)]
+    gaps = [*owed.unreadable, *filter(None, [owed.untested]), *_criteria_gaps(votes, criteria)]
     has_gap = bool(gaps) or any(file.status == "unread" for file in files)
     outcome = roll_up(council, owed.risk, owed.roles, votes, unread=has_gap)
     word, criteria = outcome.word, criteria or list(owed.criteria)
@@ -109,6 +109,7 @@ def as_run(owed: Owed, ballot: Ballot | None, verdict: Verdict, **more: object) 
         "complete": owed.is_complete,
         "findings": Counter(finding.severity for finding in standing),
         "results": owed.results,
+        "untested": owed.untested,
         "spec": owed.spec,
         "report_only": owed.report_only,
         "override": verdict.override,

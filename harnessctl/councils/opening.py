@@ -143,6 +143,9 @@ def open_case(
         unreadable=unreadable_in(change, scope) if change else (),
         tests=evidence.tests,
         results=evidence.results,
+        untested=next(
+            (run.untested for run in reversed(runs) if run.content == content and run.ballot), None
+        ),
         criteria=earlier.criteria,
         blockers=blockers,
         waiving=Waiving(waivers, council, history.texts),

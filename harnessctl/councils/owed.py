@@ -49,6 +49,8 @@ class Owed:
     tests: Sequence[TestResult] = ()
     # A fingerprint of the test results that were given for this content; empty if none were.
     results: str = ""
+    # Why tests that policy asks for have no result.
+    untested: Problem | None = None
     # At release, those of the acceptance that it builds on.
     criteria: Sequence[CriterionResult] = ()
 

@@ -4,10 +4,15 @@ from dataclasses import replace
 
 from harnessctl.councils.case import Case
 from harnessctl.councils.opening import open_case
+from harnessctl.records.evidence import TEST_COMMAND, SuiteRun
+from harnessctl.records.text import first_few
+from harnessctl.records.votes import Problem
+
+_BY_REPORT = "Or run the tests in a job of your own, and give its JUnit report to --junit."
 
 
 def with_own_tests(case: Case) -> Case:
-    """The case again with the results as its evidence, or with a notice of why there are none."""
+    """The case again with the results as its evidence, and with what is still owed."""
     scope, owed, change = case.scope, case.owed, case.dossier.change
     if not (scope.policy.proof and scope.policy.proof.test and change):
         return case
@@ -15,20 +20,43 @@ def with_own_tests(case: Case) -> Case:
     from harnessctl.proof.suite import run_suite
     from harnessctl.scope.code_execution import runner_of
 
+    try:
+        runner = runner_of(scope)
+        runner.sandbox  # noqa: B018
+    except CannotRun as reason:
+        # No change can bring this about, so receipts stand in.
+        notices = [*owed.notices, f"The tests were not run. {reason}"]
+        return replace(case, owed=replace(owed, notices=notices, untested=None))
     # Only `trace` uses the results on the base, and it needs an epic and each test's name.
     is_traced = owed.epic_id and owed.council.type == "acceptance_council" and scope.policy.proof.has_report
     try:
-        run = run_suite(
-            runner_of(scope), change.tree, change.base_tree if is_traced else None, fresh=scope.fresh
+        run = run_suite(runner, change.tree, change.base_tree if is_traced else None, fresh=scope.fresh)
+        cause = (
+            f"Tests failed on an import, and `setup` installs only the base's dependencies, which this "
+            f"change edits: {first_few(run.not_run)}"
         )
+        remedy = "Correct the import, or merge the new dependency first."
     except CannotRun as reason:
-        return replace(case, owed=replace(owed, notices=[*owed.notices, f"The tests were not run. {reason}"]))
+        run = SuiteRun(tests=[], passed=[], not_run=[TEST_COMMAND])
+        cause, remedy = f"The tests were not run. {reason.cause}", reason.remedy
+    is_covered = _is_reported(case, run.not_run)
+    untested = None if is_covered else Problem(kind="tests", cause=cause, remedy=f"{remedy} {_BY_REPORT}")
     tested = open_case(
-        replace(scope, own_tests=run),
+        replace(scope, own_tests=run if run.tests else None),
         owed.council,
         owed.epic_id,
         needs_change=False,
         read_elsewhere=owed.read_elsewhere,
     )
     # A job may have narrowed what this case vouches for.
-    return replace(tested, owed=replace(tested.owed, range=owed.range, read_elsewhere=owed.read_elsewhere))
+    return replace(
+        tested,
+        owed=replace(tested.owed, range=owed.range, read_elsewhere=owed.read_elsewhere, untested=untested),
+    )
+
+
+def _is_reported(case: Case, names: list[str]) -> bool:
+    """Whether `--junit` shows that each has passed. The command as a whole has no name in a report."""
+    evidence = case.evidence
+    has_passes = bool(case.scope.junit) and any(test.status == "passed" for test in evidence.tests)
+    return all(has_passes if name == TEST_COMMAND else name in evidence.passed for name in names)

@@ -13,7 +13,7 @@ from harnessctl.records.evidence import TestResult
 from harnessctl.records.findings import Finding, Fix, Severity, Waiver
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Loosening, Override
-from harnessctl.records.votes import Vote
+from harnessctl.records.votes import Problem, Vote
 
 
 def _now() -> str:
@@ -164,6 +164,7 @@ class Judged(Entry):
     followed: list[str] = Field(default_factory=list, description="Blockers that the next run must look for.")
     results: str = Field("", description="A fingerprint of the test results given.")
     reports: list[str] = Field(default_factory=list, description="Where those were in the work tree.")
+    untested: Problem | None = Field(None, description="Why tests that policy asks for had no result.")
     promised: Promised | None = None
     override: Override | None = None
     usage: Usage = Field(default_factory=Usage)

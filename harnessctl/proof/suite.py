@@ -10,7 +10,7 @@ from harnessctl.changes.path_kinds import is_test
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.junit.reading import read_reports
 from harnessctl.proof.runner import Entries, Runner
-from harnessctl.proof.sandbox import TREE, CannotRun, Outcome
+from harnessctl.proof.sandbox import TREE, Outcome
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import TEST_COMMAND, SuiteRun, TestResult
@@ -23,6 +23,8 @@ _MESSAGE_CHARACTERS = 1_000
 _LACKS_A_PACKAGE = re.compile(
     r"No module named|Cannot find (module|package)|GOPROXY=off|no matching package|--offline"
 )
+# pytest's report says no more than this of a module that it could not import.
+_NOT_LOADED = re.compile(f"{_LACKS_A_PACKAGE.pattern}|^collection failure")
 
 
 def run_suite(runner: Runner, head: TreeFiles, base: TreeFiles | None, *, fresh: bool = False) -> SuiteRun:
@@ -36,15 +38,24 @@ def run_suite(runner: Runner, head: TreeFiles, base: TreeFiles | None, *, fresh:
             return parse_record(kept.read_bytes(), SuiteRun, kept.name)
     trees = [head.entries, *([_with_tests_of(head, base)] if base else [])]
     (now, outcome), *earlier = in_parallel([partial(_run, runner, entries) for entries in trees])
-    lacks_a_package = _LACKS_A_PACKAGE.search(outcome.log) and runner.has_other_dependencies(head)
-    if outcome.code != 0 and lacks_a_package:
-        cause = "They need a package that this change adds, and `setup` installs only those of the base"
-        raise CannotRun(cause, "Merge the new dependency first to have them run.")
     for before, _ in earlier:
         _note_results_before(now.tests, before.tests)
     if all(test.status != "failed" for test in now.tests):
         write_record(kept, now)
+    elif _LACKS_A_PACKAGE.search(outcome.log) and runner.has_other_dependencies(head):
+        return _without_import_failures(now)
     return now
+
+
+def _without_import_failures(run: SuiteRun) -> SuiteRun:
+    """A guess from their words, so it only chooses between a failure and no result. Neither is a pass."""
+    names = [
+        test.name
+        for test in run.tests
+        if test.status == "failed" and (test.name == TEST_COMMAND or _NOT_LOADED.search(test.message))
+    ]
+    tests = [test for test in run.tests if test.name not in names]
+    return SuiteRun(tests=tests, passed=run.passed, not_run=names)
 
 
 def _with_tests_of(head: TreeFiles, base: TreeFiles) -> Entries:

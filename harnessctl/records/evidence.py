@@ -32,3 +32,4 @@ class SuiteRun(Record):
     schema_version: Literal[1] = 1
     tests: list[TestResult] = Field(description="The command as a whole comes first.")
     passed: list[str] = Field(description="With the suites and modules that hold only passing tests.")
+    not_run: list[str] = Field(default_factory=list, description="Those that may only have lacked a package.")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.proving import RIGHT, SCRIPT, TESTS, WRONG, needs_bubblewrap, tree_with
 from tests.support.reviewing import finding, ruling, script
 
@@ -31,6 +33,36 @@ def test_the_test_command_stands_in_for_receipts_and_a_report_cannot_outvote_it(
     assert project.run("council", "acceptance", epic).code == 0
     assert project.run("gate", "acceptance", epic).code == 0
     assert "FR-01: test_fr_01 fails before, passes after" in project.run("trace", epic).out
+
+
+@pytest.mark.parametrize(("total", "codes"), [(RIGHT, [4, 4, 4, 0, 0]), (WRONG, [1, 1, 1, 1, 1])])
+def test_a_test_that_lacks_a_package_is_owed_until_a_report_shows_it(project, tmp_path, total, codes):
+    tree_with(project, {"total.sh": RIGHT, ".harness/policy.toml": POLICY})
+    base = project.git("rev-parse", "HEAD")
+    project.git("switch", "--quiet", "--create", "totals")
+    epic = finished_epic(project)
+    unloaded = """echo '<testcase name="export"><error message="collection failure"/></testcase>'"""
+    suite = TESTS.replace("check sum", f"{unloaded}; check sum") + "echo No module named rich; exit 1\n"
+    tree_with(project, {"total.sh": total, "tests/run.sh": suite, "requirements.txt": "rich==1.0\n"})
+    (other := tmp_path / "other.xml").write_text(CLAIMED)
+    (whole := tmp_path / "whole.xml").write_text(CLAIMED.replace("sum", "export"))
+
+    steps = [["council"], ["gate"], ["council", "--junit", other], ["council", "--junit", whole], ["gate"]]
+    runs = [project.run(first, "acceptance", epic, "--policy-ref", base, *more) for first, *more in steps]
+
+    assert [run.code for run in runs] == codes
+
+
+def test_a_failed_setup_is_no_pass(project, tmp_path):
+    tree_with(project, {".harness/policy.toml": POLICY + 'setup = ["false"]\n'})
+    project.git("switch", "--quiet", "--create", "totals")
+    tree_with(project, {"total.sh": RIGHT})
+    (report := tmp_path / "report.xml").write_text(CLAIMED)
+
+    refused = project.run("review", "--json")
+    assert (refused.code, refused.json["problems"][0]["kind"]) == (4, "tests")
+    assert "setup failed" in project.run("hook", "stop", input="{}").json["systemMessage"]
+    assert project.run("review", "--junit", report).code == 0
 
 
 def test_trace_tells_a_cited_test_that_proves_nothing(project, model):

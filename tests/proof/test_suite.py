@@ -1,6 +1,5 @@
 import pytest
 
-from harnessctl.proof.sandbox import CannotRun
 from harnessctl.proof.suite import run_suite
 from harnessctl.records.evidence import TEST_COMMAND
 from tests.support.proving import RIGHT, TESTS, WRONG, needs_bubblewrap, runner_for, tree_with
@@ -48,5 +47,5 @@ def test_a_package_that_the_change_adds_is_no_failing_test(project):
     runner = runner_for(project, trusted, test=command)
 
     assert run_suite(runner, tree_with(project, {"app.py": ""}), None).tests[0].status == "failed"
-    with pytest.raises(CannotRun, match="a package that this change adds"):
-        run_suite(runner, tree_with(project, {"requirements.txt": "rich"}), None)
+    run = run_suite(runner, tree_with(project, {"requirements.txt": "rich"}), None)
+    assert (run.tests, run.not_run) == ([], [TEST_COMMAND])
