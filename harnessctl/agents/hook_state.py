@@ -51,4 +51,4 @@ def work_tree_mark(workspace: Workspace) -> str:
 
 
 def _path(workspace: Workspace) -> Path:
-    return workspace.state_dir / "hooks" / f"{fingerprint(str(workspace.root), workspace.harness)[:32]}.json"
+    return workspace.state_dir / "hooks" / f"{fingerprint(str(workspace.root))[:32]}.json"

@@ -1,68 +1,30 @@
 """The work behind the hooks, which is loaded only once something has changed."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+import shlex
 from dataclasses import replace
+from pathlib import Path
 
 from harnessctl import api
 from harnessctl.agents.advancing import some_paths, untracked_work
 from harnessctl.agents.briefing import briefing
 from harnessctl.agents.hook_state import HookState
 from harnessctl.agents.protocols import Answer
-from harnessctl.ci.planning import plan_for
+from harnessctl.agents.verdicts import failing, in_each_project
 from harnessctl.ledger.rounds import REVISIONS
-from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.records.councils import COUNCILS
+from harnessctl.records.errors import ExitCode
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.wording import counted
-from harnessctl.scope.base import NoChange
 from harnessctl.scope.model import Scope
 from harnessctl.scope.resolve import resolve
-from harnessctl.workspace.epics import epic_ids
-from harnessctl.workspace.state import is_past, load_state, state_path
-
-
-def failing(scope: Scope) -> list[Verdict]:
-    """Acceptance for the epics that CI would hold this change to, or else `review`."""
-    try:
-        epics = dict.fromkeys([*_due_in_ci(scope), *_uncommitted_epics(scope)])
-        verdicts = [api.run_council("acceptance", epic_id, scope) for epic_id in epics]
-        return [
-            verdict
-            for verdict in verdicts or [api.review(scope)]
-            if not (verdict.passed or verdict.report_only)
-        ]
-    except NoChange:
-        return []
-
-
-def _due_in_ci(scope: Scope) -> list[str]:
-    with suppress(NoChange):
-        runs = plan_for(scope).runs
-        return [run.epic_id for run in runs if run.epic_id and run.council.type == "acceptance_council"]
-    return []
-
-
-def _uncommitted_epics(scope: Scope) -> Iterator[str]:
-    """CI's plan cannot see these. One that is DONE answers only for the content that it passed with."""
-    loose = set(scope.position.untracked)
-    for epic_id in (name for name in epic_ids(scope.local) if state_path(scope.local, name) in loose):
-        stage = load_state(scope.local, epic_id).current_stage
-        with suppress(HarnessError):
-            if is_past(stage, "EXECUTE") and (
-                stage != "DONE" or api.gate("acceptance", epic_id, scope).passed
-            ):
-                yield epic_id
+from harnessctl.workspace.root import HARNESS_FOLDER, find_workspace
 
 
 def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> Answer | None:
     """`is_unchanged`: the agent was sent back and has edited nothing. A dispute may still have cleared it."""
-    scope = resolve(options)
-    # With no remote and no run yet, the default branch is measured from HEAD, past the agent's commits.
-    is_unmeasured = not (scope.position.place.fork or scope.passes.start)
-    if is_unmeasured and memory.began and scope.bases.has(memory.began):
-        scope = resolve(replace(options, base=memory.began))
-    loose = untracked_work(scope)
+    scopes = [_measured(each, memory.began) for each in in_each_project(options)]
+    loose = sorted({path for scope in scopes for path in untracked_work(scope)})
     is_new, memory.asked_about = not set(loose) <= set(memory.asked_about), loose
     if is_new:
         return Answer(
@@ -70,24 +32,41 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
             f"harnessctl cannot review files that git does not track: {some_paths(loose)}. `git add` those "
             "that you wrote, and list generated ones in .gitignore. Leave any others alone. Then finish.",
         )
-    verdicts = failing(scope)
+    verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
         return hand_over(f"could not read {some_paths(loose)}, which git does not track") if loose else None
-    epic_id = verdicts[0].epic_id
+    here = Path(options.directory)
     if why := needs_a_person(verdicts):
-        return hand_over(why, epic_id)
+        return hand_over(why, _command(verdicts[0], here))
+    verdicts = _with_blockers_in_code(verdicts)
+    first = verdicts[0]
     blockers = [finding for verdict in verdicts for finding in verdict.blocking_findings]
     if memory.revisions >= REVISIONS or (is_unchanged and memory.revisions):
         after = "and the agent changed nothing" if is_unchanged else f"after {REVISIONS} revisions"
         titles = "; ".join(one_line(finding.title, 80) for finding in blockers[:3])
-        return hand_over(f"still finds {counted(len(blockers), 'blocker')} {after}: {titles}", epic_id)
+        return hand_over(
+            f"still finds {counted(len(blockers), 'blocker')} {after}: {titles}", _command(first, here)
+        )
     memory.revisions += 1
-    then = f"run `harnessctl next {epic_id} -- YOUR TEST COMMAND`" if epic_id else "run the tests"
+    then = (
+        f"run `{_program(first, here)} next {first.epic_id} -- YOUR TEST COMMAND`"
+        if first.epic_id
+        else "run the tests"
+    )
     return Answer(
         "agent",
         f"{briefing(verdicts)}\n\nFix the cause of each in the code, with a test that shows it, then {then}. "
         "If a finding is false, name the lines that show so: `harnessctl dispute FINDING --reason TEXT`. "
         f"This is revision {memory.revisions} of {REVISIONS}.",
+    )
+
+
+def _measured(options: api.Options, began: str | None) -> Scope:
+    """With no remote and no run yet, the default branch is measured from HEAD, past the agent's commits."""
+    scope = resolve(options)
+    is_unmeasured = not (scope.position.place.fork or scope.passes.start)
+    return (
+        resolve(replace(options, base=began)) if is_unmeasured and began and scope.bases.has(began) else scope
     )
 
 
@@ -98,27 +77,46 @@ def needs_a_person(verdicts: list[Verdict]) -> str | None:
             return f"still finds blockers after {REVISIONS} revisions, and a person must decide"
         if verdict.awaits_approval:
             return f"found that this change loosens its own gate, in {verdict.unapproved[0].path}"
-    if any(verdict.blocking_findings for verdict in verdicts):
+    if _with_blockers_in_code(verdicts):
         return None
+    if blocked := next((verdict for verdict in verdicts if verdict.blocking_findings), None):
+        return f"found blockers in the documents of {blocked.epic_id}"
     causes = [problem.cause for verdict in verdicts for problem in verdict.problems]
     causes += [seat.problem.cause for verdict in verdicts for seat in verdict.reviewers if seat.problem]
     return f"could not judge this change: {one_line(next(iter(causes), verdicts[0].verdict), 300)}"
 
 
-def hand_over(why: str, epic_id: str | None = None) -> Answer:
-    command = f"council acceptance {epic_id}" if epic_id else "review"
-    return Answer(
-        "person", f"harnessctl {why.rstrip('.')}. The work has not passed; see `harnessctl {command}`."
-    )
+def _with_blockers_in_code(verdicts: list[Verdict]) -> list[Verdict]:
+    """An agent is never sent to edit what it is judged by."""
+    return [each for each in verdicts if each.blocking_findings and COUNCILS[each.council_type].judges_change]
+
+
+def hand_over(why: str, command: str = "harnessctl review") -> Answer:
+    return Answer("person", f"harnessctl {why.rstrip('.')}. The work has not passed; see `{command}`.")
+
+
+def _command(verdict: Verdict, here: Path) -> str:
+    council = f"council {verdict.council_type.removesuffix('_council')} {verdict.epic_id}"
+    return f"{_program(verdict, here)} {council if verdict.epic_id else 'review'}"
+
+
+def _program(verdict: Verdict, here: Path) -> str:
+    """As typed in `here`, to reach the verdict's project."""
+    workspace = find_workspace(here, required=False)
+    if workspace.harness == verdict.project + HARNESS_FOLDER:
+        return "harnessctl"
+    return shlex.join(["harnessctl", "-C", str(workspace.root / verdict.project)])
 
 
 def on_push(commit: str) -> tuple[ExitCode, str]:
-    verdicts = failing(resolve(api.Options(head=commit)))
+    scopes = map(resolve, in_each_project(api.Options(head=commit)))
+    verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
         return ExitCode.PASSED, ""
     if why := needs_a_person(verdicts):
-        return verdicts[0].exit_code(), hand_over(why, verdicts[0].epic_id).text
+        return verdicts[0].exit_code(), hand_over(why, _command(verdicts[0], Path.cwd())).text
     return (
         ExitCode.BLOCKED,
-        f"{briefing(verdicts)}\n\nFix the cause of each in the code, commit, and push again.",
+        f"{briefing(_with_blockers_in_code(verdicts))}\n\n"
+        "Fix the cause of each in the code, commit, and push again.",
     )

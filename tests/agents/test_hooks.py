@@ -63,6 +63,29 @@ def test_an_epic_at_verify_is_held_to_its_acceptance_council(project, buggy):
     assert f"harnessctl next {epic} --" in stop(project)["reason"]
 
 
+@pytest.mark.parametrize("top", [".harness/policy.toml", "README.md"])
+def test_both_hooks_judge_an_inner_epic_from_another_projects_folder(project, model, top):
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
+    (project.root / "b").mkdir()
+    (project.root / ".harness").rename(project.root / "b/.harness")
+    for path in (top, "a/.harness/policy.toml"):
+        project.write(path, "")
+    project.commit()
+    project.git("switch", "--quiet", "--create", "totals")
+    project.edit_json(f"b/.harness/features/{epic}/state.json", risk_level="high")
+    project.write("b/shop.py", BUGGY)
+    head = project.commit()
+    model.respond = script(logic_reviewer=[finding(path="b/shop.py")])
+
+    reason = stop(project, cwd=str(project.root / "a"))["reason"]
+    assert "b/shop.py:3" in reason and f"-C {project.root / 'b'} next {epic} --" in reason
+    pushed = project.run(
+        "-C", project.root / "a", "hook", "pre-push", input=f"HEAD {head} refs/heads/totals 0\n"
+    )
+    assert pushed.code == 1
+
+
 def test_a_commit_on_a_default_branch_with_no_remote_is_judged(project, model):
     project.run("init", "--agent", "claude")
     project.write("shop.py", BUGGY)

@@ -1,0 +1,71 @@
+"""What CI would say of a whole work tree or commit, by CI's own plan."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from harnessctl import api
+from harnessctl.ci.judging import judge
+from harnessctl.ci.plan import Plan, PlannedRun
+from harnessctl.ci.planning import plan_for
+from harnessctl.councils.run import run_lock
+from harnessctl.records.councils import ACCEPTANCE
+from harnessctl.records.errors import HarnessError
+from harnessctl.records.verdicts import Verdict
+from harnessctl.scope.base import NoChange
+from harnessctl.scope.model import Scope
+from harnessctl.scope.position import Position
+from harnessctl.scope.projects import nearest, project_of, projects_in
+from harnessctl.workspace.epics import epic_ids
+from harnessctl.workspace.root import HARNESS_FOLDER, find_workspace, workspace_at
+from harnessctl.workspace.state import is_past, load_state, state_path
+
+
+def in_each_project(options: api.Options) -> list[api.Options]:
+    """For the outermost projects, whose plans hold the others. A top with no policy is not given one."""
+    top = workspace_at(find_workspace(Path(options.directory), required=False).root)
+    position = Position(top, options, None, in_ci=False)
+    loose = (project_of(path) for path in position.untracked if f"/{HARNESS_FOLDER}/" in f"/{path}")
+    found = {*projects_in(position.tree), *loose, *[""] * (top.root / HARNESS_FOLDER).is_dir()} or {""}
+    outermost = (name for name in sorted(found) if nearest(found - {name}, name) is None)
+    return [replace(options, directory=top.root / name) for name in outermost]
+
+
+def failing(scope: Scope) -> list[Verdict]:
+    try:
+        plan = plan_for(scope)
+    except NoChange:
+        return []
+    verdicts = []
+    with ExitStack() as locks:
+        for share in (*plan.inner, plan):
+            _add_uncommitted_epics(share)
+            for run in share.runs:
+                locks.enter_context(run_lock(share.scope, run.council, run.epic_id))
+        for run, result in plan.carry_out(partial(judge, votes=None)):
+            if plan.scope_of(run.project).report_only:
+                continue
+            if isinstance(result, HarnessError):
+                raise result
+            if not result.passed:
+                verdicts.append(result)
+    return verdicts
+
+
+def _add_uncommitted_epics(plan: Plan) -> None:
+    runs = (PlannedRun(ACCEPTANCE, epic_id) for epic_id in _uncommitted_epics(plan.scope))
+    plan.runs[:0] = [run for run in runs if run not in plan.runs]
+
+
+def _uncommitted_epics(scope: Scope) -> Iterator[str]:
+    """CI's plan cannot see these. One that is DONE answers only for the content that it passed with."""
+    loose = set(scope.position.untracked)
+    for epic_id in (name for name in epic_ids(scope.local) if state_path(scope.local, name) in loose):
+        stage = load_state(scope.local, epic_id).current_stage
+        with suppress(HarnessError):
+            if is_past(stage, "EXECUTE") and (
+                stage != "DONE" or api.gate("acceptance", epic_id, scope).passed
+            ):
+                yield epic_id
