@@ -73,6 +73,10 @@ def test_a_change_of_excluded_files_is_not_shown_as_reviewed():
 
 def test_files_are_not_called_reviewed_when_no_seat_answered():
     assert wording.files_line(OUTCOMES["incomplete"]) == "0 of 1 file reviewed"
+    (file,) = OUTCOMES["incomplete"].files
+    record = file.model_copy(update={"status": "excluded", "rule": "harness-data"})
+    with_records = OUTCOMES["incomplete"].model_copy(update={"files": [file, record, record]})
+    assert wording.files_line(with_records) == "0 of 1 file reviewed, besides 2 of harnessctl's own"
 
 
 def test_the_first_invocation_is_one_that_fell_short():
