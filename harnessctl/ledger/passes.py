@@ -14,7 +14,7 @@ Edits = Mapping[str, tuple[str, str]]
 # `branch` is a review of the default branch. `release` is a release council that no tag started.
 Occasion = Literal["branch", "release", "tag"]
 
-_START = "start"
+_START, _EARLIER = "start", "earlier"
 _REPORT_ONLY = "/report-only"
 # A version that passed long ago is only read again, so the look-up need not grow with the ledger.
 _RECENT_PAGES = 2
@@ -43,7 +43,10 @@ class Passes:
     @property
     def start(self) -> str | None:
         """The base of the first recorded run. What came before it is from before the gate."""
-        return next((entry.value for entry in reversed(self._starts)), None)
+        # A laptop's first run may be published later, and must not move it on.
+        starts = self._starts
+        moved_back = (entry for entry in reversed(starts) if entry.text == _EARLIER)
+        return next(moved_back, starts[0]).value if starts else None
 
     @property
     def started_at(self) -> str:
@@ -55,7 +58,8 @@ class Passes:
 
     def record_start(self, base: str, *, is_earlier: bool) -> None:
         if self.start is None or (is_earlier and base != self.start):
-            self._ledger.add(Noted(topic=f"{_START} {self._project}", value=base))
+            note = _EARLIER if self.start else ""
+            self._ledger.add(Noted(topic=f"{_START} {self._project}", value=base, text=note))
 
     def record_edits(self, edits: Edits, risk: RiskLevel, *, by_model: bool, report_only: bool) -> None:
         judge = _judge(by_model) + _REPORT_ONLY * report_only

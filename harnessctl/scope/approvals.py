@@ -12,6 +12,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.approvers import is_approved
+from harnessctl.scope.landed_edits import edited_since
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
 from harnessctl.scope.model import Scope
 from harnessctl.scope.promises import dropped, promised_by
@@ -79,7 +80,7 @@ class Approvals:
             return None
         since = position.place.fork
         if position.place.is_landed and not since and self._council.judges_change:
-            since = scope.bases.range().required
+            since = edited_since(scope)
         return StandardEdits(scope, since) if since and since != position.repository.empty_tree else None
 
     def _in_the_epic(self) -> Iterator[Loosening]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from harnessctl.ledger.entries import Unapproved
+from harnessctl.ledger.entries import Judged, Unapproved
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.approvers import is_approved
@@ -15,15 +15,24 @@ def last_unapproved(scope: Scope) -> Unapproved | None:
     return next(iter(scope.ledger.about(Unapproved.TOPIC, Unapproved, last=1)[-1:]), None)
 
 
+def edited_since(scope: Scope) -> str | None:
+    """From where the default branch answers for edits to its standard. Its first standard edits nothing."""
+    if (required := scope.bases.range().required) != scope.position.repository.empty_tree:
+        return required
+    runs = scope.ledger.about(scope.subject(None), Judged)
+    return next((run.head for run in runs if run.head and scope.bases.has(run.head)), None)
+
+
 def record_unapproved(scope: Scope) -> None:
     """Each job on the default branch says what still waits, so that other jobs need not look."""
     position = scope.position
     if not (scope.guarded and position.place.is_landed) or position.on_tag or position.place.fork:
         return
-    since, last = scope.bases.range().required, last_unapproved(scope)
+    if not (since := edited_since(scope)):
+        return
+    last = last_unapproved(scope)
     waiting = [each for each in last.loosenings if not scope.covers(each.path)] if last else []
-    if since != position.repository.empty_tree:
-        waiting += _waiting(scope, scope.masker.mask_record(StandardEdits(scope, since).loosenings()))
+    waiting += _waiting(scope, scope.masker.mask_record(StandardEdits(scope, since).loosenings()))
     if {each.id for each in waiting} != {each.id for each in (last.loosenings if last else ())}:
         standard = last.standard if last and last.loosenings else since
         scope.ledger.add(Unapproved(topic=Unapproved.TOPIC, standard=standard, loosenings=waiting))
@@ -31,6 +40,9 @@ def record_unapproved(scope: Scope) -> None:
 
 def approved_scope(scope: Scope, at_standard: Callable[[str], Scope]) -> Scope:
     """`scope`, or while something waits, the same with the standard from before it."""
+    # Where the CI does not say what a push began at, the commit would be judged by its own policy.
+    if scope.position.standard == scope.position.head:
+        record_unapproved(scope)
     last = last_unapproved(scope)
     if not (last and last.loosenings and scope.bases.has(last.standard)):
         return scope

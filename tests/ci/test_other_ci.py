@@ -7,7 +7,7 @@ import pytest
 from harnessctl.forges.interface import Event
 from harnessctl.forges.services import current_service
 from tests.support.project import Project
-from tests.support.reviewing import BUGGY, FIX, FIXED, finding, ruling, script
+from tests.support.reviewing import BUGGY, FIX, FIXED, finding, ruling, script, start_change
 
 JENKINS, AZURE, BITBUCKET = {"JENKINS_URL": "x"}, {"TF_BUILD": "True"}, {"BITBUCKET_BUILD_NUMBER": "3"}
 CIRCLE, BUILDKITE = {"CIRCLECI": "true"}, {"BUILDKITE": "true", "BUILDKITE_PULL_REQUEST": "false"}
@@ -119,3 +119,20 @@ def test_a_tag_answers_for_what_failed_on_the_default_branch(project, clone, mod
     # A script that passes the same flags on every build.
     assert clone("main").run("ci", "--target", "main").code == 1
     assert clone("main").run("ci").code == 2
+
+
+@pytest.mark.parametrize("loosening", ["report_only = true", 'exclude = ["*.py"]'])
+def test_a_loosening_on_a_branch_that_never_passed_is_no_standard(project, clone, model, loosening):
+    model.respond = script(logic_reviewer=[finding()])
+    env = CIRCLE | {"CIRCLE_BRANCH": "main"}
+    project.write("shop.py", BUGGY)
+    project.write(".harness/policy.toml", "")
+    project.commit()
+    assert clone("main").run("ci", env=env).code == 1
+    project.write(".harness/policy.toml", f"{loosening}\n")
+    project.commit()
+    assert clone("main").run("ci", env=env).code == 1
+
+    start_change(project, f"{BUGGY}RATE = 20\n")
+    result = clone("totals").run("ci", "--target", "main", "--pull-request", "9", "--json", env=CIRCLE)
+    assert (result.code, "without approval" in result.out) == (1, True)

@@ -80,3 +80,16 @@ def test_a_tag_that_replays_the_default_branchs_run_is_on_record(land, pipeline)
     pipeline.project.git("tag", "v1")
     assert pipeline.pushed("refs/tags/v1").document["verdicts"][0]["replayed"]
     assert "model tag" in pipeline.project.git("show", "harness-ledger:passes.0")
+
+
+def test_a_loosening_is_noticed_while_the_whole_first_push_is_still_owed(pipeline, model):
+    model.respond, project = script(logic_reviewer=[finding()]), pipeline.project
+    project.write("shop.py", BUGGY)
+    project.write(POLICY, "")
+    first = project.commit()
+    assert pipeline.pushed(MAIN).code == 1
+    project.write(POLICY, 'exclude = ["*.py"]\n')
+    project.commit()
+    assert pipeline.pushed(MAIN, first).code == 1
+    pipeline.open()
+    assert "without approval" in pipeline.push(about="NAME = 'Shop'\n").summary

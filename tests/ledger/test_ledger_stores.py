@@ -8,10 +8,11 @@ import pytest
 
 from harnessctl.ledger.entries import Noted
 from harnessctl.ledger.git_store import BRANCH
-from harnessctl.ledger.ledger import Ledger
+from harnessctl.ledger.ledger import Ledger, all_lines
 from harnessctl.ledger.local import LocalStore
+from harnessctl.ledger.passes import Passes
 from harnessctl.ledger.shared import shared_store
-from harnessctl.ledger.store import LedgerError
+from harnessctl.ledger.store import LedgerError, MemoryStore
 from tests.support.pipeline import NO_PUSH
 from tests.support.project import Project
 from tests.support.reviewing import BUGGY, FIXED, finding, script, start_change
@@ -159,3 +160,12 @@ def test_a_rewrite_that_is_no_shorter_is_refused_every_time(tmp_path):
     for _ in range(2):
         with pytest.raises(LedgerError, match="rewritten"):
             Ledger(LocalStore(tmp_path / "ours")).about("another topic", Noted)
+
+
+def test_a_laptops_first_run_does_not_move_the_start_when_it_is_published():
+    shared, laptop = Ledger(MemoryStore()), Ledger(MemoryStore())
+    for ledger, base in ((shared, "older"), (laptop, "newer")):
+        Passes(ledger, "", accepts_rules=False).record_start(base, is_earlier=False)
+        ledger.save()
+    shared.merge(all_lines(laptop.store))
+    assert Passes(shared, "", accepts_rules=False).start == "older"
