@@ -136,3 +136,22 @@ def test_a_loosening_on_a_branch_that_never_passed_is_no_standard(project, clone
     start_change(project, f"{BUGGY}RATE = 20\n")
     result = clone("totals").run("ci", "--target", "main", "--pull-request", "9", "--json", env=CIRCLE)
     assert (result.code, "without approval" in result.out) == (1, True)
+
+
+def test_an_override_from_a_laptop_passes_that_content_alone(project, clone, model, tmp_path):
+    model.respond = script(logic_reviewer=[finding()])
+    project.git("switch", "--quiet", "--create", "totals")
+    project.write("shop.py", BUGGY)
+    project.commit()
+    ci = ("ci", "--target", "main", "--pull-request", "9", "--json")
+    assert clone("totals").run(*ci).code == 1
+    project.git("remote", "add", "origin", str(tmp_path / "remote.git"))
+    project.git("fetch", "--quiet")
+    assert project.run("override", "plan", "--reason", "It cannot wait").code == 2
+    assert project.run("override", "--reason", "It cannot wait").code == 0
+    assert project.run("ledger", "push").code == 0
+    result = clone("totals").run(*ci)
+    assert (result.code, result.json["verdicts"][0]["verdict"]) == (0, "OVERRIDDEN")
+    project.write("other.py", "OTHER = 1\n")
+    project.commit()
+    assert clone("totals").run(*ci).code == 1
