@@ -13,7 +13,7 @@ from harnessctl.records.text import one_line
 from harnessctl.workspace.epics import epic_ids, load_epic, spec_path
 from harnessctl.workspace.new_epic import create_epic
 from harnessctl.workspace.root import find_workspace
-from harnessctl.workspace.setup import default_risk
+from harnessctl.workspace.setup import default_risk, ignore_views
 
 _risk_option = click.option(
     "--risk-level", type=RISK, help="Sets the seats and the interrupt budget. Default: medium."
@@ -54,6 +54,7 @@ def link(output: Output, source: Path, risk_level: RiskLevel | None) -> None:
         raise HarnessError("This is not below the top of the repository", remedy, str(source))
     path = source.relative_to(workspace.root).as_posix()
     linked = link_epic(workspace, path, risk_level or default_risk(workspace))
+    ignore_views(workspace)
     if risk_level and risk_level != linked.risk_level:
         next_step = (
             f"It was linked before. To change its risk: harnessctl state set-risk {linked.id} {risk_level}"

@@ -74,3 +74,10 @@ def initialise(workspace: Workspace) -> list[str]:
 
 def default_risk(workspace: Workspace) -> RiskLevel:
     return (read_record(workspace.files, workspace.path("config.json"), Config) or Config()).risk_level
+
+
+def ignore_views(workspace: Workspace) -> None:
+    """For a folder that `init` did not make, so that `git add` stages no verdict or vote."""
+    path = workspace.path(".gitignore")
+    if workspace.files.read(path) is None:
+        write_atomic(workspace.disk(path), _IGNORED)

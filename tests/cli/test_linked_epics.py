@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support.linked_specs import FILES, KIRO, OPENSPEC, PLAIN, SPEC_KIT, link, task_file
@@ -192,3 +194,12 @@ def test_a_check_shows_the_masked_lines_around_its_finding(project):
     assert excerpts["unknown-dependency"].startswith("- [ ] 1.1 Use [MASKED:") and excerpts["secret"] == ""
     page = project.run("report", epic, "--format", "html", env=RULES).out
     assert "1.2 Test it" in page and token not in page + run.out
+
+
+def test_linking_without_init_keeps_verdicts_out_of_git(project):
+    shutil.rmtree(project.root / ".harness", ignore_errors=True)
+    epic = link(project, SPEC_KIT)
+    assert project.run("council", "light", epic, env=RULES).code == 0
+    assert list(project.root.glob(f".harness/features/{epic}/councils/*"))
+    project.git("add", "--all")
+    assert "/councils/" not in project.git("ls-files")
