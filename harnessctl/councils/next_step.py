@@ -101,7 +101,9 @@ def _after_passing(verdict: Verdict, situation: Situation | None, rerun: str) ->
     if not verdict.epic_id:
         return "Nothing blocks this change."
     own_stage = COUNCILS[verdict.council_type].stage
-    stage = situation.stage if situation and situation.stage else own_stage
+    if not (stage := situation and situation.stage):
+        where = _command("state", "get", verdict.epic_id)
+        return f"This council does not hold the epic back. To see its stage, run {where}."
     for target in NEXT_STAGES[stage]:
         if verdict.council_type in gates_crossed(stage, target):
             return f"To move on from {stage}, run {_command('state', 'transition', verdict.epic_id, target)}."

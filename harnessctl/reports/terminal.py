@@ -50,7 +50,7 @@ def print_verdict(
 def print_votes(votes: Sequence[Vote], paths: Sequence[str]) -> None:
     seats = [_as_seat(vote) for vote in votes]
     findings = [finding for vote in votes for finding in vote.findings]
-    rules_only = f" (checks only, {wording.NO_MODEL})" if all(v.engine == "rules" for v in votes) else ""
+    rules_only = f" ({wording.NO_MODEL})" if all(v.engine == "rules" for v in votes) else ""
     print_lines(
         [
             line((f"Votes only, no verdict: {wording.answered_line(seats)}{rules_only}", "bold")),

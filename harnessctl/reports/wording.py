@@ -128,7 +128,8 @@ def checks_only(verdict: Verdict) -> bool:
 def answered_line(seats: Sequence[SeatResult]) -> str:
     if not seats:
         return "No seat sat"
-    return f"{sum(seat.problem is None for seat in seats)} of {counted(len(seats), 'seat')} answered"
+    did = "ran checks alone" if all(seat.engine == "rules" for seat in seats) else "answered"
+    return f"{sum(seat.problem is None for seat in seats)} of {counted(len(seats), 'seat')} {did}"
 
 
 def changes_line(verdict: Verdict) -> str:

@@ -12,6 +12,7 @@ def test_a_draft_gets_the_checks_alone_and_that_is_no_pass(pipeline, project, mo
     draft = pipeline.check(pull=pipeline.pull() | {"draft": True})
     assert (draft.code, model.requests) == (4, [])
     assert "This is a draft" in draft.summary
+    assert "5 of 5 seats ran checks alone" in draft.summary
     assert pipeline.check().code == 0
     assert model.requests
 

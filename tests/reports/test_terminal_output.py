@@ -194,7 +194,7 @@ def test_votes_are_not_shown_as_a_verdict(capsys):
     vote = Vote(role="code-reviewer", verdict="FAIL", severity="high", engine="rules", findings=[finding()])
     print_votes([vote], ["votes/code-reviewer.json"])
     out = capsys.readouterr().out
-    assert out.startswith("Votes only, no verdict: 1 of 1 seat answered (checks only, no model reviewed)")
+    assert out.startswith("Votes only, no verdict: 1 of 1 seat ran checks alone (no model reviewed)")
     assert "A refund can be paid twice" in out
     assert "votes/code-reviewer.json" in out
 
@@ -214,7 +214,7 @@ def test_the_headline_says_how_far_to_trust_the_word(result, remark):
 @pytest.mark.parametrize(
     ("result", "advice"),
     [
-        (verdict("READY", council_type="plan_council"), "`harnessctl state transition sh-1-refunds EXECUTE`"),
+        (verdict("READY", council_type="plan_council"), "`harnessctl state get sh-1-refunds`"),
         (verdict(escalated=True), "`harnessctl retry acceptance_council sh-1-refunds --reason TEXT`"),
         (verdict(epic_id=None), "`harnessctl review` again"),
         (verdict("OVERRIDDEN", override=OVERRIDE), "this content only"),
