@@ -20,7 +20,7 @@ class HookState:
     revisions: int = 0
     # Untracked files that the agent has been asked about.
     asked_about: list[str] = field(default_factory=list)
-    # HEAD when the hook was installed, or first ran.
+    # HEAD when the hook was installed, then the default branch when it last let the work through.
     began: str | None = None
     # The commit that pre-push last let through.
     pushed: str = ""

@@ -24,6 +24,7 @@ from harnessctl.workspace.root import HARNESS_FOLDER, find_workspace
 def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> Answer | None:
     """`is_unchanged`: the agent was sent back and has edited nothing. A dispute may still have cleared it."""
     scopes = [_measured(each, memory.began) for each in in_each_project(options)]
+    memory.began = memory.began or scopes[0].position.place.fork
     loose = sorted({path for scope in scopes for path in untracked_work(scope)})
     is_new, memory.asked_about = not set(loose) <= set(memory.asked_about), loose
     if is_new:
@@ -34,6 +35,7 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
         )
     verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
+        memory.began = scopes[0].position.place.fork or memory.began
         return hand_over(f"could not read {some_paths(loose)}, which git does not track") if loose else None
     here = Path(options.directory)
     if why := needs_a_person(verdicts):
@@ -62,12 +64,18 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
 
 
 def _measured(options: api.Options, began: str | None) -> Scope:
-    """With no remote and no run yet, the default branch is measured from HEAD, past the agent's commits."""
+    """The default branch is measured from its remote, or from HEAD, and either may be past the work."""
     scope = resolve(options)
-    is_unmeasured = not (scope.position.place.fork or scope.passes.start)
-    return (
-        resolve(replace(options, base=began)) if is_unmeasured and began and scope.bases.has(began) else scope
-    )
+    place, repository = scope.position.place, scope.position.repository
+    if not (place.is_landed and began and scope.bases.has(began)):
+        return scope
+    if not place.fork:
+        return scope if scope.passes.start else resolve(replace(options, base=began))
+    log = repository.run("log", "--walk-reflogs", "--grep-reflog=^commit", "--format=%H", "HEAD").split()
+    pushed = repository.run("rev-list", "--reverse", f"{began}..{place.fork}").split()
+    # What a pull brought in is other people's.
+    first = next((commit.decode() for commit in pushed if commit in log), None)
+    return resolve(replace(options, base=f"{first}^")) if first else scope
 
 
 def needs_a_person(verdicts: list[Verdict]) -> str | None:
@@ -108,8 +116,8 @@ def _program(verdict: Verdict, here: Path) -> str:
     return shlex.join(["harnessctl", "-C", str(workspace.root / verdict.project)])
 
 
-def on_push(commit: str) -> tuple[ExitCode, str]:
-    scopes = map(resolve, in_each_project(api.Options(head=commit)))
+def on_push(commit: str, began: str | None) -> tuple[ExitCode, str]:
+    scopes = (_measured(each, began) for each in in_each_project(api.Options(head=commit)))
     verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
         return ExitCode.PASSED, ""

@@ -14,7 +14,7 @@ from harnessctl.councils.run import run_lock
 from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
-from harnessctl.scope.base import NoChange
+from harnessctl.scope.base import NoBase, NoChange
 from harnessctl.scope.model import Scope
 from harnessctl.scope.position import Position
 from harnessctl.scope.projects import nearest, project_of, projects_in
@@ -36,8 +36,10 @@ def in_each_project(options: api.Options) -> list[api.Options]:
 def failing(scope: Scope) -> list[Verdict]:
     try:
         plan = plan_for(scope)
+    except NoBase:
+        raise
     except NoChange:
-        return []
+        return _in_what_was_pushed(scope)
     verdicts = []
     with ExitStack() as locks:
         for share in (*plan.inner, plan):
@@ -52,6 +54,14 @@ def failing(scope: Scope) -> list[Verdict]:
             if not result.passed:
                 verdicts.append(result)
     return verdicts
+
+
+def _in_what_was_pushed(scope: Scope) -> list[Verdict]:
+    """CI's plan leaves out an earlier `--base`."""
+    with suppress(NoChange):
+        if scope.position.place.asked and not (scope.report_only or (verdict := api.review(scope)).passed):
+            return [verdict]
+    return []
 
 
 def _add_uncommitted_epics(plan: Plan) -> None:

@@ -79,7 +79,7 @@ def pre_push(remote: tuple[str, ...]) -> ExitCode:
             continue
         from harnessctl.agents.judging import on_push
 
-        code, text = on_push(commit)
+        code, text = on_push(commit, memory.began)
         if code:
             click.echo(inert(text), err=True)
             return code

@@ -61,7 +61,7 @@ def init(
         for add in [add_github] * github + [add_gitlab] * gitlab:
             add(changes, origin)
     own, written, notes = initialise(workspace), changes.write(), list(dict.fromkeys(changes.notes))
-    if agents and workspace.in_git:
+    if (agents or pre_push) and workspace.in_git:
         HookState.load(workspace).save(workspace)
     created, updated = own + written["created"], written["updated"]
     lines = [f"Created {path}" for path in created] + [f"Updated {path}" for path in updated]

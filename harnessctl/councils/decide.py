@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from harnessctl.changes.change import READ_BEFORE
 from harnessctl.councils.owed import Owed
 from harnessctl.councils.rollup import decided, one_per_seat, roll_up, voters_of
-from harnessctl.documents.evidence import result_line
 from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import duplicates, merged, worst_first
 from harnessctl.ledger.entries import Ballot, Judged
@@ -155,17 +154,10 @@ def _has_gone_quiet(blocker: Blocker, owed: Owed, ballot: Ballot) -> bool:
     silenced = (vote for vote in one_per_seat(ballot.votes, owed.roles) if not vote.answered)
     return not (
         finding.path in owed.left_out
-        or (finding.check == FAILING_TEST and (not owed.results or _is_skipped(finding, owed)))
+        or (finding.check == FAILING_TEST and (not owed.results or finding.id in owed.tests_not_run))
         or (last.content == owed.content and last.at > ballot.at)
         or any(vote.role in voters and vote.engine in ("program", None) for vote in silenced)
     )
-
-
-def _is_skipped(failure: Finding, owed: Owed) -> bool:
-    skipped = (
-        test.model_copy(update={"status": "failed"}) for test in owed.tests if test.status == "skipped"
-    )
-    return failure.quote in map(result_line, skipped)
 
 
 def _coverage(file: FileCoverage, ballot: Ballot | None) -> FileCoverage:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
 from harnessctl.councils.case import Case
+from harnessctl.councils.decide import FAILING_TEST
 from harnessctl.councils.earlier import Earlier
 from harnessctl.councils.fingerprints import content_fingerprints, paths_and_texts, standard_parts
 from harnessctl.councils.owed import Owed
@@ -26,7 +27,7 @@ from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Override, Verdict
 from harnessctl.scope.approvals import Approvals
-from harnessctl.scope.evidence import Evidence, given_evidence, with_history
+from harnessctl.scope.evidence import Evidence, given_evidence, not_run, with_history
 from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
@@ -112,6 +113,7 @@ def open_case(
     )
     history = _history(scope, dossier, measured, epic_id, content, runs)
     blockers = history.blockers()
+    failures = (blocker.finding for blocker in blockers if blocker.finding.check == FAILING_TEST)
     waivers = approvals.waivers(change, [blocker.finding.id for blocker in blockers])
 
     standard = fingerprint(risk, standard_parts(scope, council, seats, rules, change))
@@ -143,6 +145,7 @@ def open_case(
         unreadable=unreadable_in(change, scope) if change else (),
         tests=evidence.tests,
         results=evidence.results,
+        tests_not_run=frozenset(not_run(failures, evidence, scope)),
         untested=next(
             (run.untested for run in reversed(runs) if run.content == content and run.ballot), None
         ),

@@ -51,6 +51,8 @@ class Owed:
     results: str = ""
     # Why tests that policy asks for have no result.
     untested: Problem | None = None
+    # Blockers whose failing test is still there, and was skipped or left out.
+    tests_not_run: frozenset[str] = frozenset()
     # At release, those of the acceptance that it builds on.
     criteria: Sequence[CriterionResult] = ()
 

@@ -19,6 +19,10 @@ class NoChange(HarnessError):
     """There is nothing between a base and the head to judge."""
 
 
+class NoBase(NoChange):
+    """Nothing says where the change began."""
+
+
 class Commits(Protocol):
     @property
     def empty_tree(self) -> str: ...
@@ -94,7 +98,7 @@ class Bases:
         owed += filter(None, [place.before] if is_first else [])
         if not owed and not (first := place.asked or place.before):
             remedy = SHALLOW_REMEDY if self._commits.is_shallow else "Name one with `--base REF`."
-            raise NoChange("No base was given and there is no default branch such as main", remedy)
+            raise NoBase("No base was given and there is no default branch such as main", remedy)
         required = self._oldest(*owed or [str(first)])
         base = place.asked or required
         complete = self._oldest(base, required) == base

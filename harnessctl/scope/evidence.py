@@ -1,14 +1,17 @@
 """Which test results a case rests on. A test that has failed on some content must be seen to pass on it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harnessctl.changes.path_kinds import is_test_file
 from harnessctl.ledger.entries import Judged, Tested
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import SuiteRun, TestResult
+from harnessctl.records.findings import Finding
 from harnessctl.scope.model import Scope, in_repository
 from harnessctl.workspace.files import parse_record
 from harnessctl.workspace.writing import write_record
@@ -77,6 +80,23 @@ def with_history(evidence: Evidence, scope: Scope, same_content: Sequence[Judged
     ]
     names = {test.name for test in owed}
     return replace(evidence, tests=[*owed, *(test for test in evidence.tests if test.name not in names)])
+
+
+def not_run(failures: Iterable[Finding], evidence: Evidence, scope: Scope) -> Iterator[str]:
+    """Of these failed tests, the ids of those that still exist and have not been seen to pass."""
+    listed = {test.name: test.status for test in evidence.tests}
+    for failure in failures if evidence.results else ():
+        name = failure.quote.partition(" ")[2]
+        if name in evidence.passed or listed.get(name) == "passed":
+            continue
+        if name in listed or _is_in_a_test_file(name, scope):
+            yield failure.id
+
+
+def _is_in_a_test_file(name: str, scope: Scope) -> bool:
+    own_name = re.split(r"::|[./#]", re.sub(r"[\[(].*", "", name))[-1].strip()
+    matches = scope.position.tree.search([own_name], word=True) if own_name else []
+    return any(is_test_file(match.path) for match in matches)
 
 
 def record_evidence(evidence: Evidence, scope: Scope) -> None:

@@ -1,6 +1,7 @@
 """A change's edits to its own standard. They count once merged, and a loosening needs a person first."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -31,6 +32,9 @@ from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
 
 _RULE_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", "constitution.md")
 _PATHS_NAMED = 5
+_NAMES = "|".join(name for name in ATTRIBUTES if name != "filter")
+_ATTRIBUTE = re.compile(rf"{_NAMES}|filter=lfs|[-!]filter")
+_UNSET = re.compile(rf"[-!]({_NAMES}|filter)|({_NAMES})=false")
 T = TypeVar("T")
 
 
@@ -97,8 +101,7 @@ class StandardEdits:
             runs = self._scope.ledger.about(subject_topic(after, f"epic {below.split('/')[1]}"), Judged)
             yield from _in_state(path, before, after, has_promised=any(run.promised for run in runs))
         elif posixpath.basename(path) == ".gitattributes":
-            for line in sorted(_exempting_lines(after, path) - _exempting_lines(before, path)):
-                yield loosening(path, f"Exempts files from review: {line}", line)
+            yield from _in_attributes(path, _attribute_lines(before, path), _attribute_lines(after, path))
         elif not edit.old and found and _sets_standard(path):
             # A name that the parent has too would stop every later run.
             if (parent := _or_nothing(own_parent, before)) and parent == _or_nothing(own_parent, after):
@@ -174,10 +177,21 @@ def risk_loosening(path: str, old: str, new: str) -> Loosening:
     return loosening(path, f"Lowers the epic's risk from {old} to {new}", old, new)
 
 
-def _exempting_lines(side: Workspace, path: str) -> set[str]:
+def _in_attributes(path: str, old: list[str], new: list[str]) -> Iterator[Loosening]:
+    """A later line can undo an earlier one, so removing or moving that exempts files too."""
+    for line in sorted(set(new) - set(old)):
+        if any(not _UNSET.match(word) for word in line.split()[1:] if _ATTRIBUTE.search(word)):
+            yield loosening(path, f"Exempts files from review: {line}", line)
+    undoing = [line for line in old if any(map(_UNSET.match, line.split()[1:]))]
+    if undoing and [line for line in old if line in new or line in undoing] != [
+        line for line in new if line in old
+    ]:
+        yield loosening(path, f"Removes or moves an exception to an exemption: {undoing[0]}", old, new)
+
+
+def _attribute_lines(side: Workspace, path: str) -> list[str]:
     lines = (" ".join(line.split()) for line in decode(side.files.read(path) or b"").split("\n"))
-    names = [f" {name}" for name in ATTRIBUTES if name != "filter"] + [" filter=lfs"]
-    return {line for line in lines if any(name in line for name in names) and not line.startswith("#")}
+    return [line for line in lines if _ATTRIBUTE.search(line.partition(" ")[2]) and not line.startswith("#")]
 
 
 def _sound(load: Callable[[Workspace], T], after: Workspace) -> T:

@@ -174,3 +174,20 @@ def test_a_briefing_shows_the_script_and_fits_the_agent():
     text = briefing([Verdict.model_construct(blocking_findings=[found] * 50)])
     assert "raise SystemExit(42)" in text and "return 1" in text and "harnessctl reproduce F-3fa91c20" in text
     assert len(text) < 9500
+
+
+def test_a_commit_that_was_pushed_to_the_default_branch_is_still_judged(project, model, tmp_path):
+    project.git("init", "--quiet", "--bare", str(tmp_path / "remote.git"))
+    project.git("remote", "add", "origin", str(tmp_path / "remote.git"))
+    project.git("push", "--quiet", "origin", "main")
+    assert not stop(project)
+    model.respond = script(logic_reviewer=[finding()])
+    project.write("shop.py", BUGGY)
+    project.commit()
+    project.git("push", "--quiet", "origin", "main")
+    assert stop(project)["decision"] == "block"
+
+
+def test_a_clone_with_no_default_branch_is_not_taken_for_no_change(project, buggy):
+    project.git("branch", "--move", "main", "other")
+    assert "could not judge" in stop(project)["systemMessage"]

@@ -93,3 +93,12 @@ def test_a_loosening_is_noticed_while_the_whole_first_push_is_still_owed(pipelin
     assert pipeline.pushed(MAIN, first).code == 1
     pipeline.open()
     assert "without approval" in pipeline.push(about="NAME = 'Shop'\n").summary
+
+
+@pytest.mark.parametrize(("kept", "code"), [((0,), 5), ((1, 0), 5), ((1,), 0)])
+def test_undoing_an_exception_to_an_exemption_needs_approval(pipeline, model, kept, code):
+    lines = ["api/** linguist-generated\n", "api/auth.py -linguist-generated\n"]
+    pipeline.project.write(".gitattributes", "".join(lines))
+    pipeline.open()
+    pipeline.project.write(".gitattributes", "".join(lines[number] for number in kept))
+    assert pipeline.push(shop=FIXED).code == code

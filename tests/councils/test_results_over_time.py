@@ -94,3 +94,13 @@ def test_a_blocker_on_an_untouched_caller_follows_the_edit_that_broke_it(project
     project.write("about.py", "NAME = 'Shop'\n")
     project.commit()
     assert project.run("review").code == 0
+
+
+def test_leaving_a_test_out_clears_its_failure_only_once_it_is_deleted(with_result, project, tmp_path):
+    project.write("tests/test_shop.py", "def total():\n    assert 250 == 350\n")
+    project.commit()
+    assert with_result(FAILS) == 1
+    (report := tmp_path / "other.xml").write_text('<testsuite><testcase name="other"/></testsuite>')
+    for path, code in (("README.md", 1), ("tests/test_shop.py", 0)):
+        project.write(path, "# The shop\n")
+        assert project.run("review", "--junit", report).code == code
