@@ -31,8 +31,12 @@ def record_blockers(
     known = {blocker.finding.id: blocker for blocker in owed.blockers}
     own = {finding.id for finding in ballot.findings}
     raised = [finding for finding in blocking if finding.id in own and (finding.check or finding.line)]
+    was_missed = any(vote.unexamined for vote in ballot.votes)
     for finding in raised:
         blocker = known.get(finding.id)
+        # An examiner that could not be reached has not upheld it on this content.
+        if blocker and blocker.state == "held" and not finding.check and was_missed:
+            continue
         if not (blocker and blocker.state != "fixed" and blocker.was_upheld_on(owed.content, ballot.tree)):
             history.record_raised(finding, ballot.tree)
     # The default branch would otherwise follow every fix that it ever had.

@@ -58,9 +58,8 @@ def has_unexamined(case: Case, ballot: Ballot) -> bool:
     owed = case.owed
     pending = (b for b in owed.blockers if b.state == "held" and not b.was_upheld_on(owed.content))
     claims = [*(blocker.finding for blocker in pending), *(f for f in ballot.findings if not f.examined)]
-    return case.examiner is not None and any(
-        not claim.check and owed.waiving.applied(claim).holds_up(owed.council) for claim in claims
-    )
+    is_owed = any(not claim.check and owed.waiving.applied(claim).holds_up(owed.council) for claim in claims)
+    return case.examiner is not None and (is_owed or any(vote.unexamined for vote in ballot.votes))
 
 
 def request_fingerprint(case: Case) -> str:

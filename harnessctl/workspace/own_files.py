@@ -1,7 +1,7 @@
 """Telling the gate's own bookkeeping from the work that it judges."""
 
 _FOLDERS = {"epics", "features", "specs", "tasks", "decisions", "logs", "memory", "metrics", "waivers"}
-_FILES = {"config.json", "waivers.json", "advisors.md"}
+_FILES = {"config.json", "waivers.json", "advisors.md", ".gitignore"}
 _DATA_SUFFIXES = (".json", ".jsonl", ".md", ".yaml", ".log", ".txt")
 
 

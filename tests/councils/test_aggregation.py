@@ -85,6 +85,8 @@ def test_in_ci_votes_count_only_from_a_named_folder_and_with_a_digest(project, e
     project.write(".harness/policy.toml", "accept_votes_without_digest = true\n")
     assert project.run("aggregate", "plan", epic, "--votes", folder, env=ci).code == 4
     project.commit()
+    project.git("switch", "--quiet", "--create", "later")
+    project.commit()
     assert project.run("aggregate", "plan", epic, "--votes", folder, env=ci).code == 0
 
 

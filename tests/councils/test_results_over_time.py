@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support.reviewing import BUG, BUGGY, FIXED, finding, finish_tasks, script, start_change
+from tests.support.model_server import FAULTS
+from tests.support.reviewing import BUG, BUGGY, FIXED, finding, finish_tasks, ruling, script, start_change
 
 FAILS, SKIPS = '<failure message="250 is not 350"/>', "<skipped/>"
 
@@ -104,3 +105,15 @@ def test_leaving_a_test_out_clears_its_failure_only_once_it_is_deleted(with_resu
     for path, code in (("README.md", 1), ("tests/test_shop.py", 0)):
         project.write(path, "# The shop\n")
         assert project.run("review", "--junit", report).code == code
+
+
+def test_a_fix_that_met_an_examiners_outage_is_examined_on_the_next_run(project, model):
+    start_change(project)
+    model.respond = script(logic_reviewer=[finding()])
+    assert project.run("review").code == 1
+    padding = "prices = [0, *prices]"
+    project.write("shop.py", BUGGY.replace(BUG, f"    {padding}\n{BUG}"))
+    model.respond = script(FAULTS["400"])
+    assert project.run("review").code == 1
+    model.respond = script(ruling("fixed", padding))
+    assert project.run("review").code == 0
