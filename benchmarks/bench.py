@@ -1,9 +1,11 @@
 """A repository, a model server and the installed command, ready to be measured together."""
 
+import sys
 from dataclasses import dataclass
 
 from benchmarks.measuring import HARNESSCTL, measure, require
 from tests.support.model_server import ModelServer
+from tests.support.project import HARNESSCTL as IN_PYTHON
 from tests.support.project import Project
 
 
@@ -21,6 +23,8 @@ class Bench:
         return run
 
     def run_without_sdk(self, *argv):
-        imports = self.run(*argv, env={"PYTHONPROFILEIMPORTTIME": "1"}, requests=0).err.split()
+        imports = self.run(
+            "-Ximporttime", *IN_PYTHON[1:], *argv, program=sys.executable, requests=0
+        ).err.split()
         sdk = [name for name in imports if name.partition(".")[0] == "anthropic"]
         require("click" in imports and not sdk, f"{argv} imports the SDK")

@@ -70,6 +70,8 @@ def _whole_runs(bench, arguments):
 
 
 def _without_a_model(bench, rounds):
+    # The scripted seat quotes this for each criterion.
+    bench.project.write("README.md", "# Shop\n")
     epic = bench.project.sound_epic()
     finish_tasks(bench.project, epic)
     bench.project.commit()
