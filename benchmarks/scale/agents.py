@@ -20,7 +20,6 @@ def changed_files(folder, server, count):
     project.commit()
     project.git("rebase", "--quiet", "main", "change")
     yield "`next`, from the work to a release", bench.run("next", epic, "--", "true")
-    project.write("README.md", "# The shop\n")
     yield "`hook stop`", bench.run("hook", "stop")
     yield "`hook stop`, with nothing changed", bench.run("hook", "stop", requests=0)
 

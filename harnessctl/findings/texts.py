@@ -1,7 +1,7 @@
 """The content that a finding's text is looked for in, and finding it there."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Protocol
 
 from harnessctl.changes.delta import Delta
@@ -75,7 +75,7 @@ class DossierTexts:
 def occurrences(finding: Finding, texts: Texts, path: str, side: Side) -> list[Finding]:
     """The finding at each place in the file that has its quote."""
     for text in texts.shown(path, side):
-        passage = Passage(text, prose=is_prose(path))
+        passage = _passage(text, is_prose(path))
         places = []
         for span in passage.spans(tuple(finding.quote.split(ELISION))):
             excerpt, start = excerpt_of(passage.lines, span.line, span.end_line)
@@ -86,6 +86,12 @@ def occurrences(finding: Finding, texts: Texts, path: str, side: Side) -> list[F
                 finding.model_copy(update=place | {"copies": text.count(finding.quote)}) for place in places
             ]
     return []
+
+
+@lru_cache(maxsize=1024)
+def _passage(text: str, prose: bool) -> Passage:
+    """Each finding is looked for in many files, and each file is indexed once."""
+    return Passage(text, prose=prose)
 
 
 def likeness(then: Finding, now: Finding) -> float:
