@@ -49,6 +49,7 @@ class Job:
         self._notices: list[str] = []
         self._is_on_record = False
         self._has_lost_findings = False
+        self._has_read_comment = False
         self._comment: SummaryComment | None = None
         if service and service.thread and event and event.number and event.kind == "pull":
             try:
@@ -68,6 +69,7 @@ class Job:
         size = memory = None
         with _tolerating("The pull request's comments were not read"):
             size, memory = map(self._comment.note, ("ledger", "memory")) if self._comment else (None, None)
+            self._has_read_comment = True
         if size and size.isdecimal() and self.scope.is_shared and self._ledger_is_smaller(int(size)):
             raise LedgerError(
                 "The shared ledger was rewritten or deleted, so blockers may be missing from it",
@@ -119,7 +121,9 @@ class Job:
         github_runner.annotate(outcome.verdicts, outcome.notices)
         github_runner.write_summary(page(github_runner.SUMMARY_LIMIT))
         with _tolerating("The pull request was not updated; the job's summary has every finding"):
-            if (comment := self._comment) and (self._is_on_record or not comment.note("memory")):
+            # A comment of version 0.1 may be the only copy of its blockers.
+            is_imported = self._is_on_record and self._has_read_comment
+            if (comment := self._comment) and (is_imported or not comment.note("memory")):
                 head, earlier = self._event and self._event.head, comment.note("ledger") or ""
                 if comment.thread.head() != head:
                     raise HarnessError("It has a newer commit than this job's")
