@@ -182,7 +182,7 @@ def _split(context: Context, options: Options) -> tuple[list[str], list[Path]]:
 
 
 def _workspace(options: Options) -> Workspace:
-    return find_workspace(Path(options.directory), required=False)
+    return find_workspace(options.directory, required=False)
 
 
 def _archive(workspace: Workspace) -> "Archive":

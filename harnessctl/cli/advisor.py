@@ -50,7 +50,7 @@ def advisor() -> None:
 
 
 def open_store() -> Store:
-    return Store(find_workspace(Path.cwd(), required=False))
+    return Store(find_workspace(required=False))
 
 
 def hand_over(words: list[str], **flags: str | None) -> None:

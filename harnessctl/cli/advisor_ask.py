@@ -8,10 +8,7 @@ from pathlib import Path
 import click
 
 from harnessctl.cli.advisor import hand_over
-from harnessctl.cli.arguments import (
-    model_engine_flag,
-    own_model_flag,
-)
+from harnessctl.cli.arguments import engine_flag, model_flag
 from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.output import Output, reporting
 from harnessctl.deliberation.context_files import read_context
@@ -34,8 +31,8 @@ _LEAVING = {"exit", "quit", "/exit", "/quit", "退出", "切回正常"}
 @click.argument("name")
 @click.argument("question", required=False)
 @context_flags
-@model_engine_flag
-@own_model_flag
+@engine_flag
+@model_flag
 @reporting
 def ask(
     output: Output,
@@ -48,7 +45,7 @@ def ask(
     """Ask an advisor one question or, without QUESTION, talk until you type `exit`."""
     if (question is None and output.is_json) or (question is not None and not question.strip()):
         raise HarnessError("There is no question", "Give it after the advisor's name.")
-    workspace = find_workspace(Path.cwd(), required=False)
+    workspace = find_workspace(required=False)
     policy = load_policy(workspace)
     persona = _find_or_distil(Store(workspace), name, output, **flags)
     choice = policy.choice(engine=flags["engine"], model=flags["model"])

@@ -10,12 +10,7 @@ from typing import Any
 
 import click
 
-from harnessctl.cli.arguments import (
-    fresh_flag,
-    model_engine_flag,
-    own_model_flag,
-    with_flags,
-)
+from harnessctl.cli.arguments import DAY, dry_run_flag, model_flags, with_flags
 from harnessctl.cli.output import Output, reporting
 from harnessctl.engines.endpoints import engine_of
 from harnessctl.engines.interface import Request
@@ -37,18 +32,17 @@ from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import find_workspace
 
 _EXISTING = click.Path(exists=True, path_type=Path)
-MODEL_FLAGS = (model_engine_flag, own_model_flag, fresh_flag)
-_SOURCE_FLAGS = (
+_source_flags = with_flags(
     click.option("--source", "paths", multiple=True, type=_EXISTING, help="A file or folder; repeatable."),
     click.option(
         "--author", "authors", multiple=True, metavar="WHO", help="Read their git commits and notes."
     ),
     click.option("--reviews-by", default="", metavar="LOGIN", help="Read their pull request comments."),
-    click.option("--since", type=click.DateTime(["%Y-%m-%d"]), help="Leave out older commits and comments."),
+    click.option("--since", type=DAY, help="Leave out older commits and comments."),
     click.option("--repo", type=_EXISTING, default=".", help="Where those are; default: this repository."),
     click.option("--web", is_flag=True, help="Search the web for what local sources do not cover."),
     click.option("--yes", "-y", is_flag=True, help="Pass every checkpoint without asking."),
-    click.option("--dry-run", is_flag=True, help="Show the sources and the whole cost. Calls no model."),
+    dry_run_flag,
 )
 
 
@@ -72,7 +66,7 @@ class _Terminal:
 
 @click.command()
 @click.argument("name")
-@with_flags(*_SOURCE_FLAGS)
+@_source_flags
 @click.option("--topic", is_flag=True, help="NAME is a field, not a person.")
 @click.option("--self", "oneself", is_flag=True, help="NAME is you; local sources only.")
 @click.option("--focus", default="", metavar="TEXT", help="Which person is meant, or what to dwell on.")
@@ -80,7 +74,7 @@ class _Terminal:
 @click.option("--as", "slug", metavar="NAME", help="Keep it under this name.")
 @click.option("--user", is_flag=True, help="Keep it in your own folder, for use anywhere.")
 @click.option("--replace", is_flag=True, help="Overwrite the advisor of the same name.")
-@with_flags(*MODEL_FLAGS)
+@model_flags
 @reporting
 def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, **flags: Any) -> None:
     """Distil a person or a topic into an advisor."""
@@ -126,7 +120,8 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
 
 @click.command()
 @click.argument("name")
-@with_flags(*_SOURCE_FLAGS, *MODEL_FLAGS)
+@_source_flags
+@model_flags
 @reporting
 def update(output: Output, name: str, **flags: Any) -> None:
     """Refresh an advisor from newer material, keeping your edits."""
@@ -164,7 +159,7 @@ def is_attended() -> bool:
 
 
 def open_context(flags: dict[str, Any], terminal: _Terminal | None = None) -> DistillContext:
-    workspace = find_workspace(Path.cwd(), required=False)
+    workspace = find_workspace(required=False)
     policy = load_policy(workspace)
     choice = policy.choice(engine=flags["engine"], model=flags["model"])
     if choice.engine == "rules":

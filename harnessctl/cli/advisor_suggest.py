@@ -9,10 +9,8 @@ import click
 
 from harnessctl.cli import advisor_distill
 from harnessctl.cli.advisor import hand_over
-from harnessctl.cli.advisor_distill import MODEL_FLAGS, open_context
-from harnessctl.cli.arguments import (
-    with_flags,
-)
+from harnessctl.cli.advisor_distill import open_context
+from harnessctl.cli.arguments import model_flags
 from harnessctl.cli.output import Output, reporting
 from harnessctl.personas.distilling import suggesting
 from harnessctl.records.errors import HarnessError
@@ -23,7 +21,7 @@ _QUESTIONS = 2
 
 @click.command()
 @click.argument("need")
-@with_flags(*MODEL_FLAGS)
+@model_flags
 @reporting
 def suggest(output: Output, need: str, **flags: Any) -> None:
     """Suggest up to three advisors for a need."""

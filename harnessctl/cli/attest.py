@@ -5,19 +5,16 @@ from pathlib import Path
 
 import click
 
-from harnessctl import api
-from harnessctl.cli.arguments import (
-    RISK,
-)
+from harnessctl.cli.arguments import RISK, strict_flag, with_content_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import check_report_paths
-from harnessctl.cli.verdict_command import strict_flag, with_options
 from harnessctl.councils.opening import accepted_run
 from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert_json
 from harnessctl.reports.attestation import statement
 from harnessctl.reports.wording import headline
+from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.writing import write_atomic
 
@@ -36,14 +33,14 @@ from harnessctl.workspace.writing import write_atomic
 )
 @click.option("--output", "-o", "path", type=Path, metavar="PATH", help="Default: standard output.")
 @strict_flag
-@with_options
+@with_content_options
 def attest(
     epic: str | None,
     council: str | None,
     artifacts: tuple[Path, ...],
     path: Path | None,
     strict: bool,
-    options: api.Options,
+    options: Options,
     output: Output,
 ) -> None:
     """Write an in-toto statement for EPIC or the commit --head, if it has passed. Exits as `gate` does."""

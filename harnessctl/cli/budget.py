@@ -2,7 +2,7 @@
 
 import click
 
-from harnessctl.cli.arguments import epic_argument, open_epic
+from harnessctl.cli.arguments import epic_argument, open_epic, reason_flag
 from harnessctl.cli.output import Output, reporting
 from harnessctl.forges.identity import current_user
 from harnessctl.records.errors import ExitCode
@@ -38,7 +38,7 @@ def consume_one(output: Output, name: str) -> None:
 @budget.command("grant")
 @epic_argument
 @click.argument("count", metavar="N", type=click.IntRange(min=1))
-@click.option("--reason", required=True, help="Why; it is recorded with your name.")
+@reason_flag
 @reporting
 def grant_more(output: Output, name: str, count: int, reason: str) -> None:
     """Add N interrupts."""

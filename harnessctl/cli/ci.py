@@ -5,24 +5,24 @@ from pathlib import Path
 
 import click
 
-from harnessctl import api
 from harnessctl.ci import github_runner, judging, presentation
 from harnessctl.ci.github_commands import obey_on_github
 from harnessctl.ci.job import Job, Settings
 from harnessctl.ci.outcome import Outcome
-from harnessctl.cli.output import Output, problems_of
-from harnessctl.cli.verdict_command import (
+from harnessctl.cli.arguments import (
     engine_flag,
     model_flag,
     report_only_flag,
     strict_flag,
-    with_options,
+    with_content_options,
 )
+from harnessctl.cli.output import Output, problems_of
 from harnessctl.forges import github, other_ci
 from harnessctl.forges.services import current_service
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import inert, slugify
 from harnessctl.reports.terminal import print_verdict
+from harnessctl.scope.options import Options
 from harnessctl.workspace.root import find_workspace
 
 
@@ -44,7 +44,7 @@ from harnessctl.workspace.root import find_workspace
 @click.option("--votes", type=Path, metavar="DIR", help="Aggregate the votes that other jobs wrote.")
 @strict_flag
 @report_only_flag
-@with_options
+@with_content_options
 def ci(
     name: str,
     report_dir: Path | None,
@@ -58,11 +58,11 @@ def ci(
     epics: tuple[str, ...],
     votes: Path | None,
     strict: bool,
-    options: api.Options,
+    options: Options,
     output: Output,
 ) -> ExitCode | None:
     """Run the councils that a CI event calls for, and publish the results."""
-    workspace = find_workspace(Path(options.directory), required=False)
+    workspace = find_workspace(options.directory, required=False)
     reports = (report_dir or workspace.state_dir / "reports").resolve()
     settings = Settings(
         options=options, name=slugify(name), reports=reports, strict=strict, votes=votes, releases=releases

@@ -1,29 +1,20 @@
 """`harnessctl decision`"""
 
-import functools
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from harnessctl import api
-from harnessctl.cli.arguments import (
-    fresh_flag,
-    model_engine_flag,
-)
+from harnessctl.cli.arguments import model_flags, with_options
 from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.records.decisions import Decision, FollowUpKind
-from harnessctl.records.errors import ExitCode
 from harnessctl.records.text import one_line
 from harnessctl.reports.decisions.pages import decision_html, decision_markdown
 from harnessctl.reports.decisions.terminal import print_addition, print_decision
-from harnessctl.reports.progress import LiveProgress
 from harnessctl.workspace.files import read_text
 from harnessctl.workspace.root import find_workspace
-
-Command = Callable[..., ExitCode | None]
 
 format_flag = click.option(
     "--format",
@@ -35,26 +26,11 @@ format_flag = click.option(
 _name = click.argument("name", metavar="DECISION")
 
 
-def model_flags(command: Command) -> Command:
-    """Adds the flags that choose the model, and passes them as `options`."""
-
-    @model_engine_flag
-    @click.option("--model", metavar="NAME", help="The model for every speaker.")
-    @fresh_flag
-    @functools.wraps(command)
-    def gathering(engine: str | None, model: str | None, fresh: bool, **flags: Any) -> ExitCode | None:
-        return command(options=api.Options(engine=engine, model=model, fresh=fresh), **flags)
-
-    return gathering
-
-
 def show_decision(output: Output, record: Decision, page_format: str, *, whole: bool) -> None:
     """Without `whole`, the one page. A record that people wrote has nothing more."""
     is_page = record.path and (not record.participants or (page_format == "markdown" and not whole))
     if is_page and page_format != "html":
-        output.emit(
-            record, read_text(find_workspace(Path.cwd(), required=False).files, record.path or "") or ""
-        )
+        output.emit(record, read_text(find_workspace(required=False).files, record.path or "") or "")
         return
     printers: dict[str, Callable[[], None]] = {
         "terminal": lambda: print_decision(record, whole=whole),
@@ -127,7 +103,7 @@ def reject(name: str, output: Output) -> None:
 @click.option("--ruling", is_flag=True, help="Have the chair rank the options and choose.")
 @context_flags
 @model_flags
-@reporting
+@with_options
 def follow_up(
     name: str,
     text: str,
@@ -142,8 +118,7 @@ def follow_up(
     flags: dict[FollowUpKind, object] = {"ask": ask, "add": add, "dig": dig, "ruling": ruling}
     if len(kinds := [kind for kind, given in flags.items() if given]) != 1:
         raise click.UsageError("Give exactly one of --ask, --add, --dig and --ruling")
-    with LiveProgress(not output.is_json) as progress:
-        record = api.follow_up(name, kinds[0], text, speaker=ask or add or "", progress=progress, **settings)
+    record = output.with_progress(api.follow_up)(name, kinds[0], text, speaker=ask or add or "", **settings)
     output.emit(record, lambda: print_addition(record, record.follow_ups[-1]))
 
 

@@ -7,13 +7,13 @@ import click
 
 from harnessctl import api
 from harnessctl.advice import LOOK_BACK_DAYS
+from harnessctl.cli.arguments import dry_run_flag, model_flags, with_options
 from harnessctl.cli.context_flags import context_flags
-from harnessctl.cli.decision import format_flag, model_flags, show_decision
-from harnessctl.cli.output import Output, reporting
+from harnessctl.cli.decision import format_flag, show_decision
+from harnessctl.cli.output import Output
 from harnessctl.deliberation.panel import MOST_PICKED, is_auto
 from harnessctl.records.decisions import Decision, Urgency
 from harnessctl.records.errors import ExitCode
-from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.wording import cost_line
 
 
@@ -40,10 +40,10 @@ from harnessctl.reports.wording import cost_line
     metavar="DAYS",
     help=f"When to ask how it turned out. Default: {LOOK_BACK_DAYS}.",
 )
-@click.option("--dry-run", is_flag=True, help="Show who would sit and the whole cost. Calls no model.")
+@dry_run_flag
 @format_flag
 @model_flags
-@reporting
+@with_options
 def deliberate(
     question: str,
     members: tuple[str, ...],
@@ -53,14 +53,8 @@ def deliberate(
     **settings: Any,
 ) -> ExitCode:
     """Put QUESTION to the council: blind views, anonymous replies, a synthesis and a record."""
-    with LiveProgress(not output.is_json) as progress:
-        decision = api.convene_council(
-            question,
-            members=_names(members),
-            advisors=_names(advisors),
-            progress=progress,
-            **settings,
-        )
+    convene = output.with_progress(api.convene_council)
+    decision = convene(question, members=_names(members), advisors=_names(advisors), **settings)
     if settings["dry_run"]:
         _show_estimate(output, decision, picks=is_auto(members) or is_auto(advisors))
         return ExitCode.PASSED

@@ -3,11 +3,12 @@
 import click
 
 from harnessctl import api
+from harnessctl.cli.arguments import engine_flag, model_flag, with_content_options
 from harnessctl.cli.output import Output
-from harnessctl.cli.verdict_command import engine_flag, model_flag, with_options
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.steps import step_for
 from harnessctl.reports.wording import cost_line
+from harnessctl.scope.options import Options
 
 
 @click.command()
@@ -16,8 +17,8 @@ from harnessctl.reports.wording import cost_line
 @click.option("--staged", is_flag=True, help="The finding came from `review --staged`.")
 @engine_flag
 @model_flag
-@with_options
-def dispute(finding: str, reason: str, options: api.Options, output: Output) -> ExitCode:
+@with_content_options
+def dispute(finding: str, reason: str, options: Options, output: Output) -> ExitCode:
     """Have a fresh examiner check your answer to FINDING, once for the present content.
 
     Exits 0 if the finding no longer blocks, and 1 if it stands.

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict, dataclass
 from functools import partial
-from pathlib import Path
 
 import click
 
+from harnessctl.cli.arguments import engine_flag, model_flag
 from harnessctl.cli.output import Output, problem, reporting
 from harnessctl.engines.interface import Unanswered
 from harnessctl.engines.parallel import in_parallel
@@ -49,15 +49,15 @@ class Check:
 
 
 @click.command()
-@click.option("--engine", help="Check this engine in place of the policy's.")
-@click.option("--model", help="Check this model in place of the policy's.")
+@engine_flag
+@model_flag
 @reporting
 def doctor(engine: str | None, model: str | None, output: Output) -> ExitCode:
     """Check the policy, git, the credentials and each model.
 
     Each model gets one real request of a few tokens. With [proof], it runs a trial script and the tests.
     """
-    workspace = find_workspace(Path.cwd(), required=False)
+    workspace = find_workspace(required=False)
     path = workspace.path(POLICY_FILE)
     try:
         policy = load_policy(workspace)

@@ -31,7 +31,7 @@ def epic() -> None:
 @reporting
 def create(output: Output, title: str, risk_level: RiskLevel | None) -> None:
     """Create an epic at CLARIFY, with a spec to fill in."""
-    workspace = find_workspace(Path.cwd())
+    workspace = find_workspace()
     created = create_epic(workspace, title, risk_level or default_risk(workspace))
     spec = spec_path(workspace, created.id)
     step = Step(
@@ -48,7 +48,7 @@ def link(output: Output, source: Path, risk_level: RiskLevel | None) -> None:
     """Create an epic that reads a spec folder or file in place."""
     from harnessctl.specs.discovery import link_epic
 
-    workspace, source = find_workspace(Path.cwd(), required=False), source.resolve()
+    workspace, source = find_workspace(required=False), source.resolve()
     if workspace.root not in source.parents:
         remedy = "Give the folder or file of one spec, inside the repository."
         raise HarnessError("This is not below the top of the repository", remedy, str(source))
@@ -72,7 +72,7 @@ def link(output: Output, source: Path, risk_level: RiskLevel | None) -> None:
 @reporting
 def list_epics(output: Output) -> None:
     """List the epics."""
-    workspace = find_workspace(Path.cwd())
+    workspace = find_workspace()
     epics = [load_epic(workspace, epic_id) for epic_id in epic_ids(workspace)]
     rows = [(each.id, each.state, each.risk_level, each.title) for each in epics]
     output.emit(epics, table(("EPIC", "STAGE", "RISK", "TITLE"), rows) if epics else "No epics.")

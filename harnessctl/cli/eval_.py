@@ -6,14 +6,10 @@ from pathlib import Path
 
 import click
 
-from harnessctl.cli.arguments import (
-    risk_flag,
-)
-from harnessctl.cli.output import Output, reporting, table
-from harnessctl.cli.verdict_command import with_model_flags
+from harnessctl.cli.arguments import dry_run_flag, model_flags, risk_flag, with_options
+from harnessctl.cli.output import Output, table
 from harnessctl.evaluation.commits import Clones
 from harnessctl.evaluation.results import Arm, Estimate, Evaluation, Review, Score, Share
-from harnessctl.records.councils import RiskLevel
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.reports.wording import cost_line, counted, sentence
@@ -43,19 +39,17 @@ _FIGURES: dict[str, Callable[[Score], Share | None]] = {
 )
 @click.option("--repeat", type=click.IntRange(1, 100), default=1, help="Reviews of each case, to compare.")
 @risk_flag
-@with_model_flags
-@reporting
+@model_flags
+@dry_run_flag
+@with_options
 def eval_(
     cases: Path | None,
     recent: int | None,
     named: tuple[str, ...],
     repos: Path | None,
     repeat: int,
-    risk_level: RiskLevel | None,
-    engine: str | None,
-    model: str | None,
-    fresh: bool,
     dry_run: bool,
+    options: Options,
     output: Output,
 ) -> ExitCode | None:
     """Measure the council on labelled commits, beside one general reviewer."""
@@ -63,7 +57,6 @@ def eval_(
 
     if (wanted := cases or recent) is None or (cases and recent):
         raise HarnessError("Name what to evaluate", "Give either a cases file or `--recent N`.")
-    options = Options(risk_level=risk_level, engine=engine, model=model, fresh=fresh)
     evaluator = Evaluator(wanted, Clones(dict(map(_clone, named)), repos), options, repeat)
     if dry_run:
         estimate = evaluator.estimate()

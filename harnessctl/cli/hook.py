@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from pathlib import Path
 
 import click
 
@@ -72,7 +71,7 @@ def _unjudged(error: Exception) -> Answer:
 @click.argument("remote", nargs=-1)
 def pre_push(remote: tuple[str, ...]) -> ExitCode:
     """Refuse to push a branch that does not pass. Reads git's list of refs."""
-    workspace = find_workspace(Path.cwd(), required=False)
+    workspace = find_workspace(required=False)
     memory = HookState.load(workspace)
     for commit in _pushed_commits():
         if commit == memory.pushed:
@@ -91,9 +90,7 @@ def pre_push(remote: tuple[str, ...]) -> ExitCode:
 def _pushed_commits() -> list[str]:
     # pre-commit reads git's list itself. For a first push it names the branch alone.
     if target := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):
-        local = (
-            os.environ.get("PRE_COMMIT_TO_REF") or find_workspace(Path.cwd(), required=False).repository.head
-        )
+        local = os.environ.get("PRE_COMMIT_TO_REF") or find_workspace(required=False).repository.head
         pushes = [(str(local), target)]
     else:
         lines = (line.split() for line in _input().decode(errors="replace").splitlines())

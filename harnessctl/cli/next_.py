@@ -1,25 +1,31 @@
 """`harnessctl next`"""
 
 from dataclasses import replace
-from pathlib import Path
 
 import click
 
 from harnessctl import api
 from harnessctl.agents.advancing import Advance, TestsFailed, WorkToDo
-from harnessctl.cli.arguments import epic_argument, open_epic
-from harnessctl.cli.output import Output, problem, problems_of, reporting
-from harnessctl.cli.verdict_command import engine_flag, model_flag, strict_flag
+from harnessctl.cli.arguments import (
+    engine_flag,
+    epic_argument,
+    junit_flag,
+    model_flag,
+    open_epic,
+    strict_flag,
+    with_options,
+)
+from harnessctl.cli.output import Output, problem, problems_of
 from harnessctl.councils.next_step import Situation, situation_of, step_after
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.steps import step_after_error
 from harnessctl.records.text import inert
 from harnessctl.records.verdicts import Verdict
-from harnessctl.reports.progress import LiveProgress
 from harnessctl.reports.terminal import print_verdict
 from harnessctl.reports.wording import headline
 from harnessctl.scope.model import Scope
+from harnessctl.scope.options import Options
 
 
 @click.command("next")
@@ -27,18 +33,10 @@ from harnessctl.scope.model import Scope
 @click.argument("tests", metavar="[-- TEST COMMAND...]", nargs=-1)
 @engine_flag
 @model_flag
-@click.option("--junit", multiple=True, type=Path, metavar="PATH", help="A test report; repeatable.")
+@junit_flag
 @strict_flag
-@reporting
-def next_(
-    output: Output,
-    name: str,
-    tests: tuple[str, ...],
-    engine: str | None,
-    model: str | None,
-    junit: tuple[Path, ...],
-    strict: bool,
-) -> ExitCode:
+@with_options
+def next_(output: Output, name: str, tests: tuple[str, ...], strict: bool, options: Options) -> ExitCode:
     """Run what EPIC's stage needs, and move on for as long as it passes. Exits 0 once it can be released.
 
     A test command says that the tasks are built. If it passes, each gets a receipt and is marked done.
@@ -48,12 +46,9 @@ def next_(
 
     def run(council: CouncilType, scope: Scope) -> Verdict:
         situations.append(replace(situation_of(scope, epic_id), advancing=True))
-        with LiveProgress(not output.is_json) as progress:
-            return api.run_council(council, epic_id, scope, progress=progress)
+        return output.with_progress(api.run_council)(council, epic_id, scope)
 
-    advance = Advance(
-        epic_id, api.Options(engine=engine, model=model, junit=junit), run, tests, output.is_json
-    )
+    advance = Advance(epic_id, options, run, tests, output.is_json)
     try:
         advance.run()
     except (WorkToDo, TestsFailed) as stop:

@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import click
 
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from harnessctl.records.verdicts import Verdict
 
 Problem = dict[str, str]
+Command = Callable[..., ExitCode | None]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def problem(kind: str, cause: str, remedy: str = "") -> Problem:
@@ -50,6 +53,17 @@ class Output:
         elif text:
             click.echo(inert(text))
 
+    def with_progress(self, work: Callable[P, T]) -> Callable[P, T]:
+        """`work`, with its `progress` drawn on the terminal while it runs."""
+        from harnessctl.reports.progress import LiveProgress
+
+        def watched(*args: P.args, **kwargs: P.kwargs) -> T:
+            with LiveProgress(not self.is_json) as progress:
+                kwargs["progress"] = progress
+                return work(*args, **kwargs)
+
+        return watched
+
     def finish(self, code: ExitCode) -> None:
         """Prints the JSON, now that the exit code is known."""
         if self._result is None:
@@ -77,7 +91,7 @@ def _with_outcome(
     return data | {"exit_code": int(code), "problems": list(problems), "next": step.as_json()}
 
 
-def reporting(command: Callable[..., ExitCode | None]) -> Callable[..., ExitCode | None]:
+def reporting(command: Command) -> Command:
     """Adds `--json` and `--jq` to a command, and passes it `output`."""
 
     @click.option("--json", "as_json", is_flag=True, help="Print JSON alone, errors included.")

@@ -1,11 +1,12 @@
 """`harnessctl override`"""
 
+from functools import partial
+
 import click
 
 from harnessctl import api
-from harnessctl.cli.output import Output
-from harnessctl.cli.report_files import ReportFile, report_flag
-from harnessctl.cli.verdict_command import VerdictCommand, reason_flag, with_options
+from harnessctl.cli.arguments import reason_flag
+from harnessctl.cli.verdict_command import VerdictCommand, reaching_a_verdict
 from harnessctl.records.errors import ExitCode, HarnessError
 
 
@@ -13,16 +14,8 @@ from harnessctl.records.errors import ExitCode, HarnessError
 @click.argument("council_type", metavar="[TYPE]", required=False)
 @click.argument("epic", required=False)
 @reason_flag
-@report_flag
-@with_options
-def override(
-    council_type: str | None,
-    epic: str | None,
-    reason: str,
-    reports: list[ReportFile],
-    options: api.Options,
-    output: Output,
-) -> ExitCode:
+@reaching_a_verdict
+def override(command: VerdictCommand, council_type: str | None, epic: str | None, reason: str) -> ExitCode:
     """Pass the present content on your own authority. Any later change needs a new verdict.
 
     With TYPE and EPIC it overrides that council, and with neither it overrides `review`.
@@ -31,5 +24,4 @@ def override(
         remedy = "Give both TYPE and EPIC, or neither to override `review`."
         raise HarnessError("Only one of TYPE and EPIC is given", remedy)
     council = "acceptance" if council_type is None else council_type
-    command = VerdictCommand(council, epic, options, output, reports)
-    return command.run(lambda scope: api.override(council, epic, reason, scope))
+    return command.run(council, epic, partial(api.override, council, epic, reason))

@@ -1,7 +1,5 @@
 """`harnessctl receipt`."""
 
-from pathlib import Path
-
 import click
 
 from harnessctl.agents.running_tests import run_tests
@@ -23,7 +21,7 @@ def receipt() -> None:
 @reporting
 def record(output: Output, name: str, command: tuple[str, ...]) -> ExitCode:
     """Run COMMAND, with no shell, and record whether it passed. Exits 1 if it failed."""
-    workspace = find_workspace(Path.cwd())
+    workspace = find_workspace()
     _, task = find_task(workspace, name)
     path, _ = receipt_for(workspace, task)
     code, (recorded,) = run_tests(workspace, [task], command, keep_stdout=output.is_json)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from harnessctl import api
+from harnessctl.cli.arguments import strict_flag, with_content_options
 from harnessctl.cli.output import Output
 from harnessctl.cli.report_files import check_report_paths
-from harnessctl.cli.verdict_command import strict_flag, with_options
 from harnessctl.reports.epic_view import view_epic
 from harnessctl.reports.formats import FORMATS, render
+from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.writing import write_atomic
 
@@ -19,10 +19,8 @@ from harnessctl.workspace.writing import write_atomic
 @click.option("--format", required=True, type=click.Choice(FORMATS, case_sensitive=False))
 @click.option("--output", "path", type=Path, metavar="PATH", help="Default: standard output.")
 @strict_flag
-@with_options
-def report(
-    epic: str, format: str, path: Path | None, strict: bool, options: api.Options, output: Output
-) -> None:
+@with_content_options
+def report(epic: str, format: str, path: Path | None, strict: bool, options: Options, output: Output) -> None:
     """Write EPIC's recorded verdicts as a report. Calls no model, and exits 0 whatever they say."""
     paths = (path,) if path and str(path) != "-" else ()
     check_report_paths(paths, inputs=options.junit)

@@ -43,16 +43,11 @@ report_flag = click.option(
 )
 
 
-def refuse_reports(reports: Sequence[ReportFile], flag: str) -> None:
-    if reports:
-        raise HarnessError(f"{flag} reaches no verdict, so there is nothing to report", "Leave out --report.")
-
-
 def check_report_paths(paths: Sequence[Path], inputs: Sequence[Path] = ()) -> None:
     """A report must not overwrite, or become part of, what is being judged."""
     if not paths:
         return
-    workspace = find_workspace(Path(), required=False)
+    workspace = find_workspace(required=False)
     taken = {os.path.realpath(path) for path in inputs}
     for path in paths:
         real = os.path.realpath(path)

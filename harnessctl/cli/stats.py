@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from harnessctl.cli.arguments import DAY
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.cli.report_files import check_report_paths
 from harnessctl.reports.stats import stats_of
@@ -18,9 +19,7 @@ _NOTHING = "The ledger has no runs in this period. To count those of CI, run `gi
 
 
 @click.command()
-@click.option(
-    "--since", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="The first day, in UTC."
-)
+@click.option("--since", type=DAY, metavar="YYYY-MM-DD", help="The first day, in UTC.")
 @click.option("--html", type=Path, metavar="PATH", help="Also write a page with charts.")
 @reporting
 def stats(since: datetime | None, html: Path | None, output: Output) -> None:

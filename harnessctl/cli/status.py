@@ -1,6 +1,5 @@
 """`harnessctl status`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -17,7 +16,7 @@ from harnessctl.workspace.tasks import TASK_STATUSES, TaskFiles, load_task
 @reporting
 def status(output: Output) -> None:
     """Show every epic's stage, risk, tasks and interrupts."""
-    workspace = find_workspace(Path.cwd())
+    workspace = find_workspace()
     task_files = TaskFiles(workspace)
     epics = [_overview(workspace, epic_id, task_files.of(epic_id)) for epic_id in epic_ids(workspace)]
     header = ("EPIC", "STAGE", "RISK", "TASKS DONE", "INTERRUPTS LEFT", "TITLE")

@@ -1,7 +1,5 @@
 """`harnessctl task`."""
 
-from pathlib import Path
-
 import click
 
 from harnessctl.cli.arguments import epic_argument, open_epic
@@ -54,7 +52,7 @@ def list_tasks(output: Output, name: str, status: str | None) -> None:
 @reporting
 def start(output: Output, name: str) -> None:
     """Mark a task as in progress."""
-    workspace = find_workspace(Path.cwd())
+    workspace = find_workspace()
     started = set_status(workspace, name, "in_progress")
     finished = {each.id for _, each in load_tasks(workspace, started.epic_id) if each.status == "done"}
     waiting = ", ".join(task_id for task_id in started.dependencies if task_id not in finished)
@@ -67,7 +65,7 @@ def start(output: Output, name: str) -> None:
 @reporting
 def done(output: Output, name: str) -> None:
     """Mark a task as done."""
-    workspace = find_workspace(Path.cwd())
+    workspace = find_workspace()
     _, receipt = receipt_for(workspace, find_task(workspace, name)[1])
     finished = set_status(workspace, name, "done")
     lines = [f"{finished.id} is done."]

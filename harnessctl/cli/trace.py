@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import click
 
-from harnessctl import api
+from harnessctl.cli.arguments import with_content_options
 from harnessctl.cli.output import Output, table
-from harnessctl.cli.verdict_command import with_options
 from harnessctl.records.text import one_line
 from harnessctl.reports import trace as tracing
 from harnessctl.reports.wording import counted
+from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
 
 _LINKS_SHOWN = 3
@@ -18,8 +18,8 @@ _GAP = "GAP"
 
 @click.command()
 @click.argument("epic")
-@with_options
-def trace(epic: str, options: api.Options, output: Output) -> None:
+@with_content_options
+def trace(epic: str, options: Options, output: Output) -> None:
     """Follow each requirement to its tasks, changed files, tests and result. Calls no model."""
     scope = resolve(options)
     traced = tracing.trace(scope, scope.epic(epic))

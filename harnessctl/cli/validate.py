@@ -1,7 +1,5 @@
 """`harnessctl validate`."""
 
-from pathlib import Path
-
 import click
 
 from harnessctl.cli.output import Output, problem, reporting
@@ -14,7 +12,7 @@ from harnessctl.workspace.validation import find_problems
 @reporting
 def validate(output: Output) -> ExitCode:
     """List every problem in the .harness folder. Exits 2 if there is any."""
-    workspace = find_workspace(Path.cwd())
+    workspace = find_workspace()
     issues = find_problems(workspace)
     summary = f"Problems in {workspace.harness}: {len(issues) or 'none'}."
     output.emit(

@@ -39,7 +39,7 @@ class Evaluator:
     def __init__(self, cases: Path | int, clones: Clones, options: Options, repeat: int = 1) -> None:
         self._options = options
         self._repeat = repeat
-        self._team = find_workspace(Path(options.directory), required=False)
+        self._team = find_workspace(options.directory, required=False)
         self._policy = load_policy(self._team)
         self._labels = load_labels(cases) if isinstance(cases, Path) else recent_changes(self._team, cases)
         self._commits = locate(self._labels, clones, self._team)

@@ -58,9 +58,9 @@ class Workspace:
         return locked(self.state_dir / "locks" / fingerprint(str(self.root), self.harness, name)[:32])
 
 
-def find_workspace(start: Path, *, required: bool = True) -> Workspace:
+def find_workspace(start: Path | str = ".", *, required: bool = True) -> Workspace:
     """The nearest `.harness/` at or above `start`, looking no higher than the top of the repository."""
-    start = start.resolve()
+    start = Path(start).resolve()
     top = git_top(start)
     for folder in (start, *start.parents):
         if (folder / HARNESS_FOLDER).is_dir():

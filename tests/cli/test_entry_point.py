@@ -12,7 +12,7 @@ from tests.support.project import HARNESSCTL
 @pytest.fixture
 def fail_with(project, monkeypatch):
     def run_status(error):
-        def fail(start):
+        def fail():
             raise error
 
         monkeypatch.setattr("harnessctl.cli.status.find_workspace", fail)
