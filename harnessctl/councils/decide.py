@@ -35,7 +35,7 @@ def decide(owed: Owed, ballot: Ballot | None) -> Verdict:
         council, [*findings, *(found for vote in _given(ballot) for found in vote.findings)]
     )
     blocking = [found for found in shown if found.stands and found.id in objections]
-    advisory = [found for found in shown if found.status != "fixed" and found not in blocking]
+    advisory = [f for f in shown if f.status != "fixed" and not (f.stands and f.id in objections)]
 
     conditions = (
         _conditions(votes, advisory, criteria) if passes and Stance.CONDITIONS in council.words else []

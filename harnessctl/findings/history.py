@@ -1,16 +1,22 @@
 """Which earlier blockers the present content has to answer for. They follow their text, under any name."""
 
-import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from harnessctl.changes.delta import paths_in
-from harnessctl.dossier.anchoring import EXCERPT_WIDTH
-from harnessctl.dossier.visible import Side, clipped
+from harnessctl.dossier.visible import Side
 from harnessctl.findings.marks import day_marks, edit_marks, file_marks, is_telling, marks_of, text_marks
-from harnessctl.findings.texts import Texts, likeness, line_hashes, occurrences, present_name
+from harnessctl.findings.texts import (
+    Texts,
+    WordIndex,
+    likeness,
+    line_counts,
+    line_hashes,
+    occurrences,
+    present_name,
+)
 from harnessctl.ledger.entries import Entry, Fixed, Raised, Refuted, Snapshot
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.records.base import fingerprint
@@ -58,9 +64,11 @@ class FindingHistory:
     landed_since: str | None = None
     # Whether a file is this project's to answer for.
     covers: Callable[[str], bool] = lambda _: True
+    _snapshots: dict[str, list[Snapshot]] = field(default_factory=dict, init=False)
 
     def blockers(self) -> list[Blocker]:
         texts = self.texts
+        self._snapshots.clear()  # The ledger may have grown.
         same_files = self._marked(
             file_marks(texts, [*(delta.path for delta in texts.changed), *texts.documents])
         )
@@ -76,7 +84,9 @@ class FindingHistory:
 
     def snapshot(self, content: str, at: str) -> Snapshot | None:
         """As it was read by then. The same content can be read again on another base."""
-        return next((each for each in reversed(self.ledger.about(content, Snapshot)) if each.at <= at), None)
+        if content not in self._snapshots:
+            self._snapshots[content] = self.ledger.about(content, Snapshot)
+        return next((each for each in reversed(self._snapshots[content]) if each.at <= at), None)
 
     def record_raised(self, finding: Finding, tree: str | None) -> None:
         in_documents = not self.council.judges_change or finding.path in self.texts.documents
@@ -117,7 +127,7 @@ class FindingHistory:
         """With no `proof`, the fix is the file itself or its mode."""
         fix = Fix(path=path, mode=self.texts.mode(path))
         if proof:
-            counts = self._line_counts(path)
+            counts = line_counts(self.texts.shown(path, "head")[0])
             fix.side, fix.lines = proof.side, {line: counts[line] for line in line_hashes(proof.quoted_lines)}
         return fix
 
@@ -191,11 +201,10 @@ class FindingHistory:
         """A branch can carry unrelated changes in turn. An epic or the default branch carries all."""
         if self.epic_id or self.landed_since or raised.finding.check:
             return True
-        changed = set(paths_in(self.texts.changed))
-        if raised.finding.path in changed:
+        if raised.finding.path in self._changed:
             return True
         then = self.snapshot(raised.content, raised.at)
-        return then is None or not changed.isdisjoint(then.lines)
+        return then is None or not self._changed.isdisjoint(then.lines)
 
     def _places(self, raised: Raised, *, is_related: bool) -> Iterator[tuple[State, Finding]]:
         """`is_related`: this is the work that it was raised on, or has a file or most edits of that work."""
@@ -207,10 +216,9 @@ class FindingHistory:
             found, before = self._found(then, paths, side), []
             is_related = is_related or own in texts.documents
         else:
-            changed = [delta.path for delta in texts.changed]
             found, before = (
-                self._found(then, [own, *changed], side),
-                self._found(then, [own, *changed], other_side),
+                self._found(then, [own, *self._words.may_hold(then.quote, each)], each)
+                for each in (side, other_side)
             )
         found.sort(key=lambda now: (now.path != own, -likeness(then, now)))
         same, same_before = (
@@ -229,31 +237,23 @@ class FindingHistory:
         return self.landed_since is not None and (now.path, now.side) == (own, "head")
 
     def _found(self, finding: Finding, paths: Iterable[str], side: Side) -> list[Finding]:
-        # Masking a file takes far longer than seeing that it lacks a word.
-        words = re.findall(r"[A-Za-z0-9]+", re.sub(r"\[MASKED[^\]]*\]", " ", finding.quote))
-        word = max(words, key=len, default="")
-        likely = (
-            path
-            for path in dict.fromkeys(paths)
-            if path == finding.path or word in self.texts.raw(path, side)
-        )
-        return [now for path in likely for now in occurrences(finding, self.texts, path, side)]
+        return [now for path in dict.fromkeys(paths) for now in occurrences(finding, self.texts, path, side)]
 
     def _is_in_place(self, fix: Fix) -> bool:
         """Whole lines are counted, so neither a twin elsewhere nor a commented-out copy passes for it."""
         path = present_name(self.texts, fix.path)
-        now = self._line_counts(path)
+        now = line_counts(self.texts.shown(path, "head")[0])
         return self.texts.mode(path) == fix.mode and all(
             now[line] <= then if fix.side == "base" else now[line] >= then for line, then in fix.lines.items()
         )
 
-    def _line_counts(self, path: str) -> Counter[str]:
-        # Cut as in an excerpt, which is where a proof's lines come from.
-        return Counter(
-            line_hashes(
-                clipped(line, EXCERPT_WIDTH) for line in self.texts.shown(path, "head")[0].split("\n")
-            )
-        )
+    @cached_property
+    def _words(self) -> WordIndex:
+        return WordIndex(self.texts)
+
+    @cached_property
+    def _changed(self) -> set[str]:
+        return set(paths_in(self.texts.changed))
 
 
 def _repeats_edits(raised: Raised, lines: frozenset[str]) -> bool:

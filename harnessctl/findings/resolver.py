@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from harnessctl.engines.interface import Progress
 from harnessctl.findings.examination import EXAMINER, NO_QUOTE, anchored, ruled_on, rulings_on
@@ -101,10 +101,7 @@ class FindingResolver:
         is_new = claim.stands and claim.status == "new" and not claim.examined and claim.line is not None
         if not (since and is_new and claim.severity == "medium"):
             return claim
-        # A low finding that is rated higher on a second look moves the goal as a new one would.
-        earlier = (old for old in self.last_found if old.stands and old.severity != "low" and not old.check)
-        places = Places(relocated(old, self.history.texts) for old in earlier)
-        twins = [places.findings[position] for position in places.shared_with(claim)]
+        twins = [self._said_before.findings[position] for position in self._said_before.shared_with(claim)]
         if any(twin.counts for twin in twins):
             return claim
         models = {vote.role: vote.model for vote in votes}
@@ -114,6 +111,12 @@ class FindingResolver:
             # A follow-up that is repeated stays one, and is not weighed until it blocks.
             return claim.model_copy(update={"examined": twins[0].examined, "weight": twins[0].weight})
         return claim.model_copy(update={"demoted": MOVED_GOAL}) if is_late else claim
+
+    @cached_property
+    def _said_before(self) -> Places:
+        # A low finding that is rated higher on a second look moves the goal as a new one would.
+        earlier = (old for old in self.last_found if old.stands and old.severity != "low" and not old.check)
+        return Places(relocated(old, self.history.texts) for old in earlier)
 
     def _examined(self, claims: list[Finding]) -> list[Finding]:
         known = {blocker.finding.id: blocker for blocker in self.blockers}

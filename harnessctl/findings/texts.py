@@ -1,21 +1,26 @@
 """The content that a finding's text is looked for in, and finding it there."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Protocol
 
 from harnessctl.changes.delta import Delta
 from harnessctl.changes.file_kinds import is_lock_file
-from harnessctl.dossier.anchoring import Quotes, excerpt_of, is_prose
+from harnessctl.dossier.anchoring import EXCERPT_WIDTH, Quotes, excerpt_of, is_prose
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.quotations import Passage
-from harnessctl.dossier.visible import Side, VisibleFiles
+from harnessctl.dossier.visible import Side, VisibleFiles, clipped
 from harnessctl.findings.merging import plain
 from harnessctl.records.base import fingerprint
 from harnessctl.records.findings import Finding
 from harnessctl.workspace.own_files import is_harness_data
 
 ELISION = "\n...\n"
+_WORD = re.compile(r"[A-Za-z0-9]+")
+# What touches a placeholder may be part of a longer word in the unmasked text.
+_AT_A_MASK = re.compile(r"\b\w+(?=\[MASKED)|\[MASKED[^\]]*\]\w*")
 
 
 class Texts(Protocol):
@@ -23,6 +28,10 @@ class Texts(Protocol):
 
     @property
     def changed(self) -> Sequence[Delta]: ...
+
+    @property
+    def renamed(self) -> Mapping[str | None, str]:
+        """Present names, by the old ones."""
 
     @property
     def documents(self) -> Mapping[str, str]:
@@ -46,6 +55,7 @@ class DossierTexts:
             for delta in (dossier.change.deltas if dossier.change else ())
             if not (is_harness_data(delta.path) or is_lock_file(delta.path))
         ]
+        self.renamed = {delta.old_path: delta.path for delta in reversed(self.changed)}
         self.documents = {
             document.path: document.text
             for document in dossier.documents
@@ -72,6 +82,24 @@ class DossierTexts:
         return Quotes(self._dossier)
 
 
+class WordIndex:
+    """Which changed files have each word, so that a quote is not looked for in every one."""
+
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+        self._paths: dict[Side, dict[str, list[str]]] = {}
+
+    def may_hold(self, quote: str, side: Side) -> list[str]:
+        if not (words := _WORD.findall(_AT_A_MASK.sub(" ", quote))):
+            return [delta.path for delta in self._texts.changed]
+        if side not in self._paths:
+            self._paths[side] = defaultdict(list)
+            for delta in self._texts.changed:
+                for word in set(_WORD.findall(self._texts.raw(delta.path, side))):
+                    self._paths[side][word].append(delta.path)
+        return min((self._paths[side][word] for word in words), key=len)
+
+
 def occurrences(finding: Finding, texts: Texts, path: str, side: Side) -> list[Finding]:
     """The finding at each place in the file that has its quote."""
     for text in texts.shown(path, side):
@@ -90,8 +118,14 @@ def occurrences(finding: Finding, texts: Texts, path: str, side: Side) -> list[F
 
 @lru_cache(maxsize=1024)
 def _passage(text: str, prose: bool) -> Passage:
-    """Each finding is looked for in many files, and each file is indexed once."""
+    """Many findings are looked for in one file, which is indexed once."""
     return Passage(text, prose=prose)
+
+
+@lru_cache(maxsize=16)
+def line_counts(text: str) -> Counter[str]:
+    """By hash. Lines are cut as in an excerpt, which is where a proof's lines come from."""
+    return Counter(line_hashes(clipped(line, EXCERPT_WIDTH) for line in text.split("\n")))
 
 
 def likeness(then: Finding, now: Finding) -> float:
@@ -101,7 +135,7 @@ def likeness(then: Finding, now: Finding) -> float:
 
 
 def present_name(texts: Texts, path: str) -> str:
-    return next((delta.path for delta in texts.changed if delta.old_path == path), path)
+    return texts.renamed.get(path, path)
 
 
 def relocated(finding: Finding, texts: Texts) -> Finding:

@@ -66,6 +66,7 @@ class Texts:
             for path, old in old_paths.items()
             if base.get(path) != head[path]
         ]
+        self.renamed = {delta.old_path: delta.path for delta in self.changed}
 
     def raw(self, path, side):
         return (self._head if side == "head" else self._base).get(path, "")
