@@ -1,12 +1,12 @@
 """`harnessctl advisor`: the group, and the commands that keep the collection."""
 
 from dataclasses import asdict
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
+from harnessctl.cli.lazy_group import LazyGroup
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.personas.importing import import_persona
 from harnessctl.personas.model import Persona
@@ -14,7 +14,7 @@ from harnessctl.personas.store import Store
 from harnessctl.records.text import inert, one_line
 from harnessctl.workspace.root import find_workspace
 
-# Each command's module and static help, so that `list` and `--help` import no engine.
+# Kept apart, so that `list` imports no engine.
 _ELSEWHERE = {
     "ask": ("advisor_ask", "Ask an advisor one question, or hold a conversation."),
     "suggest": ("advisor_suggest", "Suggest advisors for a need."),
@@ -27,24 +27,7 @@ _ELSEWHERE = {
 }
 
 
-class _Advisors(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*self.commands, *_ELSEWHERE]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _ELSEWHERE:
-            return self.commands.get(cmd_name)
-        module = import_module(f"harnessctl.cli.{_ELSEWHERE[cmd_name][0]}")
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows = [(name, command.get_short_help_str(70)) for name, command in self.commands.items()]
-        with formatter.section("Commands"):
-            formatter.write_dl(rows + [(name, text) for name, (_, text) in _ELSEWHERE.items()])
-
-
-@click.group(cls=_Advisors)
+@click.group(cls=LazyGroup, table=_ELSEWHERE)
 def advisor() -> None:
     """Distil, import and consult persona advisors."""
 

@@ -8,17 +8,17 @@ import os
 import signal
 import sys
 from contextlib import chdir, suppress
-from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 import click
 
+from harnessctl.cli.lazy_group import LazyGroup
 from harnessctl.cli.output import print_error
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 
-# The help is static so that `--help` imports no command.
+# Each is in the file of its name, with `_` after one that Python uses.
 COMMANDS: dict[str, str] = {
     "review": "Review the current change; needs no epic and no set-up.",
     "next": "Run what an epic's stage needs, and move on when it passes.",
@@ -52,25 +52,10 @@ COMMANDS: dict[str, str] = {
     "validate": "List every problem in the .harness folder.",
     "doctor": "Check the policy, git, credentials and models.",
 }
+_TABLE = {name: (f"{name}_" if hasattr(builtins, name) else name, text) for name, text in COMMANDS.items()}
 
 
-class _LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        name = f"{cmd_name}_" if hasattr(builtins, cmd_name) else cmd_name
-        command: click.Command = getattr(import_module(f"harnessctl.cli.{name}"), name)
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
-
-
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyGroup, table=_TABLE, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="harnessctl")
 @click.option(
     "-C",
