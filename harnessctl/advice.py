@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, get_args
 from harnessctl.engines.interface import Progress, no_progress
 from harnessctl.forges.identity import current_user
 from harnessctl.records.decisions import Decision, FollowUp, FollowUpKind, Outcome, Urgency
-from harnessctl.records.errors import HarnessError
+from harnessctl.records.errors import HarnessError, one_of
 from harnessctl.scope.options import Options
 from harnessctl.workspace.epics import resolve_epic
 from harnessctl.workspace.policy.loading import load_policy
@@ -50,7 +50,7 @@ def convene_council(
     from harnessctl.deliberation.runner import Seating
     from harnessctl.reports.decisions.pages import decision_markdown, page_markdown
 
-    _require_one_of(urgency, Urgency, "urgency")
+    urgency = one_of(get_args(Urgency), urgency, "urgency")
     workspace = _workspace(options)
     texts, files = _split(context, options)
     result = Decision(
@@ -114,7 +114,7 @@ def follow_up(
     from harnessctl.documents.decision_page import DecisionPage
     from harnessctl.reports.decisions.pages import addition_markdown, with_ruling
 
-    _require_one_of(kind, FollowUpKind, "kind of follow-up")
+    kind = one_of(get_args(FollowUpKind), kind, "kind of follow-up")
     workspace, (texts, files) = _workspace(options), _split(context, options)
     with _editing(name, options) as (archive, stored):
         record = _debated(archive, stored)
@@ -204,8 +204,3 @@ def _runner(
 def _texts(given: Sequence[str]) -> list[str]:
     """A lone string is one item, not a sequence of letters."""
     return [text.strip() for text in ([given] if isinstance(given, str) else given) if text.strip()]
-
-
-def _require_one_of(word: str, words: object, what: str) -> None:
-    if word not in get_args(words):
-        raise HarnessError(f"There is no {what} {word!r}", f"Use one of: {', '.join(get_args(words))}.")

@@ -59,8 +59,7 @@ def attest(
     case, verdict = accepted_run(scope, chosen, scope.epic(epic) if epic else None)
     if code := verdict.exit_code(strict):
         refusal = HarnessError(f"There is nothing to attest. {headline(verdict)}", "It has to pass first.")
-        refusal.exit_code = code
-        raise refusal
+        raise refusal.exiting(code)
     document = statement(case, verdict, artifacts)
     if path:
         write_atomic(path, json.dumps(document, indent=2) + "\n")

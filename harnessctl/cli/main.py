@@ -105,12 +105,10 @@ def as_failure(error: BaseException) -> HarnessError:
     if isinstance(error, MemoryError) or "can't start new thread" in str(error):
         return IncompleteError("Memory ran out", "Give the job more, or lower limits.concurrency in policy.")
     if isinstance(error, click.Abort | KeyboardInterrupt):
-        failure = HarnessError("Interrupted")
-        failure.exit_code = ExitCode.INTERRUPTED
-    else:
-        failure = HarnessError(f"harnessctl has a bug ({type(error).__name__})", _log_bug(error))
-        failure.exit_code = ExitCode.BUG
-    return failure
+        return HarnessError("Interrupted").exiting(ExitCode.INTERRUPTED)
+    return HarnessError(f"harnessctl has a bug ({type(error).__name__})", _log_bug(error)).exiting(
+        ExitCode.BUG
+    )
 
 
 def _log_bug(error: BaseException) -> str:

@@ -79,8 +79,7 @@ class Output:
         except ValueError as error:
             failure = HarnessError(f"The --jq filter failed: {error}", "See the data with --json.")
             # A block must still read as a block, whatever happened to its report.
-            failure.exit_code = code or ExitCode.BAD_INPUT
-            raise failure from error
+            raise failure.exiting(code or ExitCode.BAD_INPUT) from error
         for result in results:
             click.echo(inert(result) if isinstance(result, str) else inert_json(result, indent=None))
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import click
 
-from harnessctl.records.errors import HarnessError
-from harnessctl.reports.formats import FORMATS, format_named
+from harnessctl.records.errors import HarnessError, one_of
+from harnessctl.reports.formats import FORMATS
 from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.root import Workspace, find_workspace
 
@@ -29,7 +29,7 @@ def _parse(context: click.Context, parameter: click.Parameter, values: Sequence[
                 f"--report {value!r} names no file", "Write it as in --report html=report.html."
             )
         # No shell expands a tilde after the equals sign.
-        reports.append(ReportFile(format_named(name), Path(os.path.expanduser(path))))  # noqa: PTH111
+        reports.append(ReportFile(one_of(FORMATS, name, "report format"), Path(os.path.expanduser(path))))  # noqa: PTH111
     return reports
 
 

@@ -1,7 +1,10 @@
 """Exit codes, and the errors that users can fix."""
 
+from collections.abc import Collection
 from enum import IntEnum
-from typing import Self
+from typing import Self, TypeVar
+
+Word = TypeVar("Word", bound=str)
 
 
 class ExitCode(IntEnum):
@@ -28,6 +31,10 @@ class HarnessError(Exception):
         self.located_cause = f"{path}: {cause}" if path else cause
         super().__init__(f"{self.located_cause.rstrip('.')}. {remedy}".rstrip())
 
+    def exiting(self, code: ExitCode) -> Self:
+        self.exit_code = code
+        return self
+
     def until(self, *arguments: str) -> Self:
         """Names the harnessctl command that is the whole remedy."""
         self.resolved_by = arguments
@@ -38,3 +45,11 @@ class IncompleteError(HarnessError):
     """Nothing was wrong with the input, but no judgement could be reached."""
 
     exit_code = ExitCode.INCOMPLETE
+
+
+def one_of(known: Collection[Word], typed: str, what: str) -> Word:
+    """The known word that was typed, in any letter case."""
+    for word in known:
+        if word.lower() == typed.strip().lower():
+            return word
+    raise HarnessError(f"There is no {what} {typed!r}", f"Use one of: {', '.join(known)}.")

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harnessctl.councils.next_step import Situation
-from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.workspace.writing import write_atomic
 
@@ -27,13 +26,6 @@ class Report:
     situation: Situation | None
 
 
-def format_named(name: str) -> str:
-    wanted = name.strip().lower()
-    if wanted not in FORMATS:
-        raise HarnessError(f"There is no report format {name!r}", f"Use one of: {', '.join(FORMATS)}.")
-    return wanted
-
-
 def render(
     format: str,
     verdicts: Sequence[Verdict],
@@ -43,7 +35,7 @@ def render(
     situation: Situation | None = None,
 ) -> str:
     """Only the HTML page shows `epics`."""
-    module = import_module(f"harnessctl.reports.{format_named(format)}")
+    module = import_module(f"harnessctl.reports.{format}")
     return str(module.render(Report(verdicts, epics, strict, situation)))
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from harnessctl.records.base import Record, utc_now
 from harnessctl.records.councils import CouncilType, RiskLevel
-from harnessctl.records.errors import HarnessError
+from harnessctl.records.errors import HarnessError, one_of
 from harnessctl.workspace.epics import load_epic, require_owner, save_epic
 from harnessctl.workspace.files import read_record
 from harnessctl.workspace.names import AnyCaseRisk, Id
@@ -147,10 +147,7 @@ def editing_state(workspace: Workspace, epic_id: str) -> Iterator[State]:
 
 
 def check_transition(current: str, target: str) -> str:
-    stage = target.strip().upper()
-    if stage not in NEXT_STAGES:
-        raise HarnessError(f"There is no stage {target!r}", f"Use one of: {', '.join(NEXT_STAGES)}.")
-    allowed = NEXT_STAGES[current]
+    stage, allowed = one_of(NEXT_STAGES, target, "stage"), NEXT_STAGES[current]
     if stage not in allowed:
         remedy = f"It can move to {', '.join(allowed)}." if allowed else "Create an epic for further work."
         raise HarnessError(f"An epic cannot move from {current} to {stage}", remedy)

@@ -11,7 +11,7 @@ from pydantic import (
 )
 
 from harnessctl.records.councils import COUNCILS, ROLES, CouncilType, full_council_name
-from harnessctl.records.errors import HarnessError
+from harnessctl.records.errors import one_of
 from harnessctl.records.models import (
     ENGINES,
     EngineName,
@@ -138,16 +138,8 @@ def _stated(table: Setting, keys_of: type[Setting]) -> dict[str, Any]:
 
 
 def _asked_engine(flag: str | None) -> EngineName | None:
-    name = (flag or os.environ.get("HARNESS_ENGINE", "")).strip().lower()
-    for engine in ENGINES:
-        if engine == name:
-            return engine
-    if name:
-        source = "--engine" if flag else "HARNESS_ENGINE"
-        raise HarnessError(
-            f"{source} names an unknown engine, {name!r}", f"Use one of: {', '.join(ENGINES)}."
-        )
-    return None
+    name = (flag or os.environ.get("HARNESS_ENGINE", "")).strip()
+    return one_of(ENGINES, name, "--engine" if flag else "HARNESS_ENGINE") if name else None
 
 
 def _refuse_repeats(names: list[str]) -> None:
