@@ -25,9 +25,7 @@ def problem(kind: str, cause: str, remedy: str = "") -> Problem:
 
 
 def problems_of(*verdicts: "Verdict") -> list[Problem]:
-    """All that could not be judged. Seats that failed alike are one problem."""
-    found = [each for verdict in verdicts for each in verdict.problems]
-    found += [seat.problem for verdict in verdicts for seat in verdict.reviewers if seat.problem]
+    found = (each for verdict in verdicts for each in verdict.all_problems)
     return [problem(*each) for each in dict.fromkeys((p.kind, p.cause, p.remedy) for p in found)]
 
 

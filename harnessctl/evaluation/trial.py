@@ -14,8 +14,6 @@ from harnessctl.findings.merging import identified
 from harnessctl.ledger.entries import Ballot
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.usage import Usage
-from harnessctl.records.verdicts import Verdict
-from harnessctl.records.votes import Problem
 from harnessctl.reviewers.briefed import BriefedReviewer
 from harnessctl.reviewers.context import ReviewContext
 from harnessctl.reviewers.prompting import Reply
@@ -48,7 +46,7 @@ class Trial:
     def review(self) -> Review:
         ballot = self._run.ballot() if self._arm == "council" else self._alone()
         verdict = decide(self.case.owed, ballot)
-        problems = _problems(verdict)
+        problems = verdict.all_problems
         # A block that missed a seat or its examination is not the block that a whole run would give.
         is_judged = not problems and verdict.exit_code() is not ExitCode.INCOMPLETE
         return Review(
@@ -81,8 +79,3 @@ class Trial:
             engine=self.case.engine,
         )
         return self.case.scope.masker.mask_record(ballot)
-
-
-def _problems(verdict: Verdict) -> list[Problem]:
-    problems = [seat.problem for seat in verdict.reviewers if seat.problem] + verdict.problems
-    return list({problem.cause: problem for problem in problems}.values())

@@ -83,6 +83,12 @@ class Verdict(Record):
     def passed(self) -> bool:
         return self.exit_code() is ExitCode.PASSED
 
+    @property
+    def all_problems(self) -> list[Problem]:
+        """All that could not be judged. Seats that failed alike are one problem."""
+        found = [*self.problems, *(seat.problem for seat in self.reviewers if seat.problem)]
+        return list({(each.kind, each.cause, each.remedy): each for each in found}.values())
+
     def exit_code(self, strict: bool = False) -> ExitCode:
         if self.verdict == OVERRIDDEN and self.override:
             return ExitCode.PASSED
