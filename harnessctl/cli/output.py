@@ -9,7 +9,7 @@ import click
 
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.steps import Step, step_after_error, step_for
-from harnessctl.records.text import inert, inert_json, one_line
+from harnessctl.records.text import in_columns, inert, inert_json, one_line
 
 if TYPE_CHECKING:
     from harnessctl.records.verdicts import Verdict
@@ -120,9 +120,7 @@ def print_error(error: HarnessError, *, as_json: bool) -> None:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Plain aligned columns, for the commands that must start too quickly to import rich."""
-    lines = [list(header), *([one_line(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return "\n".join(in_columns([header, *([one_line(str(cell)) for cell in row] for row in rows)]))
 
 
 def _dump(record: Any) -> Any:

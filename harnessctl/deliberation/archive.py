@@ -12,7 +12,7 @@ from harnessctl.documents.decision_page import NUMBERED, DecisionPage
 from harnessctl.documents.decisions import StoredDecision, decision_folders, is_numbered, stored_decisions
 from harnessctl.records.decisions import Decision, Synthesis
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.text import whole_word_slug
+from harnessctl.records.text import first_few, whole_word_slug
 from harnessctl.workspace.files import parse_record, read_text
 from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.root import Workspace
@@ -51,7 +51,7 @@ class Archive:
         if not matches:
             raise HarnessError(f"There is no decision {name!r}", "See `harnessctl decision list`.")
         if len(matches) > 1:
-            raise HarnessError(f"{name!r} fits several decisions", f"Name one: {', '.join(matches[:10])}.")
+            raise HarnessError(f"{name!r} fits several decisions", f"Name one: {first_few(matches)}.")
         return stored[matches[0]]
 
     def load(self, stored: StoredDecision) -> Decision:

@@ -25,8 +25,24 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def first_few(names: Sequence[str], separator: str = ", ", *, count: int = 8) -> str:
-    more = f" and {len(names) - count} more" if len(names) > count else ""
+    more = f" and {len(names) - count:,} more" if len(names) > count else ""
     return separator.join(names[:count]) + more
+
+
+def display_width(text: str) -> int:
+    """An East Asian character takes two cells."""
+    wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) in ("W", "F") for c in text)
+    return len(text) + wide
+
+
+def in_columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A line for each row, with the cells aligned."""
+    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(cell: str, width: int) -> str:
+        return cell + " " * (width - display_width(cell))
+
+    return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
 def inert_json(value: object, indent: int | None = 2) -> str:

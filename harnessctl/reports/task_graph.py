@@ -1,6 +1,5 @@
 """Lays tasks out on a grid, each below those that it depends on."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from statistics import mean
 
+from harnessctl.records.text import display_width
 from harnessctl.reports.trace import TracedTask
 
 MOST_TASKS = 40
@@ -113,13 +113,13 @@ def _edge(source: Node, target: Node) -> str:
 
 
 def _rows(text: str, cells: int, most: int) -> list[str]:
-    """SVG does not wrap text. An East Asian character takes two cells."""
+    """SVG does not wrap text."""
     rows: list[str] = []
     rest = " ".join(text.split())
     while len(rows) < most:
         end = used = 0
         while end < len(rest) and used < cells:
-            used += 2 if unicodedata.east_asian_width(rest[end]) in "WF" else 1
+            used += display_width(rest[end])
             end += 1
         if end == len(rest):
             return [*rows, rest]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from harnessctl.councils.next_step import Situation, next_step
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import CriterionResult, Finding
-from harnessctl.records.text import one_line
+from harnessctl.records.text import first_few, one_line
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import SeatResult, Verdict, exit_code_for
 from harnessctl.records.votes import FileCoverage, Problem, Vote
@@ -231,10 +231,5 @@ def _files(files: Sequence[FileCoverage]) -> Iterator[Line]:
         for file in files:
             if file.status == status:
                 by_rule[file.rule or "no reason given"].append(one_line(file.path))
-        listed = (f"{rule}: {_some(paths)}" for rule, paths in by_rule.items())
+        listed = (f"{rule}: {first_few(paths, count=_LISTED_PATHS)}" for rule, paths in by_rule.items())
         yield from _section(f"{status.capitalize()} files", _bullets(listed))
-
-
-def _some(paths: Sequence[str]) -> str:
-    hidden = len(paths) - _LISTED_PATHS
-    return ", ".join(paths[:_LISTED_PATHS]) + (f" and {hidden:,} more" if hidden > 0 else "")

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from harnessctl.records.base import Record
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.text import first_few
 from harnessctl.workspace.files import read_record
 from harnessctl.workspace.names import AnyCaseRisk, Id, InsidePath, natural_key, starting_with
 from harnessctl.workspace.root import Workspace
@@ -76,8 +77,7 @@ def resolve_epic(workspace: Workspace, name: str) -> str:
     ]
     matches = matches or [epic_id for epic_id in ids if _reads(load_epic(workspace, epic_id), name)]
     if len(matches) > 1:
-        some = ", ".join(matches[:5]) + (", ..." if len(matches) > 5 else "")
-        cause = f"{name!r} could be any of {len(matches)} epics: {some}"
+        cause = f"{name!r} could be any of {len(matches)} epics: {first_few(matches)}"
         raise HarnessError(cause, "Give more of the id.", folder)
     if not matches:
         raise _unknown_epic(workspace, name)

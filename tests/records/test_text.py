@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harnessctl.records.text import inert, inert_json, one_line, slugify, whole_word_slug
+from harnessctl.records.text import in_columns, inert, inert_json, one_line, slugify, whole_word_slug
 
 awkward_text = st.text(st.sampled_from(list(':#[ \t\n\r\x1b\x85\u202e\\"a退')))
 
@@ -60,3 +60,10 @@ def test_one_line_joins_and_shortens():
 )
 def test_slugify(title, slug):
     assert slugify(title) == slug
+
+
+def test_columns_line_up_after_wide_characters():
+    assert in_columns([("sh-1-退款", "SPEC"), ("sh-2-totals", "PLAN")]) == [
+        "sh-1-退款    SPEC",
+        "sh-2-totals  PLAN",
+    ]

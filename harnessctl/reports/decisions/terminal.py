@@ -1,10 +1,9 @@
 """A decision in a terminal or a log."""
 
 from collections.abc import Iterable, Iterator
-from unicodedata import east_asian_width
 
 from harnessctl.records.decisions import Decision, FollowUp, Outcome
-from harnessctl.records.text import one_line
+from harnessctl.records.text import in_columns, one_line
 from harnessctl.reports.decisions.outline import Block, addition, facts, named, outline, standing
 from harnessctl.reports.decisions.summary import summary
 from harnessctl.reports.lines import Line, line, print_lines
@@ -64,12 +63,6 @@ def _lines(blocks: Iterable[Block]) -> Iterator[Line]:
 
 def _grid(block: Block) -> Iterator[Line]:
     rows = [[one_line(cell, _CELL) for cell in row] for row in block.rows]
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    for number, row in enumerate(rows):
-        text = "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+    for number, (row, text) in enumerate(zip(rows, in_columns(rows), strict=True)):
         style = "dim" if number == 0 else "yellow" if row[-1].startswith("dissents") else ""
-        yield line((text.rstrip(), style), indent=4, wrap=False)
-
-
-def _width(text: str) -> int:
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+        yield line((text, style), indent=4, wrap=False)
