@@ -25,6 +25,7 @@ _MARKS: dict[wording.Outcome, str] = {
 }
 _IN_FULL_WHEN_CUT = 10
 _PROOF_ROWS = 60
+_CLAIMS = 5
 # The order in which sections are given room.
 _HEADLINE, _OUTCOME, _BLOCKERS, _REST = range(4)
 
@@ -112,8 +113,7 @@ def _sections(verdict: Verdict, step: str, in_full: int | None) -> list[_Section
         changes and f"Findings: {changes}",
     ]
     obstacles = [
-        f"{obstacle.cause.rstrip('.')}. {obstacle.remedy}"
-        + (f" Seats: {', '.join(obstacle.roles)}." if obstacle.roles else "")
+        f"{obstacle} Seats: {', '.join(obstacle.roles)}." if obstacle.roles else str(obstacle)
         for obstacle in wording.obstacles(verdict.reviewers, verdict.problems)
     ]
     blockers = [
@@ -197,15 +197,12 @@ def _place(finding: Finding) -> str:
 
 
 def _reasons(finding: Finding) -> list[str]:
-    labelled = [
-        wording.why_not_blocking(finding),
-        ("Why", finding.explanation),
-        *(("Also", claim) for claim in finding.other_claims[:5]),
-        ("Fix", finding.recommendation),
-    ]
     source = " · ".join(filter(None, [code(finding.id), text(wording.origin(finding), 300)]))
     return [
-        *(f"**{label}:** {text(words, in_table=False)}" for label, words in labelled if words.strip()),
+        *(
+            f"**{label}:** {text(words, in_table=False)}"
+            for label, words in wording.reasons(finding, _CLAIMS)
+        ),
         *_proof(finding),
         source,
     ]

@@ -120,19 +120,14 @@ def _next(step: str) -> Line:
 
 
 def _seats(seats: Sequence[SeatResult]) -> Iterator[Line]:
-    if not seats:
-        return
-    role_width = max(len(one_line(seat.role)) for seat in seats)
-    word_width = max(len(one_line(seat.verdict)) for seat in seats)
+    role_width = max((len(one_line(seat.role)) for seat in seats), default=0)
+    word_width = max((len(one_line(seat.verdict)) for seat in seats), default=0)
     for seat in seats:
-        facts = [f"no answer ({seat.problem.kind})"] if seat.problem else []
-        if seat.findings_count:
-            facts.append(f"{wording.counted(seat.findings_count, 'finding')}, worst {seat.severity}")
         source = wording.seat_source(seat, seats)
         yield line(
             f"{one_line(seat.role):{role_width}}  ",
             (f"{one_line(seat.verdict):{word_width}}", _OUTCOME_COLOURS[exit_code_for(seat.verdict)]),
-            *(f"  {one_line(fact)}" for fact in facts),
+            *(f"  {one_line(fact)}" for fact in wording.seat_facts(seat)),
             *((f"  {one_line(fact)}", "dim") for fact in (source, seat.record) if fact),
             indent=2,
         )
@@ -184,10 +179,8 @@ def _in_full(findings: Iterable[Finding]) -> Iterator[Line]:
         yield _heading(finding)
         yield from _place(finding)
         yield from _quote(finding.quote)
-        yield from _labelled("Why", finding.explanation)
-        for claim in finding.other_claims:
-            yield from _labelled("Also", claim)
-        yield from _labelled("Fix", finding.recommendation)
+        for label, text in wording.reasons(finding):
+            yield from _labelled(label, text)
         if finding.proof:
             yield from _labelled("Proof", f"{proof_line(finding)} (harnessctl reproduce {finding.id})")
             yield from _quote("\n".join(finding.proof.head.output.splitlines()[-_QUOTED_ROWS:]))

@@ -38,6 +38,9 @@ class Obstacle(NamedTuple):
     remedy: str
     roles: list[str]
 
+    def __str__(self) -> str:
+        return f"{sentence(self.cause)} {self.remedy}".strip()
+
 
 def outcome(verdict: Verdict) -> Outcome:
     """Only `passed` may be shown as green: the other ways to exit 0 are each less than a clean review."""
@@ -182,6 +185,13 @@ def seat_source(seat: SeatResult, seats: Sequence[SeatResult]) -> str:
     return seat.model or ""
 
 
+def seat_facts(seat: SeatResult) -> list[str]:
+    found = f"{counted(seat.findings_count, 'finding')}, worst {seat.severity}"
+    return ([f"no answer ({seat.problem.kind})"] if seat.problem else []) + [found] * bool(
+        seat.findings_count
+    )
+
+
 def seat_remark(seat: SeatResult) -> str:
     """Its summary, if that is its only reason to object, or a program's account of what was left out."""
     return seat.summary if seat.engine == "program" or (objects(seat) and not seat.findings_count) else ""
@@ -232,10 +242,7 @@ def facts(verdict: Verdict) -> list[str]:
 def account(verdict: Verdict) -> list[str]:
     """The verdict less its findings, as lines, for formats that have no layout of their own."""
     lines = [headline(verdict), ", ".join(facts(verdict)), override_line(verdict)]
-    lines += [
-        f"Could not be judged: {obstacle.cause.rstrip('.')}. {obstacle.remedy}".strip()
-        for obstacle in obstacles(verdict.reviewers, verdict.problems)
-    ]
+    lines += [f"Could not be judged: {each}" for each in obstacles(verdict.reviewers, verdict.problems)]
     lines += [f"Condition: {condition}" for condition in verdict.conditions]
     lines += [f"Waived: {found.id} {found.title}" for found in verdict.advisory_findings if found.waived]
     lines += [f"Notice: {notice}" for notice in verdict.notices]
@@ -263,19 +270,27 @@ def file_status(verdict: Verdict, status: str) -> str:
     return "checked" if verdict.engine == "rules" else status
 
 
+def reasons(finding: Finding, most_claims: int | None = None) -> list[tuple[str, str]]:
+    """What is wrong and how to fix it, each text with its label."""
+    labelled = [
+        why_not_blocking(finding),
+        ("Why", finding.explanation),
+        *(("Also", claim) for claim in finding.other_claims[:most_claims]),
+        ("Fix", finding.recommendation),
+    ]
+    return [(label, text) for label, text in labelled if text.strip()]
+
+
 def finding_lines(finding: Finding) -> list[str]:
     """A finding in full, for formats that have no layout of their own."""
     labelled = [
         ("At", place(finding)),
-        why_not_blocking(finding),
         ("Quote", finding.quote),
-        ("Why", finding.explanation),
-        *(("Also", claim) for claim in finding.other_claims),
-        ("Fix", finding.recommendation),
+        *reasons(finding),
         ("Proof", proof_line(finding)),
         ("From", origin(finding)),
     ]
-    details = [f"{label}: {text.strip()}" for label, text in labelled if text and text.strip()]
+    details = [f"{label}: {text.strip()}" for label, text in labelled if text.strip()]
     return [f"{finding.id} {finding.severity}: {finding.title}".strip(), *details]
 
 
