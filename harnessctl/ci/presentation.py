@@ -13,7 +13,7 @@ from harnessctl.records.disputes import is_disputable
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import rank, worst
 from harnessctl.reports.epic_view import view_epic
-from harnessctl.reports.formats import write_report
+from harnessctl.reports.formats import render
 from harnessctl.reports.markdown import finding_comment, summary
 from harnessctl.reports.markdown_text import text
 from harnessctl.reports.wording import MUST_FIX, WORTH_A_LOOK
@@ -89,14 +89,14 @@ def inline_comments(outcome: Outcome, change: Change) -> Iterator[tuple[str, Inl
 def write_reports(folder: Path, markdown: str, outcome: Outcome, plan: Plan | None, strict: bool) -> None:
     write_atomic(folder / "report.md", markdown)
     for format, name in _FILES.items():
-        write_report(format, folder / name, outcome.verdicts, strict=strict)
+        write_atomic(folder / name, render(format, outcome.verdicts, strict=strict))
     if plan is None:
         return
     for project, epic_id in dict.fromkeys((verdict.project, verdict.epic_id) for verdict in outcome.verdicts):
         own = [one for one in outcome.verdicts if (one.project, one.epic_id) == (project, epic_id)]
         epics = [view_epic(plan.scope_of(project), epic_id)] if epic_id else []
         name = f"{project.removeprefix(plan.scope.project)}{epic_id or REVIEW}.html"
-        write_report("html", folder / name, own, epics, strict=strict)
+        write_atomic(folder / name, render("html", own, epics, strict=strict))
 
 
 def outputs(outcome: Outcome) -> dict[str, str]:

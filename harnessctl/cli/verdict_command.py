@@ -21,12 +21,13 @@ from harnessctl.records.text import inert
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.council_view import with_sources
 from harnessctl.reports.epic_view import view_epic
-from harnessctl.reports.formats import write_report
+from harnessctl.reports.formats import render
 from harnessctl.reports.terminal import print_verdict
 from harnessctl.reports.unjudged import unjudged
 from harnessctl.reports.wording import cost_line, counted
 from harnessctl.scope.model import Scope
 from harnessctl.scope.resolve import resolve
+from harnessctl.workspace.writing import write_atomic
 
 _UNFINISHED = HarnessError("The run did not finish", "See its output.")
 
@@ -52,7 +53,7 @@ class VerdictCommand:
         check_report_paths(paths, inputs=self.options.junit)
         # Proves that they can be written before a model is paid, and leaves no older pass behind a crash.
         for format, path in self.reports:
-            write_report(format, path, [unjudged(council, epic, _UNFINISHED)])
+            write_atomic(path, render(format, [unjudged(council, epic, _UNFINISHED)]))
         scope = epic_id = situation = None
         try:
             scope = resolve(self.options).naming(paths)
@@ -87,7 +88,7 @@ class VerdictCommand:
                     if format == "html" and scope and verdict.epic_id
                     else []
                 )
-                write_report(format, path, [shown], epics, strict=self.strict, situation=situation)
+                write_atomic(path, render(format, [shown], epics, strict=self.strict, situation=situation))
             # Even a bug in a format must not turn a block into another exit code.
             except Exception as error:
                 click.echo(

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harnessctl.councils.next_step import Situation
 from harnessctl.records.verdicts import Verdict
-from harnessctl.workspace.writing import write_atomic
 
 if TYPE_CHECKING:
     from harnessctl.reports.epic_view import EpicView
@@ -37,15 +35,3 @@ def render(
     """Only the HTML page shows `epics`."""
     module = import_module(f"harnessctl.reports.{format}")
     return str(module.render(Report(verdicts, epics, strict, situation)))
-
-
-def write_report(
-    format: str,
-    path: Path,
-    verdicts: Sequence[Verdict],
-    epics: Sequence["EpicView"] = (),
-    *,
-    strict: bool = False,
-    situation: Situation | None = None,
-) -> None:
-    write_atomic(path, render(format, verdicts, epics, strict=strict, situation=situation))

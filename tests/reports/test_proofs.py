@@ -2,7 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from harnessctl.records.proofs import Proof, Runs
-from harnessctl.reports.formats import write_report
+from harnessctl.reports.formats import render
 from harnessctl.reports.markdown import finding_comment
 from tests.support.verdicts import HOSTILE, finding, judged
 
@@ -25,9 +25,8 @@ def test_a_script_and_its_output_are_folded_away_as_text(hostile):
 
 
 @pytest.mark.parametrize("format", ["html", "markdown", "junit"])
-def test_reports_say_what_running_showed(tmp_path, format):
-    write_report(format, tmp_path / "report", [judged("FAIL", blocking_findings=[proved("<blink>")])])
+def test_reports_say_what_running_showed(format):
+    report = render(format, [judged("FAIL", blocking_findings=[proved("<blink>")])])
 
-    report = (tmp_path / "report").read_text()
     assert SAID in report
     assert ("&lt;blink&gt;" in report) == (format == "html")

@@ -139,7 +139,7 @@ def _stated(table: Setting, keys_of: type[Setting]) -> dict[str, Any]:
 
 def _asked_engine(flag: str | None) -> EngineName | None:
     name = (flag or os.environ.get("HARNESS_ENGINE", "")).strip()
-    return one_of(ENGINES, name, "--engine" if flag else "HARNESS_ENGINE") if name else None
+    return one_of(ENGINES, name, "engine" if flag else "HARNESS_ENGINE value") if name else None
 
 
 def _refuse_repeats(names: list[str]) -> None:
