@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,6 @@ from harnessctl.personas.distilling.context import DistillContext
 from harnessctl.personas.distilling.kept_text import kept_for
 from harnessctl.personas.distilling.readers import EXPORTS
 from harnessctl.personas.distilling.researching import reading_requests
-from harnessctl.personas.distilling.review_hosts import Api
 from harnessctl.personas.distilling.sources import Material, SourceText, Wanted, gather
 from harnessctl.personas.distilling.subject import Kind, Subject
 from harnessctl.personas.research import DIMENSIONS
@@ -191,16 +190,10 @@ def _material(context: DistillContext, subject: Subject, flags: dict[str, Any]) 
 
 
 def _gathered(context: DistillContext, wanted: Wanted) -> Material:
-    material = gather(wanted, context.masker, _connect)
+    material = gather(wanted, context.masker)
     for problem in material.unread:
         context.watcher.tell(f"Not read: {one_line(problem, 500)}")
     return material
-
-
-def _connect(url: str, headers: Mapping[str, str]) -> Api:
-    from harnessctl.forges.rest import Rest
-
-    return Rest(url, headers)
 
 
 def _ask_for_more(

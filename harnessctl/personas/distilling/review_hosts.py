@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from itertools import count
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import quote
 
+from harnessctl.forges.interface import ForgeError
+from harnessctl.forges.rest import Rest
 from harnessctl.personas.distilling.review_comments import Comment, comments_in
 from harnessctl.records.errors import HarnessError
 
@@ -17,14 +19,7 @@ _REMOTE = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:]+)(?::\d+(?=/))?[:/]+(.+?)(?
 _HUNK_START = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 
 
-class Api(Protocol):
-    def call(self, method: str, path: str, body: object = None, **query: Any) -> Any: ...
-
-
-Connect = Callable[[str, Mapping[str, str]], Api]
-
-
-def fetch_comments(origin: str, login: str, since: str, connect: Connect) -> tuple[list[Comment], bool]:
+def fetch_comments(origin: str, login: str, since: str) -> tuple[list[Comment], bool]:
     """Everyone's comments, and whether older ones were left unread.
 
     A token goes only to its forge's public address or to one that the user set, never to a remote's host.
@@ -34,13 +29,11 @@ def fetch_comments(origin: str, login: str, since: str, connect: Connect) -> tup
     github, gitlab = environment.get("GITHUB_API_URL"), environment.get("CI_API_V4_URL")
     if project and (host == "github.com" or (github and host != "gitlab.com")):
         token = (environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN", "")).strip()
-        api = connect(
-            github or "https://api.github.com", {"Authorization": f"Bearer {token}"} if token else {}
-        )
+        api = Rest(github or "https://api.github.com", {"Authorization": f"Bearer {token}"} if token else {})
         batches = _from_github(api, project, since)
     elif project and (host == "gitlab.com" or gitlab):
         token = environment.get("HARNESS_GITLAB_TOKEN", "").strip()
-        api = connect(gitlab or "https://gitlab.com/api/v4", {"PRIVATE-TOKEN": token} if token else {})
+        api = Rest(gitlab or "https://gitlab.com/api/v4", {"PRIVATE-TOKEN": token} if token else {})
         batches = _from_gitlab(api, f"/projects/{quote(project, safe='')}", login, since)
     else:
         remedy = "For your own server set GITHUB_API_URL or CI_API_V4_URL. Or give an export with --source."
@@ -55,22 +48,22 @@ def fetch_comments(origin: str, login: str, since: str, connect: Connect) -> tup
     return comments, False
 
 
-def _from_github(api: Api, project: str, since: str) -> Iterator[tuple[list[Comment], bool]]:
+def _from_github(api: Rest, project: str, since: str) -> Iterator[tuple[list[Comment], bool]]:
     query = {"sort": "created", "direction": "desc"} | ({"since": f"{since}T00:00:00Z"} if since else {})
     for number, page in enumerate(_pages(api, f"/repos/{quote(project)}/pulls/comments", **query), 1):
         yield list(comments_in(page)), number * _PAGE >= MOST_SCANNED
 
 
-def _from_gitlab(api: Api, project: str, login: str, since: str) -> Iterator[tuple[list[Comment], bool]]:
+def _from_gitlab(api: Rest, project: str, login: str, since: str) -> Iterator[tuple[list[Comment], bool]]:
     """GitLab lists notes by merge request, and gives a position where GitHub gives the hunk."""
 
     @cache
     def diffs(base: str, head: str) -> dict[str, str]:
         try:
-            compared = api.call("GET", f"{project}/repository/compare", **{"from": base, "to": head})
-        except HarnessError as error:
+            compared = api.call("GET", f"{project}/repository/compare", None, **{"from": base, "to": head})
+        except ForgeError as error:
             # The commits of an old version may be gone.
-            if getattr(error, "status", None) != 404:
+            if error.status != 404:
                 raise
             return {}
         return {file["new_path"]: file["diff"] for file in compared["diffs"]}
@@ -90,7 +83,7 @@ def _from_gitlab(api: Api, project: str, login: str, since: str) -> Iterator[tup
         yield list(comments_in(discussions)), number >= MOST_MERGE_REQUESTS
 
 
-def _pages(api: Api, path: str, **query: Any) -> Iterator[list[Any]]:
+def _pages(api: Rest, path: str, **query: Any) -> Iterator[list[Any]]:
     for number in count(1):
         page = api.call("GET", path, per_page=_PAGE, page=number, **query)
         if not isinstance(page, list):

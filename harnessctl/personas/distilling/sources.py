@@ -10,7 +10,7 @@ from harnessctl.dossier.fencing import fence
 from harnessctl.personas.distilling.commits import written_by
 from harnessctl.personas.distilling.readers import EXPORTS, READERS, read_source
 from harnessctl.personas.distilling.review_comments import Comment, read_export, remarks_by
-from harnessctl.personas.distilling.review_hosts import Connect, fetch_comments
+from harnessctl.personas.distilling.review_hosts import fetch_comments
 from harnessctl.records.base import Record
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import estimate_tokens
@@ -66,7 +66,7 @@ class Wanted:
         return bool(self.paths or self.authors or self.reviewer)
 
 
-def gather(wanted: Wanted, masker: Masker, connect: Connect) -> Material:
+def gather(wanted: Wanted, masker: Masker) -> Material:
     """A file that was named must be readable. One found in a folder is reported if it is not."""
     material = Material()
     for path in wanted.paths:
@@ -77,7 +77,7 @@ def gather(wanted: Wanted, masker: Masker, connect: Connect) -> Material:
     for author in wanted.authors:
         _add_author(material, wanted, author)
     if wanted.reviewer or material.comments:
-        _add_reviews(material, wanted, connect)
+        _add_reviews(material, wanted)
     if wanted and not material.sources:
         remedy = " ".join(material.unread[:10]) or "Name some files, or an earlier --since."
         raise HarnessError("No source could be read", remedy)
@@ -150,7 +150,7 @@ def _add_author(material: Material, wanted: Wanted, author: str) -> None:
         )
 
 
-def _add_reviews(material: Material, wanted: Wanted, connect: Connect) -> None:
+def _add_reviews(material: Material, wanted: Wanted) -> None:
     """From the exports among the files or, if there is none, from the forge."""
     if not (login := wanted.reviewer.strip().removeprefix("@")):
         logins = ", ".join(
@@ -160,7 +160,7 @@ def _add_reviews(material: Material, wanted: Wanted, connect: Connect) -> None:
         raise HarnessError("The sources hold an export of review comments", remedy)
     if not (comments := material.comments):
         origin = _repository(wanted).config("remote.origin.url") or ""
-        comments, is_cut = fetch_comments(origin, login, wanted.since, connect)
+        comments, is_cut = fetch_comments(origin, login, wanted.since)
         if is_cut:
             material.unread.append(
                 "Older review comments: only the newest are fetched. An export has no limit."

@@ -100,8 +100,6 @@ def test_an_export_needs_a_login(project, model, tmp_path):
 
 
 def test_gitlab_notes_get_their_hunk_and_address(forge, monkeypatch):
-    from harnessctl.cli.advisor_distill import _connect
-
     url, pages, _ = forge
     monkeypatch.setenv("CI_API_V4_URL", url)
     place = {"base_sha": "a", "head_sha": "b", "new_path": "db.py", "old_line": None, "new_line": 2}
@@ -113,7 +111,7 @@ def test_gitlab_notes_get_their_hunk_and_address(forge, monkeypatch):
     pages[f"{top}/merge_requests"] = [{"iid": 7, "web_url": "https://example.com/7"}, {"user_notes_count": 0}]
     pages[f"{top}/merge_requests/7/discussions"] = [{"id": "d", "notes": notes}]
     pages[f"{top}/repository/compare"] = {"diffs": [{"new_path": "db.py", "diff": f"{HUNK}\n+later()\n"}]}
-    comments, is_cut = fetch_comments("ssh://git@example.com:22/a/b/shop.git", "lead", "", _connect)
+    comments, is_cut = fetch_comments("ssh://git@example.com:22/a/b/shop.git", "lead", "")
     assert [(one.place, one.hunk) for one in comments] == [("https://example.com/7#note_5", HUNK)]
     assert not is_cut
 
@@ -121,4 +119,4 @@ def test_gitlab_notes_get_their_hunk_and_address(forge, monkeypatch):
 def test_no_token_goes_to_a_host_that_only_the_remote_names(monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "t")
     with pytest.raises(HarnessError, match="GITHUB_API_URL"):
-        fetch_comments("https://github.example.com/shop/shop", "lead", "", connect=None)
+        fetch_comments("https://github.example.com/shop/shop", "lead", "")

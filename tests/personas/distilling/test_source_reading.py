@@ -36,7 +36,7 @@ def write_epub(path):
 @pytest.fixture
 def read(tmp_path):
     return lambda *paths, authors=(), repo=tmp_path: gather(
-        Wanted(paths, authors, repository=repo), Masker(tmp_path / "state"), None
+        Wanted(paths, authors, repository=repo), Masker(tmp_path / "state")
     )
 
 
