@@ -7,6 +7,7 @@ given to that name, and what the value looks like. The less the first two say, t
 import re
 from collections.abc import Iterator
 
+from harnessctl.secrets.statements import odd_values, passwords_by_position
 from harnessctl.secrets.values import (
     Span,
     has_every_class,
@@ -19,16 +20,24 @@ from harnessctl.secrets.values import (
 )
 
 # Searching lower-case bytes is many times faster than a pattern that ignores case.
-_HINT = re.compile(rb"pass|pwd|secret|token|key|auth|credential|bearer|basic|salt|securestring|identified")
-_REST_OF_NAME = re.compile(r"(?:(?<=dentified)|(?<=DENTIFIED))(?: \w+ \w+)? (?:by|BY)|[\w-]{0,40}")
-_START_OF_NAME = re.compile(r"[\w-]*\Z")
-_PASSWORD = re.compile(
-    r"(?:password|passwd|passphrase|(?:[_-]|require|store|key)pass|[_-]pwd|masterauth|securestring)\d?$"
-    r"|^identified "
+_HINT = re.compile(
+    rb"pass|pw|psk|_pat|secret|token|key|auth|credential|bearer|basic|salt|securestring|identified|session"
+    rb"|cookie|hmac|jwt|sig|login"
 )
-_TOKEN = re.compile(r"(?:secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key)\d?$|^pwd$")
+_REST_OF_NAME = re.compile(r"(?:(?<=dentified)|(?<=DENTIFIED))(?: \w+ \w+)? (?:by|BY)|[\w-]{0,40}", re.ASCII)
+_START_OF_NAME = re.compile(r"[\w-]*\Z", re.ASCII)
+_PASSWORD = re.compile(
+    r"(?:pass(?:word|wd|phrase|code)|(?:[_-]|require|store|key)pass|(?:[_-]|bind|root)pwd?|masterauth"
+    r"|securestring)\d?$|^identified "
+)
+_TOKEN = re.compile(
+    r"(?:secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key|psk|_pat)\d?$|^pwd?$"
+)
 _LOGIN = re.compile(r"(?:auth|credentials?)$|password|pass$")
-_VAGUE = re.compile(r"secret|token|credential|salt|key(?!word|board)|auth(?!or(?!iz))|^(?:bearer|basic)$")
+_VAGUE = re.compile(
+    r"secret|token|credential|salt|key(?!word|board)|auth(?!or(?!iz))|^(?:bearer|basic|sig)$"
+    r"|(?:session(?:id)?|cookie|hmac|jwt|signing|login)$"
+)
 # These name a secret, or say where it is.
 _ABOUT_A_SECRET = re.compile(r"(?:[_-]id|(?:key|client)id|name|file|path|ur[il]|(?:existing|from)_?secret)$")
 _NO_SECRET = re.compile(
@@ -38,14 +47,14 @@ _SETTINGS_FILE = re.compile(r"\.(?:ya?ml|properties|ini|cfg|conf|cnf)\Z", re.IGN
 
 _END = r"""(?:\\?["'])?"""
 _SPACE = r"[ \t]{0,40}"
-_QUOTED = r"""[bruN@]?(?P<quote>\\?["'])(?P<value>[^\s"'`\\+,.)](?:(?!(?P=quote))[^\n]){3,}+)(?P=quote)"""
+_QUOTED = r"""[bfruN@]?(?P<quote>\\?["'])(?P<value>[^\s"'`\\+,.)](?:(?!(?P=quote))[^\n]){3,}+)(?P=quote)"""
 _BARE = r"""(?P<value>[^\s"'`\\(){}\[\]<>,;|$*&=!-][^\s"'`\\(){}\[\]<>,;|&]{3,}+)(?![(\[{<])"""
 _TO_LINE_END = (
     r"""(?P<value>[^\s"'`\\({\[<>|*&=!-](?:[\w+/=]{128,}+|[^\s"'`(\[<]{3,128}?))"""
     r"(?<![,;:{)])(?=[ \t]+#|\}?[ \t\r]*$)"
 )
-_PUNCTUATION = r"""[\s"'`:=<>{*?!|\[\]-]{1,24}?"""
-_LAST_WORD = r"""(?P<value>\w[\w!@#$%^*+=-]{6,}+)(?=["'`]|\.?[ \t\r]*$)"""
+_PUNCTUATION = r"""[\s"'`:：=<>{*?!|\[\]-]{1,24}?"""
+_LAST_WORD = r"""(?P<value>\w[\w!@#$%^&*+=-]{6,}+)(?=["'`]|\.?[ \t\r]*$)"""
 _ITS_VALUE = rf"""{_END},?\s{{1,60}}[-+]?{_SPACE}{_END}[vV]alue{_END}{_SPACE}[:=]{_SPACE}"""
 _ASSIGNS = rf"{_END}[\])]?(?: ?: ?&?\w{{1,20}}\??)?{_SPACE}(?::=|=>|[:=]|\|\||\?\?| or ){_SPACE}"
 _SHELL_WORD = r"""(?P<value>[^\s"'`\\(){\[<$=][^\s"'`\\(){}\[<]{3,}+)(?<![,;])(?![(\[{])"""
@@ -74,7 +83,8 @@ _FORMS = (
     _Form(rf"""{_SPACE}=?{_SPACE}\(["']?[\w@.-]{{1,60}}["']?,{_SPACE}{_QUOTED}""", "(?i:auth|credentials?)"),
     # setPassword("v"), getenv("PASSWORD", "v")
     _Form(
-        rf"{_END}{_SPACE}[(,]{_SPACE}(?:default ?= ?)?{_QUOTED}", rf"""(?i:set|with)\w+|["']{_UPPER_CASE}"""
+        rf"{_END}{_SPACE}[(,]{_SPACE}(?:default ?= ?)?{_QUOTED}(?!:)",
+        rf"""(?i:set|with)\w+|["']{_UPPER_CASE}""",
     ),
     # PASSWORD 'v'
     _Form(
@@ -92,19 +102,6 @@ _FORMS = (
     # Any other punctuation, as in password <- "v", "The password is `v`" or a default on the next line.
     _Form(f"{_PUNCTUATION}(?:(?:is|default|str){_PUNCTUATION})?{_LAST_WORD}", _NEVER),
 )
-_ARGUMENTS = r"\w* (?:[^\n|;&]{0,200}? )?"
-# Programs whose flag for a password is one letter.
-_SHORT_FLAG = re.compile(
-    rf"(?:(?:mysql|mariadb){_ARGUMENTS}-p|(?:sshpass|login|mongo|sqlcmd){_ARGUMENTS}-[pP] ?"
-    rf"""|redis-cli{_ARGUMENTS}-a |curl{_ARGUMENTS}(?:-u ?|--user[ =])["']?[^\s:]{{1,80}}:)"""
-    r"""["']?(?P<value>[^\s"'`\\-][^\s"'`\\]{3,})"""
-)
-# Calls that end with a user and a password.
-_LOGIN_CALL = re.compile(
-    r"""(?:login|getConnection|PDO|mysqli(?:_connect)?)\((?:[^,()\n]{1,200}, ?){1,2}"""
-    r"""["'](?P<value>[^\s"']{7,200})["'][,)]"""
-)
-_ANY_SHORT_FLAG = re.compile(r"""-p(?<=\s-p)["']?(?P<value>[^\s"'`\\]{8,})""")
 # A longer value is judged once, whatever names are in it.
 _LONGEST_GUESS = 256
 _LONGEST_VALUE = 8192
@@ -116,36 +113,41 @@ def is_secret_name(name: str) -> bool:
 
 def named_spans(text: str, path: str) -> Iterator[Span]:
     in_settings, position = bool(_SETTINGS_FILE.search(path)), 0
+    text = text.replace("密码", "pw")
     for hint in _HINT.finditer(one_byte_each(text).lower()):
         if hint.start() < position:
             continue
         rest = _REST_OF_NAME.match(text, hint.end())
-        position = rest.end() if rest else hint.end()
-        lead = text[max(hint.start() - 60, 0) : position].rpartition("\n")[2]
-        start = _START_OF_NAME.search(lead, 0, len(lead) - position + hint.start())
+        position = end = rest.end() if rest else hint.end()
+        lead = text[max(hint.start() - 60, 0) : end].rpartition("\n")[2]
+        start = _START_OF_NAME.search(lead, 0, len(lead) - end + hint.start())
         name = lead[start.start() if start else 0 :].lower()
-        if not (is_secret_name(name) or _LOGIN.search(name) or _VAGUE.search(name)) or _ABOUT_A_SECRET.search(
-            name
-        ):
+        is_telling = is_secret_name(name) or _LOGIN.search(name) or _VAGUE.search(name)
+        if not is_telling or _ABOUT_A_SECRET.search(name):
             continue
-        for form in _FORMS:
-            if match := form.pattern.match(text, position, position + _LONGEST_VALUE):
-                is_literal = (in_settings and form.sure_in_settings) or bool(form.sure.search(lead))
-                if is_secret := _is_secret(name, match["value"], is_literal):
-                    yield Span(*match.span("value"), "password-assignment")
-                if is_secret or len(match["value"]) > _LONGEST_GUESS:
-                    position = match.end("value")
+        for (first, last), is_literal in _values_after(text, end, name, lead, in_settings):
+            if is_secret := _is_secret(name, text[first:last], is_literal):
+                yield Span(first, last, "password-assignment")
+            if is_secret or last - first > _LONGEST_GUESS:
+                position = last
                 break
-    for match in _SHORT_FLAG.finditer(text):
-        if _is_secret("password", match["value"], True):
-            yield Span(*match.span("value"), "password-flag")
-    for match in _LOGIN_CALL.finditer(text):
-        if "@" not in match["value"] and _is_secret("password", match["value"], False):
-            yield Span(*match.span("value"), "password-assignment")
-    for match in _ANY_SHORT_FLAG.finditer(text):
-        value = match["value"]
-        if (has_every_class(value) or is_generated(value)) and _is_secret("password", value, False):
-            yield Span(*match.span("value"), "password-flag")
+    for match, is_literal in passwords_by_position(text):
+        if _is_secret("password", match["value"], is_literal):
+            yield Span(*match.span("value"), "password-argument")
+
+
+def _values_after(
+    text: str, end: int, name: str, lead: str, in_settings: bool
+) -> Iterator[tuple[tuple[int, int], bool]]:
+    """Where the value of the name that ends at `end` may be, likeliest first, and whether it surely is."""
+    for form in _FORMS:
+        if match := form.pattern.match(text, end, end + _LONGEST_VALUE):
+            yield match.span("value"), (in_settings and form.sure_in_settings) or bool(form.sure.search(lead))
+            break
+    for span in odd_values(
+        text, end, lead, is_secret=is_secret_name(name), is_password=bool(_PASSWORD.search(name))
+    ):
+        yield span, False
 
 
 def _is_secret(name: str, value: str, is_literal: bool) -> bool:

@@ -85,6 +85,21 @@ def test_a_vendors_key_is_certain_and_masked(masker, key, comment):
         "password: >-\n  %s",
         'getConnection(url, "root", "%s");',
         'sql.Open("mysql", "root:%s@tcp(db)/shop")',
+        'DB_PW = "%s"',
+        'psk="%s"',
+        "密码：%s",
+        'password: SecretStr = SecretStr("%s")',
+        'password = (\n    "%s"\n)',
+        'var password string = "%s"',
+        'password: {{ .Values.db | default "%s" }}',
+        "db: {user: app, password: %s, port: 1}",
+        'variable "db_password" {\n  type = string\n  default = "%s"\n}',
+        '{"Name": "DB_PASSWORD", "Type": "String", "Value": "%s"}',
+        "| Password | %s | staging |",
+        "Rotate the password to %s for staging",
+        "echo '%s' | docker login -u me --password-stdin",
+        'echo "root:%s" | chpasswd',
+        "sqlplus app/%s@orders",
     ],
 )
 def test_a_bare_password_is_masked_but_not_certain(masker, line):
@@ -107,7 +122,16 @@ def test_a_plain_word_is_masked_where_it_can_only_be_a_password(masker, path, li
     assert "monkey" not in masker.mask(line % "monkey", path)
 
 
-@pytest.mark.parametrize("line", ["Authorization: Bearer %s", "secret_key_base: %s", "export MAPS_KEY=%s"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Authorization: Bearer %s",
+        "secret_key_base: %s",
+        "export MAPS_KEY=%s",
+        "Cookie: %s",
+        'jwt.sign(claims, "%s")',
+    ],
+)
 @pytest.mark.parametrize("value", [noise(24), noise(32, "0123456789abcdef"), noise(30) + "+/=="])
 def test_a_generated_value_needs_only_a_hint(masker, line, value):
     assert masker.mask(line % value) == line % masker.mask(value) != line % value
@@ -161,6 +185,10 @@ def test_a_command_line_keeps_all_but_its_secrets(masker, arguments):
         'kind = "X509CertificateV3Extension"',
         "password = get_password()",
         "password = password2",
+        "token = decode(raw) as uint128",
+        "ERROR_BAD_PASSWORD Handle = 0x803100B8",
+        'secret_list = fmt.Sprintf("%s?per_page=100", path)',
+        'def test_password():\n    user = "alice2024"',
         "password = settings.db_password",
         'password = os.environ["DB_PASSWORD"]',
         'if password == "" or token == "newline":',
