@@ -8,7 +8,7 @@ from textwrap import dedent
 from typing import TYPE_CHECKING, Literal
 
 from harnessctl.records.markdown import parse
-from harnessctl.specs.boxes import TICK, Box, box_in, listed_marks, unticked
+from harnessctl.specs.boxes import TICK, Box, box_in, listed_marks, opening_box, unticked
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -106,7 +106,7 @@ class Outline:
             elif token.type == "tr_close" and cells:
                 self._row(line, cells)
                 cells = []
-            elif token.type == "inline" and opener.type == "td_open":
+            elif token.type == "inline" and _is_cell(opener, token):
                 cells.append(_plain(token))
             elif token.type == "inline" and opener.type == "heading_open":
                 self._heading(line, *_plain(token), level=int(opener.tag[1]))
@@ -129,7 +129,7 @@ class Outline:
         if self._items:
             # A box that is indented too far, or has no bullet, runs on in the item above it.
             texts, proses = text.split("\n"), prose.split("\n")
-            starts = [at for at, words in enumerate(texts) if at == 0 or box_in(words)]
+            starts = [at for at, words in enumerate(texts) if at == 0 or opening_box(words)]
             for start, end in zip(starts, [*starts[1:], None], strict=True):
                 words, plain = "\n".join(texts[start:end]), "\n".join(proses[start:end])
                 self._add("paragraph", line + start, words, plain, opens_bold=_opens_bold(token.content))
@@ -159,7 +159,7 @@ class Outline:
     def _heading(self, line: int, text: str, prose: str, level: int) -> None:
         while self._section and self._section.level >= level:
             self._section = self._section.section
-        box = box_in(text)
+        box = box_in(text) if box_in(prose) else None
         text, mark = (box.rest, box.mark) if box else (text, None)
         self._section = Block("heading", line, text.strip(), prose, self._section, level, box=mark)
         self.blocks.append(self._section)
@@ -175,6 +175,7 @@ class Outline:
             among_boxes = opens_item and self._among_boxes
             plain = box_in(prose, among_boxes=among_boxes)
             box = box_in(text, among_boxes=among_boxes) if plain or _USUAL_BOX.match(text) else None
+            box = box._replace(mark=plain.mark) if box and plain else box
             prose = plain.rest if plain else prose
         block = Block(
             "item" if kind == "paragraph" and (opens_item or box) else kind,
@@ -194,6 +195,11 @@ class Outline:
         self.blocks.append(block)
 
 
+def _is_cell(opener: "Token", inline: "Token") -> bool:
+    """A header says nothing of its own, unless it has a box."""
+    return opener.type == "td_open" or (opener.type == "th_open" and bool(box_in(inline.content)))
+
+
 def _among_boxes(tokens: list["Token"]) -> set[int]:
     """The positions of the texts that open an item, in the lists where some item has a box."""
     lists: list[list[int]] = []
@@ -205,7 +211,7 @@ def _among_boxes(tokens: list["Token"]) -> set[int]:
             lists[-1].append(index)
         elif token.type.endswith("_list_close"):
             texts = lists.pop()
-            found.update(texts if any(box_in(tokens[at].content) for at in texts) else ())
+            found.update(texts if any(opening_box(tokens[at].content) for at in texts) else ())
     return found
 
 
@@ -241,7 +247,7 @@ def _bare(text: str) -> str:
 
 
 def _opens_bold(source: str) -> bool:
-    return (box.rest if (box := box_in(source)) else source).lstrip().startswith(("**", "__"))
+    return (box.rest if (box := opening_box(source)) else source).lstrip().startswith(("**", "__"))
 
 
 def _plain(inline: "Token") -> tuple[str, str]:
@@ -251,7 +257,7 @@ def _plain(inline: "Token") -> tuple[str, str]:
         if child.type in ("softbreak", "hardbreak"):
             words = "\n"
         elif child.type == "html_inline":
-            words = "\n" * child.content.count("\n")
+            words = "; " if child.content.startswith("<br") else "\n" * child.content.count("\n")
         else:
             words = child.content
         text.append(words)

@@ -31,7 +31,7 @@ _DROPPED = r"skip|cancel|remov|delet|defer|drop|not? |n/a|obsolete|supersed|move
 # `T002 ~~Redis~~ Postgres cache` rewords a task. One that is dropped loses its id, or has only a reason left.
 _STRUCK_OUT = re.compile(
     rf"~~(?:{NAMED_ID}|{NUMERIC_ID})"
-    rf"|(?:\S*\d\S* )?(?:\[\w+\] ?)*~~(?:(?!~~).)+~~(?:(?! ?\w)| ?(?:{_DROPPED}))",
+    rf"|(?:\S*\d\S* )?(?:\[\w+\] ?)*~~(?:(?!~~).)+~~(?:(?! ?(?:\w|→|->|, ~~))|\W*(?:{_DROPPED}))",
     re.IGNORECASE | re.DOTALL,
 )
 _STATUSES = {TICK: "done", EMPTY: "pending", "-": "in_progress", "/": "in_progress", "~": "in_progress"}

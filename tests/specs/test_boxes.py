@@ -51,7 +51,7 @@ def test_ticks_as_people_type_them(box):
 
 
 def test_a_new_mark_does_not_change_the_plan():
-    assert unticked("- [!] a\n1. [✅] b\n| [x] |\n") == "- [ ] a\n1. [ ] b\n| [ ] |\n"
+    assert unticked("- [!] a\n1. [✅] b\n| [x] |\n- c [x]") == "- [ ] a\n1. [ ] b\n| [ ] |\n- c [ ]"
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,17 @@ def test_a_new_mark_does_not_change_the_plan():
         "\n## Later\n\n- [TODO] Sort",
         "- [!] 2 Sort\n  - [x] 2.1 By name",
         "- [ ] Sort\n\n### Task 2\n",
+        "- Sort [ ]",
+        "\n### Sort [ ]",
+        "- 🔴 [ ] Sort",
+        "- □ Sort",
+        "\na) [ ] Sort",
+        "- Server work: [ ] Sort",
+        "- [x] Count - [ ] Sort",
+        "- Sort: [x] pending / [ ] done",
+        "\n| [ ] Sort | Who |\n|-|-|\n| a | b |",
+        "\n| Step | Work |\n|-|-|\n| One | [x] Count<br>[ ] Sort |",
+        "- [ ] ~~Shuffle~~ → Sort",
     ],
 )
 def test_a_box_is_a_task_wherever_it_stands(text):
@@ -92,6 +103,9 @@ def test_a_box_is_a_task_wherever_it_stands(text):
         "- [x] Parse\n- `[tool]` is the table\n- `[]` if none\n- [...]",
         "| In | Out |\n|-|-|\n| none | [] |",
         "Turn [ ] into [x] when done.",
+        "Legend: [x] done, [ ] pending",
+        "Legend:\n- [ ] = open\n- [x] = done",
+        "- [x] Start each with: `- [ ]`",
     ],
 )
 def test_tags_and_links_are_no_boxes(text):

@@ -31,8 +31,9 @@ _PLACEHOLDER = re.compile(
     r"(?<![$])\{\{(?!\s*[\"']\w+[\"']\s*:).{0,500}?\}\}+|\{([%#]).{0,500}?\1\}|<([%?]).{0,500}?\2>"
     r"|[$#%@~]\{(?!\{)(?:[^{}\n]|\{[^{}\n]*\})*\}#?|[$%]\([^\n)]{0,500}\)+s?|</?#[^\n>]{0,500}>"
     r"|(?:<<|\(\(|\[\[|\[%) *\.?[A-Za-z_][\w .|-]*(?:>>|\)\)|\]\]|%\])|<[A-Za-z][\w -]*>"
-    r"|(?<![\w@%])([@%]+|__)[A-Za-z][\w.-]*\3|(?<![\w$])\$[A-Za-z_][\w.]*",
-    re.DOTALL,
+    r"|(?<![\w@%])([@%]+|__)[A-Za-z][\w.-]*\3|(?<![\w$])\$[A-Za-z_][\w.]*"
+    r"|(?<![\w{])\{\w+\}|^[ \t]*% *(?:if|else|for|end)[^\n]*",
+    re.DOTALL | re.MULTILINE,
 )
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 # A condition in a comment: the branches need not be valid side by side.
@@ -161,6 +162,9 @@ def _is_template(text: str, language: _Language, error: ParseError) -> bool:
         if re.search(r"\{%|<%|\$\{", at_error):
             return True
     elif _PLACEHOLDER.search(at_error) or _PREPROCESSED.search(text):
+        return True
+    elif language.name == "JSON" and re.search("[$%@]", at_error):
+        # JSON has no use for these outside a string.
         return True
 
     def filled(match: re.Match[str]) -> str:

@@ -77,12 +77,15 @@ def test_what_was_never_meant_to_parse_here_does_not_block(project):
         "go.yml": "{{/* a: b\n*/}}\na:\n{{ toYaml .B | indent 2 }}\nc: d\n",
         "branches.toml": "# {% if on %}\na = 1\n# {% else %}\na = 2\n# {% endif %}\n",
         "version.py": "VERSION = @VERSION@\nNAME = {{ name }}.{{ kind }}\n",
+        "mako.yml": "% if on:\na: b\n% endif\n",
+        "formatted.py": "from {package} import a\n",
         "jekyll.json": "---\n---\n[]\n",
         "newer.yml": "a: &x.y [:b, {c:}]\n\t\nd: *x.y\n",
         "wide.json": '{"a": 1}'.encode("utf-16"),
         "stored.json": f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n",
     }
     placeholders = ("${f(a)}", "#{A}", "$(A)", "$A", "__A__", "<%= a %>", "<A>", "%(a)s", "((a))", "{{a}}")
+    placeholders += ("${{ a }}", "{a}", "%s", "$1", "@Model.A")
     after |= {f"filled{at}.json": f'{{\n"a": {each}\n}}' for at, each in enumerate(placeholders)}
     for name in ("link.json", "link.toml", "link.py"):
         (project.root / name).symlink_to("../shared/a b")
