@@ -11,6 +11,8 @@ from tests.support.reviewing import finding, ruling, script, seat_of
 
 FIRST_TOKEN_SECONDS, TOKENS_A_SECOND = 1.5, 80
 LOOK_UPS, LOOK_UP_TOKENS, REPLY_TOKENS = 2, 300, 1_000
+# One request for several seats does more than one seat: see the bills in docs/evaluation.md.
+JOINT_WORK = 2
 # An output token's price, in input tokens.
 OUTPUT_PRICE = 5
 
@@ -32,10 +34,13 @@ def lifelike(respond, paths):
     """Each seat, and the examiner, reads a file in each of two turns and then answers at length."""
 
     def answer(seen):
-        if (turn := len(seen.tool_results)) < LOOK_UPS:
-            path = paths[(sum(seat_of(seen).encode()) + turn) % len(paths)]
-            return [_words(LOOK_UP_TOKENS), ToolUse("read_file", {"path": path, "end_line": 150})]
-        return respond(seen) | {"summary": _words(REPLY_TOKENS)}
+        work = JOINT_WORK if seen.task.count("Your seat: ") > 1 else 1
+        if (done := len(seen.tool_results)) < work * LOOK_UPS:
+            first = sum(seat_of(seen).encode()) + done
+            wanted = (paths[number % len(paths)] for number in range(first, first + work))
+            calls = (ToolUse("read_file", {"path": path, "end_line": 150}) for path in wanted)
+            return [_words(work * LOOK_UP_TOKENS), *calls]
+        return respond(seen) | {"summary": _words(work * REPLY_TOKENS)}
 
     return answer
 

@@ -60,7 +60,7 @@ class CouncilRun:
             self.session.warm_up(seat.choice for seat in seats if seat.choice)
         self._is_whole = len(seats) == len(case.seats)
         self._rereading = rereading(case) if self._is_whole else None
-        self._joint = joint_reviews(seats)
+        self._joint = joint_reviews(seats, all_of_them=bool(self._rereading and self._rereading.is_joint))
         together = {seat.role for review in self._joint for seat in review.seats}
         self._alone = [seat for seat in seats if seat.role not in together]
         self.context = ReviewContext(

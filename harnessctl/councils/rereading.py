@@ -1,8 +1,9 @@
 """A later round reads only the files that have changed since the seats last answered in full."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
+from harnessctl.changes.change import Change
 from harnessctl.changes.delta import deltas_between, paths_in
 from harnessctl.councils.case import Case
 from harnessctl.dossier.parts import LastRound
@@ -13,6 +14,7 @@ from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.git.runner import GitError
 
 _RUNS_SEARCHED = 5
+_SMALL_REVISION_LINES = 50
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Rereading:
     last_round: LastRound
     # What was found in the other files and the ledger does not follow, since it blocked nothing.
     findings: list[Finding]
+    # So little is new that the seats can share one request.
+    is_joint: bool
 
 
 def reading_terms(case: Case) -> str:
@@ -60,9 +64,18 @@ def rereading(case: Case) -> Rereading | None:
         and not (found.check or found.criterion or found.path in edited or found.id in followed)
         and not (found.examined and found.holds_up(case.owed.council))
     ]
-    return Rereading(
-        ballot, LastRound(TreeFiles(change.tree.repository, ballot.git_tree), unchanged), findings
-    )
+    then = TreeFiles(change.tree.repository, ballot.git_tree)
+    revision = replace(change, base_tree=then, deltas=deltas, read_before=frozenset())
+    is_joint = readable - unchanged <= edited and _may_be_joint(case, revision)
+    return Rereading(ballot, LastRound(then, unchanged), findings, is_joint)
+
+
+def _may_be_joint(case: Case, revision: Change) -> bool:
+    settings = case.scope.policy.councils.get(case.owed.council.type)
+    is_allowed = case.owed.risk != "high" and not (settings and settings.joint is False)
+    # What could not be compared has no lines to count.
+    is_counted = is_allowed and not any(file.unread for file in revision.files)
+    return is_counted and revision.changed_lines <= _SMALL_REVISION_LINES
 
 
 def _last_whole_ballot(case: Case) -> Ballot | None:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from harnessctl.engines.interface import Request
@@ -46,10 +46,10 @@ class JointReview:
         return votes
 
 
-def joint_reviews(seats: Sequence[Reviewer]) -> list[JointReview]:
+def joint_reviews(seats: Sequence[Reviewer], *, all_of_them: bool = False) -> list[JointReview]:
     """Seats can share a request if each is a brief and they have one model."""
     by_model: dict[ModelChoice, list[BriefedReviewer]] = defaultdict(list)
     for seat in seats:
-        if isinstance(seat, BriefedReviewer) and seat.is_joint:
-            by_model[seat.choice].append(seat)
+        if isinstance(seat, BriefedReviewer) and (all_of_them or seat.is_joint):
+            by_model[seat.choice].append(replace(seat, others=()))
     return [JointReview(group) for group in by_model.values() if len(group) > 1]

@@ -45,6 +45,33 @@ def test_a_round_that_a_seat_missed_is_not_built_on(project, second_round):
     assert second_round()[1] == {"shop.py", "till.py"}
 
 
+@pytest.mark.parametrize(
+    ("policy", "new_lines", "requests"),
+    [
+        ("", 0, [5]),
+        ("", 50, [1] * 5),
+        ('[seats.test-reviewer]\neffort = "low"\n', 0, [1, 4]),
+        ("[councils.acceptance]\njoint = false\n", 0, [1] * 5),
+        ('[[risk]]\nlevel = "high"\npaths = ["tax.py"]\n', 0, [1] * 7),
+    ],
+)
+def test_the_seats_share_a_request_for_a_small_revision(project, model, policy, new_lines, requests):
+    project.write(".harness/policy.toml", policy)
+    project.commit()
+    project.write("tax.py", TAX)
+    start_change(project, FIXED)
+    model.respond = script(logic_reviewer=[finding(quote=TAX, path="tax.py")])
+    assert project.run("review").code == 1
+    model.reset()
+    project.write("shop.py", BUGGY + "tries = 1\n" * new_lines)
+    model.respond = script(code_reviewer=[finding()])
+    verdict = project.run("review", "--json").json
+    assert {found["path"] for found in verdict["blocking_findings"]} == {"shop.py", "tax.py"}
+    assert sorted(filter(None, (seen.task.count("Your seat: ") for seen in model.requests))) == requests
+    model.reset()
+    assert project.run("review").code == 1 and not model.requests
+
+
 def drop_a_file(project):
     project.git("rm", "--quiet", "till.py")
 

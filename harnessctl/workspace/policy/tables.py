@@ -103,7 +103,8 @@ class CouncilSettings(Setting):
     high_risk: tuple[SeatName, ...] | None = Field(None, description="Replaces the seats added at high risk.")
     remove: tuple[SeatName, ...] = Field((), description="Seats that do not sit. Their checks still run.")
     joint: bool | None = Field(
-        None, description="One request for all seats. Default: only in a `review` of documentation alone."
+        None,
+        description="One request for all seats. Default: for a small revision, or a `review` of prose alone.",
     )
 
 
