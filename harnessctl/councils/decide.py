@@ -10,12 +10,12 @@ from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import duplicates, merged, worst_first
 from harnessctl.ledger.entries import Ballot, Judged
 from harnessctl.records.councils import INCOMPLETE, OVERRIDDEN, STANCES, Council, Stance
+from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.findings import CriterionResult, Finding, rank, unsettled, worst
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening, SeatResult, Verdict
 from harnessctl.records.votes import FileCoverage, Problem, Vote
 
-FAILING_TEST = "failing-test"
 _NOT_READ = {"status": "unread", "rule": "no reviewer was asked"}
 
 

@@ -21,6 +21,7 @@ from harnessctl.ledger.entries import Entry, Fixed, Raised, Refuted, Snapshot
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council, CouncilType
+from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.findings import Finding, Fix
 
 # held: the faulty text is there, and no fix is. fixed: so is the fix.
@@ -92,6 +93,8 @@ class FindingHistory:
         in_documents = not self.council.judges_change or finding.path in self.texts.documents
         here, there = (len(self._found(finding, [finding.path], side)) for side in _sides(finding))
         brought = not (finding.check or in_documents) and here > there
+        # A check finds its own again, unless it depends on the results that it is given.
+        is_filed = finding.check in (None, FAILING_TEST)
         raised = Raised(
             topic=finding.id,
             finding=finding.model_copy(update={"demoted": None, "waived": False, "status": "open"}),
@@ -101,11 +104,10 @@ class FindingHistory:
             tree=tree,
             in_documents=in_documents,
             brought=brought,
-            edits=[] if brought or in_documents or finding.check else edit_marks(self.texts),
+            edits=edit_marks(self.texts) if is_filed and not (brought or in_documents) else [],
         )
         self.ledger.add(raised)
-        # A check finds its own again.
-        if not finding.check:
+        if is_filed:
             self.ledger.mark("blockers", marks_of(raised, self.texts), finding.id)
 
     def record_closed(self, finding: Finding) -> None:
@@ -153,6 +155,8 @@ class FindingHistory:
         if not raised:
             return None
         is_followed = name in self.followed and self._still_concerns(raised[-1])
+        # A failed test has no text to follow, so it follows the work that it failed on.
+        is_followed |= bool(raised[-1].finding.check) and not fixes and _repeats_edits(raised[-1], lines)
         versions = {
             (entry.finding.path, entry.finding.quote): entry for entry in raised if not entry.finding.check
         }

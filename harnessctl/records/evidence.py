@@ -8,6 +8,8 @@ from harnessctl.records.base import Record
 
 # The result of policy's test command as a whole. It stands in for receipts.
 TEST_COMMAND = "`test` under [proof]"
+# The id of the check that reports a failed result.
+FAILING_TEST = "failing-test"
 
 
 class TestResult(Record):

@@ -1,0 +1,39 @@
+"""Work that has failed acceptance, and is then taken out of it."""
+
+import pytest
+
+from tests.support.reviewing import FIXED, finish_tasks, script
+
+
+@pytest.fixture
+def move(pipeline, project, model):
+    """A pull request has failed on FR-02. This moves its epic."""
+    epic = project.sound_epic()
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="EXECUTE")
+    pipeline.open()
+    project.write("shop.py", FIXED)
+    project.commit()
+    finish_tasks(project, epic)
+    criteria = [
+        {"id": "FR-01", "status": "met", "path": "shop.py", "quote": "return sum(prices)"},
+        {"id": "FR-02", "status": "unmet", "path": "", "quote": ""},
+    ]
+    model.respond = script(runtime_auditor={"summary": "", "findings": [], "criteria": criteria})
+    project.edit_json(state, current_stage="VERIFY")
+    assert pipeline.push().code == 1
+    model.respond = script()
+    return lambda stage: project.edit_json(state, current_stage=stage)
+
+
+def test_it_waits_for_a_person_even_once_it_is_edited(pipeline, move):
+    move("EXECUTE")
+    run = pipeline.push(shop=FIXED + "\n\nRATE = 20\n")
+    assert (run.code, "FR-02" in run.summary) == (5, True)
+    assert pipeline.comment("/harness approve The rest follows next week").code == 0
+    assert pipeline.check().code == 0
+
+
+def test_other_work_in_the_same_file_is_not_held_up(pipeline, move):
+    move("EXECUTE")
+    assert pipeline.push(shop="def tax(price):\n    return price // 5\n").code == 0
