@@ -67,6 +67,8 @@ def _measured(options: api.Options, began: str | None) -> Scope:
     """The default branch is measured from its remote, or from HEAD, and either may be past the work."""
     scope = resolve(options)
     place, repository = scope.position.place, scope.position.repository
+    if options.head and not (began or place.fork):
+        began = repository.empty_tree  # A first push publishes all of it.
     if not (place.is_landed and began and scope.bases.has(began)):
         return scope
     if not place.fork:

@@ -39,7 +39,7 @@ def failing(scope: Scope) -> list[Verdict]:
     except NoBase:
         raise
     except NoChange:
-        return _in_what_was_pushed(scope)
+        return []
     verdicts = []
     with ExitStack() as locks:
         for share in (*plan.inner, plan):
@@ -54,14 +54,6 @@ def failing(scope: Scope) -> list[Verdict]:
             if not result.passed:
                 verdicts.append(result)
     return verdicts
-
-
-def _in_what_was_pushed(scope: Scope) -> list[Verdict]:
-    """CI's plan leaves out an earlier `--base`."""
-    with suppress(NoChange):
-        if scope.position.place.asked and not (scope.report_only or (verdict := api.review(scope)).passed):
-            return [verdict]
-    return []
 
 
 def _add_uncommitted_epics(plan: Plan) -> None:

@@ -19,7 +19,7 @@ from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
 def plan_for(scope: Scope, releases: Collection[str] = ()) -> Plan:
     span = scope.bases.range()
     elsewhere = left_alone(scope, span.required)
-    if not (scope.change(span.required).deltas or span.from_a_pass or releases or elsewhere):
+    if not (scope.change(span.earliest).deltas or span.from_a_pass or releases or elsewhere):
         cause = f"There is no change to review since the base {scope.position.name_of(span.required)}"
         raise NoChange(cause, "Push a change, or name an earlier commit with `--base REF`.")
     *inner, own = shares(scope, _last_release(scope) if scope.position.on_tag else None)
@@ -31,7 +31,7 @@ def plan_for(scope: Scope, releases: Collection[str] = ()) -> Plan:
 
 def _plan_share(share: Scope, releases: Collection[str], *, with_review: bool) -> Plan:
     scope = replace(share, left_to=frozenset())
-    plan = Plan(scope, scope.change(scope.bases.range().required), share.left_to)
+    plan = Plan(scope, scope.change(scope.bases.range().earliest), share.left_to)
     if scope.position.on_tag:
         plan.runs = list(_on_a_tag(scope, releases))
     else:

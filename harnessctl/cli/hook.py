@@ -73,12 +73,12 @@ def pre_push(remote: tuple[str, ...]) -> ExitCode:
     """Refuse to push a branch that does not pass. Reads git's list of refs."""
     workspace = find_workspace(required=False)
     memory = HookState.load(workspace)
-    for commit in _pushed_commits():
+    for commit, replaced in _pushed_commits():
         if commit == memory.pushed:
             continue
         from harnessctl.agents.judging import on_push
 
-        code, text = on_push(commit, memory.began)
+        code, text = on_push(commit, memory.began or replaced)
         if code:
             click.echo(inert(text), err=True)
             return code
@@ -87,17 +87,18 @@ def pre_push(remote: tuple[str, ...]) -> ExitCode:
     return ExitCode.PASSED
 
 
-def _pushed_commits() -> list[str]:
+def _pushed_commits() -> list[tuple[str, str | None]]:
+    """Each with the commit that the remote has in its place."""
     # pre-commit reads git's list itself. For a first push it names the branch alone.
     if target := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):
         local = os.environ.get("PRE_COMMIT_TO_REF") or find_workspace(required=False).repository.head
-        pushes = [(str(local), target)]
+        pushes = [(str(local), target, os.environ.get("PRE_COMMIT_FROM_REF", ""))]
     else:
         lines = (line.split() for line in _input().decode(errors="replace").splitlines())
-        pushes = [(words[-3], words[-2]) for words in lines if len(words) >= 4]
+        pushes = [(words[-3], words[-2], words[-1]) for words in lines if len(words) >= 4]
     return [
-        commit
-        for commit, ref in pushes
+        (commit, replaced if replaced.strip("0") else None)
+        for commit, ref, replaced in pushes
         if commit.strip("0") and ref.startswith("refs/heads/") and ref != _LEDGER_BRANCH
     ]
 

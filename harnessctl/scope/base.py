@@ -73,6 +73,10 @@ class Range:
     # The default branch has had no pass yet, so what is required starts at the gate's start or before it.
     before_any_pass: bool = False
 
+    @property
+    def earliest(self) -> str:
+        return self.base if self.complete else self.required
+
 
 class Bases:
     def __init__(self, commits: Commits, place: Place, passes: Passes, owed_since: str | None = None) -> None:

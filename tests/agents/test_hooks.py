@@ -191,3 +191,10 @@ def test_a_commit_that_was_pushed_to_the_default_branch_is_still_judged(project,
 def test_a_clone_with_no_default_branch_is_not_taken_for_no_change(project, buggy):
     project.git("branch", "--move", "main", "other")
     assert "could not judge" in stop(project)["systemMessage"]
+
+
+def test_the_first_push_of_the_default_branch_is_read(project, model):
+    model.respond = script(logic_reviewer=[finding()])
+    project.write("shop.py", BUGGY)
+    sent = f"refs/heads/main {project.commit()} refs/heads/main {'0' * 40}\n"
+    assert project.run("hook", "pre-push", "origin", "url", input=sent).code == 1
