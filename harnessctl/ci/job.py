@@ -49,7 +49,7 @@ class Job:
         self._notices: list[str] = []
         self._is_on_record = False
         self._has_lost_findings = False
-        self._has_read_comment = False
+        self._unread_comment: HarnessError | None = None
         self._comment: SummaryComment | None = None
         if service and service.thread and event and event.number and event.kind == "pull":
             try:
@@ -67,9 +67,10 @@ class Job:
     def plan(self) -> Plan:
         plan = plan_for(self.scope, self._settings.releases)
         size = memory = None
-        with _tolerating("The pull request's comments were not read"):
+        try:
             size, memory = map(self._comment.note, ("ledger", "memory")) if self._comment else (None, None)
-            self._has_read_comment = True
+        except ForgeError as error:
+            self._unread_comment = error
         if size and size.isdecimal() and self.scope.is_shared and self._ledger_is_smaller(int(size)):
             raise LedgerError(
                 "The shared ledger was rewritten or deleted, so blockers may be missing from it",
@@ -97,13 +98,7 @@ class Job:
                         outcome.notices += result.notices
                 outcome.notices += self.plan.notices
                 if self._comment:
-                    log = PullRequestLog(self.scope)
-                    log.show(str(self.plan.change.head))
-                    outcome.notices += [note.text for note in log.notes("commands") if note.text][
-                        -_COMMANDS_SHOWN:
-                    ]
-                    if self._has_lost_findings and not log.notes("lost findings"):
-                        raise _LOST_FINDINGS
+                    self._note_shown(outcome)
         except HarnessError as error:
             outcome.fail(error)
         outcome.notices += self._notices
@@ -122,7 +117,7 @@ class Job:
         github_runner.write_summary(page(github_runner.SUMMARY_LIMIT))
         with _tolerating("The pull request was not updated; the job's summary has every finding"):
             # A comment of version 0.1 may be the only copy of its blockers.
-            is_imported = self._is_on_record and self._has_read_comment
+            is_imported = self._is_on_record and not self._unread_comment
             if (comment := self._comment) and (is_imported or not comment.note("memory")):
                 head, earlier = self._event and self._event.head, comment.note("ledger") or ""
                 if comment.thread.head() != head:
@@ -135,22 +130,28 @@ class Job:
         with _tolerating("The reports were not all written"):
             presentation.write_reports(settings.reports, page(None), outcome, plan, settings.strict)
 
+    def _note_shown(self, outcome: Outcome) -> None:
+        log = PullRequestLog(self.scope)
+        # Until the ledger knows the pull request, only the comment can show that it lacks blockers.
+        if (error := self._unread_comment) and self.scope.is_shared and not log.notes("shown"):
+            raise IncompleteError(f"The pull request's comments cannot be read: {error.cause}", error.remedy)
+        log.show(str(self.plan.change.head))
+        outcome.notices += [note.text for note in log.notes("commands") if note.text][-_COMMANDS_SHOWN:]
+        if self._has_lost_findings and not log.notes("lost findings"):
+            raise _LOST_FINDINGS
+
     @contextmanager
     def _recording(self, outcome: Outcome) -> Iterator[None]:
-        """A model's answer that is not on record could be rerolled. The checks would repeat theirs."""
-        ledger, is_judged = self.scope.ledger, False
+        is_judged = False
         try:
-            with ledger.batch():
+            with self.scope.ledger.batch():
                 yield
                 is_judged = True
             self._is_on_record = True
         except LedgerError as error:
-            self.scope.keep_unsaved()
-            if not is_judged or any(
-                verdict.usage.requests and not verdict.replayed for verdict in outcome.verdicts
-            ):
+            if not ((notice := self.scope.go_unrecorded(error)) and is_judged):
                 raise
-            outcome.notices.append(f"This run is not on record. {error}")
+            outcome.notices.append(notice)
 
     def _ledger_is_smaller(self, size: int) -> bool:
         store = self.scope.ledger.store

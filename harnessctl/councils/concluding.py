@@ -15,7 +15,9 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem
 from harnessctl.scope.evidence import record_evidence
 from harnessctl.scope.landed_edits import record_unapproved
+from harnessctl.scope.model import Scope
 from harnessctl.scope.promises import promised_by
+from harnessctl.scope.unmet_work import record_unmet
 
 # A run that repeats the last one in all of these is not recorded again.
 _COMPARED_FIELDS = attrgetter(
@@ -44,12 +46,14 @@ def conclude(
             **_run_fields(case, verdict, spent),
         )
         record_evidence(case.evidence, scope)
+        if owed.epic_id and owed.range and run.promised and run.promised.unmet and not run.passed:
+            record_unmet(scope, owed.epic_id, case.history.texts.documents)
     if owed.range:
         record_unapproved(scope)
     try:
         scope.ledger.save()
     except LedgerError as error:
-        verdict = unrecorded(case, verdict, error, is_lost=bool(spent and spent.requests))
+        verdict = _unrecorded(scope, verdict, error)
     log_escalations(scope, owed.epic_id, owed.council, owed.loop.after(run))
     verdict = verdict.model_copy(update={"replayed": replayed})
     if ballot and ballot.asked:
@@ -62,13 +66,9 @@ def conclude(
     return verdict
 
 
-def unrecorded(case: Case, verdict: Verdict, error: LedgerError, *, is_lost: bool) -> Verdict:
-    """A model's answer that is not on record could be rerolled. The checks would repeat theirs."""
-    case.scope.keep_unsaved()
-    if not is_lost:
-        return verdict.model_copy(
-            update={"notices": [*verdict.notices, f"This run is not on record. {error}"]}
-        )
+def _unrecorded(scope: Scope, verdict: Verdict, error: LedgerError) -> Verdict:
+    if notice := scope.go_unrecorded(error):
+        return verdict.model_copy(update={"notices": [*verdict.notices, notice]})
     problems = [*verdict.problems, Problem(kind="ledger", cause=error.cause, remedy=error.remedy)]
     return verdict.model_copy(
         update={"problems": problems, "verdict": INCOMPLETE if verdict.passed else verdict.verdict}

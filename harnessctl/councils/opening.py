@@ -7,7 +7,6 @@ from dataclasses import replace
 from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
 from harnessctl.councils.case import Case
-from harnessctl.councils.decide import FAILING_TEST
 from harnessctl.councils.earlier import Earlier
 from harnessctl.councils.fingerprints import content_fingerprints, paths_and_texts, standard_parts
 from harnessctl.councils.owed import Owed
@@ -25,6 +24,7 @@ from harnessctl.ledger.rounds import loop_of
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.verdicts import Override, Verdict
 from harnessctl.scope.approvals import Approvals
 from harnessctl.scope.evidence import Evidence, given_evidence, not_run, with_history
@@ -45,8 +45,10 @@ def accepted_run(
 ) -> tuple[Case, Verdict]:
     """Raises if no recorded run counts. One that read more than is owed counts from its own base."""
     case = open_case(scope, council, epic_id, needs_change=False)
-    last, span = next(reversed(case.owed.loop.runs), None), case.owed.range
-    is_fresh = any(run.digest == case.owed.digest and run.complete for run in case.owed.loop.runs)
+    runs, span = case.owed.loop.runs[::-1], case.owed.range
+    last = next((run for run in runs if run.head == scope.position.head and scope.position.is_commit), None)
+    last = last or next(iter(runs), None)
+    is_fresh = any(run.digest == case.owed.digest and run.complete for run in runs)
     if not is_fresh and last and last.base and last.complete and not (span and span.base == last.base):
         with suppress(HarnessError):
             wider = open_case(scope, council, epic_id, base=last.base)

@@ -138,6 +138,7 @@ class Promised(Record):
     criteria: dict[str, str] = Field(default_factory=dict)
     unmet: list[str] = Field(default_factory=list)
     open_tasks: dict[str, str] = Field(default_factory=dict)
+    commands: dict[str, bool] = Field(default_factory=dict, description="Its receipts', and if each passed.")
 
 
 class Judged(Entry):
@@ -202,6 +203,17 @@ class Unapproved(Entry):
     kind: Literal["unapproved"] = "unapproved"
     standard: str = Field(description="The commit that sets the standard meanwhile.")
     loosenings: list[Loosening] = Field(default_factory=list)
+
+
+class Unmet(Entry):
+    """Unmerged work on which an epic's acceptance found a criterion unmet."""
+
+    TOPIC: ClassVar[str] = "unmet criteria"
+
+    kind: Literal["unmet"] = "unmet"
+    harness: str
+    epic_id: str
+    lines: list[str] = Field(description="Hashes of some lines that the work wrote or deleted.")
 
 
 class Noted(Entry):

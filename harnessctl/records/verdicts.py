@@ -4,11 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from harnessctl.records.base import Record, utc_now
+from harnessctl.records.base import Record, fingerprint, utc_now
 from harnessctl.records.councils import OVERRIDDEN, STANCES, CouncilType, RiskLevel, Stance
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.evidence import TestResult
 from harnessctl.records.findings import CriterionResult, Finding, Severity
+from harnessctl.records.text import one_line
 from harnessctl.records.usage import Usage
 from harnessctl.records.votes import FileCoverage, Problem
 
@@ -41,6 +42,10 @@ class Loosening(Record):
     id: str = Field(description="The same for this very edit, and for no other.")
     path: str
     summary: str
+
+
+def loosening(path: str, summary: str, *edit: object) -> Loosening:
+    return Loosening(id=f"L-{fingerprint(path, *edit)[:24]}", path=path, summary=one_line(summary, 300))
 
 
 class Verdict(Record):

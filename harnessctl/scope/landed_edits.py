@@ -1,14 +1,18 @@
 """A loosening that reaches the default branch unapproved does not become the standard."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from harnessctl.ledger.entries import Judged, Unapproved
+from harnessctl.ledger.ledger import Ledger
+from harnessctl.ledger.store import LedgerError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.loosenings import StandardEdits
 from harnessctl.scope.model import Scope
+from harnessctl.workspace.policy.tables import LedgerSettings
 
 
 def last_unapproved(scope: Scope) -> Unapproved | None:
@@ -44,6 +48,8 @@ def approved_scope(scope: Scope, at_standard: Callable[[str], Scope]) -> Scope:
     if scope.position.standard == scope.position.head:
         record_unapproved(scope)
     last = last_unapproved(scope)
+    if not (last and last.loosenings):
+        last = _in_the_usual_ledger(scope)
     if not (last and last.loosenings and scope.bases.has(last.standard)):
         return scope
     earlier = at_standard(last.standard)
@@ -54,6 +60,20 @@ def approved_scope(scope: Scope, at_standard: Callable[[str], Scope]) -> Scope:
         f"{last.standard[:12]}. {one_line(waiting[0].summary)}. Revert that, or run `harnessctl approve`."
     )
     return replace(earlier, landed_unapproved=tuple(waiting), notices=(*earlier.notices, notice))
+
+
+def _in_the_usual_ledger(scope: Scope) -> Unapproved | None:
+    """The edit that waits may be the very one that turns jobs away from it."""
+    usual = LedgerSettings()
+    if not scope.service or scope.policy.ledger == usual:
+        return None
+    from harnessctl.ledger.shared import shared_store
+
+    # A team may have left it because jobs cannot reach it.
+    with suppress(LedgerError):
+        if store := shared_store(scope.local, usual.remote, ""):
+            return last_unapproved(replace(scope, ledger=Ledger(store)))
+    return None
 
 
 def _waiting(scope: Scope, loosenings: Sequence[Loosening]) -> list[Loosening]:

@@ -11,15 +11,15 @@ from harnessctl.changes.delta import Delta
 from harnessctl.changes.exemptions import ATTRIBUTES
 from harnessctl.documents.decisions import decision_folders
 from harnessctl.ledger.entries import Approved, Judged
-from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import ACCEPTANCE, highest_risk
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.text import first_few, one_line
-from harnessctl.records.verdicts import Loosening
+from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.projects import project_of, projects_in
 from harnessctl.scope.seats import seat_council
+from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.policy.edits import loosened
@@ -38,10 +38,6 @@ _UNSET = re.compile(rf"[-!]({_NAMES}|filter)|({_NAMES})=false")
 T = TypeVar("T")
 
 
-def loosening(path: str, summary: str, *edit: object) -> Loosening:
-    return Loosening(id=f"L-{fingerprint(path, *edit)[:24]}", path=path, summary=one_line(summary, 300))
-
-
 def waiver_loosening(path: str, waiver: Waiver) -> Loosening:
     summary = f"Waives {waiver.finding.id}, {waiver.finding.title}: {waiver.reason}"
     return loosening(path, summary, waiver.model_dump(mode="json", exclude_defaults=True))
@@ -58,7 +54,7 @@ class StandardEdits:
     def loosenings(self) -> list[Loosening]:
         programs = self._programs()
         in_files = (found for edit in self._edits for found in self._loosenings_in(edit, programs))
-        return [*self._in_projects(), *in_files]
+        return [*self._in_projects(), *in_files, *put_off(self._scope, self._change)]
 
     def notices(self) -> list[str]:
         harness, policy = self._after.harness, self._scope.policy

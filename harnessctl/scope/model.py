@@ -10,7 +10,7 @@ from harnessctl.changes.change import Change
 from harnessctl.changes.delta import Delta, deltas_between
 from harnessctl.changes.exemptions import Exemptions, matching
 from harnessctl.forges.interface import Event, Service
-from harnessctl.ledger.entries import Ballot, Disputed, Noted
+from harnessctl.ledger.entries import Ballot, Disputed, Judged, Noted
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.local import LocalStore
 from harnessctl.ledger.passes import Passes
@@ -157,11 +157,17 @@ class Scope:
     def naming(self, paths: Iterable[Path]) -> "Scope":
         return replace(self, named_paths=(*self.named_paths, *in_repository(paths, self.local.root)))
 
-    def keep_unsaved(self) -> None:
-        """What the shared ledger refused stays in this clone, for `ledger push`."""
+    def go_unrecorded(self, error: HarnessError) -> str | None:
+        """A notice, if the run may pass all the same. A model's unrecorded answer could be rerolled.
+
+        What the shared ledger refused stays in this clone, for `ledger push`.
+        """
+        unsaved = self.ledger.unsaved
         if self.is_shared:
             with suppress(HarnessError):
-                LocalStore(self.local.state_dir).append(self.ledger.unsaved.lines)
+                LocalStore(self.local.state_dir).append(unsaved.lines)
+        runs = (entry for entry in Ledger(unsaved).stream() if isinstance(entry, Judged))
+        return None if any(run.usage.requests for run in runs) else f"This run is not on record. {error}"
 
     def change(self, base: str, reports: Sequence[str] = ()) -> Change:
         """`reports` are test reports, which may be untracked too."""

@@ -119,8 +119,11 @@ class Position:
             return self._event.kind in ("landed", "tag")
         if not (self.head and self._target and self._target_name):
             return False
-        if self._in_ci:
-            return self.repository.merge_base(self._target, self.head) == self.head
+        # A new branch's work tree starts on the default branch's commit, and is not landed for that.
+        if self._in_ci or self.is_commit:
+            is_merged = self.repository.merge_base(self._target, self.head) == self.head
+            if is_merged or self._in_ci:
+                return is_merged
         return self._target_name.split("/", 2 + self._default_is_remote)[-1] == self._branch
 
     @property

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from harnessctl.ledger.entries import Judged, Promised
 from harnessctl.records.findings import CriterionResult
-from harnessctl.records.verdicts import Loosening
-from harnessctl.scope.loosenings import loosening
+from harnessctl.records.verdicts import Loosening, loosening
 
 if TYPE_CHECKING:
     from harnessctl.specs.plan import Plan
@@ -18,6 +17,10 @@ def promised_by(plan: "Plan", results: Iterable[CriterionResult] = ()) -> Promis
         criteria={criterion.id: criterion.text for criterion in plan.criteria},
         unmet=[result.id for result in results if result.status in ("unmet", "unanswered")],
         open_tasks={task.id: task.title for task in plan.unfinished_tasks()},
+        commands={
+            receipt.commands: receipt.passed is not False
+            for receipt in sorted(plan.receipts, key=lambda receipt: receipt.passed is False)
+        },
     )
 
 
@@ -44,6 +47,19 @@ def dropped(runs: Sequence[Judged], merged: Promised | None, plan: "Plan") -> It
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))
     yield from _dropped_tasks(path, tasks | seen_open, plan)
+    yield from _dropped_commands(path, runs, plan)
+
+
+def _dropped_commands(path: str, runs: Sequence[Judged], plan: "Plan") -> Iterator[Loosening]:
+    """Another command's receipt does not show that one which failed acceptance now passes."""
+    results: dict[str, bool] = {}
+    for run in (run for run in runs if run.council == "acceptance_council"):
+        if run.promised:
+            results = {} if run.passed else results | run.promised.commands
+    present = {receipt.commands for receipt in plan.receipts}
+    for command in (name for name, passed in results.items() if name and not (passed or name in present)):
+        summary = f"Drops a test command that failed, where a receipt should show it passing: {command}"
+        yield loosening(path, summary, plan.epic_id, command)
 
 
 def _dropped_tasks(path: str, earlier: dict[str, str], plan: "Plan") -> Iterator[Loosening]:

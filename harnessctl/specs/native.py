@@ -105,7 +105,7 @@ def _latest(workspace: Workspace, receipts: list[tuple[str, Receipt]]) -> tuple[
         receipt.task_id: PlanReceipt(
             task_id=receipt.task_id,
             passed=receipt.passed,
-            commands=str(receipt.smoke and receipt.smoke.commands),
+            commands=" && ".join(map(str, receipt.smoke.commands if receipt.smoke else ())),
             content_digest=receipt.content_digest,
             changed_blobs=receipt.changed_blobs,
             **JsonPlaces(workspace.files, path).at(receipt.task_id),

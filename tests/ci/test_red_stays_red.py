@@ -102,3 +102,12 @@ def test_undoing_an_exception_to_an_exemption_needs_approval(pipeline, model, ke
     pipeline.open()
     pipeline.project.write(".gitattributes", "".join(lines[number] for number in kept))
     assert pipeline.push(shop=FIXED).code == code
+
+
+@pytest.mark.parametrize("setting", ["shared = false", 'remote = "{elsewhere}"'])
+def test_leaving_the_ledger_needs_approval_in_the_one_that_is_left(land, pipeline, setting):
+    elsewhere = pipeline.folder / "elsewhere.git"
+    pipeline.project.git("init", "--quiet", "--bare", str(elsewhere))
+    assert land({"shop.py": BUGGY}) == 1
+    assert land({POLICY: f"[ledger]\n{setting.format(elsewhere=elsewhere.as_uri())}\n"}) == 1
+    assert land({"about.py": "NAME = 'Store'\n"}) == 1

@@ -2,6 +2,7 @@ import hashlib
 import json
 
 from tests.support.model_server import FAULTS
+from tests.support.project import Project
 from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, script, start_change
 
 POLICY = ".harness/policy.toml"
@@ -94,3 +95,15 @@ def test_a_release_reads_what_was_overridden_unread_and_attests_to_the_override(
     (override,) = predicate["overrides"]
     assert (override["council_type"], override["replaces"]) == ("acceptance_council", None)
     assert [review["verdict"] for review in predicate["earlier_reviews"]] == ["OVERRIDDEN"]
+
+
+def test_a_tag_can_be_attested_on_a_laptop_after_the_default_branch_has_moved_on(pipeline, project, model):
+    for name, text in (("shop", FIXED), ("about", "NAME = 'Shop'\n")):
+        before = project.git("rev-parse", "main")
+        project.write(f"{name}.py", text)
+        project.git("tag", name, project.commit())
+        assert pipeline.pushed("refs/heads/main", before).code == 0
+    laptop = Project(pipeline.folder / "laptop")
+    project.git("clone", "--quiet", ".", str(laptop.root))
+    statement = laptop.run("attest", "--head", "shop").json
+    assert statement["subject"][0]["digest"]["gitCommit"] == before

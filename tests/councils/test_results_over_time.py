@@ -39,8 +39,10 @@ def test_a_test_that_passes_again_clears_its_failure(with_result):
     assert list(map(with_result, ("", FAILS, ""))) == [0, 1, 0]
 
 
-def test_skipping_a_test_does_not_clear_its_failure(with_result, project):
+@pytest.mark.parametrize("branch", ["totals", "another"])
+def test_skipping_a_test_does_not_clear_its_failure(with_result, project, branch):
     assert with_result(FAILS) == 1
+    project.git("switch", "--quiet", "--force-create", branch)
     project.write("README.md", "# The shop\n")
     assert list(map(with_result, (SKIPS, ""))) == [1, 0]
 
@@ -117,3 +119,13 @@ def test_a_fix_that_met_an_examiners_outage_is_examined_on_the_next_run(project,
     assert project.run("review").code == 1
     model.respond = script(ruling("fixed", padding))
     assert project.run("review").code == 0
+
+
+@pytest.mark.parametrize(("second", "code"), [(["true"], 5), (["test", "-e", ".git/mended"], 0)])
+def test_a_command_that_failed_acceptance_is_cleared_only_by_its_own_pass(project, accepted, second, code):
+    task = project.run("task", "list", accepted, "--json").json[0]["id"]
+    project.run("receipt", "record", task, "--", "test", "-e", ".git/mended")
+    assert project.run("council", "acceptance", accepted).code == 1
+    project.write(".git/mended", "")
+    assert project.run("receipt", "record", task, "--", *second).code == 0
+    assert project.run("council", "acceptance", accepted).code == code

@@ -123,6 +123,8 @@ class ForgeServer:
             return 200, pull | {"sha": pull["head"]["sha"], "diff_refs": diff_refs, "author": author}
         if route == f"GET {_REPO}/issues/{NUMBER}/comments":
             return 200, self.comments
+        if re.fullmatch(rf"GET {_REPO}/issues/\d+/comments", route):
+            return 200, []
         if f"{_MERGE_REQUEST}/discussions" in route:
             return self._discussions(route.replace(_MERGE_REQUEST, ""), body)
         if route in (f"POST {_REPO}/issues/{NUMBER}/comments", f"POST {_MERGE_REQUEST}/notes"):

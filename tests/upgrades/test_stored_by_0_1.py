@@ -103,5 +103,5 @@ def test_a_decision_made_in_a_comment_keeps_its_reach(pipeline, name, after_a_pu
 
 def test_a_comment_that_could_not_be_read_keeps_its_blockers_for_the_next_job(pipeline):
     pipeline.forge.faults["GET", "/comments$"] = [(403, {}), None]
-    pull_request(pipeline, "blocked")
+    assert pull_request(pipeline, "blocked").code == 4
     assert titles(pipeline.check().document["verdicts"][0]) == [TITLE]
