@@ -26,11 +26,12 @@ from harnessctl.scope.landed_edits import last_unapproved
 from harnessctl.scope.loosenings import StandardEdits, waiver_loosening
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.epics import epic_ids
+from harnessctl.workspace.reasons import for_the_record
 from harnessctl.workspace.waivers import WAIVERS_FILE, add_waiver, load_waivers
 
 
 def retry(case: Case, by: str, reason: str) -> Retry:
-    scope, owed, reason = case.scope, case.owed, _given(case.scope, reason)
+    scope, owed, reason = case.scope, case.owed, for_the_record(reason, case.scope.masker)
     require_allowed(scope, "retry", by)
     if not (owed.loop.escalated and owed.epic_id):
         cause = f"{owed.council.type} on {owed.epic_id} has not escalated, so there is nothing to retry"
@@ -49,7 +50,7 @@ def retry(case: Case, by: str, reason: str) -> Retry:
 
 def override(case: Case, by: str, reason: str) -> Verdict:
     """It passes this content alone, loosenings and all. The blockers stay open for any other."""
-    scope, owed, reason = case.scope, case.owed, _given(case.scope, reason)
+    scope, owed, reason = case.scope, case.owed, for_the_record(reason, case.scope.masker)
     require_allowed(scope, "override", by)
     _approve(scope, owed.unapproved, by, reason)
     log_escalations(scope, owed.epic_id, owed.council, owed.loop)
@@ -75,7 +76,10 @@ def record_override(case: Case, given: Override) -> None:
 
 def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[Loosening]:
     """On a laptop it also approves the branch's edits to the standard, which CI will ask about."""
-    reason, waiting = _given(scope, reason), [each for case in cases for each in case.owed.unapproved]
+    reason, waiting = (
+        for_the_record(reason, scope.masker),
+        [each for case in cases for each in case.owed.unapproved],
+    )
     if not scope.guarded and scope.local.in_git:
         edits = StandardEdits(scope, scope.bases.range().base).loosenings()
         landed = last_unapproved(scope)
@@ -109,7 +113,7 @@ def cases_in_progress(scope: Scope) -> list[Case]:
 
 def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> Waiver:
     """On a laptop it goes into `waivers.json`, to be merged. In CI it goes into the ledger."""
-    reason = _given(scope, reason)
+    reason = for_the_record(reason, scope.masker)
     if until and until < date.today():
         raise HarnessError(f"{until} is in the past", "Give --until a day that is still to come.")
     wanted = finding_id(name)
@@ -195,9 +199,3 @@ def _approve(scope: Scope, loosenings: Sequence[Loosening], by: str, reason: str
     for path, action in sorted({(each.path, action_for(each)) for each in loosenings}):
         require_allowed(scope.owning(path), action, by)
     scope.ledger.add(*(Approved(topic=each.id, loosening=each, by=by, reason=reason) for each in loosenings))
-
-
-def _given(scope: Scope, reason: str) -> str:
-    if not reason.strip():
-        raise HarnessError("The reason is empty", "Say why with --reason; it goes on the record.")
-    return scope.masker.mask_known(reason)

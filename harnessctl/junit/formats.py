@@ -28,6 +28,11 @@ _SKIPPED = frozenset({"skipped", "skip", "disabled", "notrun", "ignored"})
 _UNNAMED_SUITE = "The suite"
 
 
+def is_report(root: Element) -> bool:
+    # CppUnit starts as TRX does.
+    return tag_of(root) in ROOTS and root.find("Statistics") is None
+
+
 def results_in(root: Element, top: Path, exists: Callable[[str], bool]) -> list[TestResult]:
     """`top` is the repository, and `exists` tells its files."""
     test_tag, classes = ROOTS[tag_of(root)], _trx_classes(root)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from harnessctl.junit.formats import FORMATS, ROOTS, results_in, suite_names, tag_of
+from harnessctl.junit.formats import FORMATS, ROOTS, is_report, results_in, suite_names, tag_of
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import TestResult
 from harnessctl.records.text import one_line
@@ -34,14 +34,15 @@ _CONTROL_CODES = re.compile(
     r"|&#(?:x0*(?:[0-8bcef]|1[\da-f]|fff[ef]|d[89a-f][\da-f]{2})|0*(?:[0-8]|1[124-9]|2\d|3[01]));",
     re.IGNORECASE,
 )
-_REPORT_START = re.compile(rf"(?:<[?!][^>]*>\s*)*<(?:{'|'.join(ROOTS)})[\s>/]", re.IGNORECASE)
+_REPORT_START = re.compile(rf"(?:<[?!][^>]*>\s*)*<(?:\w+:)?(?:{'|'.join(ROOTS)})[\s>/]", re.IGNORECASE)
 _DATA_START = re.compile(r"""<(?!!doctype html|html)|\{|\[\s*\{""", re.IGNORECASE)
 _STATED_FAILURE = re.compile(
-    r"""(?:status|result|outcome|state|action|event)"?\s*[:=]\s*["'](?:fail|broken)"""
-    r"""|fail(?:ed|ures?)?(?:tests|_?count)?(?:"\s*:\s*|=["']|>)[1-9]|<fail(?:ure|ed)\b""",
+    r"""(?:status|result|outcome|state|action|event|type)"?\s*[:=]\s*["'](?:fail|broken)"""
+    r"""|(?:fail(?:ed|ures?)?|unexpected)(?:tests|_?count|total)?(?:"\s*:\s*|=["']|>)[1-9]|<fail(?:ure|ed)\b"""
+    r"""|success(?:"\s*:\s*|=["'])false""",
     re.IGNORECASE,
 )
-_TAP_FAILURE = re.compile(r"^not ok\b(?!.*# *(?i:todo|skip))", re.MULTILINE)
+_TAP_FAILURE = re.compile(r"^ *not ok\b(?!.*# *(?i:todo|skip))|^Bail out!", re.MULTILINE)
 
 
 class Reports(NamedTuple):
@@ -111,7 +112,7 @@ def _passed(tests: Sequence[TestResult], suites: Sequence[str]) -> frozenset[str
 
 def _reports(given: Path, unread: dict[Path, bool]) -> Iterator[tuple[Path, Element]]:
     if not given.is_dir():
-        if tag_of(root := _parse(given, _text(given))) not in ROOTS:
+        if not is_report(root := _parse(given, _text(given))):
             cause = f"The file is not {FORMATS}: it starts with <{tag_of(root)}>"
             raise HarnessError(cause, _CONVERT, str(given))
         yield given, root
@@ -120,7 +121,7 @@ def _reports(given: Path, unread: dict[Path, bool]) -> Iterator[tuple[Path, Elem
         is_xml = path.suffix.lower() in (".xml", ".trx")
         # Videos, traces and logs lie in such folders too.
         text = _text(path) if is_xml or (path.is_file() and path.stat().st_size <= MAX_REPORT_BYTES) else ""
-        if (is_xml or _REPORT_START.match(text)) and tag_of(root := _parse(path, text)) in ROOTS:
+        if (is_xml or _REPORT_START.match(text)) and is_report(root := _parse(path, text)):
             yield path, root
         else:
             unread[path] = bool((_STATED_FAILURE if _DATA_START.match(text) else _TAP_FAILURE).search(text))

@@ -3,6 +3,8 @@
 from harnessctl.records.base import utc_now
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.secrets.masking import Masker
+from harnessctl.workspace.reasons import for_the_record
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import Grant, Interrupt, InterruptBudget, State, editing_state
 
@@ -24,8 +26,7 @@ def consume(workspace: Workspace, epic_id: str) -> InterruptBudget:
 
 
 def grant(workspace: Workspace, epic_id: str, count: int, reason: str, by: str) -> InterruptBudget:
-    if not reason.strip():
-        raise HarnessError("The reason is empty", "Say with --reason why the epic needs more interrupts.")
+    reason = for_the_record(reason, Masker(workspace.state_dir))
     with editing_state(workspace, epic_id) as state:
         state.interrupt_budget.adjust(total=count)
         state.grants.append(Grant(count=count, by=by, reason=reason, at=utc_now()))

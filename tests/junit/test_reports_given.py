@@ -94,6 +94,10 @@ def test_a_declared_encoding_is_used(read):
         ("jest.json", '{"numFailedTests": 2}'),
         ("go.jsonl", '{"Action":"run"}\n{"Action":"fail","Test":"TestSum"}\n'),
         ("unit.tap", "1..2\nok 1\nnot ok 2 - sum\n"),
+        ("cut.tap", "1..2\nok 1\nBail out!\n"),
+        ("cppunit.xml", "<TestRun><Statistics><Failures>1</Failures></Statistics></TestRun>"),
+        ("catch.xml", '<Catch2TestRun><OverallResult success="false"/></Catch2TestRun>'),
+        ("playwright.json", '{"stats": {"unexpected": 1}}'),
     ],
 )
 def test_a_failure_in_an_unread_format_is_refused_by_name(read, name, text):

@@ -111,9 +111,9 @@ def new_complaints(
 
 
 def _kind(reported: Reported) -> tuple[str | None, str, str]:
-    """Messages cite line numbers, which shift."""
+    """Messages cite line numbers and addresses, which shift, and the file, which may be renamed."""
     finding = reported.finding
-    return finding.check, finding.severity, re.sub(r"\d+", "0", finding.title)
+    return finding.check, finding.severity, re.sub(r"\d\w*", "0", finding.title.replace(finding.path, ""))
 
 
 def _squeezed(text: str) -> str:

@@ -153,6 +153,16 @@ def test_old_complaints_may_shift_or_be_renamed_but_not_be_copied(project):
     assert [path for path, _ in complaints(project)] == ["copied.py", "use.py"]
 
 
+def test_an_old_complaint_that_names_its_file_survives_a_rename(project):
+    before, after = (
+        json.dumps(sarif(result(name, 1, message={"text": f"{name} is bad"}))) for name in ("a.c", "b.c")
+    )
+    script = 'if [ -f a.c ]; then printf %s "$0"; else printf %s "$1"; fi'
+    seat(project, ["sh", "-c", script, before, after], files={"a.c": "bad\n"})
+    project.git("mv", "a.c", "b.c")
+    assert complaints(project) == []
+
+
 def test_an_error_in_an_unchanged_caller_blocks(project):
     found, none = json.dumps(sarif(result("use.py", 1))), json.dumps(sarif())
     script = 'if grep -q "A = 2" app.py; then printf %s "$0"; else printf %s "$1"; fi'
