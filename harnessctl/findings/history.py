@@ -68,13 +68,10 @@ class FindingHistory:
     _snapshots: dict[str, list[Snapshot]] = field(default_factory=dict, init=False)
 
     def blockers(self) -> list[Blocker]:
-        texts = self.texts
         self._snapshots.clear()  # The ledger may have grown.
-        same_files = self._marked(
-            file_marks(texts, [*(delta.path for delta in texts.changed), *texts.documents])
-        )
+        files, lines = self._marks
+        same_files = self._marked(files)
         days = self.ledger.marked("blockers", day_marks(self.landed_since) if self.landed_since else ())
-        lines = frozenset(text_marks(texts))
         names = {*self.followed, *same_files, *self._marked(lines)}
         found = {
             name: self._blocker(name, name in same_files, lines)
@@ -250,6 +247,11 @@ class FindingHistory:
         return self.texts.mode(path) == fix.mode and all(
             now[line] <= then if fix.side == "base" else now[line] >= then for line, then in fix.lines.items()
         )
+
+    @cached_property
+    def _marks(self) -> tuple[list[str], frozenset[str]]:
+        paths = [*(delta.path for delta in self.texts.changed), *self.texts.documents]
+        return file_marks(self.texts, paths), frozenset(text_marks(self.texts))
 
     @cached_property
     def _words(self) -> WordIndex:

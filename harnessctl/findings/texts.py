@@ -147,4 +147,9 @@ def relocated(finding: Finding, texts: Texts) -> Finding:
 
 
 def line_hashes(lines: Iterable[str]) -> list[str]:
-    return [fingerprint(plain(line))[:8] for line in lines if line.strip()]
+    return [_line_hash(line) for line in lines if line.strip()]
+
+
+@lru_cache(maxsize=8192)
+def _line_hash(line: str) -> str:
+    return fingerprint(plain(line))[:8]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from harnessctl.findings.merging import Places
 from harnessctl.findings.texts import Texts, line_hashes, relocated
@@ -13,11 +14,11 @@ class Waiving:
     def __init__(self, waivers: Sequence[Waiver], council: Council, texts: Texts) -> None:
         self.waivers = waivers
         self._council = council
-        self._texts = texts
         # Positions in `waivers`, since the first that covers a finding is the one that is named.
         self._by_id: dict[str, list[int]] = defaultdict(list)
         self._by_path: dict[str, list[int]] = defaultdict(list)
         self._places: dict[str, Places] = {}
+        self._now = cache(lambda position: relocated(waivers[position].finding, texts))
         for position, waiver in enumerate(waivers):
             self._by_id[waiver.finding.id].append(position)
             if not waiver.finding.check:
@@ -34,7 +35,7 @@ class Waiving:
             if finding.id in waiver.apart_from or not self._asks_no_more(finding, waiver):
                 continue
             # With a further copy of the quote in the file, a claim may be about the copy.
-            was_copied = not then.check and relocated(then, self._texts).copies > then.copies
+            was_copied = not then.check and self._now(position).copies > then.copies
             if _was_seen(finding, then) and not was_copied:
                 return finding.model_copy(update={"demoted": waiver.note, "waived": True})
         return finding
@@ -52,9 +53,7 @@ class Waiving:
     def _in_its_place(self, finding: Finding) -> list[int]:
         positions = self._by_path[finding.path]
         if finding.path not in self._places:
-            self._places[finding.path] = Places(
-                relocated(self.waivers[at].finding, self._texts) for at in positions
-            )
+            self._places[finding.path] = Places(map(self._now, positions))
         return [positions[index] for index in self._places[finding.path].shared_with(finding)]
 
 

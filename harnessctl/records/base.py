@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, ConfigDict
 
+_as_json = json.JSONEncoder(sort_keys=True).encode
+
 
 class Record(BaseModel):
     """Keeps the fields that it does not know, so another tool's data survives our writes."""
@@ -20,4 +22,4 @@ def utc_now() -> str:
 
 def fingerprint(*values: object) -> str:
     """SHA-256 of JSON values, whatever the order of their keys."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_as_json(values).encode()).hexdigest()

@@ -3,8 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from harnessctl.secrets.names import is_secret_name
-from harnessctl.secrets.values import Span, has_every_class, is_generated, is_reference, is_unlike_a_name
+from harnessctl.secrets.values import (
+    Span,
+    has_every_class,
+    is_generated,
+    is_reference,
+    is_secret_name,
+    is_unlike_a_name,
+)
 
 _CREDENTIALS = re.compile(
     r"""(?:^|/)(?:

@@ -12,10 +12,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from harnessctl.secrets.credential_files import credential_spans, is_credential_file
-from harnessctl.secrets.names import is_secret_name, named_spans
 from harnessctl.secrets.scanner import load_scanner, scanner_spans
-from harnessctl.secrets.shapes import shaped_spans
-from harnessctl.secrets.values import SHORTEST_DISTINCTIVE, Span, is_distinctive, is_placeholder
+from harnessctl.secrets.values import (
+    SHORTEST_DISTINCTIVE,
+    Span,
+    is_distinctive,
+    is_placeholder,
+    is_secret_name,
+)
 
 Record = TypeVar("Record")
 
@@ -80,7 +84,7 @@ class Masker:
 
     def mask_known(self, text: str) -> str:
         """Masks what is remembered and what our own rules find, without loading the scanner."""
-        return self._replace(text, [*named_spans(text, ""), *shaped_spans(text)])
+        return self._replace(text, _by_our_rules(text, ""))
 
     def mask_command(self, arguments: Sequence[str]) -> str:
         """A command line as a shell would take it. An argument's bounds show where a secret ends."""
@@ -112,12 +116,7 @@ class Masker:
         key = hashlib.sha256(text.encode(errors="surrogatepass")).digest(), path
         if key in self._scanned:
             return self._scanned[key]
-        spans = [
-            *scanner_spans(load_scanner(self._state_dir), text, path),
-            *shaped_spans(text),
-            *(credential_spans(text) if is_credential_file(path) else ()),
-            *named_spans(text, path),
-        ]
+        spans = [*scanner_spans(load_scanner(self._state_dir), text, path), *_by_our_rules(text, path)]
         found = {
             line.strip() for span in spans if span.rule for line in text[span.start : span.end].split("\n")
         }
@@ -135,6 +134,15 @@ class Masker:
                 pieces += [text[position:start], "\n".join(map(placeholder, text[start:end].split("\n")))]
                 position = end
         return "".join(pieces) + text[position:]
+
+
+def _by_our_rules(text: str, path: str) -> list[Span]:
+    # Their patterns are slow to compile, and `gate` and a replay seldom mask anything.
+    from harnessctl.secrets.names import named_spans
+    from harnessctl.secrets.shapes import shaped_spans
+
+    in_settings = credential_spans(text) if is_credential_file(path) else ()
+    return [*shaped_spans(text), *in_settings, *named_spans(text, path)]
 
 
 def _is_key(value: str) -> bool:

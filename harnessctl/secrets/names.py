@@ -9,12 +9,15 @@ from collections.abc import Iterator
 
 from harnessctl.secrets.statements import odd_values, passwords_by_position
 from harnessctl.secrets.values import (
+    PASSWORD_NAME,
+    TOKEN_NAME,
     Span,
     has_every_class,
     is_distinctive,
     is_generated,
     is_instruction,
     is_reference,
+    is_secret_name,
     is_unlike_a_name,
     one_byte_each,
 )
@@ -26,13 +29,6 @@ _HINT = re.compile(
 )
 _REST_OF_NAME = re.compile(r"(?:(?<=dentified)|(?<=DENTIFIED))(?: \w+ \w+)? (?:by|BY)|[\w-]{0,40}", re.ASCII)
 _START_OF_NAME = re.compile(r"[\w-]*\Z", re.ASCII)
-_PASSWORD = re.compile(
-    r"(?:pass(?:word|wd|phrase|code)|(?:[_-]|require|store|key)pass|(?:[_-]|bind|root)pwd?|masterauth"
-    r"|securestring)\d?$|^identified "
-)
-_TOKEN = re.compile(
-    r"(?:secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key|psk|_pat)\d?$|^pwd?$"
-)
 _LOGIN = re.compile(r"(?:auth|credentials?)$|password|pass$")
 _VAGUE = re.compile(
     r"secret|token|credential|salt|key(?!word|board)|auth(?!or(?!iz))|^(?:bearer|basic|sig)$"
@@ -107,10 +103,6 @@ _LONGEST_GUESS = 256
 _LONGEST_VALUE = 8192
 
 
-def is_secret_name(name: str) -> bool:
-    return bool(_PASSWORD.search(name.lower()) or _TOKEN.search(name.lower()))
-
-
 def named_spans(text: str, path: str) -> Iterator[Span]:
     in_settings, position = bool(_SETTINGS_FILE.search(path)), 0
     text = text.replace("密码", "pw")
@@ -145,7 +137,7 @@ def _values_after(
             yield match.span("value"), (in_settings and form.sure_in_settings) or bool(form.sure.search(lead))
             break
     for span in odd_values(
-        text, end, lead, is_secret=is_secret_name(name), is_password=bool(_PASSWORD.search(name))
+        text, end, lead, is_secret=is_secret_name(name), is_password=bool(PASSWORD_NAME.search(name))
     ):
         yield span, False
 
@@ -155,13 +147,13 @@ def _is_secret(name: str, value: str, is_literal: bool) -> bool:
         return False
     if value.lower().rstrip("0123456789*") == name.rstrip("0123456789"):
         return False  # The next name in a list.
-    if _PASSWORD.search(name):
+    if PASSWORD_NAME.search(name):
         is_phrase = " " not in value or bool(re.fullmatch(r"[\w !-]+", value))
         is_plausible = is_phrase if is_literal else is_unlike_a_name(value)
         return is_plausible and not _is_label(value, "pass(?:word|wd|phrase)")
     if name.endswith("secret") and is_literal and len(value) >= 12 and not value.isupper():
         return " " not in value and not _is_label(value, "secret")
-    if _TOKEN.search(name) or _LOGIN.search(name):
+    if TOKEN_NAME.search(name) or _LOGIN.search(name):
         # Parsers and the like have tokens and keys too.
         return (is_literal and value.isascii() and is_distinctive(value)) or is_unlike_a_name(value)
     is_mixed = has_every_class(value) and value.isalnum()

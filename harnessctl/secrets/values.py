@@ -3,6 +3,14 @@
 import re
 from typing import NamedTuple
 
+PASSWORD_NAME = re.compile(
+    r"(?:pass(?:word|wd|phrase|code)|(?:[_-]|require|store|key)pass|(?:[_-]|bind|root)pwd?|masterauth"
+    r"|securestring)\d?$|^identified "
+)
+TOKEN_NAME = re.compile(
+    r"(?:secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key|psk|_pat)\d?$|^pwd?$"
+)
+
 
 class Span(NamedTuple):
     """Text to mask. With no rule it is masked where it stands, and is neither reported nor remembered."""
@@ -89,3 +97,7 @@ def _is_name(value: str) -> bool:
 def one_byte_each(text: str) -> bytes:
     """The text as ASCII, with the same offsets. A NUL becomes a space, or it would pass for UTF-16."""
     return text.encode("ascii", errors="replace").replace(b"\0", b" ")
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(PASSWORD_NAME.search(name.lower()) or TOKEN_NAME.search(name.lower()))

@@ -9,8 +9,8 @@ from typing import IO
 
 # This many ids fit in any pipe, so asking never waits for git while git waits for us.
 BATCH = 50
-_KEPT_BYTES = 2 * 1024 * 1024
-_SMALL_BYTES = _KEPT_BYTES // 16
+_KEPT_BYTES = 16 * 1024 * 1024
+_SMALL_BYTES = 128 * 1024
 
 # Git's input and output, for `--batch` or `--batch-check`.
 Pipes = Callable[[str], tuple[IO[bytes], IO[bytes]]]
