@@ -195,10 +195,10 @@ def _runner(
     workspace: Workspace, options: Options, progress: Progress, look_up: bool
 ) -> "DeliberationRunner":
     from harnessctl.deliberation.runner import DeliberationRunner
+    from harnessctl.personas.access import ModelAccess
 
-    policy = load_policy(workspace)
-    choice = policy.choice(engine=options.engine, model=options.model)
-    return DeliberationRunner(workspace, policy, choice, progress, fresh=options.fresh, look_up=look_up)
+    access = ModelAccess(workspace, options.engine, options.model, options.fresh)
+    return DeliberationRunner(access, progress, look_up=look_up)
 
 
 def _texts(given: Sequence[str]) -> list[str]:

@@ -27,7 +27,6 @@ from harnessctl.personas.vocabulary import language_of
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert, one_line, slugify
 from harnessctl.reports.wording import cost_line, counted
-from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import find_workspace
 
 _EXISTING = click.Path(exists=True, path_type=Path)
@@ -79,7 +78,7 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
     """Distil a person or a topic into an advisor."""
     if topic and oneself:
         raise HarnessError("--topic and --self contradict each other", "Choose one.")
-    context = open_context(flags, terminal := _Terminal(flags["yes"]))
+    context = _open_context(flags, terminal := _Terminal(flags["yes"]))
     kind: Kind = "topic" if topic else "self" if oneself else "person"
     language = flags["language"] or context.policy.language or language_of(name + flags["focus"])
     subject = Subject(
@@ -124,7 +123,7 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
 @reporting
 def update(output: Output, name: str, **flags: Any) -> None:
     """Refresh an advisor from newer material, keeping your edits."""
-    context = open_context(flags)
+    context = _open_context(flags, _Terminal(flags["yes"]))
     persona = Store(context.workspace).find(name)
     subject = updating.subject_of(persona)
     material, web = _material(context, subject, flags)
@@ -157,13 +156,9 @@ def is_attended() -> bool:
     return sys.stdin.isatty()
 
 
-def open_context(flags: dict[str, Any], terminal: _Terminal | None = None) -> DistillContext:
-    workspace = find_workspace(required=False)
-    policy = load_policy(workspace)
-    choice = policy.choice(engine=flags["engine"], model=flags["model"])
-    if choice.engine == "rules":
-        raise HarnessError("This needs a model, and the engine is `rules`", "Choose another with --engine.")
-    return DistillContext(workspace, policy, choice, terminal or _Terminal(flags["yes"]), flags["fresh"])
+def _open_context(flags: dict[str, Any], terminal: _Terminal) -> DistillContext:
+    model = {name: flags[name] for name in ("engine", "model", "fresh")}
+    return DistillContext(terminal, find_workspace(required=False), **model)
 
 
 def _material(context: DistillContext, subject: Subject, flags: dict[str, Any]) -> tuple[Material, bool]:

@@ -9,12 +9,13 @@ import click
 
 from harnessctl.cli import advisor_distill
 from harnessctl.cli.advisor import hand_over
-from harnessctl.cli.advisor_distill import open_context
 from harnessctl.cli.arguments import model_flags
 from harnessctl.cli.output import Output, reporting
+from harnessctl.personas.access import ModelAccess
 from harnessctl.personas.distilling import suggesting
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
+from harnessctl.workspace.root import find_workspace
 
 _QUESTIONS = 2
 
@@ -27,18 +28,18 @@ def suggest(output: Output, need: str, **flags: Any) -> None:
     """Suggest up to three advisors for a need."""
     if not need.strip():
         raise HarnessError("The need is empty", "Say what you want help with.")
-    context = open_context(flags | {"yes": True})
+    access = ModelAccess(find_workspace(required=False), **flags)
     may_ask = advisor_distill.is_attended() and not output.is_json
-    candidates, question = suggesting.suggest(context, need)
+    candidates, question = suggesting.suggest(access, need)
     for _ in range(_QUESTIONS if may_ask else 0):
         answer = question and click.prompt(one_line(question, 400), "", show_default=False, err=True)
         if not answer:
             break
         need += f"\n\n{question}\n{answer}"
-        context.session.restart_clock()
-        candidates, question = suggesting.suggest(context, need)
+        access.session.restart_clock()
+        candidates, question = suggesting.suggest(access, need)
     output.emit(
-        {"candidates": list(map(asdict, candidates)), "question": question, "usage": context.session.usage},
+        {"candidates": list(map(asdict, candidates)), "question": question, "usage": access.session.usage},
         "\n\n".join(_described(number, candidate) for number, candidate in enumerate(candidates, 1)),
     )
     if may_ask:

@@ -4,14 +4,13 @@ import json
 from collections.abc import Sequence
 from typing import TypeVar
 
-from harnessctl.deliberation.gathering import Gatherer
 from harnessctl.deliberation.material import Material
 from harnessctl.deliberation.prompting import AnswerTurn, ResponseTurn, SynthesisTurn, Turn, ViewTurn, prompt
 from harnessctl.deliberation.speakers import Speaker
 from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.engines.interface import Request
 from harnessctl.engines.replies import mask_strings
-from harnessctl.personas.access import filler, needing_a_model
+from harnessctl.personas.access import ModelAccess, filler
 from harnessctl.records.decisions import CHAIR, Decision, Response, Synthesis, Urgency, View
 from harnessctl.records.text import one_line
 
@@ -22,11 +21,10 @@ _TOKENS_A_TURN = 600
 
 class DebateClient:
     def __init__(
-        self, gatherer: Gatherer, question: str, material: Material, past: Sequence[Decision]
+        self, access: ModelAccess, question: str, material: Material, past: Sequence[Decision]
     ) -> None:
-        self.question_text = gatherer.shared_text(question, material)
-        self.models: set[str] = set()
-        self._session, self._choice, self._masker = gatherer.session, gatherer.choice, gatherer.masker
+        self.question_text = material.after(question, access.masker)
+        self._access = access
         self._material = material
         self._past = sorted((old for old in past if old.outcomes), key=lambda old: old.outcomes[-1].at)
 
@@ -64,19 +62,17 @@ class DebateClient:
 
     def _request(self, speaker: Speaker | None, task: str, shape: type[Turn]) -> Request[Turn]:
         who = f"Your viewpoint:\n\n{speaker.brief}{self._lessons(speaker)}" if speaker else "The debate:"
-        system, task = f"{prompt('system')}\n\n{FENCE_RULE}", self._masker.mask(f"{who}\n\n{task}")
+        system, task = f"{prompt('system')}\n\n{FENCE_RULE}", self._access.masker.mask(f"{who}\n\n{task}")
         return Request(
-            speaker.key if speaker else CHAIR, self._choice, system, self.question_text, task, shape
+            speaker.key if speaker else CHAIR, self._access.choice, system, self.question_text, task, shape
         )
 
     def _ask(self, speaker: Speaker | None, task: str, shape: type[Turn]) -> Turn:
         """Every reply passes here, so no citation goes on unchecked."""
-        with needing_a_model(self._choice):
-            answer = self._session.ask(self._request(speaker, task, shape))
-        self.models.add(answer.model)
-        if synthesis := answer.reply.synthesis:
+        turn = self._access.ask(self._request(speaker, task, shape))
+        if synthesis := turn.synthesis:
             synthesis.citations = list(filter(None, map(self._material.locate, synthesis.citations)))
-        return shape.model_validate(mask_strings(answer.reply.model_dump(), self._material.mark_unchecked))
+        return shape.model_validate(mask_strings(turn.model_dump(), self._material.mark_unchecked))
 
     def _lessons(self, speaker: Speaker) -> str:
         calls = [

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from harnessctl.changes.content_kinds import as_utf8
 from harnessctl.changes.file_kinds import is_lock_file
-from harnessctl.deliberation.material import Excerpt
+from harnessctl.deliberation.material import Excerpt, Material
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.usage import estimate_tokens
 from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.files import MAX_DOCUMENT_BYTES, DiskFiles, read_text
@@ -29,7 +30,7 @@ def read_context(workspace: Workspace, paths: Sequence[Path], masker: Masker) ->
     for path in paths:
         for excerpt in _excerpts(workspace, path, masker):
             excerpts[excerpt.name, excerpt.block] = excerpt
-            require_room(tokens := tokens + excerpt.tokens)
+            _require_room(tokens := tokens + excerpt.tokens)
     return list(excerpts.values())
 
 
@@ -46,7 +47,11 @@ def reread_context(workspace: Workspace, names: Sequence[str], masker: Masker) -
     return excerpts
 
 
-def require_room(tokens: int) -> None:
+def require_room_for(question: str, material: Material) -> None:
+    _require_room(estimate_tokens(question + material.text))
+
+
+def _require_room(tokens: int) -> None:
     if tokens > MAX_TOKENS:
         cause = f"The question and context are over the limit of {MAX_TOKENS:,} tokens"
         raise HarnessError(cause, "Give less context: a range of lines, as in walk.rs:10-40, or fewer files.")

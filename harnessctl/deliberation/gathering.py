@@ -7,7 +7,6 @@ from math import log
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from harnessctl.deliberation.context_files import require_room
 from harnessctl.deliberation.material import Excerpt, Material
 from harnessctl.deliberation.prompting import prompt
 from harnessctl.documents.decisions import stored_decisions
@@ -16,15 +15,10 @@ from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.tools import RepositoryTools
 from harnessctl.dossier.visible import VisibleFiles
 from harnessctl.engines.interface import Request
-from harnessctl.engines.session import Session
-from harnessctl.personas.access import needing_a_model
+from harnessctl.personas.access import ModelAccess
 from harnessctl.records.councils import council_named
-from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
 from harnessctl.records.usage import estimate_tokens
-from harnessctl.secrets.masking import Masker
-from harnessctl.workspace.policy.model import Policy
-from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.snapshot import snapshot
 
 NAMED_TOKENS, LOOK_UP_TOKENS, DECISION_TOKENS = 30_000, 15_000, 8_000
@@ -55,22 +49,17 @@ class Found(BaseModel):
 class Gatherer:
     """Serves one command. It reads only tracked files, as a council's reviewers do."""
 
-    def __init__(
-        self, workspace: Workspace, policy: Policy, choice: ModelChoice, *, fresh: bool = False
-    ) -> None:
-        self.choice = choice
-        self.masker = Masker(workspace.state_dir)
-        self.session = Session(
-            policy.limits, policy.prices, state_dir=workspace.state_dir, mask=self.masker.mask, fresh=fresh
-        )
-        self.masker.warm_up()
+    def __init__(self, access: ModelAccess) -> None:
+        self._access, self._masker = access, access.masker
+        self._masker.warm_up()
+        workspace, policy = access.workspace, access.policy
         dossier = Dossier(
             council=council_named("light"),
             risk="low",
             policy=policy,
             workspace=workspace,
             trusted=workspace,
-            masker=self.masker,
+            masker=self._masker,
             documents=(),
             tree=snapshot(workspace) if workspace.in_git else None,
         )
@@ -95,30 +84,22 @@ class Gatherer:
         if not self._files.paths:
             return None
         listed = [
-            f"{path} ({status}): {page.title}. {one_line(self.masker.mask(page.decision), 160)}"
+            f"{path} ({status}): {page.title}. {one_line(self._masker.mask(page.decision), 160)}"
             for path, (page, status) in self._records.items()
         ]
         task = f"The repository:\n\n{self._tools.call('list_files', {})}"
         if listed:
-            task += "\n\nIts decision records:\n\n" + fence("records", self.masker.mask("\n".join(listed)))
-        system, shared = f"{prompt('look-up')}\n\n{FENCE_RULE}", self.shared_text(question, material)
-        return Request("look-up", self.choice, system, shared, task, Found, self._tools)
+            task += "\n\nIts decision records:\n\n" + fence("records", self._masker.mask("\n".join(listed)))
+        system, shared = f"{prompt('look-up')}\n\n{FENCE_RULE}", material.after(question, self._masker)
+        return Request("look-up", self._access.choice, system, shared, task, Found, self._tools)
 
     def look_up(self, material: Material, question: str) -> None:
         """The model says where to look, and code reads the lines: nobody is shown a model's retelling."""
         if request := self.look_up_request(material, question):
-            with needing_a_model(self.choice):
-                found = self.session.ask(request).reply
+            found = self._access.ask(request)
             self.add_decisions(material, found.decisions)
             wanted = (self._excerpt(one.path, one.start_line, one.end_line) for one in found.passages)
             self._add(material, wanted, LOOK_UP_TOKENS)
-
-    def shared_text(self, question: str, material: Material) -> str:
-        # Again, since a secret that was recognised in a later file may stand bare in an earlier one.
-        return self.masker.mask_known(f"{question}\n\n{material.text}".strip())
-
-    def require_room(self, question: str, material: Material) -> None:
-        require_room(estimate_tokens(question + material.text))
 
     def _add(self, material: Material, excerpts: Iterable[Excerpt | None], room: int) -> None:
         for excerpt in filter(None, excerpts):
@@ -141,7 +122,7 @@ class Gatherer:
     def _record(self, path: str) -> Excerpt:
         page, status = self._records[path]
         text = page.text if estimate_tokens(page.text) <= _LONG_RECORD_TOKENS else page.binding_part()
-        rows = enumerate(self.masker.mask(text).split("\n"), 1)
+        rows = enumerate(self._masker.mask(text).split("\n"), 1)
         return Excerpt(path, path, {number: row for number, row in rows if row.strip()}, status)
 
     def _alike_decisions(self, question: str) -> Sequence[str]:

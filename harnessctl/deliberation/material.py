@@ -8,6 +8,7 @@ from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.quotations import Passage, readings
 from harnessctl.records.decisions import Citation
 from harnessctl.records.usage import estimate_tokens
+from harnessctl.secrets.masking import Masker
 
 UNCHECKED = " (unchecked)"
 _PLACE = re.compile(r"(?<![\w./:@-])([\w./-]*\.[A-Za-z]\w*):(\d{1,7})(?:[-–](\d{1,7}))?(?!\d)", re.ASCII)
@@ -55,6 +56,10 @@ class Material:
     @property
     def decision_paths(self) -> list[str]:
         return [one.path for one in self.excerpts if one.status]
+
+    def after(self, question: str, masker: Masker) -> str:
+        """Masked again: a secret that was recognised in a later file may stand bare in an earlier one."""
+        return masker.mask_known(f"{question}\n\n{self.text}".strip())
 
     def lacks(self, excerpt: Excerpt) -> bool:
         return not excerpt.lines.keys() <= self._lines(excerpt.path).keys()

@@ -1,7 +1,7 @@
 """From the names that a person gave to the speakers who sit."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,11 +13,11 @@ from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.engines.interface import Request
 from harnessctl.records.decisions import SpeakerKind
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
 from harnessctl.workspace.root import Workspace
 
 if TYPE_CHECKING:
+    from harnessctl.personas.access import ModelAccess
     from harnessctl.personas.model import Persona
 
 AUTO = "auto"
@@ -73,9 +73,14 @@ class Catalogue:
         entries = ({kind: one.key, "about": one_line(about, 1000)} for one, about in described)
         self._text = "\n".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
 
-    def request(self, question: str, choice: ModelChoice, mask: Callable[[str], str]) -> Request[Any]:
-        system, listed = f"{prompt('choose')}\n\n{FENCE_RULE}", fence("catalogue", mask(self._text))
-        return Request(AUTO, choice, system, listed, question, _picks_from(self.kind, list(self.speakers)))
+    def request(self, question: str, access: "ModelAccess") -> Request[Any]:
+        system, listed = (
+            f"{prompt('choose')}\n\n{FENCE_RULE}",
+            fence("catalogue", access.masker.mask(self._text)),
+        )
+        return Request(
+            AUTO, access.choice, system, listed, question, _picks_from(self.kind, list(self.speakers))
+        )
 
     def picked(self, reply: Any) -> list[Speaker]:
         picks = getattr(reply, f"{self.kind}s")

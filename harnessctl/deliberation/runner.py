@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from harnessctl.deliberation import panel
 from harnessctl.deliberation.archive import Archive
 from harnessctl.deliberation.client import DebateClient
-from harnessctl.deliberation.context_files import read_context, reread_context
+from harnessctl.deliberation.context_files import read_context, require_room_for, reread_context
 from harnessctl.deliberation.follow_ups import FollowUpRunner
 from harnessctl.deliberation.gathering import LOOK_UP_TOKENS, Gatherer
 from harnessctl.deliberation.material import Excerpt, Material
@@ -16,12 +16,9 @@ from harnessctl.deliberation.rounds import Debate, require_quorum
 from harnessctl.deliberation.speakers import Roster, Speaker, distinct
 from harnessctl.dossier.fencing import fence
 from harnessctl.engines.interface import Progress, Request
-from harnessctl.personas.access import filler, needing_a_model
+from harnessctl.personas.access import ModelAccess, filler
 from harnessctl.records.decisions import Decision, FollowUp, SpeakerKind
 from harnessctl.records.errors import HarnessError, IncompleteError
-from harnessctl.records.models import ModelChoice
-from harnessctl.workspace.policy.model import Policy
-from harnessctl.workspace.root import Workspace
 
 _LOOKING = "Reading the repository"
 
@@ -37,32 +34,18 @@ class Seating(NamedTuple):
 class DeliberationRunner:
     """Serves one command."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        policy: Policy,
-        choice: ModelChoice,
-        progress: Progress,
-        *,
-        fresh: bool,
-        look_up: bool,
-    ) -> None:
-        if choice.engine == "rules":
-            raise IncompleteError(
-                "The rules engine calls no model, so it cannot deliberate", "Choose another --engine."
-            )
-        self._workspace = workspace
-        self._choice = choice
+    def __init__(self, access: ModelAccess, progress: Progress, *, look_up: bool) -> None:
+        self._access = access
+        self._workspace, self._session, self._masker = access.workspace, access.session, access.masker
         self._progress = progress
         self._looks_up = look_up
-        self._gatherer = Gatherer(workspace, policy, choice, fresh=fresh)
-        self._session, self._masker = self._gatherer.session, self._gatherer.masker
-        self._past = Archive(workspace, policy).all()
+        self._gatherer = Gatherer(access)
+        self._past = Archive(access.workspace, access.policy).all()
 
     def deliberate(self, decision: Decision, files: Sequence[Path], seating: Seating) -> None:
         """Fills in the decision. Raises `IncompleteError` if nobody spoke at all."""
         speakers, catalogues = self._speakers(seating)
-        self._session.warm_up([self._choice])
+        self._session.warm_up([self._access.choice])
         question, material = self._prepare(decision, files)
         try:
             self._look_up(material, question)
@@ -70,7 +53,7 @@ class DeliberationRunner:
             for catalogue in catalogues:
                 speakers += self._pick(catalogue, question)
             require_quorum(speakers := distinct(speakers))
-            client = DebateClient(self._gatherer, question, material, self._past)
+            client = DebateClient(self._access, question, material, self._past)
             Debate(decision, speakers, client, self._progress).hold()
         finally:
             self._session.cancel()
@@ -79,7 +62,7 @@ class DeliberationRunner:
             raise IncompleteError(
                 f"Nobody answered, so nothing was recorded: {problem.cause}", problem.remedy
             )
-        decision.models, decision.usage = sorted(client.models), self._session.usage
+        decision.models, decision.usage = sorted(self._access.models), self._session.usage
 
     def estimate(self, decision: Decision, files: Sequence[Path], seating: Seating) -> None:
         """Fills in who would sit, what they would read, and the cost if a model picks all that it may."""
@@ -92,9 +75,9 @@ class DeliberationRunner:
             requests.append(look_up)
             material.excerpts.append(Excerpt.of("", filler(LOOK_UP_TOKENS)))
         for catalogue in catalogues:
-            requests.append(catalogue.request(question, self._choice, self._masker.mask))
+            requests.append(catalogue.request(question, self._access))
             speakers += list(catalogue.speakers.values())[: panel.MOST_PICKED]
-        client = DebateClient(self._gatherer, question, material, self._past)
+        client = DebateClient(self._access, question, material, self._past)
         decision.usage = self._session.estimate(
             requests + client.expected_requests(speakers, decision.urgency)
         )
@@ -104,7 +87,7 @@ class DeliberationRunner:
         if entry.kind in ("ask", "dig") and not entry.prompt:
             raise HarnessError("The follow-up is empty", "Give the question or the dispute.")
         runner = FollowUpRunner(self._workspace, decision, entry.kind, name, self._progress)
-        self._session.warm_up([self._choice])
+        self._session.warm_up([self._access.choice])
         earlier = [*decision.context_files, *decision.looked_up]
         earlier += [file for other in decision.follow_ups for file in other.files_read]
         material = Material(reread_context(self._workspace, earlier, self._masker))
@@ -112,12 +95,12 @@ class DeliberationRunner:
         material.excerpts += filter(material.lacks, read_context(self._workspace, files, self._masker))
         question = question_text(decision, self._masker)
         entry.prompt = self._masker.mask(entry.prompt)
-        self._gatherer.require_room(question, material)
+        require_room_for(question, material)
         try:
             if entry.prompt:
                 self._gatherer.add_named(material, entry.prompt)
                 self._look_up(material, f"{question}\n\n{fence('follow-up', entry.prompt)}")
-            runner.hold(entry, DebateClient(self._gatherer, question, material, self._past))
+            runner.hold(entry, DebateClient(self._access, question, material, self._past))
         finally:
             self._session.cancel()
         entry.files_read = [one.name for one in material.excerpts if not (one.status or one.name in earlier)]
@@ -140,7 +123,7 @@ class DeliberationRunner:
         material = Material(read_context(self._workspace, files, self._masker))
         decision.context_files = [one.name for one in material.excerpts]
         question = question_text(decision, self._masker)
-        self._gatherer.require_room(question, material)
+        require_room_for(question, material)
         self._gatherer.add_named(material, "\n".join([decision.question, *decision.context]))
         return question, material
 
@@ -152,10 +135,9 @@ class DeliberationRunner:
 
     def _pick(self, catalogue: panel.Catalogue, question: str) -> list[Speaker]:
         self._progress(step := f"Choosing {catalogue.kind}s", "reading")
-        with needing_a_model(self._choice):
-            answer = self._session.ask(catalogue.request(question, self._choice, self._masker.mask))
+        reply = self._access.ask(catalogue.request(question, self._access))
         self._progress(step, "done")
-        return catalogue.picked(answer.reply)
+        return catalogue.picked(reply)
 
 
 def _note_reading(decision: Decision, material: Material) -> None:

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from harnessctl.cli.main import run
-from harnessctl.personas.consulting import SafeStream
+from harnessctl.deliberation.consulting import SafeStream
 from harnessctl.records.text import inert
 from tests.support.advisors import keep
 from tests.support.distilling import NOTES, script

@@ -6,7 +6,8 @@ from shlex import join
 
 from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.engines.interface import Request
-from harnessctl.personas.distilling.context import DistillContext, prompt
+from harnessctl.personas.access import ModelAccess
+from harnessctl.personas.distilling.context import prompt
 from harnessctl.personas.distilling.replies import Candidate, Suggestions
 from harnessctl.personas.model import Persona
 from harnessctl.personas.store import Store, UnknownAdvisor
@@ -27,13 +28,13 @@ class Suggestion:
     command: str
 
 
-def suggest(context: DistillContext, need: str) -> tuple[list[Suggestion], str]:
+def suggest(access: ModelAccess, need: str) -> tuple[list[Suggestion], str]:
     """The candidates, and a question whose answer would sharpen them, if there is one."""
-    store = Store(context.workspace)
-    ready = fence("advisors", context.masker.mask("\n".join(map(_entry, store.all()))))
-    task = fence("need", context.masker.mask(need))
+    store = Store(access.workspace)
+    ready = fence("advisors", access.masker.mask("\n".join(map(_entry, store.all()))))
+    task = fence("need", access.masker.mask(need))
     system = f"{prompt('suggest')}\n\n{FENCE_RULE}"
-    reply = context.ask(Request("suggest", context.choice, system, ready, task, Suggestions))
+    reply = access.ask(Request("suggest", access.choice, system, ready, task, Suggestions))
     return [_placed(store, candidate) for candidate in reply.candidates[:MOST_CANDIDATES]], reply.question
 
 

@@ -5,7 +5,6 @@ from functools import partial
 from urllib.parse import unquote
 
 from harnessctl.engines.interface import Unanswered
-from harnessctl.personas.access import needing_a_model
 from harnessctl.personas.distilling.context import DistillContext, attempts, prompt
 from harnessctl.personas.distilling.replies import Schools
 from harnessctl.personas.distilling.sources import SourceText, masked
@@ -77,7 +76,7 @@ def _follow(context: DistillContext, subject: Subject, task: str, is_core: bool)
 
 def _pages(context: DistillContext, subject: Subject, task: str) -> list[SourceText]:
     choice, system = context.choice, context.system(subject)
-    with needing_a_model(choice):
+    with context.asking():
         found = context.session.research(
             "search", choice, system, task, blocked_domains=BANNED_DOMAINS, max_uses=_USES
         )

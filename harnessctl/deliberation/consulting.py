@@ -1,17 +1,18 @@
 """A conversation with one advisor."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from harnessctl.dossier.fencing import FENCE_RULE
+from harnessctl.deliberation.context_files import read_context, require_room_for
+from harnessctl.deliberation.gathering import Gatherer
+from harnessctl.deliberation.material import Material
+from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.engines.interface import Message, Request
-from harnessctl.engines.session import Session
-from harnessctl.personas.access import needing_a_model
+from harnessctl.personas.access import ModelAccess
 from harnessctl.personas.distilling.replies import Spoken
 from harnessctl.personas.model import Persona
-from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import inert
-from harnessctl.secrets.masking import Masker
 
 _SYSTEM = """\
 You give advice as a simulation of {name}, from the persona below. Reason with its mental models and \
@@ -35,38 +36,58 @@ _WORD_CHARACTERS = "".join(map(chr, range(0x21, 0x7F)))
 
 
 class Consultation:
-    """Everything sent is masked first."""
+    """Each question is sent with what was found for it and has not been sent before."""
 
-    def __init__(self, persona: Persona, session: Session, choice: ModelChoice, masker: Masker) -> None:
-        self._session = session
-        self._choice = choice
-        self._masker = masker
-        self._system = masker.mask(
+    def __init__(
+        self, access: ModelAccess, persona: Persona, context: Sequence[str | Path], *, look_up: bool
+    ) -> None:
+        # Before anyone has typed a question.
+        access.require_credentials()
+        self._access, self._gatherer = access, Gatherer(access)
+        access.session.warm_up([access.choice])
+        files = [item for item in context if isinstance(item, Path)]
+        self.material = Material(read_context(access.workspace, files, access.masker))
+        self._texts = [fence("context", item) for item in context if isinstance(item, str)]
+        self._system = access.masker.mask(
             _SYSTEM.format(name=persona.name, fence_rule=FENCE_RULE, voice=persona.voice())
         )
+        self._looks_up = look_up
         self._history: list[Message] = []
+        self._sent = 0
 
-    def ask(
-        self, question: str, check: Callable[[str], str], show: Callable[[str], None] | None = None
-    ) -> str:
-        """`show` receives the answer as it arrives, masked and inert. `check` marks its citations."""
-        asked = [*self._history, Message("user", self._masker.mask(question))]
-        stream = SafeStream(show or (lambda _: None), lambda text: check(self._masker.mask_known(text)))
+    def ask(self, question: str, show: Callable[[str], None] | None = None) -> str:
+        """`show` receives the answer as it arrives, masked and inert."""
+        asked = [*self._history, Message("user", self._with_material(question))]
+        masker, check = self._access.masker, self.material.mark_unchecked
+        stream = SafeStream(show or (lambda _: None), lambda text: check(masker.mask_known(text)))
         try:
-            with needing_a_model(self._choice):
+            with self._access.asking():
                 answer = self._answer(asked, stream.write if show else None)
         finally:
             stream.close()
         self._history = [*asked, Message("assistant", answer)]
         return check(answer)
 
+    def _with_material(self, question: str) -> str:
+        masker, material = self._access.masker, self.material
+        question = masker.mask("\n\n".join([question, *self._texts]))
+        require_room_for(question, material)
+        self._gatherer.add_named(material, question)
+        self._access.session.restart_clock()
+        if self._looks_up:
+            self._gatherer.look_up(material, fence("question", question))
+        unsent = Material(material.excerpts[self._sent :])
+        self._texts, self._sent = [], len(material.excerpts)
+        return unsent.after(question, masker)
+
     def _answer(self, asked: list[Message], on_text: Callable[[str], None] | None) -> str:
-        if self._choice.engine != "command":
-            return self._session.chat(self._choice, self._system, asked, on_text)
+        choice = self._access.choice
+        if choice.engine != "command":
+            return self._access.session.chat(choice, self._system, asked, on_text)
         # A program is always given a schema and prints one JSON object, so it cannot stream.
         talk = "\n\n".join(f"[{role}]\n{text}" for role, text in asked)
-        self._session.restart_clock()
-        answer = self._session.ask(Request("chat", self._choice, self._system, "", talk, Spoken)).reply.answer
+        self._access.session.restart_clock()
+        answer = self._access.ask(Request("chat", choice, self._system, "", talk, Spoken)).answer
         if on_text:
             on_text(answer)
         return answer
