@@ -10,7 +10,7 @@ from harnessctl.cli.lazy_group import LazyGroup
 from harnessctl.cli.output import Output, reporting, table
 from harnessctl.personas.importing import import_persona
 from harnessctl.personas.model import Persona
-from harnessctl.personas.store import Store
+from harnessctl.personas.store import PersonaFolder, Store
 from harnessctl.records.text import inert, one_line
 from harnessctl.workspace.root import find_workspace
 
@@ -82,7 +82,9 @@ def show(output: Output, name: str) -> None:
 @reporting
 def import_advisor(output: Output, source: Path, slug: str | None, user: bool, replace: bool) -> None:
     """Import a persona file, or a folder with its research."""
-    persona = import_persona(open_store(), source, slug, user=user, replace=replace)
+    persona = import_persona(
+        PersonaFolder(find_workspace(required=False), user=user), source, slug, replace=replace
+    )
     output.emit(_described(persona), f"Imported {persona.name} as {persona.path}: {_contents(persona)}.")
 
 

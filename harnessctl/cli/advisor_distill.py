@@ -22,7 +22,7 @@ from harnessctl.personas.distilling.researching import reading_requests
 from harnessctl.personas.distilling.sources import Material, SourceText, Wanted, gather
 from harnessctl.personas.distilling.subject import Kind, Subject
 from harnessctl.personas.research import DIMENSIONS
-from harnessctl.personas.store import PERSONA_FILE, Store
+from harnessctl.personas.store import PersonaFolder, Store
 from harnessctl.personas.vocabulary import language_of
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert, one_line, slugify
@@ -86,10 +86,9 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
     )
     if not (slug := slugify(wanted := flags["slug"] or name)):
         raise HarnessError(f"{wanted!r} cannot name an advisor", "Use a name with letters or digits.")
-    folder = Store(context.workspace).folder(slug, user=user)
-    if (folder / PERSONA_FILE).exists() and not flags["replace"]:
-        remedy = f"Refresh it with `harnessctl advisor update {slug}`, or pass --replace."
-        raise HarnessError(f"There is already an advisor {slug!r}", remedy, str(folder))
+    location = PersonaFolder(context.workspace, user=user)
+    if not flags["replace"]:
+        location.require_unused(slug)
     material, web = _material(context, subject, flags)
     if not web:
         distillation.require_enough(material)
@@ -101,7 +100,7 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
     if flags["dry_run"]:
         return
     terminal.more = partial(_ask_for_more, context, subject, flags["reviews_by"])
-    made = distillation.distil(context, subject, material, slug, web=web, user=user, replace=flags["replace"])
+    made = distillation.distil(context, subject, material, location, slug, web=web, replace=flags["replace"])
     persona, usage = made.persona, context.session.usage
     models, rules = (
         counted(len(persona.mental_models), "mental model"),

@@ -11,8 +11,10 @@ from harnessctl.personas.captions import clean_captions, read_captions
 from harnessctl.personas.importing import read_persona
 from harnessctl.personas.quality import check_quality
 from harnessctl.personas.research import ResearchSummary, summarise_research
+from harnessctl.personas.store import PersonaFolder
 from harnessctl.personas.subtitles import download_captions
 from harnessctl.records.errors import ExitCode, HarnessError
+from harnessctl.workspace.root import find_workspace
 from harnessctl.workspace.writing import write_atomic
 
 _CONTRADICTIONS_SHOWN = 5
@@ -63,9 +65,8 @@ def merge_research(output: Output, name: str) -> None:
     """Summarise what an advisor's research covers and lacks. Writes nothing."""
     path = _existing(name)
     if path is None:
-        store = open_store()
-        persona = store.find_loosely(name)
-        path = store.folder(persona.slug, user=persona.per_user)
+        persona = open_store().find_loosely(name)
+        path = PersonaFolder(find_workspace(required=False), user=persona.per_user).folder(persona.slug)
     summary = summarise_research(path if path.is_dir() else path.parent)
     output.emit(asdict(summary), _research_text(summary))
 

@@ -7,7 +7,7 @@ from harnessctl.personas.header import split_header, with_version
 from harnessctl.personas.model import Persona
 from harnessctl.personas.parsing import parse_persona
 from harnessctl.personas.research import read_research
-from harnessctl.personas.store import PERSONA_FILE, Store
+from harnessctl.personas.store import PERSONA_FILE, PersonaFolder
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import slugify
 from harnessctl.workspace.files import DiskFiles, read_text
@@ -28,9 +28,7 @@ def read_persona(source: Path) -> Persona:
     return parse_persona(persona.text, next(filter(None, slugs), ""), str(source))
 
 
-def import_persona(
-    store: Store, source: Path, slug: str | None = None, *, user: bool = False, replace: bool = False
-) -> Persona:
+def import_persona(location: PersonaFolder, source: Path, slug: str | None, *, replace: bool) -> Persona:
     persona = read_persona(source)
     if not any(section.title for section in persona.sections):
         raise HarnessError(
@@ -42,7 +40,7 @@ def import_persona(
     # A file with a name of its own may lie among others, so the notes beside it are not its research.
     folder = source if source.is_dir() else source.parent if source.name.lower() in _FILE_NAMES else None
     research = read_research(folder) if folder else {}
-    kept = store.folder(slug, user=user)
+    kept = location.folder(slug)
     if not replace and (kept / PERSONA_FILE).exists():
         same_text = read_text(DiskFiles(kept), PERSONA_FILE) == with_version(persona.text)
         notes = read_research(kept)
@@ -50,7 +48,7 @@ def import_persona(
         if not replace:
             remedy = "Keep both with --as NAME, or overwrite it with --replace."
             raise HarnessError(f"A different advisor is already kept as {slug!r}", remedy, str(kept))
-    return store.save(slug, persona.text, research, user=user, replace=replace)
+    return location.save(slug, persona.text, research, replace=replace)
 
 
 def _file_in(folder: Path) -> Path:

@@ -34,10 +34,15 @@ class UnknownAdvisor(HarnessError):
 class PersonaFolder:
     """One folder of personas, with its registry beside it."""
 
-    def __init__(self, workspace: Workspace, *, per_user: bool = False) -> None:
+    def __init__(self, workspace: Workspace, *, user: bool = False) -> None:
+        """The project's or, with `user`, the user's own."""
+        if user:
+            root = user_folder()
+            workspace = Workspace(root, "", DiskFiles(root), in_git=False, state_dir=root)
         self.workspace = workspace
+        # It holds a folder of source text for each advisor that was distilled on this machine.
         self.kept_text = workspace.state_dir / "advisor-sources"
-        self._per_user = per_user
+        self._per_user = user
 
     def slugs(self) -> list[str]:
         top = self.workspace.path(_FOLDER)
@@ -82,6 +87,28 @@ class PersonaFolder:
             )
         return self.workspace.disk(self.workspace.path(_FOLDER, slug))
 
+    def require_unused(self, slug: str) -> None:
+        if (self.folder(slug) / PERSONA_FILE).exists():
+            remedy = f"Refresh it with `harnessctl advisor update {slug}`, or pass --replace."
+            raise HarnessError(f"There is already an advisor {slug!r}", remedy, str(self.folder(slug)))
+
+    def save(self, slug: str, text: str, research: Mapping[str, str], *, replace: bool) -> Persona:
+        """`research` maps paths below `research/` to their text. Other files in the folder stay."""
+        workspace = self.workspace
+        text = with_version(parse_persona(text, slug).text)
+        parse_persona(text, slug)
+        files = {workspace.path(_FOLDER, slug, "research", name): notes for name, notes in research.items()}
+        # Written last, so that a persona is never listed without its research.
+        files[workspace.path(_FOLDER, slug, PERSONA_FILE)] = text
+        targets = {workspace.disk(path): content for path, content in files.items()}
+        with workspace.lock(_FOLDER):
+            if not replace:
+                self.require_unused(slug)
+            for target, content in targets.items():
+                write_atomic(target, content)
+            self.refresh()
+        return self.read(slug)
+
     def kept_text_of(self, slug: str) -> list[Path]:
         """Its own folder, and one under a former name that holds the text that its header names."""
         page, slugs = (self.folder(slug) / PERSONA_FILE).read_bytes(), self.slugs()
@@ -105,9 +132,7 @@ class PersonaFolder:
 
 class Store:
     def __init__(self, workspace: Workspace) -> None:
-        root = user_folder()
-        own = Workspace(root, "", DiskFiles(root), in_git=False, state_dir=root)
-        self._locations = (PersonaFolder(workspace), PersonaFolder(own, per_user=True))
+        self._locations = (PersonaFolder(workspace), PersonaFolder(workspace, user=True))
 
     def all(self) -> list[Persona]:
         """The project's personas, then those of the user's that have another slug."""
@@ -145,34 +170,6 @@ class Store:
                 raise
         _require_one(name, [persona.slug for persona in matches])
         return matches[0]
-
-    def kept_text(self, *, user: bool) -> Path:
-        """Holds a folder of source text for each advisor that was distilled on this machine."""
-        return self._locations[user].kept_text
-
-    def folder(self, slug: str, *, user: bool = False) -> Path:
-        return self._locations[user].folder(slug)
-
-    def save(
-        self, slug: str, text: str, research: Mapping[str, str], *, user: bool = False, replace: bool = False
-    ) -> Persona:
-        """`research` maps paths below `research/` to their text. Other files in the folder stay."""
-        location = self._locations[user]
-        workspace, folder = location.workspace, location.folder(slug)
-        text = with_version(parse_persona(text, slug).text)
-        parse_persona(text, slug)
-        files = {workspace.path(_FOLDER, slug, "research", name): notes for name, notes in research.items()}
-        # Written last, so that a persona is never listed without its research.
-        files[workspace.path(_FOLDER, slug, PERSONA_FILE)] = text
-        targets = {workspace.disk(path): content for path, content in files.items()}
-        with workspace.lock(_FOLDER):
-            if not replace and (folder / PERSONA_FILE).exists():
-                remedy = "Pass --replace to overwrite it, or choose another name."
-                raise HarnessError(f"There is already an advisor {slug!r}", remedy, str(folder))
-            for target, content in targets.items():
-                write_atomic(target, content)
-            location.refresh()
-        return location.read(slug)
 
     def remove(self, name: str, *, user: bool = False) -> Path:
         location, slug = self._locate(name, self._locations[user:])

@@ -12,7 +12,7 @@ from harnessctl.personas.distilling.kept_text import kept_for
 from harnessctl.personas.distilling.sources import SourceText
 from harnessctl.personas.distilling.updating import unseen
 from harnessctl.personas.quality import check_quality
-from harnessctl.personas.store import Store
+from harnessctl.personas.store import PersonaFolder, Store
 from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.policy.model import Policy
 from tests.support.debating import council
@@ -64,7 +64,7 @@ def test_a_persona_opens_whole_and_its_commits_are_not_read_again(project, page)
     assert [len(part) for part in (persona.mental_models, persona.values, persona.anti_patterns)] == [3, 1, 1]
     assert {check.status for check in check_quality(persona)} == {"pass"}
 
-    (folder := Store(project.workspace).kept_text(user=False) / "maintainer").mkdir(parents=True)
+    (folder := PersonaFolder(project.workspace).kept_text / "maintainer").mkdir(parents=True)
     shutil.copy(next(OLD.glob("*.json")), folder)
     project.git("-c", "user.name=lead", "commit", "--allow-empty", "--date=2027-01-02T12:00", "-m", NOTES)
     commits = [

@@ -22,7 +22,7 @@ from harnessctl.personas.distilling.subject import Subject
 from harnessctl.personas.distilling.validation import CRITICS, Validation, fenced_notes, shortfalls, validate
 from harnessctl.personas.model import Persona
 from harnessctl.personas.research import DIMENSIONS
-from harnessctl.personas.store import Store
+from harnessctl.personas.store import PersonaFolder
 from harnessctl.records.errors import HarnessError, IncompleteError
 
 FEWEST_WORDS = 100
@@ -52,10 +52,10 @@ def distil(
     context: DistillContext,
     subject: Subject,
     material: Material,
+    location: PersonaFolder,
     slug: str,
     *,
     web: bool,
-    user: bool,
     replace: bool,
 ) -> Distilled:
     """Nothing is written before the end, so a run that stops leaves no half-made advisor."""
@@ -84,9 +84,9 @@ def distil(
     provenance = Provenance(
         str(date.today()), sorted(context.models), kept.digest, len(material.unread), list(weak)
     )
-    path = keep(context.workspace, slug, kept, user=user)
+    path = keep(location, slug, kept)
     page, files = render_page(research, draft, provenance), research_files(research)
-    persona = Store(context.workspace).save(slug, page, files, user=user, replace=replace)
+    persona = location.save(slug, page, files, replace=replace)
     return Distilled(persona, draft.thin, research.missing, weak, research.quotations.caught, path)
 
 

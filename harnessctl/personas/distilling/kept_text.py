@@ -10,7 +10,7 @@ from pathlib import Path
 from harnessctl.personas.distilling.sources import SourceText
 from harnessctl.personas.header import split_header
 from harnessctl.personas.model import Persona
-from harnessctl.personas.store import Store
+from harnessctl.personas.store import PersonaFolder
 from harnessctl.records.base import Record, fingerprint
 from harnessctl.workspace.files import DiskFiles, read_record
 from harnessctl.workspace.root import Workspace
@@ -31,9 +31,9 @@ class KeptText(Record):
         return fingerprint(self.model_dump())[:24]
 
 
-def keep(workspace: Workspace, slug: str, kept: KeptText, *, user: bool) -> Path:
+def keep(location: PersonaFolder, slug: str, kept: KeptText) -> Path:
     """Earlier versions stay until the advisor is removed, since another branch may name one."""
-    folder = Store(workspace).kept_text(user=user)
+    folder = location.kept_text
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # HARNESS_STATE_DIR may point into a work tree.
     (folder / ".gitignore").write_text("*\n")
@@ -44,7 +44,7 @@ def keep(workspace: Workspace, slug: str, kept: KeptText, *, user: bool) -> Path
 def kept_for(workspace: Workspace, persona: Persona) -> KeptText:
     """From any advisor's folder, because a persona may have been copied or renamed."""
     digest = str(split_header(persona.text)[0].get(HEADER_KEY))
-    folder = Store(workspace).kept_text(user=persona.per_user)
+    folder = PersonaFolder(workspace, user=persona.per_user).kept_text
     path = next(folder.glob(f"*/{digest}.json"), None) if re.fullmatch("[0-9a-f]{24}", digest) else None
     found = read_record(DiskFiles(path.parent), path.name, KeptText) if path else None
     return found or KeptText(sources=[])

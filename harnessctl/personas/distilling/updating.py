@@ -21,11 +21,9 @@ from harnessctl.personas.distilling.subject import Kind, Subject
 from harnessctl.personas.distilling.validation import fenced_notes
 from harnessctl.personas.header import split_header
 from harnessctl.personas.model import Persona
-from harnessctl.personas.parsing import parse_persona
 from harnessctl.personas.research import DIMENSIONS, read_research
-from harnessctl.personas.store import PERSONA_FILE, Store
+from harnessctl.personas.store import PersonaFolder
 from harnessctl.personas.vocabulary import language_of
-from harnessctl.workspace.files import DiskFiles, read_text
 
 REFRESHED = (DIMENSIONS[1], DIMENSIONS[4], DIMENSIONS[5])
 
@@ -102,12 +100,12 @@ def _unchanged(persona: Persona, research: Research) -> Updated:
 def _save(
     context: DistillContext, old: Persona, research: Research, revision: Revision, complete: bool
 ) -> Updated:
-    store, words, today = Store(context.workspace), research.subject.wording, str(date.today())
+    location = PersonaFolder(context.workspace, user=old.per_user)
+    words, today = research.subject.wording, str(date.today())
     # Read again, because someone may have edited the file while the model was at work.
-    folder = store.folder(old.slug, user=old.per_user)
-    persona = parse_persona(read_text(DiskFiles(folder), PERSONA_FILE) or "", old.slug, old.path)
+    persona = location.read(old.slug)
     page = Page(persona)
-    files = read_research(folder)
+    files = read_research(location.folder(old.slug))
     changed = {}
     if complete:
         page.change_body(lambda body: research.quotations.marked(body, terms=False))
@@ -125,8 +123,8 @@ def _save(
     version = page.log_version(
         words["changelog"], words["changelog_head"], today, markdown.text(revision.summary)
     )
-    keep(context.workspace, old.slug, kept, user=old.per_user)
-    saved = store.save(persona.slug, page.text, changed, user=old.per_user, replace=True)
+    keep(location, old.slug, kept)
+    saved = location.save(persona.slug, page.text, changed, replace=True)
     return Updated(saved, version, complete, research.quotations.caught)
 
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from harnessctl.personas.store import Store
+from harnessctl.personas.store import PersonaFolder, Store
 from tests.support.distilling import FALSE, NOTES, SAID, asked, claim, mental_model, note, script, written
 from tests.support.model_server import FAULTS
 
@@ -124,7 +124,7 @@ def test_removing_an_advisor_deletes_every_version_of_its_source_text(project, m
     assert update().json["version"] == "1.1"
     model.respond = script()
     assert distil(name="Other").code == 0
-    kept = Store(project.workspace).kept_text(user=False)
+    kept = PersonaFolder(project.workspace).kept_text
     assert len(list(kept.rglob("*.json"))) == 3
     assert project.run("advisor", "remove", "maintainer").code == 0
     assert [path.parent.name for path in kept.rglob("*.json")] == ["other"]
