@@ -2,9 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +17,9 @@ from harnessctl.personas.distilling import distillation, updating
 from harnessctl.personas.distilling.context import DistillContext
 from harnessctl.personas.distilling.kept_text import kept_for
 from harnessctl.personas.distilling.readers import EXPORTS
-from harnessctl.personas.distilling.researching import reading_requests
 from harnessctl.personas.distilling.sources import Material, SourceText, Wanted, gather
 from harnessctl.personas.distilling.subject import Kind, Subject
-from harnessctl.personas.research import DIMENSIONS
+from harnessctl.personas.model import Persona
 from harnessctl.personas.store import PersonaFolder, Store
 from harnessctl.personas.vocabulary import language_of
 from harnessctl.records.errors import HarnessError
@@ -29,6 +27,7 @@ from harnessctl.records.text import inert, one_line, slugify
 from harnessctl.reports.wording import cost_line, counted
 from harnessctl.workspace.root import find_workspace
 
+_DRY_RUN = "\nDry run. Nothing was asked or written."
 _EXISTING = click.Path(exists=True, path_type=Path)
 _source_flags = with_flags(
     click.option("--source", "paths", multiple=True, type=_EXISTING, help="A file or folder; repeatable."),
@@ -47,8 +46,7 @@ _source_flags = with_flags(
 @dataclass
 class _Terminal:
     yes: bool
-    # Asks for more material, once the subject is known.
-    more: Callable[[str], tuple[list[SourceText], bool]] | None = None
+    reviewer: str
 
     def tell(self, text: str) -> None:
         click.echo(inert(text), err=True)
@@ -58,8 +56,16 @@ class _Terminal:
             self.tell(f"\n{summary}")
         return self.yes or click.confirm(question, default=True, err=True)
 
-    def top_up(self, weak: Sequence[str]) -> tuple[list[SourceText], bool]:
-        return self.more(", ".join(weak)) if self.more and not self.yes else ([], False)
+    def top_up(
+        self, context: DistillContext, subject: Subject, weak: Sequence[str]
+    ) -> tuple[list[SourceText], bool]:
+        if self.yes:
+            return [], False
+        if paths := _ask_for_path(f"There is little on {', '.join(weak)}. A file or folder to add"):
+            wanted = Wanted(paths, reviewer=self.reviewer if paths[0].suffix.lower() in EXPORTS else "")
+            return _gathered(context, wanted).sources, False
+        may_search = subject.kind != "self" and bool(engine_of(context.choice).web_tools)
+        return [], may_search and click.confirm(f"Search the web for {subject.name}?", err=True)
 
 
 @click.command()
@@ -78,7 +84,7 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
     """Distil a person or a topic into an advisor."""
     if topic and oneself:
         raise HarnessError("--topic and --self contradict each other", "Choose one.")
-    context = _open_context(flags, terminal := _Terminal(flags["yes"]))
+    context = _open_context(flags)
     kind: Kind = "topic" if topic else "self" if oneself else "person"
     language = flags["language"] or context.policy.language or language_of(name + flags["focus"])
     subject = Subject(
@@ -92,27 +98,22 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
     material, web = _material(context, subject, flags)
     if not web:
         distillation.require_enough(material)
-    requests: list[Request[Any]] = [
-        one for _, one in reading_requests(context, subject, material.sources, DIMENSIONS)
-    ]
-    requests += distillation.later_requests(context, subject, material.tokens)
-    _announce(context, subject, material.sources, requests, web, output if flags["dry_run"] else None)
+    requests = distillation.expected_requests(context, subject, material)
+    plan, summary = _plan(context, subject, material.sources, requests, web)
     if flags["dry_run"]:
+        output.emit(plan, summary + _DRY_RUN)
         return
-    terminal.more = partial(_ask_for_more, context, subject, flags["reviews_by"])
+    context.checkpoint(summary, "Start?")
     made = distillation.distil(context, subject, material, location, slug, web=web, replace=flags["replace"])
-    persona, usage = made.persona, context.session.usage
-    models, rules = (
-        counted(len(persona.mental_models), "mental model"),
-        counted(len(persona.heuristics), "heuristic"),
-    )
+    persona = made.persona
+    models = counted(len(persona.mental_models), "mental model")
+    rules = counted(len(persona.heuristics), "heuristic")
     lines = [f"Distilled {persona.name} as {persona.path}: {models}, {rules}."]
     lines += ["The material is thin, and the persona says so."] if made.thin else []
     lines += [f"Did not pass, {check}: {one_line(reason)}" for check, reason in made.weak.items()]
-    lines += [*_caught(made.caught), f"The source text is kept out of git, in {made.kept}.", cost_line(usage)]
-    facts = {"thin": made.thin, "missing": made.missing, "weak": made.weak, "source_text": str(made.kept)}
-    facts |= {"quotations_not_found": made.caught, "unread": material.unread, "usage": usage}
-    output.emit({"slug": slug, "name": persona.name, "path": persona.path, **facts}, "\n".join(lines))
+    lines.append(f"The source text is kept out of git, in {made.kept}.")
+    facts = {"name": persona.name, "thin": made.thin, "missing": made.missing, "weak": made.weak}
+    _report(output, context, persona, material, made.caught, facts | {"source_text": str(made.kept)}, lines)
 
 
 @click.command()
@@ -122,42 +123,37 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
 @reporting
 def update(output: Output, name: str, **flags: Any) -> None:
     """Refresh an advisor from newer material, keeping your edits."""
-    context = _open_context(flags, _Terminal(flags["yes"]))
+    context = _open_context(flags)
     persona = Store(context.workspace).find(name)
     subject = updating.subject_of(persona)
     material, web = _material(context, subject, flags)
     sources = updating.unseen(material.sources, kept_for(context.workspace, persona))
-    if sources or web or flags["dry_run"]:
-        requests = updating.expected_requests(context, persona, sources) if sources or web else []
-        _announce(context, subject, sources, requests, web, output if flags["dry_run"] else None)
+    requests = updating.expected_requests(context, persona, sources) if sources or web else []
+    plan, summary = _plan(context, subject, sources, requests, web)
     if flags["dry_run"]:
+        output.emit(plan, summary + _DRY_RUN)
         return
+    if requests:
+        context.checkpoint(summary, "Start?")
     done = updating.update(context, persona, sources, web=web)
     lines = [
         f"Updated {persona.path} to version {done.version}." if done.version else "Nothing new was found."
     ]
     if done.version and not done.rechecked:
         lines.append("Only the new quotations were checked: the earlier source text is not on this machine.")
-    facts = {"version": done.version, "rechecked": done.rechecked, "quotations_not_found": done.caught}
-    output.emit(
-        {
-            "slug": persona.slug,
-            "path": persona.path,
-            **facts,
-            "unread": material.unread,
-            "usage": context.session.usage,
-        },
-        "\n".join([*lines, *_caught(done.caught), cost_line(context.session.usage)]),
-    )
+    facts = {"version": done.version, "rechecked": done.rechecked}
+    _report(output, context, persona, material, done.caught, facts, lines)
 
 
 def is_attended() -> bool:
     return sys.stdin.isatty()
 
 
-def _open_context(flags: dict[str, Any], terminal: _Terminal) -> DistillContext:
+def _open_context(flags: dict[str, Any]) -> DistillContext:
     model = {name: flags[name] for name in ("engine", "model", "fresh")}
-    return DistillContext(terminal, find_workspace(required=False), **model)
+    return DistillContext(
+        _Terminal(flags["yes"], flags["reviews_by"]), find_workspace(required=False), **model
+    )
 
 
 def _material(context: DistillContext, subject: Subject, flags: dict[str, Any]) -> tuple[Material, bool]:
@@ -190,16 +186,6 @@ def _gathered(context: DistillContext, wanted: Wanted) -> Material:
     return material
 
 
-def _ask_for_more(
-    context: DistillContext, subject: Subject, login: str, weak: str
-) -> tuple[list[SourceText], bool]:
-    if paths := _ask_for_path(f"There is little on {weak}. A file or folder to add"):
-        wanted = Wanted(paths, reviewer=login if paths[0].suffix.lower() in EXPORTS else "")
-        return _gathered(context, wanted).sources, False
-    may_search = subject.kind != "self" and bool(engine_of(context.choice).web_tools)
-    return [], may_search and click.confirm(f"Search the web for {subject.name}?", err=True)
-
-
 def _ask_for_path(question: str) -> list[Path]:
     def existing(typed: str) -> list[Path]:
         # No shell has seen it, so `~` and the quotes around a dropped file are still there.
@@ -212,34 +198,36 @@ def _ask_for_path(question: str) -> list[Path]:
     return paths
 
 
-def _announce(
+def _plan(
     context: DistillContext,
     subject: Subject,
     sources: Sequence[SourceText],
     requests: Sequence[Request[Any]],
     web: bool,
-    dry_run: Output | None,
-) -> None:
-    """Prints the plan of a dry run, or asks whether to start."""
+) -> tuple[dict[str, object], str]:
+    """As JSON, and as text."""
     estimate, model = context.session.estimate(requests), context.choice.model
     lines = [
         f"{subject.name} ({subject.kind}), in {subject.language}, by {model}",
         f"Estimate for the whole run on {counted(len(sources), 'local source')}: {cost_line(estimate)}",
         "The web may be searched for this name, which costs more." if web else "The web is not searched.",
     ]
-    if dry_run:
-        plan = {
-            "model": model,
-            "sources": [source.name for source in sources],
-            "web": web,
-            "estimate": estimate,
-        }
-        dry_run.emit(plan, "\n".join([*lines, "Dry run. Nothing was asked or written."]))
-    else:
-        distillation.checkpoint(context, "\n".join(lines), "Start?")
+    names = [source.name for source in sources]
+    return {"model": model, "sources": names, "web": web, "estimate": estimate}, "\n".join(lines)
 
 
-def _caught(quotations: Sequence[str]) -> list[str]:
-    return [
-        f"Not in the sources, so removed or marked as a paraphrase: {one_line(q, 100)}" for q in quotations
-    ]
+def _report(
+    output: Output,
+    context: DistillContext,
+    persona: Persona,
+    material: Material,
+    caught: Sequence[str],
+    facts: Mapping[str, object],
+    lines: list[str],
+) -> None:
+    usage = context.session.usage
+    lines += [f"Not in the sources, so removed or marked as a paraphrase: {one_line(q, 100)}" for q in caught]
+    read = {"quotations_not_found": caught, "unread": material.unread, "usage": usage}
+    output.emit(
+        {"slug": persona.slug, "path": persona.path, **facts, **read}, "\n".join([*lines, cost_line(usage)])
+    )

@@ -11,6 +11,7 @@ from harnessctl.engines.parallel import in_parallel
 from harnessctl.personas.access import ModelAccess
 from harnessctl.personas.distilling.sources import SourceText
 from harnessctl.personas.distilling.subject import Subject
+from harnessctl.records.errors import IncompleteError
 from harnessctl.workspace.root import Workspace
 
 T = TypeVar("T")
@@ -21,7 +22,9 @@ class Watcher(Protocol):
 
     def agrees(self, summary: str, question: str) -> bool: ...
 
-    def top_up(self, weak: Sequence[str]) -> tuple[list[SourceText], bool]:
+    def top_up(
+        self, context: "DistillContext", subject: Subject, weak: Sequence[str]
+    ) -> tuple[list[SourceText], bool]:
         """More material for these dimensions, and whether to search the web for them."""
 
 
@@ -45,6 +48,11 @@ class DistillContext(ModelAccess):
         agreed = self.watcher.agrees(summary, question)
         self.session.restart_clock()
         return agreed
+
+    def checkpoint(self, summary: str, question: str) -> None:
+        if not self.agrees(summary, question):
+            remedy = "Add material with --source, or run it again: finished replies are not paid for twice."
+            raise IncompleteError("Stopped at a checkpoint, and nothing was saved", remedy)
 
 
 @cache

@@ -16,14 +16,14 @@ from harnessctl.personas.distilling.markdown import bullets, research_files
 from harnessctl.personas.distilling.page import Provenance, render_page
 from harnessctl.personas.distilling.quotations import words
 from harnessctl.personas.distilling.replies import Critique, Grade, Reply, Rewrite, Spoken, Synthesis, Trials
-from harnessctl.personas.distilling.researching import Research, investigate
+from harnessctl.personas.distilling.researching import Research, investigate, reading_requests
 from harnessctl.personas.distilling.sources import Material
 from harnessctl.personas.distilling.subject import Subject
 from harnessctl.personas.distilling.validation import CRITICS, Validation, fenced_notes, shortfalls, validate
 from harnessctl.personas.model import Persona
 from harnessctl.personas.research import DIMENSIONS
 from harnessctl.personas.store import PersonaFolder
-from harnessctl.records.errors import HarnessError, IncompleteError
+from harnessctl.records.errors import HarnessError
 
 FEWEST_WORDS = 100
 FEWEST_NOTES = 2
@@ -66,13 +66,13 @@ def distil(
         context.watcher.tell(f"\n{research_summary(research)}")
     if len(research.quoted) < FEWEST_NOTES:
         raise HarnessError(f"The sources say too little about {subject.name} to distil", _MORE)
-    checkpoint(context, "", "Build on this research?")
+    context.checkpoint("", "Build on this research?")
 
     synthesis = context.ask(context.request(subject, fenced_notes(research), _task("synthesise"), Synthesis))
     draft = vet(research, synthesis.portrait)
     if not draft.portrait.models:
         raise HarnessError("No mental model rests on a passage that is in the sources", _MORE)
-    checkpoint(context, _draft_summary(draft), "Build the advisor from these?")
+    context.checkpoint(_draft_summary(draft), "Build the advisor from these?")
 
     draft, validation = _validated(context, research, draft, synthesis.trials)
     if not validation.failures:
@@ -90,9 +90,10 @@ def distil(
     return Distilled(persona, draft.thin, research.missing, weak, research.quotations.caught, path)
 
 
-def later_requests(context: DistillContext, subject: Subject, tokens: int) -> list[Request[Any]]:
-    """All that follows the reading of that many tokens, with filler for what the model has yet to write."""
-    parts = max(1, -(-tokens // context.policy.limits.part_tokens))
+def expected_requests(context: DistillContext, subject: Subject, material: Material) -> list[Request[Any]]:
+    """With filler for what the model has yet to write."""
+    reading = [request for _, request in reading_requests(context, subject, material.sources, DIMENSIONS)]
+    parts = max(1, -(-material.tokens // context.policy.limits.part_tokens))
     notes, page = filler(parts * len(DIMENSIONS) * NOTES_TOKENS), "page " + filler(_PAGE_TOKENS)
     steps: list[tuple[str, str, type[Reply]]] = [(notes, _task("synthesise"), Synthesis)]
     steps += [(page, prompt("speak"), Spoken), (notes, prompt("judge-known"), Grade)] * len(
@@ -100,23 +101,17 @@ def later_requests(context: DistillContext, subject: Subject, tokens: int) -> li
     )
     steps += [(notes + page, prompt(critic), Critique) for critic in CRITICS]
     steps.append((notes, _task("refine") + page, Rewrite))
-    return [context.request(subject, *step) for step in steps]
+    return [*reading, *(context.request(subject, *step) for step in steps)]
 
 
 def _topped_up(context: DistillContext, research: Research) -> bool:
-    sources, use_web = context.watcher.top_up(research.weak)
+    sources, use_web = context.watcher.top_up(context, research.subject, research.weak)
     context.session.restart_clock()
     known = {source.text for source in research.sources}
     investigate(
         context, research, [source for source in sources if source.text not in known], use_web=use_web
     )
     return bool(sources or use_web)
-
-
-def checkpoint(context: DistillContext, summary: str, question: str) -> None:
-    if not context.agrees(summary, question):
-        remedy = "Add material with --source, or run it again: finished replies are not paid for twice."
-        raise IncompleteError("Stopped at a checkpoint, and nothing was saved", remedy)
 
 
 def research_summary(research: Research) -> str:

@@ -10,7 +10,7 @@ from harnessctl.engines.interface import Request
 from harnessctl.personas.access import filler
 from harnessctl.personas.distilling import markdown
 from harnessctl.personas.distilling.context import DistillContext, prompt
-from harnessctl.personas.distilling.distillation import NOTES_TOKENS, checkpoint, research_summary
+from harnessctl.personas.distilling.distillation import NOTES_TOKENS, research_summary
 from harnessctl.personas.distilling.drafts import MOST_MODELS, passes_triple_test
 from harnessctl.personas.distilling.editing import Page
 from harnessctl.personas.distilling.kept_text import HEADER_KEY, KeptText, keep, kept_for
@@ -86,7 +86,7 @@ def update(context: DistillContext, persona: Persona, sources: Sequence[SourceTe
     revision = research.quotations.checked(context.ask(context.request(subject, shared, task, Revision)))
     if not (revision.bearings or revision.new_models or revision.latest):
         return _unchanged(persona, research)
-    checkpoint(context, f"{research_summary(research)}\n\n{revision.summary}", "Add this to the advisor?")
+    context.checkpoint(f"{research_summary(research)}\n\n{revision.summary}", "Add this to the advisor?")
     return _save(context, persona, research, revision, kept.complete)
 
 
