@@ -4,21 +4,29 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
+from harnessctl.deliberation.archive import Archive
+from harnessctl.deliberation.runner import DeliberationRunner, Seating
+from harnessctl.deliberation.statuses import accept, page_of, reject
+from harnessctl.documents.decision_page import DecisionPage
+from harnessctl.documents.decisions import StoredDecision
 from harnessctl.engines.interface import Progress, no_progress
 from harnessctl.forges.identity import current_user
+from harnessctl.personas.access import ModelAccess
 from harnessctl.records.decisions import Decision, FollowUp, FollowUpKind, Outcome, Urgency
 from harnessctl.records.errors import HarnessError, one_of
+from harnessctl.reports.decisions.pages import (
+    addition_markdown,
+    decision_markdown,
+    page_markdown,
+    with_ruling,
+)
 from harnessctl.scope.options import Options
+from harnessctl.secrets.masking import Masker
 from harnessctl.workspace.epics import resolve_epic
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.root import Workspace, find_workspace
-
-if TYPE_CHECKING:
-    from harnessctl.deliberation.archive import Archive
-    from harnessctl.deliberation.runner import DeliberationRunner
-    from harnessctl.documents.decisions import StoredDecision
 
 Context = str | Path | Sequence[str | Path]
 DEFAULTS = Options()
@@ -47,9 +55,6 @@ def convene_council(
     If a speaker is missing, the result is not `complete` and nothing is written.
     A dry run calls no model, and its `usage` is an estimate.
     """
-    from harnessctl.deliberation.runner import Seating
-    from harnessctl.reports.decisions.pages import decision_markdown, page_markdown
-
     urgency = one_of(get_args(Urgency), urgency, "urgency")
     workspace = _workspace(options)
     texts, files = _split(context, options)
@@ -84,16 +89,12 @@ def decision(name: str, options: Options = DEFAULTS) -> Decision:
 
 def accept_decision(name: str, supersedes: Sequence[str] = (), options: Options = DEFAULTS) -> Decision:
     """From now on it binds every council, and those that it supersedes do not."""
-    from harnessctl.deliberation.statuses import accept
-
     with _editing(name, options) as (archive, stored):
         accept(archive, stored, [archive.find(old) for old in _texts(supersedes)])
     return decision(stored.path, options)
 
 
 def reject_decision(name: str, options: Options = DEFAULTS) -> Decision:
-    from harnessctl.deliberation.statuses import reject
-
     with _editing(name, options) as (archive, stored):
         reject(archive, stored)
     return decision(stored.path, options)
@@ -111,9 +112,6 @@ def follow_up(
     progress: Progress = no_progress,
 ) -> Decision:
     """Reopens a deliberation and adds to its transcript. `speaker` is whom to `ask` or `add`."""
-    from harnessctl.documents.decision_page import DecisionPage
-    from harnessctl.reports.decisions.pages import addition_markdown, with_ruling
-
     kind = one_of(get_args(FollowUpKind), kind, "kind of follow-up")
     workspace, (texts, files) = _workspace(options), _split(context, options)
     with _editing(name, options) as (archive, stored):
@@ -141,9 +139,6 @@ def record_outcome(
     name: str, happened: str, lessons: Sequence[str] = (), options: Options = DEFAULTS
 ) -> Decision:
     """Adds what really happened to a record. Calls no model."""
-    from harnessctl.reports.decisions.pages import addition_markdown
-    from harnessctl.secrets.masking import Masker
-
     if not happened.strip():
         raise HarnessError("The outcome is empty", "Say what happened.")
     workspace = _workspace(options)
@@ -157,7 +152,7 @@ def record_outcome(
 
 
 @contextmanager
-def _editing(name: str, options: Options) -> Iterator[tuple["Archive", "StoredDecision"]]:
+def _editing(name: str, options: Options) -> Iterator[tuple[Archive, StoredDecision]]:
     """Locked throughout, or two speakers who join at once would be given one label."""
     workspace = _workspace(options)
     archive = _archive(workspace)
@@ -165,9 +160,7 @@ def _editing(name: str, options: Options) -> Iterator[tuple["Archive", "StoredDe
         yield archive, archive.find(path)
 
 
-def _debated(archive: "Archive", stored: "StoredDecision") -> Decision:
-    from harnessctl.deliberation.statuses import page_of
-
+def _debated(archive: Archive, stored: StoredDecision) -> Decision:
     if not stored.debate:
         remedy = "Edit it yourself, or run `harnessctl deliberate` on the question."
         raise HarnessError("This record did not come from a deliberation", remedy, stored.path)
@@ -185,18 +178,11 @@ def _workspace(options: Options) -> Workspace:
     return find_workspace(options.directory, required=False)
 
 
-def _archive(workspace: Workspace) -> "Archive":
-    from harnessctl.deliberation.archive import Archive
-
+def _archive(workspace: Workspace) -> Archive:
     return Archive(workspace, load_policy(workspace))
 
 
-def _runner(
-    workspace: Workspace, options: Options, progress: Progress, look_up: bool
-) -> "DeliberationRunner":
-    from harnessctl.deliberation.runner import DeliberationRunner
-    from harnessctl.personas.access import ModelAccess
-
+def _runner(workspace: Workspace, options: Options, progress: Progress, look_up: bool) -> DeliberationRunner:
     access = ModelAccess(workspace, options.engine, options.model, options.fresh)
     return DeliberationRunner(access, progress, look_up=look_up)
 

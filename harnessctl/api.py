@@ -1,4 +1,4 @@
-"""The Python API. The command line does everything through it.
+"""The Python API.
 
 A verdict that does not pass is a result, not an exception: see `Verdict.passed` and `Verdict.exit_code()`.
 Bad input raises `HarnessError`.
@@ -8,19 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import date
 from functools import partial, reduce
+from importlib import import_module
 from operator import add
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from harnessctl.advice import (
-    accept_decision,
-    convene_council,
-    decision,
-    decisions,
-    follow_up,
-    record_outcome,
-    reject_decision,
-)
 from harnessctl.councils import actions, run
 from harnessctl.councils.case import Case
 from harnessctl.councils.opening import accepted_run, open_case
@@ -31,7 +23,6 @@ from harnessctl.engines.interface import Progress, no_progress
 from harnessctl.forges.identity import current_user
 from harnessctl.ledger.rounds import Retry
 from harnessctl.records.councils import council_named
-from harnessctl.records.decisions import Decision
 from harnessctl.records.disputes import Dispute
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Finding, Waiver
@@ -41,6 +32,18 @@ from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.waivers import WAIVERS_FILE
+
+if TYPE_CHECKING:
+    from harnessctl.advice import (
+        accept_decision,
+        convene_council,
+        decision,
+        decisions,
+        follow_up,
+        record_outcome,
+        reject_decision,
+    )
+    from harnessctl.records.decisions import Decision
 
 __all__ = [
     "Decision",
@@ -75,6 +78,13 @@ __all__ = [
 DEFAULTS = Options()
 # The command line resolves its options once, and passes the scope.
 Given = Options | Scope
+
+
+def __getattr__(name: str) -> Any:
+    """Deliberations are slow to import, and no council needs them."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("harnessctl.advice"), name)
 
 
 def run_council(

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from harnessctl import api
+from harnessctl import advice
 from harnessctl.cli.arguments import model_flags, with_options
 from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.output import Output, reporting, table
@@ -50,7 +50,7 @@ def decision() -> None:
 @reporting
 def list_(due: bool, output: Output) -> None:
     """List the records, and which are due for a look back."""
-    records = [record for record in api.decisions() if record.is_due or not due]
+    records = [record for record in advice.decisions() if record.is_due or not due]
     data = [
         record.model_dump(
             mode="json", include={"id", "path", "status", "epic_id", "question", "timestamp", "look_back_on"}
@@ -72,7 +72,7 @@ def list_(due: bool, output: Output) -> None:
 @reporting
 def show(name: str, page_format: str, output: Output) -> None:
     """Show a whole record. DECISION may also be the file that a vote links to."""
-    show_decision(output, api.decision(name), page_format, whole=True)
+    show_decision(output, advice.decision(name), page_format, whole=True)
 
 
 @decision.command()
@@ -81,7 +81,7 @@ def show(name: str, page_format: str, output: Output) -> None:
 @reporting
 def accept(name: str, supersedes: tuple[str, ...], output: Output) -> None:
     """Accept a decision, so that it binds every council."""
-    record = api.accept_decision(name, supersedes)
+    record = advice.accept_decision(name, supersedes)
     output.emit(record, f"Accepted {record.path}. It binds every council; in CI, once it is merged.")
 
 
@@ -90,7 +90,7 @@ def accept(name: str, supersedes: tuple[str, ...], output: Output) -> None:
 @reporting
 def reject(name: str, output: Output) -> None:
     """Reject a decision. It binds nothing, and later deliberations are told of it."""
-    record = api.reject_decision(name)
+    record = advice.reject_decision(name)
     output.emit(record, f"Rejected {record.path}.")
 
 
@@ -118,7 +118,9 @@ def follow_up(
     flags: dict[FollowUpKind, object] = {"ask": ask, "add": add, "dig": dig, "ruling": ruling}
     if len(kinds := [kind for kind, given in flags.items() if given]) != 1:
         raise click.UsageError("Give exactly one of --ask, --add, --dig and --ruling")
-    record = output.with_progress(api.follow_up)(name, kinds[0], text, speaker=ask or add or "", **settings)
+    record = output.with_progress(advice.follow_up)(
+        name, kinds[0], text, speaker=ask or add or "", **settings
+    )
     output.emit(record, lambda: print_addition(record, record.follow_ups[-1]))
 
 
@@ -129,7 +131,7 @@ def follow_up(
 @reporting
 def outcome(name: str, happened: str, lessons: tuple[str, ...], output: Output) -> None:
     """Record what really happened. Those who took part are reminded of it in later deliberations."""
-    record = api.record_outcome(name, happened, lessons)
+    record = advice.record_outcome(name, happened, lessons)
     output.emit(record, lambda: print_addition(record, record.outcomes[-1]))
 
 

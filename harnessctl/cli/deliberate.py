@@ -5,8 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from harnessctl import api
-from harnessctl.advice import LOOK_BACK_DAYS
+from harnessctl import advice
 from harnessctl.cli.arguments import dry_run_flag, model_flags, with_options
 from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.decision import format_flag, show_decision
@@ -36,9 +35,9 @@ from harnessctl.reports.wording import cost_line
     "--look-back",
     "look_back_days",
     type=click.IntRange(0, 3650),
-    default=LOOK_BACK_DAYS,
+    default=advice.LOOK_BACK_DAYS,
     metavar="DAYS",
-    help=f"When to ask how it turned out. Default: {LOOK_BACK_DAYS}.",
+    help=f"When to ask how it turned out. Default: {advice.LOOK_BACK_DAYS}.",
 )
 @dry_run_flag
 @format_flag
@@ -53,7 +52,7 @@ def deliberate(
     **settings: Any,
 ) -> ExitCode:
     """Put QUESTION to the council: blind views, anonymous replies, a synthesis and a record."""
-    convene = output.with_progress(api.convene_council)
+    convene = output.with_progress(advice.convene_council)
     decision = convene(question, members=_names(members), advisors=_names(advisors), **settings)
     if settings["dry_run"]:
         _show_estimate(output, decision, picks=is_auto(members) or is_auto(advisors))

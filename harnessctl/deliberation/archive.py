@@ -86,7 +86,7 @@ class Archive:
         with self._workspace.lock("decisions"):
             if numbered := list(filter(is_numbered, self._workspace.files.under(folder))):
                 last = max(numbered, key=lambda path: _number(path) or 0)
-                like = DecisionPage(last, read_text(self._workspace.files, last) or "")
+                like = DecisionPage(last, self.read(last))
                 title = (decision.synthesis and decision.synthesis.title) or decision.question
                 decision.path = self._claim(f"{folder}/{_next_number(like.name)}{_topic(title)}")
                 decision.transcript = debate = self._claim(

@@ -14,6 +14,7 @@ from harnessctl.deliberation.standing import settle
 from harnessctl.dossier.fencing import fence
 from harnessctl.engines.interface import Progress, Unanswered
 from harnessctl.engines.parallel import in_parallel
+from harnessctl.personas.store import Store
 from harnessctl.records.decisions import CHAIR, Decision, FollowUp, FollowUpKind, Participant, Remark
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import slugify
@@ -28,8 +29,6 @@ class FollowUpRunner:
         self, workspace: Workspace, decision: Decision, kind: FollowUpKind, name: str, progress: Progress
     ) -> None:
         """`name` is whom to ask or add. A wrong one is refused here, before anything is paid for."""
-        from harnessctl.personas.store import Store
-
         self._decision = decision
         self._progress = progress
         self._roster = Roster(workspace)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model, field_validator
 
@@ -11,14 +11,13 @@ from harnessctl.deliberation.prompting import prompt
 from harnessctl.deliberation.speakers import Roster, Speaker, advisor
 from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.engines.interface import Request
+from harnessctl.personas.access import ModelAccess
+from harnessctl.personas.model import Persona
+from harnessctl.personas.store import Store
 from harnessctl.records.decisions import SpeakerKind
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.workspace.root import Workspace
-
-if TYPE_CHECKING:
-    from harnessctl.personas.access import ModelAccess
-    from harnessctl.personas.model import Persona
 
 AUTO = "auto"
 FEWEST_PICKED, MOST_PICKED, MOST_ADVISORS = 2, 5, 5
@@ -37,8 +36,6 @@ def named_members(workspace: Workspace, names: Sequence[str], quick: str | None)
 
 
 def named_advisors(workspace: Workspace, names: Sequence[str]) -> list[Speaker]:
-    from harnessctl.personas.store import Store
-
     store = Store(workspace)
     advisors = list(
         {speaker.key: speaker for speaker in map(advisor, map(store.find_loosely, names))}.values()
@@ -57,8 +54,6 @@ class Catalogue:
     """The members or the advisors, for a model to choose from."""
 
     def __init__(self, workspace: Workspace, kind: SpeakerKind) -> None:
-        from harnessctl.personas.store import Store
-
         self.kind = kind
         if kind == "member":
             described = [(one, one.brief) for one in Roster(workspace).all()]
@@ -73,7 +68,7 @@ class Catalogue:
         entries = ({kind: one.key, "about": one_line(about, 1000)} for one, about in described)
         self._text = "\n".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
 
-    def request(self, question: str, access: "ModelAccess") -> Request[Any]:
+    def request(self, question: str, access: ModelAccess) -> Request[Any]:
         system, listed = (
             f"{prompt('choose')}\n\n{FENCE_RULE}",
             fence("catalogue", access.masker.mask(self._text)),
@@ -87,7 +82,7 @@ class Catalogue:
         return [replace(self.speakers[getattr(p, self.kind)], chosen_because=p.reason) for p in picks]
 
 
-def _described(persona: "Persona") -> str:
+def _described(persona: Persona) -> str:
     suits = ", ".join([*persona.domains, *persona.topics])
     models = ", ".join(model.name for model in persona.mental_models)
     return f"{persona.name}. {one_line(persona.summary, 300)} Suits: {suits}. Mental models: {models}."

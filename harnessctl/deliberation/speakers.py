@@ -6,16 +6,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
+from harnessctl.personas.model import Persona
+from harnessctl.personas.store import UnknownAdvisor
 from harnessctl.records.decisions import Participant, SpeakerKind
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import slugify
 from harnessctl.workspace.files import read_text
 from harnessctl.workspace.root import Workspace
-
-if TYPE_CHECKING:
-    from harnessctl.personas.model import Persona
 
 MEMBERS = Path(__file__).with_name("members")
 _HEADING = re.compile(r"^ {0,3}#[ \t]+([^,，\n]+)(?:[,，](.*))?$", re.MULTILINE)
@@ -41,7 +39,7 @@ class Speaker:
         )
 
 
-def advisor(persona: "Persona") -> Speaker:
+def advisor(persona: Persona) -> Speaker:
     """Without biography or voice, which would give the speaker away, unless the persona is all prose."""
     lens = persona.lens() or persona.voice()
     brief = f"Think as this advisor does. Say nothing that goes against these models.\n\n{lens}"
@@ -85,11 +83,9 @@ class Roster:
             return member
         raise HarnessError(f"There is no member {name!r}", self._remedy)
 
-    def member_or_advisor(self, name: str, find_persona: "Callable[[str], Persona]") -> Speaker:
+    def member_or_advisor(self, name: str, find_persona: Callable[[str], Persona]) -> Speaker:
         if member := self.get(name):
             return member
-        from harnessctl.personas.store import UnknownAdvisor
-
         try:
             return advisor(find_persona(name))
         except UnknownAdvisor as unknown:
