@@ -17,7 +17,7 @@ from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.setup import default_risk
 from harnessctl.workspace.state import load_state
 from harnessctl.workspace.tasks import Task, TaskFiles, load_task
-from harnessctl.workspace.waivers import WAIVERS_FILE, Waivers
+from harnessctl.workspace.waivers import load_waivers
 
 _PLAN_RECORDS = ("coverage-matrix", "unknowns-ledger", "surface-routing")
 
@@ -60,7 +60,7 @@ class _Audit:
         with self.noting():
             default_risk(workspace)
         with self.noting():
-            read_record(workspace.files, workspace.path(WAIVERS_FILE), Waivers)
+            load_waivers(workspace)
         with self.noting():
             files = with_inherited(workspace).files
             for name, seat in load_policy(workspace).seats.items():

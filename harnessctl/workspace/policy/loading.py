@@ -4,16 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pydantic import (
-    BaseModel,
-    ValidationError,
-)
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.models import (
-    Limits,
-)
+from harnessctl.records.models import Limits
 from harnessctl.workspace.files import describe, parse_toml, read_text
 from harnessctl.workspace.policy.edits import loosened, on_top_of
 from harnessctl.workspace.policy.keys import locks, suggestion

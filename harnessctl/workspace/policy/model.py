@@ -1,25 +1,13 @@
 """`.harness/policy.toml`: the standard that a team holds its work to."""
 
 import os
-from typing import Any, Self
+from typing import Any, Self, get_args
 
-from pydantic import (
-    BaseModel,
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from harnessctl.records.councils import COUNCILS, ROLES, CouncilType, full_council_name
 from harnessctl.records.errors import one_of
-from harnessctl.records.models import (
-    ENGINES,
-    EngineName,
-    Limits,
-    ModelChoice,
-    Price,
-    Setting,
-)
+from harnessctl.records.models import ENGINES, EngineName, Limits, ModelChoice, Price, Setting
 from harnessctl.workspace.names import InsidePath
 from harnessctl.workspace.policy.keys import lockable, suggestion
 from harnessctl.workspace.policy.parent import Extends
@@ -147,16 +135,10 @@ def _refuse_repeats(names: list[str]) -> None:
         raise ValueError(f"{max(names, key=names.count)} has two tables; merge them")
 
 
-TABLES: dict[str, type[BaseModel]] = {
-    "extends": Extends,
-    "examiner": ModelSettings,
-    "fallback_models": FallbackSettings,
-    "seats": SeatSettings,
-    "councils": CouncilSettings,
-    "risk": RiskRule,
-    "ledger": LedgerSettings,
-    "approvers": ApproverSettings,
-    "proof": ProofSettings,
-    "limits": Limits,
-    "prices": Price,
-}
+def _table_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_table_in, get_args(annotation))), None)
+
+
+TABLES = {key: table for key, field in Policy.model_fields.items() if (table := _table_in(field.annotation))}

@@ -2,20 +2,9 @@
 
 from typing import Annotated, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from harnessctl.records.models import (
-    Effort,
-    EngineName,
-    OpenAIApi,
-    Setting,
-)
+from harnessctl.records.models import Effort, EngineName, OpenAIApi, Setting
 from harnessctl.workspace.names import AnyCaseRisk, InsidePath, lowered, safe_name
 from harnessctl.workspace.own_files import is_harness_data
 
