@@ -1,1 +1,1 @@
-"""What `init` writes outside `.harness/`: hooks, a skill and pipelines."""
+"""Setting a project up: the hooks, skill and pipelines that `init` writes, and what `doctor` tries."""
