@@ -40,6 +40,14 @@ junit_flag = click.option(
     metavar="PATH",
     help="A JUnit, NUnit, xUnit.net or TRX report, or a folder of them; repeatable.",
 )
+output_flag = click.option(
+    "--output",
+    "-o",
+    "path",
+    callback=lambda _, __, path: None if path in (None, "-") else Path(path),
+    metavar="PATH",
+    help="Default: standard output.",
+)
 
 
 def with_flags(*flags: Any) -> Callable[[Command], Command]:

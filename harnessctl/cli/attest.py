@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from harnessctl.cli.arguments import RISK, strict_flag, with_content_options
+from harnessctl.cli.arguments import RISK, output_flag, strict_flag, with_content_options
 from harnessctl.cli.output import Output
-from harnessctl.cli.report_files import check_report_paths
 from harnessctl.councils.opening import accepted_run
 from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import inert_json
 from harnessctl.reports.attestation import statement
+from harnessctl.reports.destinations import check_report_paths
 from harnessctl.reports.wording import headline
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
@@ -31,7 +31,7 @@ from harnessctl.workspace.writing import write_atomic
     metavar="FILE",
     help="Also name this file, built from the content, as a subject; repeatable.",
 )
-@click.option("--output", "-o", "path", type=Path, metavar="PATH", help="Default: standard output.")
+@output_flag
 @strict_flag
 @with_content_options
 def attest(

@@ -7,7 +7,7 @@ import click
 
 from harnessctl.cli.arguments import DAY
 from harnessctl.cli.output import Output, reporting, table
-from harnessctl.cli.report_files import check_report_paths
+from harnessctl.reports.destinations import check_report_paths
 from harnessctl.reports.stats import stats_of
 from harnessctl.reports.stats_sections import headlines, sections
 from harnessctl.scope.options import Options

@@ -1,8 +1,10 @@
 """The reports, printing and exit code that the commands which reach a verdict share."""
 
 import functools
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,17 +13,17 @@ from harnessctl import api
 from harnessctl.cli.arguments import with_content_options
 from harnessctl.cli.main import as_failure
 from harnessctl.cli.output import Command, Output, problems_of, table
-from harnessctl.cli.report_files import ReportFile, check_report_paths, report_flag
 from harnessctl.councils.next_step import Situation, situation_of, step_after
 from harnessctl.councils.outputs import verdict_path
 from harnessctl.councils.projects import only_reports
 from harnessctl.records.councils import council_named
-from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
+from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError, one_of
 from harnessctl.records.text import inert
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.council_view import with_sources
+from harnessctl.reports.destinations import check_report_paths
 from harnessctl.reports.epic_view import view_epic
-from harnessctl.reports.formats import render
+from harnessctl.reports.formats import FORMATS, render
 from harnessctl.reports.terminal import print_verdict
 from harnessctl.reports.unjudged import unjudged
 from harnessctl.reports.wording import cost_line, counted
@@ -29,6 +31,8 @@ from harnessctl.scope.model import Scope
 from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.writing import write_atomic
 
+# A format and its path.
+_ReportFile = tuple[str, Path]
 _UNFINISHED = HarnessError("The run did not finish", "See its output.")
 
 
@@ -36,7 +40,7 @@ _UNFINISHED = HarnessError("The run did not finish", "See its output.")
 class VerdictCommand:
     options: api.Options
     output: Output
-    reports: Sequence[ReportFile]
+    reports: Sequence[_ReportFile]
     strict: bool
     # False for `gate` and `override`, which policy's `report_only` leaves as they are.
     can_report_only: bool
@@ -114,12 +118,28 @@ def reaching_a_verdict(function: Command) -> Command:
 
     @functools.wraps(function)
     def gathering(
-        options: api.Options, output: Output, reports: list[ReportFile], strict: bool = False, **flags: Any
+        options: api.Options, output: Output, reports: list[_ReportFile], strict: bool = False, **flags: Any
     ) -> ExitCode | None:
         can_report_only = "report_only" in click.get_current_context().params
         return function(command=VerdictCommand(options, output, reports, strict, can_report_only), **flags)
 
+    report_flag = click.option(
+        "--report",
+        "reports",
+        multiple=True,
+        metavar="FORMAT=PATH",
+        callback=lambda _, __, values: list(map(_report_file, values)),
+        help=f"Also write a report; repeatable. Formats: {', '.join(FORMATS)}.",
+    )
     return report_flag(with_content_options(gathering))
+
+
+def _report_file(value: str) -> _ReportFile:
+    name, _, path = value.partition("=")
+    if path.strip() in ("", "-"):
+        raise HarnessError(f"--report {value!r} names no file", "Write it as in --report html=report.html.")
+    # No shell expands a tilde after the equals sign.
+    return one_of(FORMATS, name, "report format"), Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _preview_text(preview: api.Preview) -> str:

@@ -32,6 +32,8 @@ def test_a_statement_names_the_commit_the_models_and_each_exception(project, mod
     assert project.run("review", "--head", "HEAD").code == 0
     assert project.run(*attest).code == 0
     statement = project.read_json("statement.json")
+    (project.root / "statement.json").unlink()
+    assert project.run(*attest[:-1], "-").json["subject"] == statement["subject"]
     source, built = (subject["digest"] for subject in statement["subject"])
     assert (source["gitCommit"], built["sha256"]) == (head, hashlib.sha256(b"built").hexdigest())
     predicate = statement["predicate"]
