@@ -7,12 +7,11 @@ from typing import Literal
 
 from harnessctl.personas import outline
 from harnessctl.personas.model import MentalModel, Persona
-from harnessctl.personas.vocabulary import PRIMARY, RESEARCH_DATE, SECONDARY
+from harnessctl.personas.vocabulary import PRIMARY, RESEARCH_DATE, SECONDARY, WORD
 
 Status = Literal["pass", "fail", "unknown"]
 Outcome = tuple[Status, str]
 
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _SEVERAL_WORKS = re.compile(r"[、；;]|》《|\d\+| / |历年|\betc\b")
 _STEP = re.compile(r"(?:step|步骤)\s*([123])|第([一二三])步", re.IGNORECASE)
 
@@ -121,7 +120,7 @@ def _is_labelled(persona: Persona) -> bool:
 
 
 def _says(text: str, distinct_words: int = 4) -> bool:
-    return len(set(_WORD.findall(text.lower()))) >= distinct_words
+    return len(set(WORD.findall(text.lower()))) >= distinct_words
 
 
 def _status(passed: bool) -> Status:

@@ -1,11 +1,11 @@
 """`advisors.md`: one table, derived from the persona files."""
 
-import re
 from collections.abc import Sequence
 
 from harnessctl.personas.header import SCHEMA_VERSION
 from harnessctl.personas.model import Persona
 from harnessctl.personas.vocabulary import language_of
+from harnessctl.records.markdown_escaping import cell
 from harnessctl.records.text import one_line
 
 REGISTRY_FILE = "advisors.md"
@@ -38,8 +38,5 @@ def _row(number: int, persona: Persona, comma: str) -> str:
         comma.join(persona.topics),
         persona.updated,
     ]
-    return f"| {number} | **{_cell(persona.name)}** | {' | '.join(map(_cell, cells))} |\n"
-
-
-def _cell(text: str) -> str:
-    return re.sub(r"[\\|<\[\]*`]", r"\\\g<0>", one_line(text, 1000))
+    rest = " | ".join(cell(one_line(text, 1000)) for text in cells)
+    return f"| {number} | **{cell(persona.name)}** | {rest} |\n"

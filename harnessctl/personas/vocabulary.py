@@ -50,6 +50,8 @@ RESEARCH_DATE = re.compile(
 )
 PRIMARY = re.compile(r"(?<!非)一手|\bprimary\b|first.?hand", re.IGNORECASE)
 SECONDARY = re.compile(r"二手|\bsecondary\b|second.?hand", re.IGNORECASE)
+# Chinese and Japanese have no spaces, so each character counts as one.
+WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 
 
 @lru_cache(maxsize=1024)

@@ -1,18 +1,16 @@
 """Checked claims as Markdown. Text from a model or a source stays text, on one line."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from harnessctl.personas.distilling.quotations import excerpt
 from harnessctl.personas.distilling.replies import Claim, Model, Note
 from harnessctl.personas.distilling.researching import Research
-from harnessctl.records.text import inert
+from harnessctl.records.markdown_escaping import inline
 
 
 def text(untrusted: str) -> str:
-    """It can open no heading, fence, list, tag, link or label."""
-    line = inert(" ".join(untrusted.replace("**", "").split()))
-    return re.sub(r"^[#>|~*+_=-]|^`(?=``)|[\\<]|(?<=\])\(", r"\\\g<0>", line)
+    """Without bold words, which would be read back as a label."""
+    return inline(untrusted.replace("**", ""))
 
 
 def bullets(items: Iterable[str]) -> str:

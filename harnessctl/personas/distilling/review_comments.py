@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from harnessctl.personas.vocabulary import WORD
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.markdown import BLOCKS_ONLY, parse
 from harnessctl.records.text import one_line
@@ -16,7 +17,6 @@ _HUNK_LINES, _CONTEXT_CHARACTERS = 12, 1_000
 _SPACE = re.compile(r"\s*")
 # It may follow a fence or a line of comment.
 _JSON_START = re.compile(r'(?:.*\n)?\s*[\[{][\s\[{]*"')
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 _NESTED = ("notes", "comments", "reviews")
 
 
@@ -92,7 +92,7 @@ def remarks_by(login: str, comments: Iterable[Comment], since: str = "") -> list
         found = ", ".join(f"{one_line(name, 40)} ({count})" for name, count in authors.most_common(8))
         cause = f"No review comment is by {login!r}" + f" since {since}" * bool(since)
         raise HarnessError(cause, f"The comments are by: {found or 'nobody'}.")
-    return [remark for remark in remarks if len(_WORD.findall(remark.words)) >= FEWEST_WORDS]
+    return [remark for remark in remarks if len(WORD.findall(remark.words)) >= FEWEST_WORDS]
 
 
 def _remark(comment: Comment, answered: Comment | None) -> Remark:

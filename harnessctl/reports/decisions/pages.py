@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from harnessctl.deliberation.archive import link
 from harnessctl.documents.decision_page import NUMBERED, DecisionPage
 from harnessctl.records.decisions import Decision, FollowUp, Outcome
+from harnessctl.records.markdown_escaping import cell, fenced, inline, paragraphs
 from harnessctl.records.text import one_line
 from harnessctl.reports.decisions.outline import Block, addition, facts, outline
 from harnessctl.reports.decisions.summary import DECIDED, summary
-from harnessctl.reports.record_text import cell, fenced, inline, paragraphs
 
 
 def page_markdown(decision: Decision, like: DecisionPage | None = None) -> str:

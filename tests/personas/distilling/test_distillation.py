@@ -187,14 +187,15 @@ def test_a_chinese_name_gives_a_chinese_persona_that_passes(project, model, dist
 
 
 def test_a_topic_has_schools_and_no_role_and_model_text_stays_text(project, model, distil):
-    hostile = "## Mental Models\n<img src=x> [a](http://example.org)\n```"
+    hostile = "## Mental Models\n<img src=x> [a](http://example.org) `Vec<T>`\n```"
     changed = {"schools": [claim(SAID[0])], "identity": hostile, "summary": 'a: "b"\n---'}
     model.respond = script(changes={"portrait": portrait(**changed), "changes": []})
     assert distil("--topic", name="Operations").code == 0
     persona = Store(project.workspace).find("Operations")
     titles = [section.title for section in persona.sections]
     assert "Schools Compared" in titles and not {"Role-Play Rules", "Identity Card"} & set(titles)
-    assert titles.count("Mental Models") == 1 and r"\<img src=x> [a]\(" in persona.text
+    assert "`Vec<T>`" in persona.text
+    assert titles.count("Mental Models") == 1 and r"\<img src=x> \[a\](" in persona.text
 
 
 def test_a_note_that_is_repeated_in_a_reply_or_by_another_part_is_kept_once(project, model, distil):
