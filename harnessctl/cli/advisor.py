@@ -36,7 +36,7 @@ def open_store() -> Store:
     return Store(find_workspace(required=False))
 
 
-def hand_over(words: list[str], **flags: str | None) -> None:
+def run_subcommand(words: list[str], **flags: str | None) -> None:
     """Runs another `advisor` command from this one, with those of `flags` that are set."""
     group = click.get_current_context().parent
     assert group

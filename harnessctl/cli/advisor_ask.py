@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from harnessctl.cli.advisor import hand_over
+from harnessctl.cli.advisor import run_subcommand
 from harnessctl.cli.arguments import engine_flag, model_flag
 from harnessctl.cli.context_flags import context_flags
 from harnessctl.cli.output import Output, reporting
@@ -64,7 +64,7 @@ def _find_or_distil(store: Store, name: str, output: Output, **flags: str | None
         offer = f"{one_line(unknown.cause)}. Distil one now?"
         if output.is_json or not sys.stdin.isatty() or not click.confirm(offer, err=True):
             raise
-    hand_over(["distill", "--", name], **flags)
+    run_subcommand(["distill", "--", name], **flags)
     return store.find(name)
 
 

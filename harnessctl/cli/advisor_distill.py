@@ -56,7 +56,7 @@ class _Terminal:
             self.tell(f"\n{summary}")
         return self.yes or click.confirm(question, default=True, err=True)
 
-    def top_up(
+    def ask_for_more(
         self, context: DistillContext, subject: Subject, weak: Sequence[str]
     ) -> tuple[list[SourceText], bool]:
         if self.yes:
@@ -182,7 +182,7 @@ def _material(context: DistillContext, subject: Subject, flags: dict[str, Any]) 
 def _gathered(context: DistillContext, wanted: Wanted) -> Material:
     material = gather(wanted, context.masker)
     for problem in material.unread:
-        context.watcher.tell(f"Not read: {one_line(problem, 500)}")
+        context.console.tell(f"Not read: {one_line(problem, 500)}")
     return material
 
 

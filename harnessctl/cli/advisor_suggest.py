@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from harnessctl.cli import advisor_distill
-from harnessctl.cli.advisor import hand_over
+from harnessctl.cli.advisor import run_subcommand
 from harnessctl.cli.arguments import model_flags
 from harnessctl.cli.output import Output, reporting
 from harnessctl.personas.access import ModelAccess
@@ -50,7 +50,7 @@ def _take_up(candidates: Sequence[suggesting.Suggestion], flags: dict[str, Any])
     numbers = click.IntRange(0, len(candidates))
     if number := click.prompt("\nRun which one (0 for none)", 0, type=numbers, err=True):
         words = shlex.split(candidates[number - 1].command)[2:]
-        hand_over(words, engine=flags["engine"], model=flags["model"])
+        run_subcommand(words, engine=flags["engine"], model=flags["model"])
 
 
 def _described(number: int, candidate: suggesting.Suggestion) -> str:

@@ -11,8 +11,8 @@ from harnessctl.agents.hook_state import HookState
 from harnessctl.changes.exemptions import Exemptions, exclude_line
 from harnessctl.changes.reading import unreadable_files
 from harnessctl.cli.output import Output, reporting
-from harnessctl.installing.changes import Changes
 from harnessctl.installing.hooks import AGENTS, add_agent, add_pre_push
+from harnessctl.installing.pending_files import PendingFiles
 from harnessctl.proof.languages import as_toml, proposal
 from harnessctl.records.errors import HarnessError
 from harnessctl.reports.wording import counted
@@ -48,19 +48,19 @@ def init(
     Lists the spec-kit, OpenSpec and Kiro folders that no epic reads yet.
     """
     workspace = workspace_at(Path.cwd())
-    changes = Changes(workspace)
+    pending = PendingFiles(workspace)
     for name in agents:
-        add_agent(changes, name)
+        add_agent(pending, name)
     if pre_push:
-        add_pre_push(changes)
+        add_pre_push(pending)
     if github or gitlab:
         from harnessctl.installing.origin import installed_origin, named_origin
         from harnessctl.installing.pipelines import add_github, add_gitlab
 
         origin = named_origin(source) if source else installed_origin()
         for add in [add_github] * github + [add_gitlab] * gitlab:
-            add(changes, origin)
-    own, written, notes = initialise(workspace), changes.write(), list(dict.fromkeys(changes.notes))
+            add(pending, origin)
+    own, written, notes = initialise(workspace), pending.write(), list(dict.fromkeys(pending.notes))
     if (agents or pre_push) and workspace.in_git:
         HookState.load(workspace).save(workspace)
     created, updated = own + written["created"], written["updated"]
@@ -68,7 +68,7 @@ def init(
     lines = (lines or [f"{workspace.harness} is set up already."]) + notes
     if written["created"] and (agents or github or gitlab):
         lines.append("Commit these files: a review cannot pass while there are untracked ones.")
-    project = changes.project
+    project = pending.project
     linked = {load_epic(workspace, epic_id).linked for epic_id in epic_ids(workspace)}
     homes = (posixpath.join(project, home) for home in HOMES)
     found = [

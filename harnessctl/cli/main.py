@@ -130,7 +130,7 @@ def _log_bug(error: BaseException) -> str:
     return f"Please report it with the traceback in {log.name}"
 
 
-class _ForgivingPipe(io.FileIO):
+class _ClosablePipe(io.FileIO):
     """Drops output once its reader has gone, so that `| head` cannot change the exit code."""
 
     def write(self, data: Any) -> int:
@@ -143,7 +143,7 @@ class _ForgivingPipe(io.FileIO):
 def _stream(original: TextIO | None) -> io.TextIOWrapper:
     """`original` is None when the caller has closed it, as with `>&-`."""
     descriptor = original.fileno() if original else os.open(os.devnull, os.O_WRONLY)
-    pipe = io.BufferedWriter(_ForgivingPipe(descriptor, "w", closefd=False))
+    pipe = io.BufferedWriter(_ClosablePipe(descriptor, "w", closefd=False))
     return io.TextIOWrapper(pipe, encoding="utf-8", errors="backslashreplace", line_buffering=True)
 
 

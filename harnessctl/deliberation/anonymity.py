@@ -63,7 +63,7 @@ class Anonymiser:
         }
         self._titles = {speaker.key: speaker.title for speaker in speakers}
 
-    def cover(self, text: str, key: str | None = None) -> str:
+    def without_names(self, text: str, key: str | None = None) -> str:
         if key in self._introductions:
             if title := re.escape(self._titles[key]):
                 text = re.sub(rf"({self._names})(?:,? the |, | \()(?i:{title})\b\)?", r"\1", text)
@@ -72,8 +72,8 @@ class Anonymiser:
 
     def block(self, kind: str, said: BaseModel, one: Participant) -> str:
         fields: dict[str, Any] = said.model_dump(exclude_defaults=True)
-        covered = mask_strings(fields, lambda text: self.cover(text, one.key))
-        return fence(kind, json.dumps(covered, ensure_ascii=False), speaker=one.peer)
+        anonymous = mask_strings(fields, lambda text: self.without_names(text, one.key))
+        return fence(kind, json.dumps(anonymous, ensure_ascii=False), speaker=one.peer)
 
     def transcript(self, participants: Sequence[Participant], seed: str, *, responses: bool = True) -> str:
         order = shuffled(participants, seed)

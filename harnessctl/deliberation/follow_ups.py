@@ -6,11 +6,11 @@ from functools import partial
 
 from harnessctl.deliberation.anonymity import Anonymiser, label
 from harnessctl.deliberation.client import DebateClient
+from harnessctl.deliberation.dissent import record_dissent
 from harnessctl.deliberation.panel import require_table_size
 from harnessctl.deliberation.prompting import prompt
 from harnessctl.deliberation.rounds import require_quorum, transcript_for
 from harnessctl.deliberation.speakers import Roster, Speaker, advisor
-from harnessctl.deliberation.standing import settle
 from harnessctl.dossier.fencing import fence
 from harnessctl.engines.interface import Progress, Unanswered
 from harnessctl.engines.parallel import in_parallel
@@ -66,7 +66,7 @@ class FollowUpRunner:
         ruling = self._client.synthesis(self._so_far(None), task)
         entry.remarks = [Remark(name=CHAIR, text=f"{ruling.decision}\n\n{ruling.rationale}")]
         entry.replaced, self._decision.synthesis = self._decision.synthesis, ruling
-        settle(self._decision)
+        record_dissent(self._decision)
         return ruling.decision
 
     def _present(self, name: str) -> Participant:
@@ -127,7 +127,9 @@ class FollowUpRunner:
         said = {}
         for remark in entry.remarks:
             one = speakers.get(remark.name)
-            said[one.peer if one else CHAIR] = self._anonymiser.cover(remark.text, one.key if one else None)
+            said[one.peer if one else CHAIR] = self._anonymiser.without_names(
+                remark.text, one.key if one else None
+            )
         return fence("earlier-follow-up", json.dumps({"asked": entry.prompt, **said}, ensure_ascii=False))
 
     def _turn(self, name: str, speak: Callable[[], str]) -> str:

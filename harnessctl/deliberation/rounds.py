@@ -5,9 +5,9 @@ from functools import partial
 from typing import Protocol
 
 from harnessctl.deliberation.anonymity import MOST_SPEAKERS, Anonymiser, label, shuffled
+from harnessctl.deliberation.dissent import all_alike, record_dissent
 from harnessctl.deliberation.prompting import prompt
 from harnessctl.deliberation.speakers import Speaker
-from harnessctl.deliberation.standing import all_alike, settle
 from harnessctl.engines.interface import Progress, Unanswered
 from harnessctl.engines.parallel import in_parallel
 from harnessctl.records.decisions import CHAIR, Absence, Decision, Participant, Response, Synthesis, View
@@ -65,7 +65,7 @@ class Debate:
             self._progress(name, "waiting")
         if self._views() and self._responses():
             self._together(3, [(CHAIR, self._synthesis)])
-        settle(self._decision)
+        record_dissent(self._decision)
 
     def _views(self) -> bool:
         if not self._together(1, [(one.caption, partial(self._view, one)) for one in self._everyone]):

@@ -7,12 +7,12 @@ from threading import Semaphore
 from typing import NamedTuple, TypeVar
 
 from harnessctl.engines.parallel import in_parallel
+from harnessctl.evaluation.case_review import CaseReview
 from harnessctl.evaluation.commits import Clones, locate, recent_changes
 from harnessctl.evaluation.isolation import case_at
 from harnessctl.evaluation.labels import load_labels
-from harnessctl.evaluation.placing import is_at_label
+from harnessctl.evaluation.matching import is_at_label
 from harnessctl.evaluation.results import Arm, CaseResult, Estimate, Evaluation, Review, score
-from harnessctl.evaluation.trial import Trial
 from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.usage import Usage
@@ -49,7 +49,7 @@ class Evaluator:
 
     def estimate(self) -> Estimate:
         estimates = {
-            arm: sum(self._each(arm, lambda job, cap: self._trial(job, cap).estimate()), Usage())
+            arm: sum(self._each(arm, lambda job, cap: self._open(job, cap).estimate()), Usage())
             for arm in self._arms
         }
         return Estimate(cases=len(self._labels), repeat=self._repeat, estimates=estimates)
@@ -96,21 +96,23 @@ class Evaluator:
 
         return in_parallel([partial(in_turn, job) for job in jobs])
 
-    def _trial(self, job: _Job, cap: int) -> Trial:
+    def _open(self, job: _Job, cap: int) -> CaseReview:
         limits = self._policy.limits.model_copy(update={"concurrency": cap})
         policy = self._policy.model_copy(update={"limits": limits})
-        return Trial(case_at(self._commits[job.case], job.run, self._team, policy, self._options), job.arm)
+        return CaseReview(
+            case_at(self._commits[job.case], job.run, self._team, policy, self._options), job.arm
+        )
 
     def _review(self, job: _Job, cap: int) -> Review:
         try:
-            trial = self._trial(job, cap)
-            review = trial.review()
+            opened = self._open(job, cap)
+            review = opened.review()
         except HarnessError as error:
             cause = error.located_cause
             return Review(
                 outcome="incomplete", problems=[Problem(kind="input", cause=cause, remedy=error.remedy)]
             )
-        label, change = self._labels[job.case], trial.case.dossier.change
+        label, change = self._labels[job.case], opened.case.dossier.change
         findings = (*review.blocking_findings, *review.advisory_findings)
         there = [found for found in findings if found.stands and is_at_label(found, label, change)]
         review.found_by = sorted({role for found in there for role in found.roles})

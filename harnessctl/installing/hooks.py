@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harnessctl.installing.changes import Changes
+from harnessctl.installing.pending_files import PendingFiles
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git.folders import git_common_dir
 
@@ -45,15 +45,15 @@ AGENTS = {
 }
 
 
-def add_agent(changes: Changes, name: str) -> None:
-    agent, workspace = AGENTS[name], changes.workspace
-    path = posixpath.join(changes.project, agent.settings)
+def add_agent(pending: PendingFiles, name: str) -> None:
+    agent, workspace = AGENTS[name], pending.workspace
+    path = posixpath.join(pending.project, agent.settings)
     if settings := with_hook(workspace.files.read(path) or b"", agent, path):
-        changes.replace(workspace.disk(path), settings)
-        changes.notes += filter(None, [agent.note])
+        pending.replace(workspace.disk(path), settings)
+        pending.notes += filter(None, [agent.note])
     skill = (PLUGIN / "skills" / _SKILL).read_text(encoding="utf-8")
-    changes.add(posixpath.join(changes.project, agent.skills, _SKILL), skill)
-    _note_path(changes)
+    pending.add(posixpath.join(pending.project, agent.skills, _SKILL), skill)
+    _note_path(pending)
 
 
 def with_hook(data: bytes, agent: Agent, path: str) -> bytes | None:
@@ -88,25 +88,25 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def add_pre_push(changes: Changes) -> None:
-    workspace = changes.workspace
+def add_pre_push(pending: PendingFiles) -> None:
+    workspace = pending.workspace
     if not workspace.in_git:
         raise HarnessError("There is no git repository here to give a hook", "Run `git init`.")
-    words = ["harnessctl", *(["-C", changes.project] if changes.project else []), "hook", "pre-push"]
+    words = ["harnessctl", *(["-C", pending.project] if pending.project else []), "hook", "pre-push"]
     command = shlex.join(words)
     hook = git_common_dir(workspace.root) / "hooks" / "pre-push"
     # That folder belongs to a hook manager, or serves other repositories too.
     if managed := workspace.repository.config("core.hooksPath"):
-        changes.notes.append(f"Git takes its hooks from {managed}. Add `{command}` to your pre-push hook.")
+        pending.notes.append(f"Git takes its hooks from {managed}. Add `{command}` to your pre-push hook.")
     elif not os.path.lexists(hook):
-        changes.replace(hook, f"#!/bin/sh\nexec {command}\n".encode(), executable=True)
+        pending.replace(hook, f"#!/bin/sh\nexec {command}\n".encode(), executable=True)
     elif not (hook.is_file() and command.encode() in hook.read_bytes()):
-        changes.notes.append(f"{hook} was left as it is. Add `{command} || exit` to it, with git's input.")
-    _note_path(changes)
+        pending.notes.append(f"{hook} was left as it is. Add `{command} || exit` to it, with git's input.")
+    _note_path(pending)
 
 
-def _note_path(changes: Changes) -> None:
+def _note_path(pending: PendingFiles) -> None:
     if not shutil.which("harnessctl"):
-        changes.notes.append(
+        pending.notes.append(
             "Hooks call `harnessctl`, which is not on your PATH. Install it, or link it there."
         )

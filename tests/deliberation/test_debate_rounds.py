@@ -6,8 +6,8 @@ import pytest
 
 from harnessctl import api
 from harnessctl.deliberation.anonymity import Anonymiser
+from harnessctl.deliberation.dissent import record_dissent
 from harnessctl.deliberation.speakers import Roster
-from harnessctl.deliberation.standing import settle
 from harnessctl.records.decisions import Decision, Participant, Response, Synthesis, View
 from tests.support.debating import (
     NAMES,
@@ -126,7 +126,7 @@ def test_only_a_speaker_can_say_that_it_agrees(backs, chair, dissent):
         question="?", participants=[one("a", "REST", ["Peer B"]), one("b", "Plain HTTP", backs)]
     )
     decision.synthesis = Synthesis(**{"decision": "REST", "adopts": "Peer A"} | chair)
-    settle(decision)
+    record_dissent(decision)
     assert (decision.dissent, decision.unanimous) == (dissent, not dissent)
 
 
@@ -147,7 +147,7 @@ def test_only_a_speaker_can_say_that_it_agrees(backs, chair, dissent):
 )
 def test_self_references_are_removed(project, said, heard):
     anonymiser = Anonymiser(Roster(project.workspace).nine(), "Should we hire David?")
-    assert anonymiser.cover(said, "architect") == heard
+    assert anonymiser.without_names(said, "architect") == heard
 
 
 @pytest.mark.parametrize(

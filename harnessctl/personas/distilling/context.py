@@ -17,12 +17,12 @@ from harnessctl.workspace.root import Workspace
 T = TypeVar("T")
 
 
-class Watcher(Protocol):
+class Console(Protocol):
     def tell(self, text: str) -> None: ...
 
     def agrees(self, summary: str, question: str) -> bool: ...
 
-    def top_up(
+    def ask_for_more(
         self, context: "DistillContext", subject: Subject, weak: Sequence[str]
     ) -> tuple[list[SourceText], bool]:
         """More material for these dimensions, and whether to search the web for them."""
@@ -31,9 +31,9 @@ class Watcher(Protocol):
 class DistillContext(ModelAccess):
     """No request holds a date or a path of this machine, so a second run replays the first."""
 
-    def __init__(self, watcher: Watcher, workspace: Workspace, **model: Any) -> None:
+    def __init__(self, console: Console, workspace: Workspace, **model: Any) -> None:
         super().__init__(workspace, **model)
-        self.watcher = watcher
+        self.console = console
 
     def request(self, subject: Subject, shared: str, task: str, reply: type[ReplyT]) -> Request[ReplyT]:
         return Request(reply.__name__.lower(), self.choice, self.system(subject), shared, task, reply)
@@ -45,7 +45,7 @@ class DistillContext(ModelAccess):
         return "\n\n".join([prompt("system"), FENCE_RULE, *about, language])
 
     def agrees(self, summary: str, question: str) -> bool:
-        agreed = self.watcher.agrees(summary, question)
+        agreed = self.console.agrees(summary, question)
         self.session.restart_clock()
         return agreed
 

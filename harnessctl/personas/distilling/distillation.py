@@ -10,7 +10,7 @@ from harnessctl.dossier.fencing import fence
 from harnessctl.engines.interface import Request
 from harnessctl.personas.access import filler
 from harnessctl.personas.distilling.context import DistillContext, prompt
-from harnessctl.personas.distilling.drafts import Draft, vet
+from harnessctl.personas.distilling.drafts import Draft, checked_draft
 from harnessctl.personas.distilling.kept_text import KeptText, keep
 from harnessctl.personas.distilling.markdown import bullets, research_files
 from harnessctl.personas.distilling.page import Provenance, render_page
@@ -61,15 +61,15 @@ def distil(
     """Nothing is written before the end, so a run that stops leaves no half-made advisor."""
     research = Research(subject, {name: [] for name in DIMENSIONS})
     investigate(context, research, material.sources, use_web=web)
-    context.watcher.tell(f"\n{research_summary(research)}")
-    while research.weak and _topped_up(context, research):
-        context.watcher.tell(f"\n{research_summary(research)}")
+    context.console.tell(f"\n{research_summary(research)}")
+    while research.weak and _read_more(context, research):
+        context.console.tell(f"\n{research_summary(research)}")
     if len(research.quoted) < FEWEST_NOTES:
         raise HarnessError(f"The sources say too little about {subject.name} to distil", _MORE)
     context.checkpoint("", "Build on this research?")
 
     synthesis = context.ask(context.request(subject, fenced_notes(research), _task("synthesise"), Synthesis))
-    draft = vet(research, synthesis.portrait)
+    draft = checked_draft(research, synthesis.portrait)
     if not draft.portrait.models:
         raise HarnessError("No mental model rests on a passage that is in the sources", _MORE)
     context.checkpoint(_draft_summary(draft), "Build the advisor from these?")
@@ -104,8 +104,8 @@ def expected_requests(context: DistillContext, subject: Subject, material: Mater
     return [*reading, *(context.request(subject, *step) for step in steps)]
 
 
-def _topped_up(context: DistillContext, research: Research) -> bool:
-    sources, use_web = context.watcher.top_up(context, research.subject, research.weak)
+def _read_more(context: DistillContext, research: Research) -> bool:
+    sources, use_web = context.console.ask_for_more(context, research.subject, research.weak)
     context.session.restart_clock()
     known = {source.text for source in research.sources}
     investigate(
@@ -157,7 +157,7 @@ def _validated(
     faults = first.failures | ({} if draft.thin else shortfalls(research, draft))
     if not faults:
         return draft, first
-    context.watcher.tell(f"Reworking the draft, which did not pass: {', '.join(faults)}")
+    context.console.tell(f"Reworking the draft, which did not pass: {', '.join(faults)}")
     notes = [f"{name}: {reason}" for name, reason in faults.items()]
     reworked, _ = _rewritten(context, research, draft, "rework", notes + first.edits)
     if _is_worse(research, reworked, draft):
@@ -171,7 +171,7 @@ def _refined(context: DistillContext, research: Research, draft: Draft, edits: S
         return draft
     refined, changes = _rewritten(context, research, draft, "refine", edits)
     if _is_worse(research, refined, draft):
-        context.watcher.tell("The refinement weakened the persona, so it was dropped.")
+        context.console.tell("The refinement weakened the persona, so it was dropped.")
         return draft
     return refined if context.agrees(f"Refinements\n{bullets(changes)}", "Apply them?") else draft
 
@@ -182,7 +182,7 @@ def _rewritten(
     given = [fence("portrait", draft.portrait.model_dump_json()), fence("review", bullets(notes))]
     task = "\n\n".join([_task(purpose), *given])
     rewrite = context.ask(context.request(research.subject, fenced_notes(research), task, Rewrite))
-    return vet(research, rewrite.portrait), rewrite.changes
+    return checked_draft(research, rewrite.portrait), rewrite.changes
 
 
 def _is_worse(research: Research, new: Draft, old: Draft) -> bool:

@@ -18,7 +18,7 @@ class Draft:
     thin: bool
 
 
-def vet(research: Research, portrait: Portrait) -> Draft:
+def checked_draft(research: Research, portrait: Portrait) -> Draft:
     """The only way to a draft, so no rewrite can bring in a quotation unchecked."""
     portrait = research.quotations.checked(portrait)
     candidates = list({m.name.casefold(): m for m in portrait.models if m.name and m.evidence}.values())

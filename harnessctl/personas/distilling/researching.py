@@ -77,10 +77,10 @@ def investigate(
     """Local material first. The web, if it was chosen, fills the dimensions that are still thin."""
     _read(context, research, local, list(research.notes))
     if use_web and (gaps := research.weak):
-        context.watcher.tell(f"Searching the web for: {', '.join(gaps)}")
+        context.console.tell(f"Searching the web for: {', '.join(gaps)}")
         pages, research.failed_searches = web.search(context, research.subject, gaps)
         for failure in research.failed_searches:
-            context.watcher.tell(f"Warning: a search failed: {failure.cause}")
+            context.console.tell(f"Warning: a search failed: {failure.cause}")
         known = {source.text for source in research.sources}
         _read(context, research, [page for page in pages if page.text not in known], gaps)
 
@@ -102,7 +102,7 @@ def _read(
             raise outcome
         else:
             research.failures[name] = outcome
-            context.watcher.tell(f"Warning: {name} is marked missing: {outcome.cause}")
+            context.console.tell(f"Warning: {name} is marked missing: {outcome.cause}")
 
 
 def _notes(context: DistillContext, dimension: str, request: Request[Notes]) -> Notes:

@@ -9,7 +9,7 @@ from harnessctl.workspace.writing import write_atomic
 
 
 @dataclass
-class Changes:
+class PendingFiles:
     workspace: Workspace
     # What is left for the person to do.
     notes: list[str] = field(default_factory=list)

@@ -28,7 +28,7 @@ class _GeneralReviewer(BriefedReviewer):
         return [replace(one, system=f"{one.system}\n\n{_ALONE}") for one in super().requests(context)]
 
 
-class Trial:
+class CaseReview:
     def __init__(self, case: Case, arm: Arm) -> None:
         self._arm = arm
         self.case = case

@@ -4,7 +4,7 @@ from harnessctl.deliberation.anonymity import labelled
 from harnessctl.records.decisions import Decision, Participant
 
 
-def settle(decision: Decision) -> None:
+def record_dissent(decision: Decision) -> None:
     """The chair says whose position it took, and may add dissenters. It cannot remove one."""
     everyone = decision.everyone
     decision.changed = [one.key for one in everyone if _moved(one)]
