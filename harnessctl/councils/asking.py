@@ -42,13 +42,12 @@ class CouncilRun:
         *,
         warm_up: bool = True,
         fresh: bool = False,
-        session: Session | None = None,
     ) -> None:
         self._case = case
         self._seats = seats
         self._progress = progress
         scope, policy = case.scope, case.scope.policy
-        self.session = session or Session(
+        self.session = Session(
             policy.limits,
             policy.prices,
             state_dir=scope.local.state_dir,

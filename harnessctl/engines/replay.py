@@ -24,6 +24,8 @@ class Entry:
     reply: Any
     readings: list[tuple[str, Any, str]] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    # What it cost when it was asked.
+    usage: dict[str, Any] = field(default_factory=lambda: {"cost_usd": None})
 
     def still_holds(self, tools: Toolbox | None) -> bool:
         return all(

@@ -54,11 +54,17 @@ class Session:
         self._costs = CostTracker(prices or {}, limits.max_cost_usd)
         self._dispatcher = Dispatcher(self._limiter, self._costs)
         self._notices: list[tuple[str, str]] = []
+        self._paid_earlier: list[Usage] = []
 
     @property
     def usage(self) -> Usage:
         """All that was paid for, failed requests included."""
         return self._costs.total
+
+    @property
+    def usage_with_replays(self) -> Usage:
+        """Also what the replayed answers cost when they were asked."""
+        return sum(self._paid_earlier, self.usage)
 
     def usage_of(self, label: str) -> Usage:
         return self._costs.of(label)
@@ -75,6 +81,9 @@ class Session:
         key = replay_key(self._prompt(request), self._limits.tool_turns)
         answer = self._replay(key, request) or self._ask_anew(key, request)
         self._notices.extend((request.label, notice) for notice in answer.notices)
+        if answer.replayed:
+            self._paid_earlier.append(answer.usage)
+            return replace(answer, usage=Usage())
         return answer
 
     def forget(self, request: Request[Any]) -> None:
@@ -189,15 +198,18 @@ class Session:
 
         (reply, entry), notices = first_to_answer(request.choice, ask)
         notices += [_TOOLS_ARE_OFF] if request.tools and not tool_turns else entry.notices
-        self._store.save(key, replace(entry, notices=notices))
-        return Answer(reply, entry.model, sum(bill, Usage()), notices=tuple(notices))
+        usage = sum(bill, Usage())
+        self._store.save(key, replace(entry, notices=notices, usage=usage.model_dump()))
+        return Answer(reply, entry.model, usage, notices=tuple(notices))
 
     def _replay(self, key: str, request: Request[ReplyT]) -> Answer[ReplyT] | None:
         entry = self._store.load(key)
         if entry and entry.still_holds(request.tools):
             with suppress(ValidationError):
                 reply = request.reply.model_validate_json(json.dumps(entry.reply))
-                return Answer(reply, entry.model, Usage(), replayed=True, notices=tuple(entry.notices))
+                return Answer(
+                    reply, entry.model, Usage(**entry.usage), replayed=True, notices=tuple(entry.notices)
+                )
         return None
 
     def _estimates(

@@ -7,7 +7,6 @@ from harnessctl.councils.asking import CouncilRun
 from harnessctl.councils.case import Case
 from harnessctl.councils.decide import decide
 from harnessctl.engines.interface import Request, no_progress
-from harnessctl.evaluation.metering import MeteredSession
 from harnessctl.evaluation.results import Arm, Review
 from harnessctl.findings.examination import anchored
 from harnessctl.findings.merging import identified
@@ -37,8 +36,8 @@ class CaseReview:
             with_criteria = case.owed.council.type != "light_council"
             seat = _GeneralReviewer(GENERAL_REVIEWER, case.scope.choice(), brief, with_criteria)
             self.case = replace(case, seats=(seat,), owed=replace(case.owed, roles=[seat.role]))
-        self._session = MeteredSession(self.case)
-        self._run = CouncilRun(self.case, self.case.seats, no_progress, warm_up=False, session=self._session)
+        self._run = CouncilRun(self.case, self.case.seats, no_progress, warm_up=False)
+        self._session = self._run.session
 
     def estimate(self) -> Usage:
         return self._session.estimate(self._run.requests()) if self._arm == "single" else self._run.estimate()
@@ -56,7 +55,7 @@ class CaseReview:
             blocking_findings=verdict.blocking_findings,
             advisory_findings=verdict.advisory_findings,
             problems=problems,
-            usage=self._session.cost,
+            usage=self._session.usage_with_replays,
             spent=self._session.usage,
         )
 
