@@ -4,7 +4,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from functools import partial
 from typing import TypeVar
+
+from harnessctl.engines.interface import Unanswered
 
 T = TypeVar("T")
 MAX_THREADS = 64
@@ -46,3 +49,15 @@ def in_parallel(jobs: Sequence[Callable[[], T]]) -> list[T]:
     finally:
         waiting.clear()
     return [results[index] for index in range(len(jobs))]
+
+
+def attempts(jobs: Sequence[Callable[[], T]]) -> list[T | Unanswered]:
+    """Every job runs to its end, so that one failure wastes no reply that is being paid for."""
+
+    def attempt(job: Callable[[], T]) -> T | Unanswered:
+        try:
+            return job()
+        except Unanswered as failure:
+            return failure
+
+    return in_parallel([partial(attempt, job) for job in jobs])

@@ -8,7 +8,7 @@ from harnessctl.dossier.model import Answered, Dossier
 from harnessctl.dossier.parts import LastRound, Part, split
 from harnessctl.dossier.tools import RepositoryTools
 from harnessctl.engines.interface import Answer, Request, Unanswered
-from harnessctl.engines.parallel import in_parallel
+from harnessctl.engines.parallel import attempts
 from harnessctl.engines.session import Session
 from harnessctl.records.models import ModelChoice
 from harnessctl.reviewers.prompting import Reply, prompt, system_prompt
@@ -42,13 +42,7 @@ class ReviewContext:
         return Request(label, choice, self._system, shared, task, Reply, self.tools)
 
     def ask_all(self, requests: list[Request[Reply]]) -> list[Answer[Reply] | Unanswered]:
-        def ask(request: Request[Reply]) -> Answer[Reply] | Unanswered:
-            try:
-                return self.session.ask(request)
-            except Unanswered as failure:
-                return failure
-
-        return in_parallel([partial(ask, request) for request in requests])
+        return attempts([partial(self.session.ask, request) for request in requests])
 
 
 def _shown(answered: Answered) -> str:

@@ -1,13 +1,12 @@
 """What every phase works with: the model, the prompts, and the person at the checkpoints."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from harnessctl.dossier.fencing import FENCE_RULE
 from harnessctl.engines.interface import ReplyT, Request, Unanswered
-from harnessctl.engines.parallel import in_parallel
 from harnessctl.personas.access import ModelAccess
 from harnessctl.personas.distilling.sources import SourceText
 from harnessctl.personas.distilling.subject import Subject
@@ -58,18 +57,6 @@ class DistillContext(ModelAccess):
 @cache
 def prompt(name: str) -> str:
     return (Path(__file__).with_name("prompts") / f"{name}.md").read_text(encoding="utf-8").strip()
-
-
-def attempts(jobs: Sequence[Callable[[], T]]) -> list[T | Unanswered]:
-    """Every job runs to its end, so that one failure wastes no reply that is being paid for."""
-
-    def attempt(job: Callable[[], T]) -> T | Unanswered:
-        try:
-            return job()
-        except Unanswered as failure:
-            return failure
-
-    return in_parallel([partial(attempt, job) for job in jobs])
 
 
 def answered(outcome: T | Unanswered) -> T:

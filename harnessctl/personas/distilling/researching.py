@@ -7,8 +7,9 @@ from functools import partial
 
 from harnessctl.engines.failures import FATAL
 from harnessctl.engines.interface import Request, Unanswered
+from harnessctl.engines.parallel import attempts
 from harnessctl.personas.distilling import web
-from harnessctl.personas.distilling.context import DistillContext, attempts, prompt
+from harnessctl.personas.distilling.context import DistillContext, prompt
 from harnessctl.personas.distilling.quotations import Quotations
 from harnessctl.personas.distilling.replies import Note, Notes
 from harnessctl.personas.distilling.sources import SourceText, in_parts

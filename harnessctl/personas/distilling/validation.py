@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from harnessctl.dossier.fencing import fence
-from harnessctl.engines.parallel import in_background
-from harnessctl.personas.distilling.context import DistillContext, answered, attempts, prompt
+from harnessctl.engines.parallel import attempts, in_background
+from harnessctl.personas.distilling.context import DistillContext, answered, prompt
 from harnessctl.personas.distilling.drafts import Draft
 from harnessctl.personas.distilling.markdown import research_files
 from harnessctl.personas.distilling.page import render_page

@@ -5,7 +5,8 @@ from functools import partial
 from urllib.parse import unquote
 
 from harnessctl.engines.interface import Unanswered
-from harnessctl.personas.distilling.context import DistillContext, attempts, prompt
+from harnessctl.engines.parallel import attempts
+from harnessctl.personas.distilling.context import DistillContext, prompt
 from harnessctl.personas.distilling.replies import Schools
 from harnessctl.personas.distilling.sources import SourceText, masked
 from harnessctl.personas.distilling.subject import Subject
