@@ -1,7 +1,7 @@
 """JSON over HTTP, with the paging and the rate limits that GitHub and GitLab share."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from harnessctl.forges.interface import ForgeError
@@ -29,16 +29,18 @@ class Rest:
         return _json(self._send(method, path, body, query))
 
     def pages(self, path: str, **query: str | int) -> list[Any]:
+        return [item for page in self.each_page(path, **query) for item in page]
+
+    def each_page(self, path: str, **query: str | int) -> Iterator[list[Any]]:
         """Pages are asked for by number, so that a link in a reply cannot send the token elsewhere."""
-        items: list[Any] = []
         for page in range(1, _MOST_PAGES + 1):
             response = self._send("GET", path, None, {**query, "per_page": 100, "page": page})
             found = _json(response)
             if not (isinstance(found, list) and all(isinstance(item, dict) for item in found)):
                 raise ForgeError(f"GET {path} did not answer with a list")
-            items += found
+            yield found
             if "next" not in response.links:
-                return items
+                return
         raise ForgeError(f"GET {path} has over {_MOST_PAGES} pages", "Open a new pull request.")
 
     def _send(self, method: str, path: str, body: object, query: Mapping[str, str | int]) -> "Response":

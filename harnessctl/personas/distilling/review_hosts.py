@@ -4,8 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import count
-from typing import Any
 from urllib.parse import quote
 
 from harnessctl.forges.interface import ForgeError
@@ -13,8 +11,7 @@ from harnessctl.forges.rest import Rest
 from harnessctl.personas.distilling.review_comments import Comment, comments_in
 from harnessctl.records.errors import HarnessError
 
-MOST_COMMENTS, MOST_SCANNED, MOST_MERGE_REQUESTS = 300, 10_000, 300
-_PAGE = 100
+MOST_COMMENTS, MOST_PAGES, MOST_MERGE_REQUESTS = 300, 100, 300
 _REMOTE = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:]+)(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*")
 _HUNK_START = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 
@@ -50,8 +47,8 @@ def fetch_comments(origin: str, login: str, since: str) -> tuple[list[Comment], 
 
 def _from_github(api: Rest, project: str, since: str) -> Iterator[tuple[list[Comment], bool]]:
     query = {"sort": "created", "direction": "desc"} | ({"since": f"{since}T00:00:00Z"} if since else {})
-    for number, page in enumerate(_pages(api, f"/repos/{quote(project)}/pulls/comments", **query), 1):
-        yield list(comments_in(page)), number * _PAGE >= MOST_SCANNED
+    for number, page in enumerate(api.each_page(f"/repos/{quote(project)}/pulls/comments", **query), 1):
+        yield list(comments_in(page)), number >= MOST_PAGES
 
 
 def _from_gitlab(api: Rest, project: str, login: str, since: str) -> Iterator[tuple[list[Comment], bool]]:
@@ -71,26 +68,15 @@ def _from_gitlab(api: Rest, project: str, login: str, since: str) -> Iterator[tu
     query = {"state": "all", "order_by": "updated_at"} | (
         {"updated_after": f"{since}T00:00:00Z"} if since else {}
     )
-    listed = (request for page in _pages(api, f"{project}/merge_requests", **query) for request in page)
+    listed = (request for page in api.each_page(f"{project}/merge_requests", **query) for request in page)
     for number, request in enumerate((one for one in listed if one.get("user_notes_count", 1)), 1):
-        pages = _pages(api, f"{project}/merge_requests/{request['iid']}/discussions")
-        discussions = [discussion for page in pages for discussion in page]
+        discussions = api.pages(f"{project}/merge_requests/{request['iid']}/discussions")
         for note in (note for discussion in discussions for note in discussion["notes"]):
             note["web_url"] = f"{request['web_url']}#note_{note['id']}"
             if (place := note.get("position")) and note["author"]["username"].casefold() == login.casefold():
                 diff = diffs(place["base_sha"], place["head_sha"]).get(place["new_path"], "")
                 note["diff_hunk"] = _down_to(diff, place.get("old_line"), place.get("new_line"))
         yield list(comments_in(discussions)), number >= MOST_MERGE_REQUESTS
-
-
-def _pages(api: Rest, path: str, **query: Any) -> Iterator[list[Any]]:
-    for number in count(1):
-        page = api.call("GET", path, per_page=_PAGE, page=number, **query)
-        if not isinstance(page, list):
-            raise HarnessError(f"GET {path} did not answer with a list", "Check the API's URL.")
-        yield page
-        if len(page) < _PAGE:
-            return
 
 
 def _down_to(diff: str, old_line: int | None, new_line: int | None) -> str:
