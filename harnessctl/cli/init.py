@@ -2,24 +2,18 @@
 
 import posixpath
 import shlex
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from harnessctl.agents.hook_state import HookState
-from harnessctl.changes.exemptions import Exemptions, exclude_line
-from harnessctl.changes.reading import unreadable_files
+from harnessctl.changes.exemptions import exclude_line
 from harnessctl.cli.output import Output, reporting
+from harnessctl.installing import survey
 from harnessctl.installing.hooks import AGENTS, add_agent, add_pre_push
 from harnessctl.installing.pending_files import PendingFiles
-from harnessctl.proof.languages import as_toml, proposal
-from harnessctl.records.errors import HarnessError
 from harnessctl.reports.wording import counted
-from harnessctl.specs.discovery import HOMES, find_spec_folders
-from harnessctl.workspace.epics import epic_ids, load_epic
-from harnessctl.workspace.policy.loading import load_policy
-from harnessctl.workspace.root import Workspace, workspace_at
+from harnessctl.workspace.root import workspace_at
 from harnessctl.workspace.setup import initialise
 
 
@@ -69,17 +63,13 @@ def init(
     if written["created"] and (agents or github or gitlab):
         lines.append("Commit these files: a review cannot pass while there are untracked ones.")
     project = pending.project
-    linked = {load_epic(workspace, epic_id).linked for epic_id in epic_ids(workspace)}
-    homes = (posixpath.join(project, home) for home in HOMES)
-    found = [
-        path for home in homes for path in find_spec_folders(workspace.files, home) if path not in linked
-    ]
-    if unreadable := _unreadable(workspace):
+    found = survey.unlinked_specs(workspace, project)
+    if unreadable := survey.unreadable(workspace):
         lines.append(
             f"No reviewer can read {counted(len(unreadable), 'file')}. To let them change, add to policy:"
         )
         lines.append(f"  {exclude_line(unreadable)}")
-    if proof := _proof_settings(workspace, project):
+    if proof := survey.proof_settings(workspace, project):
         lines.append("To have findings proved by running, add to policy and try it with `harnessctl doctor`:")
         lines += [f"  {line}" for line in proof]
     if found:
@@ -102,21 +92,3 @@ def init(
         },
         "\n".join(lines),
     )
-
-
-def _proof_settings(workspace: Workspace, project: str) -> list[str]:
-    with suppress(HarnessError):
-        if load_policy(workspace).proof:
-            return []
-    table = proposal(lambda name: (workspace.root / project / name).is_file())
-    return as_toml(table) if table else []
-
-
-def _unreadable(workspace: Workspace) -> list[str]:
-    if not (workspace.in_git and workspace.repository.head):
-        return []
-    tree = workspace.repository.tree("HEAD")
-    try:
-        return unreadable_files(tree, Exemptions(load_policy(workspace).exclude, tree))
-    except HarnessError:
-        return []  # `validate` says what is wrong with the policy.
