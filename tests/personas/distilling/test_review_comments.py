@@ -25,15 +25,18 @@ THREAD = [comment(1, "author", FALSE), comment(2, "Lead", f"> {FALSE}\r\n\r\n{SA
 
 @pytest.fixture
 def forge():
-    """Answers each path from `pages`, and keeps what it was asked."""
+    """Answers each path from `pages`, where "PATH 2" is a second page, and keeps what it was asked."""
     pages, asked = {}, []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             asked.append((self.path, self.headers))
-            self.send_response(200 if urlsplit(self.path).path in pages else 404)
+            path = urlsplit(self.path).path + " 2" * ("&page=2" in self.path)
+            self.send_response(200 if path in pages else 404)
+            if f"{path} 2" in pages:
+                self.send_header("Link", '<next>; rel="next"')
             self.end_headers()
-            self.wfile.write(json.dumps(pages.get(urlsplit(self.path).path)).encode())
+            self.wfile.write(json.dumps(pages.get(path)).encode())
 
         def log_message(self, *_):
             pass
@@ -108,7 +111,8 @@ def test_gitlab_notes_get_their_hunk_and_address(forge, monkeypatch):
         {"id": 6, "author": {"username": "lead"}, "body": "changed this line in version 2", "system": True},
     ]
     top = "/projects/a%2Fb%2Fshop"
-    pages[f"{top}/merge_requests"] = [{"iid": 7, "web_url": "https://example.com/7"}, {"user_notes_count": 0}]
+    pages[f"{top}/merge_requests"] = [{"user_notes_count": 0}]
+    pages[f"{top}/merge_requests 2"] = [{"iid": 7, "web_url": "https://example.com/7"}]
     pages[f"{top}/merge_requests/7/discussions"] = [{"id": "d", "notes": notes}]
     pages[f"{top}/repository/compare"] = {"diffs": [{"new_path": "db.py", "diff": f"{HUNK}\n+later()\n"}]}
     comments, is_cut = fetch_comments("ssh://git@example.com:22/a/b/shop.git", "lead", "")
