@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.names import COMMIT_ID
 from harnessctl.workspace.root import Workspace
 
-COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _BRANCH = re.compile(r"(?!.*\.\.|.*@\{)[^\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]{1,255}")
 _Value = TypeVar("_Value")
 

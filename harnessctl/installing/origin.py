@@ -11,6 +11,7 @@ from urllib.request import url2pathname
 
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git.repository import repository_at
+from harnessctl.workspace.names import COMMIT_ID
 
 # Users and passwords are left behind, and nothing gets through that YAML or a shell would act on.
 _ADDRESS = re.compile(
@@ -62,4 +63,4 @@ def checkout_origin(folder: Path) -> Origin | None:
 
 def _origin(address: str, commit: str) -> Origin | None:
     place = located(address)
-    return Origin(*place, commit) if place and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit) else None
+    return Origin(*place, commit) if place and COMMIT_ID.fullmatch(commit) else None

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from harnessctl.changes.change import Change
 from harnessctl.changes.exemptions import exclude_line
-from harnessctl.forges.payload import COMMIT_ID
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import Council
 from harnessctl.records.documents import Document
@@ -17,6 +16,7 @@ from harnessctl.scope.model import Scope
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.workspace.git.names import name_for_git
 from harnessctl.workspace.git.repository import TreeFiles
+from harnessctl.workspace.names import COMMIT_ID
 from harnessctl.workspace.policy.parent import POLICY_FILE
 from harnessctl.workspace.state import load_state
 

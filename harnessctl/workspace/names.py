@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from harnessctl.records.councils import RiskLevel
 
+COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _UNSAFE_NAME = re.compile(r'^[.-]|\.\.|[/\\:*?"<>|\s\x00-\x1f\x7f]')
 _MAX_NAME_BYTES = 200
 

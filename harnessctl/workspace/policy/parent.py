@@ -13,7 +13,7 @@ from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.models import Setting
 from harnessctl.workspace.files import DiskFiles, Files
-from harnessctl.workspace.names import InsidePath, lowered
+from harnessctl.workspace.names import COMMIT_ID, InsidePath, lowered
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
 from harnessctl.workspace.writing import write_atomic
@@ -22,7 +22,7 @@ POLICY_FILE = "policy.toml"
 
 
 def _whole_id(commit: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit):
+    if not COMMIT_ID.fullmatch(commit):
         raise ValueError("give the commit's whole id, since a branch or a tag can be moved")
     return commit
 
