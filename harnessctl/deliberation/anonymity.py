@@ -10,9 +10,9 @@ from pydantic import BaseModel
 
 from harnessctl.deliberation.speakers import Speaker
 from harnessctl.dossier.fencing import fence
-from harnessctl.engines.replies import mask_strings
 from harnessctl.records.base import fingerprint
 from harnessctl.records.decisions import Participant
+from harnessctl.secrets.masking import mask_strings
 
 MOST_SPEAKERS = len(ascii_uppercase)
 _LABEL = re.compile(r"\[Peer ([A-Z])\]|(?<![A-Za-z])Peer ([A-Z])(?![A-Za-z])")

@@ -9,10 +9,10 @@ from harnessctl.deliberation.prompting import AnswerTurn, ResponseTurn, Synthesi
 from harnessctl.deliberation.speakers import Speaker
 from harnessctl.dossier.fencing import FENCE_RULE, fence
 from harnessctl.engines.interface import Request
-from harnessctl.engines.replies import mask_strings
 from harnessctl.personas.access import ModelAccess, filler
 from harnessctl.records.decisions import CHAIR, Decision, Response, Synthesis, Urgency, View
 from harnessctl.records.text import one_line
+from harnessctl.secrets.masking import mask_strings
 
 PartT = TypeVar("PartT")
 REMEMBERED_CALLS = 5

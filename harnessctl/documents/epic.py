@@ -8,7 +8,6 @@ from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.documents import Document
 from harnessctl.specs.boxes import unticked
 from harnessctl.specs.sources import Source, source_text, spec_text
-from harnessctl.workspace.epics import load_epic
 from harnessctl.workspace.files import read_record
 from harnessctl.workspace.root import Workspace
 
@@ -20,12 +19,11 @@ _BOOKKEEPING_ENDINGS = ("_at", "_commit", "_seconds", "_blobs")
 
 def plan_documents(workspace: Workspace, epic_id: str, council: Council) -> list[Document]:
     # Slow to import, and `review` has no epic.
-    from harnessctl.specs.formats import format_of
+    from harnessctl.specs.formats import sources_of
 
-    epic = load_epic(workspace, epic_id)
     order = list(COUNCILS)
     documents = []
-    for source in format_of(epic).sources(workspace, epic):
+    for source in sources_of(workspace, epic_id):
         if order.index(source.since) <= order.index(council.type):
             text = _text(workspace, source, with_progress=council.judges_change)
             if text.strip():

@@ -8,9 +8,10 @@ from harnessctl.engines.failures import Failure, from_stop
 from harnessctl.engines.interface import Message, ReplyT, Request
 from harnessctl.engines.look_ups import results_as_text, take_calls
 from harnessctl.engines.replay import Entry
-from harnessctl.engines.replies import as_reply, json_in, mask_strings
+from harnessctl.engines.replies import as_reply, json_in
 from harnessctl.engines.transport import Prompt, ToolResults, Turn, encodable
 from harnessctl.records.base import fingerprint
+from harnessctl.secrets.masking import mask_strings
 
 # Said in a message, because changing the tools or tool_choice would lose the cached prefix.
 ANSWER_NOW = "No tool calls are left. Give your final reply now, from what you have seen."

@@ -21,7 +21,7 @@ OUTAGES = frozenset({"rate-limit", "overloaded", "server", "timeout", "connectio
 FATAL = frozenset({"credentials", "billing", "permission", "model", "configuration", "unreachable"})
 
 _AGAIN = "Run it again: finished replies are kept, so only the missing ones are paid for."
-_SMALLER = "Lower limits.part_tokens in the policy, or choose a model with a larger context."
+_SMALLER = "Lower limits.part_tokens or limits.max_output_tokens, or choose a model with a larger context."
 _OVERFLOW = re.compile(r"(prompt|input) is too long|context[ _](length|size|window)|maximum context", re.I)
 _NO_CREDIT = re.compile(
     r"credit.balance|insufficient_quota|(spend|usage)_limit_(reached|exceeded)|specified.* API usage limit",

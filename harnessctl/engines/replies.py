@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from harnessctl.engines.failures import invalid_reply
 from harnessctl.engines.interface import ReplyT
 from harnessctl.engines.transport import Json
+from harnessctl.secrets.masking import mask_strings
 
 _FENCED = re.compile(r"(`{3,})[ \t]*\w*[ \t]*\r?\n(.*)\1", re.S)
 _KEPT = ("type", "enum", "const", "description")
@@ -75,14 +76,6 @@ def as_reply(value: Any, model: type[ReplyT], mask: Callable[[str], str]) -> tup
         raise invalid_reply(f"{'.'.join(map(str, first['loc'])) or 'reply'}: {first['msg']}") from error
     except RecursionError as error:
         raise invalid_reply("nested too deeply") from error
-
-
-def mask_strings(value: Any, mask: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: mask_strings(item, mask) for key, item in value.items()}
-    if isinstance(value, list):
-        return [mask_strings(item, mask) for item in value]
-    return mask(value) if value and isinstance(value, str) else value
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -23,12 +23,13 @@ from harnessctl.engines.look_ups import offered_in_reply
 from harnessctl.engines.parallel import in_background
 from harnessctl.engines.rate_limits import RateLimiter
 from harnessctl.engines.replay import Entry, ReplayStore, replay_key
-from harnessctl.engines.replies import mask_strings, reply_schema
+from harnessctl.engines.replies import reply_schema
 from harnessctl.engines.research import search_web, web_tools
 from harnessctl.engines.transport import Prompt, encodable
 from harnessctl.records.models import Limits, ModelChoice, Price
 from harnessctl.records.text import one_line
 from harnessctl.records.usage import Usage
+from harnessctl.secrets.masking import mask_strings
 
 _EXPECTED_TOOL_TURNS = 2
 _NO_TOOLS = "You have no tools this time. Judge from the material, whatever was said above about tools."

@@ -6,7 +6,7 @@ import re
 import shlex
 import threading
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -100,17 +100,7 @@ class Masker:
         return self.mask(shlex.join(masked))
 
     def mask_record(self, record: Record) -> Record:
-        """A copy of a model or a JSON value, with every string in it masked."""
-        masked: Any = record
-        if type(masked) is str:
-            masked = self.mask(masked)
-        elif hasattr(masked, "model_copy"):  # An error message should not wait for pydantic.
-            masked = masked.model_copy(update={name: self.mask_record(value) for name, value in masked})
-        elif isinstance(masked, dict):
-            masked = {key: self.mask_record(item) for key, item in masked.items()}
-        elif type(masked) in (list, tuple):
-            masked = type(masked)(map(self.mask_record, masked))
-        return masked  # type: ignore[no-any-return]
+        return mask_strings(record, self.mask)
 
     def _scan(self, text: str, path: str) -> list[Span]:
         key = hashlib.sha256(text.encode(errors="surrogatepass")).digest(), path
@@ -143,6 +133,20 @@ def _by_our_rules(text: str, path: str) -> list[Span]:
 
     in_settings = credential_spans(text) if is_credential_file(path) else ()
     return [*shaped_spans(text), *in_settings, *named_spans(text, path)]
+
+
+def mask_strings(record: Record, mask: Callable[[str], str]) -> Record:
+    """A copy of a model or a JSON value, with `mask` applied to every string in it."""
+    masked: Any = record
+    if type(masked) is str:
+        masked = masked and mask(masked)
+    elif hasattr(masked, "model_copy"):  # An error message should not wait for pydantic.
+        masked = masked.model_copy(update={name: mask_strings(value, mask) for name, value in masked})
+    elif isinstance(masked, dict):
+        masked = {key: mask_strings(item, mask) for key, item in masked.items()}
+    elif type(masked) in (list, tuple):
+        masked = type(masked)(mask_strings(item, mask) for item in masked)
+    return masked  # type: ignore[no-any-return]
 
 
 def _is_key(value: str) -> bool:

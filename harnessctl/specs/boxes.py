@@ -15,18 +15,16 @@ _BOX = re.compile(
     rf"|(?P<drawn>[{_DRAWN}☑])\ufe0f?)(?P<star>\*?)\s*"
 )
 # Later in a line, a box follows an id, a label or a sign, or ends the line. Among words it is spoken of.
-_LATER_BOX = re.compile(
-    r"(?:(?<=[^\w\s=] |\d )|(?<= )(?=.{3}[ \t]*$))\[(?P<mark>[ xX])\](?![(\[])(?P<star>\*?) ?", re.M
-)
+_LATER = r"(?:(?<=[^\w\s=] |\d )|(?<= )(?=.{3}[ \t]*$))\[(?P<mark>[ xX])\](?![(\[])"
+_LATER_BOX = re.compile(rf"{_LATER}(?P<star>\*?) ?", re.MULTILINE)
+_LATER_TICK = re.compile(rf"(?P<code>`[^`\n]*`)|{_LATER}", re.MULTILINE)
 # Words in brackets are also tags, such as [P], [US1] and [Story].
 _TAG = re.compile(r"P\d?|[A-Z]{1,4}-?\d+[a-z]?")
-_STATUS_WORD = re.compile(
-    r"to-? ?do|wip|doing|blocked|pending|open|in[ _-]progress|not (?:started|done)", re.IGNORECASE
+_STATUS_LABEL = re.compile(
+    r"(?:to-? ?do|wip|doing|blocked|pending|open|in[ _-]progress|not (?:started|done))(?! ?\w)", re.IGNORECASE
 )
 _TASK_ID = re.compile(r"T-?\d|\d+\.\d|Task \d")
-_MARKED_BOX = re.compile(
-    rf"(^[ \t>]*(?:{_MARKER}|#+[ \t]*)?|\|[ \t]*| (?=\[[xX]))\[{_SIGNS}\](?![(\[:])", re.MULTILINE
-)
+_MARKED_BOX = re.compile(rf"(^[ \t>]*(?:{_MARKER}|#+[ \t]*)?|\|[ \t]*)\[{_SIGNS}\](?![(\[:])", re.MULTILINE)
 _LISTED = re.compile(rf"[ \t>]*{_MARKER}")
 
 
@@ -40,25 +38,20 @@ class Box(NamedTuple):
 
 def box_in(text: str, *, among_boxes: bool = False) -> Box | None:
     """The box that decides a text's status: one that is not ticked, for choice."""
-    opening = opening_box(text, among_boxes)
-    # Each with the words that follow it.
-    boxes = [(opening, opening.rest)] if opening else []
-    for later in _LATER_BOX.finditer(opening.rest if opening else text):
-        before, after = later.string[: later.start()], later.string[later.end() :]
-        mark = EMPTY if later["mark"] == EMPTY else TICK
-        boxes.append(
-            (
-                opening._replace(mark=mark) if opening else Box(mark, bool(later["star"]), before + after),
-                after,
-            )
-        )
-    unfinished = [(box, after) for box, after in boxes if box.mark != TICK]
-    if len(unfinished) < len(boxes):
-        # Beside a tick, as in `[ ] pending [x] done`, a box for a status is a legend or a choice.
-        unfinished = [(box, after) for box, after in unfinished if not _STATUS_WORD.match(after)]
-    return next((box for box, _ in unfinished), None) or next(
-        (box for box, _ in boxes if box.mark == TICK), None
-    )
+    first = opening_box(text, among_boxes)
+    later = list(_LATER_BOX.finditer(first.rest if first else text))
+    if not later:
+        return first
+    # Each mark, and whether it labels a status.
+    marks = [(each["mark"].lower(), bool(_STATUS_LABEL.match(each.string, each.end()))) for each in later]
+    if first:
+        marks.insert(0, (first.mark, bool(_STATUS_LABEL.match(first.rest))))
+    else:
+        first = Box(EMPTY, bool(later[0]["star"]), text[: later[0].start()] + text[later[0].end() :])
+    # Beside a tick, as in `[ ] pending / [x] done`, a box for a status is a legend or a choice.
+    has_tick = any(mark == TICK for mark, _ in marks)
+    unfinished = (mark for mark, is_status in marks if mark != TICK and not (has_tick and is_status))
+    return first._replace(mark=next(unfinished, TICK))
 
 
 def opening_box(text: str, among_boxes: bool = False) -> Box | None:
@@ -66,7 +59,7 @@ def opening_box(text: str, among_boxes: bool = False) -> Box | None:
         return None
     rest, words = text[match.end() :], match["words"]
     if words and (
-        _TAG.fullmatch(words) or not (among_boxes or _STATUS_WORD.fullmatch(words) or _TASK_ID.match(rest))
+        _TAG.fullmatch(words) or not (among_boxes or _STATUS_LABEL.fullmatch(words) or _TASK_ID.match(rest))
     ):
         return None
     mark = (words or match["signs"] or match["drawn"] or "").strip(f" \t\ufe0f{_DRAWN}")
@@ -80,4 +73,4 @@ def listed_marks(source: str) -> list[str]:
 
 
 def unticked(text: str) -> str:
-    return _MARKED_BOX.sub(r"\1[ ]", text)
+    return _LATER_TICK.sub(lambda match: match["code"] or "[ ]", _MARKED_BOX.sub(r"\1[ ]", text))

@@ -59,7 +59,7 @@ def cited_by(
         ours &= {"ac"}
     return {
         entry: [
-            Link(id=identifier, path=outline.path, line=line, quote=outline.quote(line))
+            Link(id=identifier, **outline.at(line))
             for kind, identifier, line in cited or _story_above(entry, known)
             if kind in ours or id_key(identifier) in known
         ]

@@ -26,9 +26,7 @@ def criteria_in(outlines: Iterable[Outline]) -> list[Criterion]:
                 Criterion(
                     id=identifier if uses[identifier] == 1 else f"{identifier}#{uses[identifier]}",
                     text=unlabelled(block.text),
-                    path=outline.path,
-                    line=block.line,
-                    quote=outline.quote(block.line),
+                    **outline.at(block.line),
                 )
             )
     return found
@@ -48,7 +46,7 @@ def possible_criteria(outline: Outline) -> Place | None:
         is_title = heading is None or heading is outline.blocks[0] or heading.level == 1
         if (listed and foreign) if is_title else (listed or foreign):
             line = (heading or body[0]).line
-            return Place(path=outline.path, line=line, quote=outline.quote(line))
+            return Place(**outline.at(line))
     return None
 
 

@@ -76,9 +76,7 @@ def requirements_in(outline: Outline) -> list[Requirement]:
                     id=identifier.upper(),
                     text=unlabelled(block.text),
                     parent=whole.upper() if whole and id_key(whole) in homes else None,
-                    path=outline.path,
-                    line=block.line,
-                    quote=outline.quote(block.line),
+                    **outline.at(block.line),
                 )
             )
     return found

@@ -3,20 +3,12 @@
 import json
 import re
 from collections import defaultdict
-from typing import TypedDict
 
+from harnessctl.specs.plan import At
 from harnessctl.specs.sources import source_text
 from harnessctl.workspace.files import Files
 
 _STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
-
-
-class At(TypedDict):
-    """The fields of a Place."""
-
-    path: str
-    line: int | None
-    quote: str
 
 
 class JsonPlaces:

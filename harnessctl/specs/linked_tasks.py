@@ -62,7 +62,6 @@ def _renamed(links: Sequence[Link], names: Mapping[str, str]) -> tuple[Link, ...
 
 
 def _task(entry: Entry, outline: Outline, names: Mapping[str, str], cited: list[Link]) -> PlanTask:
-    line = entry.blocks[0].line
     return PlanTask(
         id=names.get(entry.id, entry.id),
         title=" ".join(entry.title.split()),
@@ -71,7 +70,5 @@ def _task(entry: Entry, outline: Outline, names: Mapping[str, str], cited: list[
         parent=names.get(entry.parent.id, entry.parent.id) if entry.parent else None,
         optional=entry.optional,
         files=files_named(block.text for block in entry.blocks if block.kind != "code"),
-        path=outline.path,
-        line=line,
-        quote=outline.quote(line),
+        **outline.at(entry.blocks[0].line),
     )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from harnessctl.records.markdown import parse
 from harnessctl.specs.boxes import TICK, Box, box_in, listed_marks, opening_box, unticked
+from harnessctl.specs.plan import At
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -76,9 +77,9 @@ class Outline:
         self.left_open = _left_open(tokens)
         self._read(tokens)
 
-    def quote(self, line: int) -> str:
-        """A line as typed, but unticked, so that progress does not change a finding's id."""
-        return self.lines[line - 1].strip()
+    def at(self, line: int) -> At:
+        """The quote is the line as typed, but unticked, so that progress does not change a finding's id."""
+        return {"path": self.path, "line": line, "quote": self.lines[line - 1].strip()}
 
     def keeping(self, wanted: Callable[[Block], bool]) -> "Outline":
         kept = copy(self)

@@ -29,13 +29,8 @@ def markers_in(outline: Outline) -> list[Marker]:
     for block in outline.blocks:
         for offset, prose in enumerate(block.prose.split("\n")):
             if word := first_marker(prose):
-                line = _line_with(outline, word, block.line + offset)
-                certain = word not in subjects
-                found.append(
-                    Marker(
-                        word=word, certain=certain, path=outline.path, line=line, quote=outline.quote(line)
-                    )
-                )
+                place = outline.at(_line_with(outline, word, block.line + offset))
+                found.append(Marker(word=word, certain=word not in subjects, **place))
     return found
 
 

@@ -54,7 +54,7 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
         coverage=tuple(risks),
         scope=read_scope(files, layout),
         impact=tuple(
-            Link(id=path, path=impact.path, line=block.line, quote=impact.quote(block.line))
+            Link(id=path, **impact.at(block.line))
             for block in impact.blocks
             for path in files_named([block.text])
         ),

@@ -141,7 +141,7 @@ class Ordering:
         return typed
 
     def _link(self, name: str, line: int) -> Link:
-        return Link(id=name, path=self._outline.path, line=line, quote=self._outline.quote(line))
+        return Link(id=name, **self._outline.at(line))
 
     def _waves(self) -> Iterator[tuple[Link, ...]]:
         """By pattern, since a JSON parser gives no lines and one stray comma would hide every wave."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +13,14 @@ class Place:
     path: str
     line: int | None = None
     quote: str = ""
+
+
+class At(TypedDict):
+    """The fields of a Place."""
+
+    path: str
+    line: int | None
+    quote: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,9 +45,7 @@ class Demands:
                 id=name,
                 text=" ".join(text.split()).strip(" :：.–—-"),
                 parent=parent,
-                path=outline.path,
-                line=block.line,
-                quote=outline.quote(block.line),
+                **outline.at(block.line),
             )
         )
 
@@ -207,9 +205,7 @@ def named_demands(outlines: Sequence[Outline]) -> Demands:
                         id=f"C{len(demands.criteria) + 1}",
                         text=unlabelled("; ".join(block.text for block in body[start:end])),
                         requirement=name,
-                        path=outline.path,
-                        line=body[start].line,
-                        quote=outline.quote(body[start].line),
+                        **outline.at(body[start].line),
                     )
                 )
     return demands

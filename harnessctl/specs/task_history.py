@@ -9,8 +9,8 @@ from itertools import islice
 from harnessctl.changes.change import Change
 from harnessctl.records.errors import HarnessError
 from harnessctl.specs.boxes import unticked
-from harnessctl.specs.formats import LINKED
 from harnessctl.specs.identifiers import id_key
+from harnessctl.specs.linked import read
 from harnessctl.specs.linked_sources import MARKDOWN, layout_of
 from harnessctl.specs.plan import Plan, PlanTask
 from harnessctl.workspace.epics import load_epic
@@ -46,7 +46,7 @@ def deleted_open_tasks(workspace: Workspace, plan: Plan, change: Change) -> Iter
     seen = Counter(map(_words, plan.tasks))
     for version in _versions(workspace.files, epic.linked or "", change):
         try:
-            earlier = LINKED.read(workspace.viewing(version), epic)
+            earlier = read(workspace.viewing(version), epic)
         except HarnessError:
             continue  # It has been mended since.
         tasks = [task for task in earlier.tasks if task.path == version.path]

@@ -93,7 +93,5 @@ def open_checklists(outline: Outline, listings: Listings) -> Iterator[Checklist]
         yield Checklist(
             heading=section.text if section else "",
             unticked=tuple(" ".join(box.text.split()) for box in unticked),
-            path=outline.path,
-            line=unticked[0].line,
-            quote=outline.quote(unticked[0].line),
+            **outline.at(unticked[0].line),
         )

@@ -52,6 +52,7 @@ def test_ticks_as_people_type_them(box):
 
 def test_a_new_mark_does_not_change_the_plan():
     assert unticked("- [!] a\n1. [✅] b\n| [x] |\n- c [x]") == "- [ ] a\n1. [ ] b\n| [ ] |\n- c [ ]"
+    assert unticked(prose := "Show `- [x] a` and [x] as done") == prose
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,7 @@ def test_a_new_mark_does_not_change_the_plan():
         "\na) [ ] Sort",
         "- Server work: [ ] Sort",
         "- [x] Count - [ ] Sort",
+        "- [ ] Open and Sort: [x] by name",
         "- Sort: [x] pending / [ ] done",
         "\n| [ ] Sort | Who |\n|-|-|\n| a | b |",
         "\n| Step | Work |\n|-|-|\n| One | [x] Count<br>[ ] Sort |",

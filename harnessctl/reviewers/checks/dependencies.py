@@ -1,7 +1,7 @@
 """Checks on the graph of tasks."""
 
-from collections import deque
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from harnessctl.dossier.model import Dossier
@@ -12,6 +12,7 @@ from harnessctl.specs.identifiers import id_key
 from harnessctl.specs.plan import Link, Plan
 
 Graph = dict[str, list[str]]
+_MOST_CYCLES = 20
 
 
 @on_plan
@@ -88,61 +89,27 @@ def cycles(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
             if (key := link.id.casefold()) in names:
                 links[key, step] = link
                 graph[key].append(step)
-    for group in _strong_groups(graph):
-        tasks = [key for key in group if key in names]
-        if tasks and (loop := _shortest_loop(graph, min(tasks), group)):
-            chain = first_few([names.get(key, "the wave before") for key in loop], " → ")
-            yield finding(
-                "high",
-                f"Task {names[loop[0]]} is in a dependency cycle",
-                links[loop[0], loop[1]],
-                f"Each task waits for the next, so none can start: {chain}.",
-                "Remove one of these dependencies, or merge the tasks.",
-            )
+    for loop in _loops(graph):
+        # From the same task whichever way it was found, since that task's line makes the finding's id.
+        start = loop.index(min(key for key in loop if key in names))
+        loop = [*loop[start:], *loop[: start + 1]]
+        chain = first_few([names.get(key, "the wave before") for key in loop], " → ")
+        yield finding(
+            "high",
+            f"Task {names[loop[0]]} is in a dependency cycle",
+            links[loop[0], loop[1]],
+            f"Each task waits for the next, so none can start: {chain}.",
+            "Remove one of these dependencies, or merge the tasks.",
+        )
 
 
-def _strong_groups(graph: Graph) -> Iterator[set[str]]:
-    """The sets of tasks that can all reach each other (Kosaraju's algorithm)."""
-    dependants: Graph = {key: [] for key in graph}
-    for key, needs in graph.items():
-        for need in needs:
-            dependants[need].append(key)
-    visited: set[str] = set()
-    finished = [key for start in graph for key in _post_order(graph, start, visited)]
-    grouped: set[str] = set()
-    for start in reversed(finished):
-        if group := set(_post_order(dependants, start, grouped)):
-            yield group
-
-
-def _post_order(graph: Graph, start: str, visited: set[str]) -> Iterator[str]:
-    """Depth first without recursion: a chain may be thousands of tasks long."""
-    if start in visited:
-        return
-    visited.add(start)
-    stack = [(start, iter(graph[start]))]
-    while stack:
-        step = next((key for key in stack[-1][1] if key not in visited), None)
-        if step is None:
-            yield stack.pop()[0]
-        else:
-            visited.add(step)
-            stack.append((step, iter(graph[step])))
-
-
-def _shortest_loop(graph: Graph, start: str, group: set[str]) -> list[str]:
-    """From `start` back to `start`; empty if there is no way back."""
-    came_from: dict[str, str] = {}
-    queue = deque([start])
-    while queue and start not in came_from:
-        key = queue.popleft()
-        for need in graph[key]:
-            if need in group and need not in came_from:
-                came_from[need] = key
-                queue.append(need)
-    if start not in came_from:
-        return []
-    loop = [start, came_from[start]]
-    while loop[-1] != start:
-        loop.append(came_from[loop[-1]])
-    return loop[::-1]
+def _loops(graph: Graph) -> Iterator[list[str]]:
+    """Cycles that share no task. In each, a task waits for the next, and the last for the first."""
+    for _ in range(_MOST_CYCLES):
+        try:
+            TopologicalSorter(graph).prepare()
+            return
+        except CycleError as error:
+            loop = error.args[1][:0:-1]
+        yield loop
+        graph = graph | {key: [] for key in loop}

@@ -1,16 +1,13 @@
 """The check for Python, JSON, TOML and YAML files that a change leaves unreadable."""
 
-import json
 import re
 import sys
-import tokenize
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from io import BytesIO, TextIOWrapper
 from pathlib import PurePosixPath
 
 from harnessctl.changes.change import ChangedFile
+from harnessctl.changes.content_kinds import as_utf8
 from harnessctl.changes.path_kinds import is_documentation, is_fixture, is_test_file, may_be_test
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
@@ -18,6 +15,7 @@ from harnessctl.reviewers.checks import parsers
 from harnessctl.reviewers.checks.parsers import ParseError
 from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.specs.plan import Place
+from harnessctl.workspace.files import decode
 from harnessctl.workspace.git.repository import SUBMODULE, SYMLINK, Entry, TreeFiles
 
 _LINE_WIDTH = 500
@@ -92,10 +90,10 @@ def syntax_errors(dossier: Dossier) -> Iterator[Finding]:
     for file in filter(_is_meant_to_parse, change.files):
         language = _language(file.path)
         try:
-            text = _content(change.tree, file.new, language)
+            text = _content(change.tree, file.new)
             if text is None or (error := language.error(text)) is None:
                 continue
-            before = _content(change.base_tree, file.old, language)
+            before = _content(change.base_tree, file.old)
             if language.error(before) if before else not text.strip():
                 continue
             is_doubtful = _is_template(text, language, error) or _is_dialect(file, text, language, error)
@@ -139,18 +137,12 @@ def _language(path: str) -> _Language:
     return _COMMENTED_JSON if _JSON_WITH_COMMENTS.search(path) else _LANGUAGES[PurePosixPath(path).suffix]
 
 
-def _content(tree: TreeFiles, entry: Entry | None, language: _Language) -> str | None:
-    """None for what only stands in a file's place."""
+def _content(tree: TreeFiles, entry: Entry | None) -> str | None:
+    """None for what is not text, or only stands in a file's place."""
     if entry is None or entry.mode in (SYMLINK, SUBMODULE):
         return None
-    data = tree.repository.blob(entry.blob)
-    if _POINTER.match(data):
-        return None
-    encoding: str = json.detect_encoding(data)
-    if language is _PYTHON:
-        with suppress(SyntaxError):
-            encoding = tokenize.detect_encoding(BytesIO(data).readline)[0]
-    return TextIOWrapper(BytesIO(data), encoding, errors="replace").read()
+    data = as_utf8(tree.repository.blob(entry.blob))
+    return None if data is None or _POINTER.match(data) else decode(data).replace("\r", "\n")
 
 
 def _is_template(text: str, language: _Language, error: ParseError) -> bool:
