@@ -15,7 +15,7 @@ _BOX = re.compile(
     rf"|(?P<drawn>[{_DRAWN}☑])\ufe0f?)(?P<star>\*?)\s*"
 )
 # Later in a line, a box follows an id, a label or a sign, or ends the line. Among words it is spoken of.
-_LATER = r"(?:(?<=[^\w\s=] |\d )|(?<= )(?=.{3}[ \t]*$))\[(?P<mark>[ xX])\](?![(\[])"
+_LATER = r"(?=\[)(?:(?<=[^\w\s=] |\d )|(?<= )(?=.{3}[ \t]*$))\[(?P<mark>[ xX])\](?![(\[])"
 _LATER_BOX = re.compile(rf"{_LATER}(?P<star>\*?) ?", re.MULTILINE)
 _LATER_TICK = re.compile(rf"(?P<code>`[^`\n]*`)|{_LATER}", re.MULTILINE)
 # Words in brackets are also tags, such as [P], [US1] and [Story].
