@@ -8,6 +8,7 @@ from benchmarks.measuring import require
 from benchmarks.scale.rows import each
 from harnessctl.personas.research import DIMENSIONS
 from tests.support.advisors import MAINTAINER, keep
+from tests.support.debating import is_look_up
 from tests.support.distilling import NOTES, SAID, claim, note, script
 from tests.support.project import Project
 
@@ -20,7 +21,7 @@ def personas(folder, server, count):
     for number in range(count):
         text = MAINTAINER.replace("The Maintainer", f"Maintainer {number}")
         keep(project, text.replace("keeper, 维护者", f"keeper{number}"), f"maintainer-{number}")
-    server.respond = lambda _: "Ask how it is undone."
+    server.respond = lambda seen: {} if is_look_up(seen) else "Ask how it is undone."
     yield from each(bench, "advisor list", "advisor show keeper7", "advisor ask keeper7 Why?", "validate")
     described = {"kind": "person", "lens": "Undoing.", "fit": "Outages.", "limits": "Slow."}
     candidates = [{"name": name, **described} for name in ("keeper7", "Maintainer 8", "The Operator")]

@@ -16,6 +16,7 @@ def epics(folder, server, count):
         project = pipeline.project
         epic = project.sound_epic()
         copy_epic(project, epic, count)
+        _move(project, epic, "VERIFY")
         _move(project, epic, "VERIFY", base_commit=project.commit())
         pipeline.open()
         project.git("tag", "v1")
@@ -81,7 +82,7 @@ def _move(project, epic, stage, **fields):
 
 
 def _judged(job, councils):
-    require(len(job.councils) == councils, f"{len(job.councils)} councils sat, not {councils}")
+    require(len(job.councils) == councils, f"these councils sat, not {councils}: {job.councils}")
     return job.checkout.figures
 
 

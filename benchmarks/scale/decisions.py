@@ -46,4 +46,4 @@ def _chamber(folder, server):
     return Bench(project, server)
 
 
-GROUPS = {records: (100, "decision records"), context: (40, "kB of context")}
+GROUPS = {records: (100, "decision records"), context: (30, "kB of context")}
