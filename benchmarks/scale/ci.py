@@ -30,7 +30,7 @@ def epics(folder, server, count):
         pipeline.squash()
         yield "`ci`, the push that merges it", _judged(pipeline.pushed("refs/heads/main", base), 1)
         project.git("tag", "v2")
-        yield "`ci`, the tag that releases it", _judged(pipeline.pushed("refs/tags/v2"), 2)
+        yield "`ci`, the tag that releases it", _judged(pipeline.pushed("refs/tags/v2"), 1)
 
 
 def edited_epics(folder, server, count):

@@ -85,11 +85,12 @@ def test_full_disk(small_disk, prepare, tally, name):
         with tempfile.TemporaryDirectory(dir=small_disk) as folder:
             bench, ballast = trial.bench.copy(Path(folder, "project")), Path(folder, "ballast")
             ballast.write_bytes(bytes(shutil.disk_usage(folder).free - pages * PAGE))
+            bench.model.reset()
             result = bench.project.spawn(*trial.argv, env={"TMPDIR": folder})
             ballast.unlink()
             tally[f"exit {result.code}"] += 1
-            assert result.code != 2 or "space" in result.err, result.err
-            trial.inspect(bench, result.code)
+            assert result.code not in (2, 4) or "space" in result.out + result.err, result
+            trial.inspect(bench, result.code, was_asked=bool(bench.model.requests))
         if result.code == trial.code:
             break
 

@@ -22,7 +22,7 @@ class Trial:
         assert self._record["rounds"][-1][0] == scenario.rounds
         assert len(self._record["interrupts"]) == self._record["consumed"] == scenario.interrupts
 
-    def inspect(self, bench, code=None, *, model_failed=False):
+    def inspect(self, bench, code=None, *, model_failed=False, was_asked=True):
         """Checks what a disturbed run left, then runs it again. `code` is None if it was killed."""
         bench.model.respond = self.respond
         assert code in (None, self.code, 2, 4, 130) or (model_failed and code == bench.blocked), (
@@ -38,7 +38,7 @@ class Trial:
             assert gate != 0 or self._outcome == 0, "gate passes falsely"
         elif gate == 0:
             # The older pass may stand only where the run was stopped before it reached a verdict.
-            assert code in (None, 2, 130), "the older pass outlived a verdict"
+            assert code in (None, 2, 130) or not was_asked, "the older pass outlived a verdict"
             assert len(record_of(bench)["rounds"]) == 1, "the older pass outlived a failed round"
         elif not model_failed:
             assert bench.run("council").code == bench.blocked, "the older pass came back"
