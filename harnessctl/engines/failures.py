@@ -22,6 +22,7 @@ FATAL = frozenset({"credentials", "billing", "permission", "model", "configurati
 
 _AGAIN = "Run it again: finished replies are kept, so only the missing ones are paid for."
 _SMALLER = "Lower limits.part_tokens or limits.max_output_tokens, or choose a model with a larger context."
+_SETTINGS = "Check the policy's model settings, such as effort and limits.max_output_tokens."
 _OVERFLOW = re.compile(r"(prompt|input) is too long|context[ _](length|size|window)|maximum context", re.I)
 _NO_CREDIT = re.compile(
     r"credit.balance|insufficient_quota|(spend|usage)_limit_(reached|exceeded)|specified.* API usage limit",
@@ -72,7 +73,7 @@ def from_status(status: int, detail: str, headers: Mapping[str, str], key_variab
     elif status == 409 or status >= 500:
         kind, cause, remedy = "server", "met a server error", _AGAIN
     else:
-        kind, cause, remedy = "bad-request", "rejected the request", "Check the policy's model settings."
+        kind, cause, remedy = "bad-request", "rejected the request", _SETTINGS
     return Failure(kind, f"{cause} (HTTP {status})", remedy, detail, _retry_after(headers))
 
 

@@ -110,6 +110,7 @@ def test_a_schema_that_suppresses_tool_calls_leaves_room_for_look_ups(session, m
         ("stream_options", Status(422, message="stream_options: extra field"), "max_tokens"),
         ("response_format", Status(400, message="This model has no json_schema"), "tools"),
         ("response_format", Status(400, message="No function calling with a response mime type"), "tools"),
+        ("stream", Status(400, message="You must be verified to stream this model."), "tools"),
         ("response_format", stream({"reasoning_content": REVIEW}), "tools"),
     ],
 )
@@ -122,6 +123,13 @@ def test_what_a_server_cannot_take_is_left_out_from_then_on(session, model, fiel
     assert kept in model.requests[-1].body and '"findings"' in model.requests[-1].system
 
 
+def test_a_server_that_takes_no_parts_gets_one_text(session, model):
+    refusal = Status(400, message="messages[1]: invalid type: sequence, expected a string")
+    model.respond = lambda seen: refusal if isinstance(seen.messages[0]["content"], list) else None
+    assert session().ask(request(engine="openai")).reply.summary == "No findings."
+    assert model.requests[-1].messages[0]["content"].startswith(SHARED)
+
+
 @pytest.mark.parametrize(
     "response",
     [
@@ -129,6 +137,9 @@ def test_what_a_server_cannot_take_is_left_out_from_then_on(session, model, fiel
         stream({"content": f"The template opened the tag.</think>{REVIEW}"}),
         stream({"content": REVIEW[:-1] + ', "quote": "</think>"}'}),
         stream({"content": REVIEW}, finish="eos"),
+        stream({"content": f"[THINK]A draft[/THINK]{REVIEW}"}),
+        Body("\ufeff" + stream({"content": REVIEW}).text.rstrip(), "application/json"),
+        Body(completion(REVIEW), "text/plain"),
         stream({"content": [{"type": "thinking", "thinking": []}, {"type": "text", "text": REVIEW}]}),
     ],
 )

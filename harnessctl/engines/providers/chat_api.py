@@ -10,6 +10,7 @@ from harnessctl.engines.interface import Message
 from harnessctl.engines.look_ups import arguments_in
 from harnessctl.engines.providers.openai_http import (
     ABOUT_SCHEMA,
+    ABOUT_STREAMING,
     ABOUT_TOOLS,
     OpenAITransport,
     function_of,
@@ -28,7 +29,7 @@ _STOPS = {
     "content_filter": "refusal",
 }
 # A chat template may have opened the tag itself. A reply that starts as JSON is only quoting the tag.
-_THINKING = re.compile(r"\A(?!\s*[{`]).*?</think(ing)?>", re.S)
+_THINKING = re.compile(r"\A(?!\s*[{`]).*?(</(think(ing)?|thought)>|\[/THINK\])", re.S)
 
 
 class ChatTransport(OpenAITransport):
@@ -37,16 +38,18 @@ class ChatTransport(OpenAITransport):
     optional: ClassVar = {
         "max_tokens": r"max_completion_tokens",
         "stream_options": r"stream_options",
+        "parts": r"(messages|content).*\bstring\b",
         "response_format": ABOUT_SCHEMA,
         "tools": ABOUT_TOOLS,
+        "stream": ABOUT_STREAMING,
     }
 
-    def body(self, prompt: Prompt) -> dict[str, Any]:
+    def body(self, prompt: Prompt, refused: set[str]) -> dict[str, Any]:
         schema = {"name": "reply", "strict": True, "schema": prompt.schema}
         # Ollama silently ignores the newer name. A server that needs it says so.
-        limit = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
+        limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
         return {
-            "messages": _messages(prompt),
+            "messages": _messages(prompt, in_parts="parts" not in refused),
             limit: prompt.max_tokens,
             "stream": True,
             "stream_options": {"include_usage": True},
@@ -135,7 +138,7 @@ def _is_another(call: Json, id_: str | None) -> bool:
     return bool(id_ != call["id"] if id_ else call["function"]["arguments"].rstrip().endswith("}"))
 
 
-def _messages(prompt: Prompt) -> list[dict[str, Any]]:
+def _messages(prompt: Prompt, *, in_parts: bool) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = [{"role": "system", "content": instructions(prompt)}]
     for entry in prompt.history:
         if isinstance(entry, Message):
@@ -151,5 +154,6 @@ def _messages(prompt: Prompt) -> list[dict[str, Any]]:
                 messages[-1]["content"] += f"\n\n{entry.note}"
     if prompt.shared:
         texts = (prompt.shared, messages[1]["content"])
-        messages[1]["content"] = [{"type": "text", "text": text} for text in texts]
+        parts = [{"type": "text", "text": text} for text in texts]
+        messages[1]["content"] = parts if in_parts else "\n\n".join(texts)
     return messages

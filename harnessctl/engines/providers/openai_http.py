@@ -3,9 +3,11 @@
 import json
 import re
 from abc import ABC, abstractmethod
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any, ClassVar
 
 import httpx2
@@ -19,13 +21,14 @@ from harnessctl.records.usage import Usage, estimate_tokens
 
 ABOUT_TOOLS = r"(?<![a-z])tools?(?![a-z])|function.call"
 ABOUT_SCHEMA = r"response.format|text\.format|json.(schema|mode)|structured.output|mime.type"
+ABOUT_STREAMING = r"(?<![a-z])stream(ing)?(?![a-z_])"
 _CONNECT_SECONDS = 5.0
 _SMALLEST_CONTEXT = 2_000
 
 
 class OpenAITransport(ABC):
     path: ClassVar[str]
-    # The fields that a request can do without, each with the words by which a server refuses it.
+    # The fields and forms that a request can do without, each with the words by which a server refuses it.
     optional: ClassVar[dict[str, str]]
 
     def __init__(self, server: str, key: str) -> None:
@@ -34,25 +37,25 @@ class OpenAITransport(ABC):
         self.refused: set[str] = set()
 
     @abstractmethod
-    def body(self, prompt: Prompt) -> dict[str, Any]:
+    def body(self, prompt: Prompt, refused: set[str]) -> dict[str, Any]:
         """With every optional field, less the model. A field with no value is not sent."""
 
     @abstractmethod
     def read(self, events: Iterator[Json], body: Json, attempt: Attempt) -> Turn: ...
 
     def send(self, prompt: Prompt, attempt: Attempt) -> Turn:
-        model = None if prompt.choice.model == SERVERS_MODEL else prompt.choice.model
         while True:
-            fields = {"model": model, **self.body(prompt)}
-            body = {name: value for name, value in fields.items() if _is_set(value)}
-            body = {name: value for name, value in body.items() if name not in self.refused}
+            refused = set(self.refused)
+            body = self._request(prompt, refused)
             try:
                 turn = self._post(prompt, body, attempt)
                 break
             except Failure as failure:
-                if attempt.started or not (field := self._refused_field(failure, body)):
+                named = () if attempt.started else self._named_in(failure)
+                used = (name for name in named if self._request(prompt, {*refused, name}) != body)
+                if not (feature := next(used, None)):
                     raise
-                self.refused.add(field)
+                self.refused.add(feature)
         _check_usage(prompt, body, turn, attempt)
         if prompt.tools and "tools" not in body:
             notice = (
@@ -61,11 +64,15 @@ class OpenAITransport(ABC):
             return replace(turn, notice=notice)
         return turn
 
-    def _refused_field(self, failure: Failure, body: Json) -> str | None:
+    def _request(self, prompt: Prompt, refused: set[str]) -> Json:
+        model = None if prompt.choice.model == SERVERS_MODEL else prompt.choice.model
+        fields = {"model": model, **self.body(prompt, refused)}
+        return {name: value for name, value in fields.items() if _is_set(value) and name not in refused}
+
+    def _named_in(self, failure: Failure) -> list[str]:
         if failure.kind not in ("bad-request", "server", "model"):
-            return None
-        named = (name for name, words in self.optional.items() if re.search(words, failure.detail, re.I))
-        return next((name for name in named if name in body), None)
+            return []
+        return [name for name, words in self.optional.items() if re.search(words, failure.detail, re.I)]
 
     def _post(self, prompt: Prompt, body: Json, attempt: Attempt) -> Turn:
         timeout = httpx2.Timeout(attempt.timeout, connect=_CONNECT_SECONDS)
@@ -132,13 +139,16 @@ def _complaint(response: httpx2.Response) -> str:
 
 
 def _events(response: httpx2.Response) -> Iterator[Json]:
-    if "json" in response.headers.get("content-type", ""):
-        yield json.loads(response.read())
-        return
+    """Those of a stream, or else the whole body. Gateways get the content type wrong."""
     # Lines end at a newline only: iter_lines would also split at U+2028 inside a reply.
-    pending = b""
-    for data in response.iter_bytes():
+    pending, others, is_stream = b"", [], False
+    for data in chain(response.iter_bytes(), [b"\n"]):
         *lines, pending = (pending + data).split(b"\n")
         for line in lines:
-            if line.startswith(b"data:") and (payload := line[5:].strip()) not in (b"", b"[DONE]"):
+            if not line.removeprefix(BOM_UTF8).startswith(b"data:"):
+                others.append(line)
+            elif (payload := line.partition(b":")[2].strip()) not in (b"", b"[DONE]"):
+                is_stream = True
                 yield json.loads(payload)
+    if not is_stream:
+        yield json.loads(b"\n".join(others))

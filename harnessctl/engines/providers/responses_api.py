@@ -8,6 +8,7 @@ from harnessctl.engines.interface import Message
 from harnessctl.engines.look_ups import arguments_in
 from harnessctl.engines.providers.openai_http import (
     ABOUT_SCHEMA,
+    ABOUT_STREAMING,
     ABOUT_TOOLS,
     OpenAITransport,
     function_of,
@@ -27,9 +28,10 @@ class ResponsesTransport(OpenAITransport):
         "prompt_cache_key": r"prompt_cache_key",
         "text": ABOUT_SCHEMA,
         "tools": ABOUT_TOOLS,
+        "stream": ABOUT_STREAMING,
     }
 
-    def body(self, prompt: Prompt) -> dict[str, Any]:
+    def body(self, prompt: Prompt, refused: set[str]) -> dict[str, Any]:
         schema = {"type": "json_schema", "name": "reply", "strict": True, "schema": prompt.schema}
         return {
             "instructions": instructions(prompt),

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from harnessctl.changes.change import ChangedFile
 from harnessctl.changes.content_kinds import as_utf8
+from harnessctl.changes.file_kinds import suffix
 from harnessctl.changes.path_kinds import is_documentation, is_fixture, is_test_file, may_be_test
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
@@ -114,7 +115,7 @@ def syntax_errors(dossier: Dossier) -> Iterator[Finding]:
 
 def parses(path: str, text: str) -> bool | None:
     """None for a language that has no parser here."""
-    if PurePosixPath(path).suffix not in _LANGUAGES:
+    if suffix(path) not in _LANGUAGES:
         return None
     try:
         return _language(path).error(text) is None
@@ -124,7 +125,7 @@ def parses(path: str, text: str) -> bool | None:
 
 def _is_meant_to_parse(file: ChangedFile) -> bool:
     path = file.path
-    if PurePosixPath(path).suffix not in _LANGUAGES or not (file.added or file.removed):
+    if suffix(path) not in _LANGUAGES or not (file.added or file.removed):
         return False
     if is_fixture(path) or _TEMPLATE_PATH.search(path):
         return False
@@ -134,7 +135,7 @@ def _is_meant_to_parse(file: ChangedFile) -> bool:
 def _language(path: str) -> _Language:
     if PurePosixPath(path).name in _STRICT_JSON:
         return _Language("JSON", parsers.strict_json_error)
-    return _COMMENTED_JSON if _JSON_WITH_COMMENTS.search(path) else _LANGUAGES[PurePosixPath(path).suffix]
+    return _COMMENTED_JSON if _JSON_WITH_COMMENTS.search(path) else _LANGUAGES[suffix(path)]
 
 
 def _content(tree: TreeFiles, entry: Entry | None) -> str | None:
