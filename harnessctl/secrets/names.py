@@ -32,7 +32,7 @@ _START_OF_NAME = re.compile(r"[\w-]*\Z", re.ASCII)
 _LOGIN = re.compile(r"(?:auth|credentials?)$|password|pass$")
 _VAGUE = re.compile(
     r"secret|token|credential|salt|key(?!word|board)|auth(?!or(?!iz))|^(?:bearer|basic|sig)$"
-    r"|(?:session(?:id)?|cookie|hmac|jwt|signing|login)$"
+    r"|(?:session(?:id)?|cookie|hmac|jwt|signing|login|_pat)$"
 )
 # These name a secret, or say where it is.
 _ABOUT_A_SECRET = re.compile(r"(?:[_-]id|(?:key|client)id|name|file|path|ur[il]|(?:existing|from)_?secret)$")
@@ -98,6 +98,7 @@ _FORMS = (
     # Any other punctuation, as in password <- "v", "The password is `v`" or a default on the next line.
     _Form(f"{_PUNCTUATION}(?:(?:is|default|str){_PUNCTUATION})?{_LAST_WORD}", _NEVER),
 )
+_RULE = "password-assignment"
 # A longer value is judged once, whatever names are in it.
 _LONGEST_GUESS = 256
 _LONGEST_VALUE = 8192
@@ -117,11 +118,11 @@ def named_spans(text: str, path: str) -> Iterator[Span]:
         is_telling = is_secret_name(name) or _LOGIN.search(name) or _VAGUE.search(name)
         if not is_telling or _ABOUT_A_SECRET.search(name):
             continue
-        for (first, last), is_literal in _values_after(text, end, name, lead, in_settings):
-            if is_secret := _is_secret(name, text[first:last], is_literal):
-                yield Span(first, last, "password-assignment")
-            if is_secret or last - first > _LONGEST_GUESS:
-                position = last
+        for span, is_literal in _values_after(text, end, name, lead, in_settings):
+            if is_secret := _is_secret(name, text[span.start : span.end], is_literal):
+                yield span
+            if is_secret or span.end - span.start > _LONGEST_GUESS:
+                position = span.end
                 break
     for match, is_literal in passwords_by_position(text):
         if _is_secret("password", match["value"], is_literal):
@@ -130,16 +131,16 @@ def named_spans(text: str, path: str) -> Iterator[Span]:
 
 def _values_after(
     text: str, end: int, name: str, lead: str, in_settings: bool
-) -> Iterator[tuple[tuple[int, int], bool]]:
+) -> Iterator[tuple[Span, bool]]:
     """Where the value of the name that ends at `end` may be, likeliest first, and whether it surely is."""
     for form in _FORMS:
         if match := form.pattern.match(text, end, end + _LONGEST_VALUE):
-            yield match.span("value"), (in_settings and form.sure_in_settings) or bool(form.sure.search(lead))
+            is_literal = (in_settings and form.sure_in_settings) or bool(form.sure.search(lead))
+            yield Span(*match.span("value"), _RULE), is_literal
             break
-    for span in odd_values(
-        text, end, lead, is_secret=is_secret_name(name), is_password=bool(PASSWORD_NAME.search(name))
-    ):
-        yield span, False
+    for match in odd_values(text, end, name, lead):
+        # A short word may be an identifier, such as `argon2id`, which must stay in sight elsewhere.
+        yield Span(*match.span(), None if match[0].isalnum() and len(match[0]) < 20 else _RULE), False
 
 
 def _is_secret(name: str, value: str, is_literal: bool) -> bool:

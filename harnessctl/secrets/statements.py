@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from harnessctl.secrets.values import has_every_class, is_generated
+from harnessctl.secrets.values import PASSWORD_NAME, has_every_class, is_generated, is_secret_name
 
 _WORD = re.compile(
     r"""(?<=["'`])(?P<quoted>[\w+/][\w!@#$%^&*+/=.-]{6,}+)(?=\\*["'`](?!:))"""
@@ -12,8 +12,10 @@ _WORD = re.compile(
     re.ASCII,
 )
 _LONGEST_STATEMENT = 240
-# As in `P@ssw0rd` and `hunter22`, but not `owner/action@v6` or `sha256`.
-_MADE_UP = re.compile(r"^[^/]*[!@#^&][^/]*$|^[A-Za-z]+(?!(?:16|32|64|128|256|384|512)$)\d{2,}$")
+# As in `P@ssw0rd`, but not `owner/action@v6`.
+_HAS_SIGN = re.compile(r"[^/]*[!@#^&][^/]*")
+# As in `hunter22`, but not `sha256`.
+_NUMBERED = re.compile(r"[A-Za-z]+(?!(?:16|32|64|128|256|384|512)$)\d{2,}")
 
 _ARGUMENTS = r"\w* (?:[^\n|;&]{0,200}? )?"
 _USER = r"""["']?[^\s:]{1,80}:"""
@@ -41,22 +43,21 @@ _LOGIN_CALL = re.compile(
 _ANY_SHORT_FLAG = re.compile(r"""-p(?<=\s-p)["']?(?P<value>[^\s"'`\\]{8,})""")
 
 
-def odd_values(
-    text: str, start: int, lead: str, *, is_secret: bool, is_password: bool
-) -> Iterator[tuple[int, int]]:
+def odd_values(text: str, start: int, name: str, lead: str) -> Iterator[re.Match[str]]:
     """No list has every syntax, so all that follows a name in its statement is judged by its looks.
 
     The statement is the rest of the line. For a secret's name it takes in the lines indented below,
     unless they are a function's body. `lead` is the line up to `start`.
     """
     line, *below = text[start : start + _LONGEST_STATEMENT].split("\n")
-    has_block = is_secret and not line.startswith("(")
+    has_block = is_secret_name(name) and not line.startswith("(")
     block = takewhile(lambda each: has_block and _depth(each) > _depth(lead), below)
     end = start + len("\n".join([line, *block]))
     while (match := _WORD.search(text, start, end + _LONGEST_STATEMENT)) and match.start() < end:
         word, start = match[0], match.end()
-        if (is_password and match["quoted"]) or _MADE_UP.search(word) or _is_random(word):
-            yield match.span()
+        is_chosen = PASSWORD_NAME.search(name) and (match["quoted"] or _NUMBERED.fullmatch(word))
+        if is_chosen or _HAS_SIGN.fullmatch(word) or _is_random(word):
+            yield match
 
 
 def passwords_by_position(text: str) -> Iterator[tuple[re.Match[str], bool]]:

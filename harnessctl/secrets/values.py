@@ -8,7 +8,7 @@ PASSWORD_NAME = re.compile(
     r"|securestring)\d?$|^identified "
 )
 TOKEN_NAME = re.compile(
-    r"(?:secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key|psk|_pat)\d?$|^pwd?$"
+    r"(?:secret|token|(?:api|access|secret|private|signing|encryption)[_-]?key|psk)\d?$|^pwd?$"
 )
 
 

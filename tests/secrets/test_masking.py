@@ -186,6 +186,7 @@ def test_a_command_line_keeps_all_but_its_secrets(masker, arguments):
         "password = get_password()",
         "password = password2",
         "token = decode(raw) as uint128",
+        "secret := Key{Kind: Key25519}",
         "ERROR_BAD_PASSWORD Handle = 0x803100B8",
         'secret_list = fmt.Sprintf("%s?per_page=100", path)',
         'def test_password():\n    user = "alice2024"',
@@ -207,6 +208,11 @@ def test_a_command_line_keeps_all_but_its_secrets(masker, arguments):
 )
 def test_ordinary_code_is_left_alone(masker, code):
     assert (masker.mask(code), masker.secrets(code)) == (code, [])
+
+
+def test_a_word_that_is_only_near_a_name_is_masked_only_there(masker):
+    masked = masker.mask('hash_password(text, method="argon2id")\nimport argon2id\n')
+    assert masked.endswith(']")\nimport argon2id\n')
 
 
 def test_a_password_that_is_a_word_is_masked_only_where_it_is_assigned(masker):
