@@ -11,7 +11,7 @@ from harnessctl.records.errors import ExitCode
 from harnessctl.records.findings import Waiver
 from harnessctl.workspace.waivers import WAIVERS_FILE, Waivers
 from tests.support.project import Project
-from tests.support.reviewing import finding, finish_tasks, script
+from tests.support.reviewing import finding, finish_tasks, ruling, script
 
 _FORMATS = ("html", "markdown", "sarif", "junit", "codequality")
 
@@ -79,6 +79,10 @@ def _rounds(folder, server, count, per_file):
     left = _require_blockers(run, count - len(waivers))
     yield "third round, half of them waived", run
     yield "`waive`", bench.run("waive", left[0]["id"], "--reason", "Known.")
+    for path in (project.root / "shop").iterdir():
+        path.write_text(path.read_text().replace("sum(prices[", "sum(lines["))
+    server.respond = script(ruling("fixed"))
+    yield "fourth round, the rest fixed", bench.run("review")
 
 
 def _require_blockers(run, count):

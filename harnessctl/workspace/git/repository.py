@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import decode
 from harnessctl.workspace.git.blobs import BATCH, Blobs
-from harnessctl.workspace.git.folders import git_common_dir
+from harnessctl.workspace.git.folders import git_common_dir, own_git_dir
 from harnessctl.workspace.git.names import name_for_git, name_from_git, records
 from harnessctl.workspace.git.runner import GitError, GitRunner, failure_of
 from harnessctl.workspace.names import starting_with
@@ -99,7 +99,7 @@ class Repository(Objects):
 
     @cached_property
     def git_dir(self) -> Path:
-        return Path(self._line("rev-parse", "--absolute-git-dir", ok=(0,)) or "")
+        return own_git_dir(self.root).resolve()
 
     @cached_property
     def empty_tree(self) -> str:
