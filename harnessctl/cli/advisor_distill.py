@@ -110,7 +110,11 @@ def distill(output: Output, name: str, topic: bool, oneself: bool, user: bool, *
     rules = counted(len(persona.heuristics), "heuristic")
     lines = [f"Distilled {persona.name} as {persona.path}: {models}, {rules}."]
     lines += ["The material is thin, and the persona says so."] if made.thin else []
-    lines += [f"Did not pass, {check}: {one_line(reason)}" for check, reason in made.weak.items()]
+    if made.weak:
+        lines.append(
+            f"It can be used, but is weak. Edit it, then run `harnessctl advisor quality-check {slug}`."
+        )
+        lines += [f"  {check}: {one_line(reason)}" for check, reason in made.weak.items()]
     lines.append(f"The source text is kept out of git, in {made.kept}.")
     facts = {"name": persona.name, "thin": made.thin, "missing": made.missing, "weak": made.weak}
     _report(output, context, persona, material, made.caught, facts | {"source_text": str(made.kept)}, lines)

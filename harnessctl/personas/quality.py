@@ -27,6 +27,10 @@ def check_quality(persona: Persona) -> list[QualityResult]:
     return [QualityResult(name, *check(persona)) for name, check in _CHECKS.items()]
 
 
+def failed_checks(persona: Persona) -> dict[str, str]:
+    return {result.name: result.detail for result in check_quality(persona) if result.status == "fail"}
+
+
 def _models(persona: Persona) -> Outcome:
     models = persona.mental_models
     if empty := [m.name for m in models if not _says(f"{m.summary} {m.evidence} {m.application}")]:

@@ -43,6 +43,11 @@ class DistillContext(ModelAccess):
         language = f"Write in {subject.language}, but leave quotations in the language of their source."
         return "\n\n".join([prompt("system"), FENCE_RULE, *about, language])
 
+    def forget(self, requests: Sequence[Request[Any]]) -> None:
+        """Their replies came to nothing, so a second run must ask again."""
+        for request in requests:
+            self.session.forget(request)
+
     def agrees(self, summary: str, question: str) -> bool:
         agreed = self.console.agrees(summary, question)
         self.session.restart_clock()

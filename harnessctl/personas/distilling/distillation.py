@@ -21,6 +21,7 @@ from harnessctl.personas.distilling.sources import Material
 from harnessctl.personas.distilling.subject import Subject
 from harnessctl.personas.distilling.validation import CRITICS, Validation, fenced_notes, shortfalls, validate
 from harnessctl.personas.model import Persona
+from harnessctl.personas.quality import failed_checks
 from harnessctl.personas.research import DIMENSIONS
 from harnessctl.personas.store import PersonaFolder
 from harnessctl.records.errors import HarnessError
@@ -29,6 +30,7 @@ FEWEST_WORDS = 100
 FEWEST_NOTES = 2
 NOTES_TOKENS, _PAGE_TOKENS = 1_500, 5_000
 _MORE = "Supply more of the subject's own writing with --source."
+_AGAIN = "Run it again to ask afresh. If that fails too, choose another --model or add to --source."
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,16 @@ def distil(
     while research.weak and _read_more(context, research):
         context.console.tell(f"\n{research_summary(research)}")
     if len(research.quoted) < FEWEST_NOTES:
-        raise HarnessError(f"The sources say too little about {subject.name} to distil", _MORE)
+        context.forget(research.requests)
+        raise HarnessError(f"The model quoted too little from the sources to distil {subject.name}", _AGAIN)
     context.checkpoint("", "Build on this research?")
 
-    synthesis = context.ask(context.request(subject, fenced_notes(research), _task("synthesise"), Synthesis))
+    request = context.request(subject, fenced_notes(research), _task("synthesise"), Synthesis)
+    synthesis = context.ask(request)
     draft = checked_draft(research, synthesis.portrait)
     if not draft.portrait.models:
-        raise HarnessError("No mental model rests on a passage that is in the sources", _MORE)
+        context.forget([request])
+        raise HarnessError("The model's reply backs no mental model with a real quotation", _AGAIN)
     context.checkpoint(_draft_summary(draft), "Build the advisor from these?")
 
     draft, validation = _validated(context, research, draft, synthesis.trials)
@@ -79,7 +84,6 @@ def distil(
         draft = _refined(context, research, draft, validation.edits)
 
     weak = {f"{name} trial": reason for name, reason in validation.failures.items()}
-    weak |= shortfalls(research, draft)
     kept = KeptText(complete=True, sources=research.sources)
     provenance = Provenance(
         str(date.today()), sorted(context.models), kept.digest, len(material.unread), list(weak)
@@ -87,6 +91,7 @@ def distil(
     path = keep(location, slug, kept)
     page, files = render_page(research, draft, provenance), research_files(research)
     persona = location.save(slug, page, files, replace=replace)
+    weak |= failed_checks(persona)
     return Distilled(persona, draft.thin, research.missing, weak, research.quotations.caught, path)
 
 

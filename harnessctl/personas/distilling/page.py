@@ -18,10 +18,10 @@ class Provenance:
     """How the persona was made. A page that goes to a model has none, so that its request replays."""
 
     today: str
-    models: Sequence[str]
-    digest: str
-    unread: int
-    weak: Sequence[str]
+    models: Sequence[str] = ()
+    digest: str = ""
+    unread: int = 0
+    failed_trials: Sequence[str] = ()
 
 
 def render_page(research: Research, draft: Draft, provenance: Provenance | None = None) -> str:
@@ -103,6 +103,7 @@ def _boundaries(research: Research, draft: Draft, provenance: Provenance | None)
         limits.append(words["missing_limit"].format(names=", ".join(missing)))
     if provenance:
         limits += [words["unread_limit"].format(count=provenance.unread)] if provenance.unread else []
-        limits += [words["weak_limit"].format(names=", ".join(provenance.weak))] if provenance.weak else []
+        if provenance.failed_trials:
+            limits.append(words["weak_limit"].format(names=", ".join(provenance.failed_trials)))
         limits.append(words["researched"].format(today=provenance.today))
     return limits

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from harnessctl.engines.failures import FATAL
 from harnessctl.engines.interface import Request, Unanswered
@@ -29,6 +30,8 @@ class Research:
     sources: list[SourceText] = field(default_factory=list)
     failures: dict[str, Unanswered] = field(default_factory=dict)
     failed_searches: list[Unanswered] = field(default_factory=list)
+    # Those whose replies it rests on.
+    requests: list[Request[Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.quotations = Quotations(self.subject.wording["paraphrase"])
@@ -92,7 +95,7 @@ def _read(
     requests = reading_requests(context, research.subject, sources, dimensions)
     context.session.require_affordable(request for _, request in requests)
     research.include(sources)
-    outcomes = attempts([partial(_notes, context, *request) for request in requests])
+    outcomes = attempts([partial(_notes, context, research, *request) for request in requests])
     known = {name: {note.model_dump_json() for note in research.notes[name]} for name in dimensions}
     for (name, _), outcome in zip(requests, outcomes, strict=True):
         if not isinstance(outcome, Unanswered):
@@ -106,7 +109,8 @@ def _read(
             context.console.tell(f"Warning: {name} is marked missing: {outcome.cause}")
 
 
-def _notes(context: DistillContext, dimension: str, request: Request[Notes]) -> Notes:
+def _notes(context: DistillContext, research: Research, dimension: str, request: Request[Notes]) -> Notes:
+    research.requests.append(request)
     if dimension not in web.CORE:
         return context.ask(request)
     again = replace(request, task=f"{request.task}\n\n{prompt('read-again')}")
@@ -117,4 +121,5 @@ def _notes(context: DistillContext, dimension: str, request: Request[Notes]) -> 
         except Unanswered as failure:
             if failure.problem.kind in _STOPS:
                 raise
+    research.requests.append(again)
     return context.ask(again)

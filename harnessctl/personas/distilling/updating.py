@@ -80,18 +80,21 @@ def update(context: DistillContext, persona: Persona, sources: Sequence[SourceTe
         # Unlike a first distillation, a later update would take this material for read.
         raise next(iter(research.failures.values()))
     if not research.quoted:
-        return _unchanged(persona, research)
+        return _unchanged(context, persona, research)
     shared = f"{fence('persona', context.masker.mask(persona.text))}\n\n{fenced_notes(research)}"
     task = f"{prompt('update')}\n\n{prompt('method')}"
-    revision = research.quotations.checked(context.ask(context.request(subject, shared, task, Revision)))
+    research.requests.append(request := context.request(subject, shared, task, Revision))
+    revision = research.quotations.checked(context.ask(request))
     if not (revision.bearings or revision.new_models or revision.latest):
-        return _unchanged(persona, research)
+        return _unchanged(context, persona, research)
     context.checkpoint(f"{research_summary(research)}\n\n{revision.summary}", "Add this to the advisor?")
     return _save(context, persona, research, revision, kept.complete)
 
 
-def _unchanged(persona: Persona, research: Research) -> Updated:
-    """Only a search that finished can show that there is nothing new."""
+def _unchanged(context: DistillContext, persona: Persona, research: Research) -> Updated:
+    """Only real quotations, and a search that finished, can show that there is nothing new."""
+    if research.quotations.caught:
+        context.forget(research.requests)
     if research.failed_searches:
         raise research.failed_searches[0]
     return Updated(persona, caught=research.quotations.caught)

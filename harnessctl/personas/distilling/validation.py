@@ -1,6 +1,7 @@
 """Trying a draft out. Nobody grades their own work: speaker, judges and critics are separate requests."""
 
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 
 from harnessctl.dossier.fencing import fence
@@ -8,11 +9,11 @@ from harnessctl.engines.parallel import attempts, in_background
 from harnessctl.personas.distilling.context import DistillContext, answered, prompt
 from harnessctl.personas.distilling.drafts import Draft
 from harnessctl.personas.distilling.markdown import research_files
-from harnessctl.personas.distilling.page import render_page
+from harnessctl.personas.distilling.page import Provenance, render_page
 from harnessctl.personas.distilling.replies import Critique, Grade, Spoken, Trials
 from harnessctl.personas.distilling.researching import Research
 from harnessctl.personas.parsing import parse_persona
-from harnessctl.personas.quality import check_quality
+from harnessctl.personas.quality import failed_checks
 
 CRITICS = ("critic-structure", "critic-use")
 
@@ -50,9 +51,8 @@ def validate(context: DistillContext, research: Research, draft: Draft, trials: 
 
 
 def shortfalls(research: Research, draft: Draft) -> dict[str, str]:
-    """What `advisor quality-check` would fail."""
-    results = check_quality(parse_persona(render_page(research, draft), "draft"))
-    return {result.name: result.detail for result in results if result.status == "fail"}
+    """What `advisor quality-check` would fail, were the draft saved today."""
+    return failed_checks(parse_persona(render_page(research, draft, Provenance(str(date.today()))), "draft"))
 
 
 def fenced_notes(research: Research) -> str:

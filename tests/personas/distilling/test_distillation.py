@@ -129,12 +129,28 @@ def test_models_that_fail_the_triple_test_make_a_thin_persona(project, model, di
     assert page.count("Inferred from limited material") == 2 and "Thin persona" in page
 
 
+@pytest.mark.parametrize("boundaries, failed", [(["UI"], {"boundaries"}), (["It knows no law."], set())])
+def test_it_reports_what_quality_check_finds(project, model, distil, boundaries, failed):
+    unchanged = {"portrait": portrait(boundaries=boundaries), "changes": []}
+    model.respond = script(trials=synthesis(boundaries=boundaries), changes=unchanged)
+    made, checked = distil("--json"), project.run("advisor", "quality-check", "maintainer", "--json")
+    assert made.json["weak"] == {
+        c["name"]: c["detail"] for c in checked.json["checks"] if c["status"] == "fail"
+    }
+    assert set(made.json["weak"]) == failed and ("Reworking" in made.err) == bool(failed)
+    assert (made.code, checked.code) == (0, len(failed))
+
+
 @pytest.mark.parametrize(
-    "replies", [{"notes": {"notes": [note(FALSE)]}}, {"trials": synthesis(models=[mental_model("X", FALSE)])}]
+    "replies, reads_again",
+    [({"notes": {"notes": [note(FALSE)]}}, 6), ({"trials": synthesis(models=[mental_model("X", FALSE)])}, 0)],
 )
-def test_with_nothing_grounded_it_refuses(project, model, distil, replies):
+def test_with_nothing_grounded_it_refuses_and_asks_again(project, model, distil, replies, reads_again):
     model.respond = script(**replies)
     assert distil().code == 2 and not written(project)
+    model.reset()
+    model.respond = script()
+    assert distil().code == 0 and len(asked(model, "notes")) == reads_again
 
 
 def test_what_cannot_work_is_refused_before_paying(project, model, distil, tmp_path):

@@ -17,6 +17,7 @@ REVISION = {
     "new_models": [mental_model("Tidy up", *NEWER)],
     "latest": [claim(NEWER[0], "Rotated the keys.")],
 }
+NOTHING_REAL = {"bearings": [], "new_models": [], "latest": [claim(FALSE)]}
 
 
 @pytest.fixture
@@ -65,6 +66,17 @@ def test_without_the_kept_text_old_quotations_are_left_alone(project, update, tm
     result = update().json
     assert not result["rechecked"] and result["quotations_not_found"] == [FALSE]
     assert "paraphrase" not in written(project)["persona.md"]
+
+
+@pytest.mark.parametrize(
+    "invented", [{"notes": {"notes": [note(FALSE)]}}, {"latest": REVISION | NOTHING_REAL}]
+)
+def test_an_update_that_quoted_nothing_real_asks_again(model, update, invented):
+    sound = model.respond
+    model.respond = script(**{"notes": {"notes": [*map(note, NEWER)]}} | invented)
+    assert update().json["version"] is None
+    model.respond = sound
+    assert update().json["version"] == "1.1"
 
 
 def test_a_failed_reading_changes_nothing(project, model, update):
