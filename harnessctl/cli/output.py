@@ -18,6 +18,8 @@ Problem = dict[str, str]
 Command = Callable[..., ExitCode | None]
 P = ParamSpec("P")
 T = TypeVar("T")
+# Follows each decision that a person records on this machine.
+TELL_CI = "For CI to know of this, run `harnessctl ledger push`."
 
 
 def problem(kind: str, cause: str, remedy: str = "") -> Problem:

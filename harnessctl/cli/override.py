@@ -6,6 +6,7 @@ import click
 
 from harnessctl import api
 from harnessctl.cli.arguments import reason_flag
+from harnessctl.cli.output import TELL_CI
 from harnessctl.cli.verdict_command import VerdictCommand, reaching_a_verdict
 from harnessctl.records.errors import ExitCode, HarnessError
 
@@ -24,4 +25,7 @@ def override(command: VerdictCommand, council_type: str | None, epic: str | None
         remedy = "Give both TYPE and EPIC, or neither to override `review`."
         raise HarnessError("Only one of TYPE and EPIC is given", remedy)
     council = "acceptance" if council_type is None else council_type
-    return command.run(council, epic, partial(api.override, council, epic, reason))
+    code = command.run(council, epic, partial(api.override, council, epic, reason))
+    if not command.output.is_json:
+        click.echo(TELL_CI)
+    return code

@@ -4,7 +4,7 @@ import click
 
 from harnessctl import api
 from harnessctl.cli.arguments import council_argument, reason_flag, with_content_options
-from harnessctl.cli.output import Output
+from harnessctl.cli.output import TELL_CI, Output
 from harnessctl.scope.options import Options
 
 
@@ -16,4 +16,6 @@ from harnessctl.scope.options import Options
 def retry(council_type: str, epic: str, reason: str, options: Options, output: Output) -> None:
     """Give an escalated council a new set of rounds. Its open blockers stay open."""
     granted = api.retry(council_type, epic, reason, options)
-    output.emit(granted, f"Retry by {granted.by} recorded. Revise the work, then run the council again.")
+    output.emit(
+        granted, f"Retry by {granted.by} recorded. Revise the work, then run the council again.\n{TELL_CI}"
+    )

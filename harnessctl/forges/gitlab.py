@@ -143,7 +143,8 @@ SERVICE = Service(
     name="GitLab CI",
     variable="GITLAB_CI",
     event=_event,
-    ledger_access="Turn on “Allow Git push requests to the repository” under the job token permissions.",
+    ledger_access=f"Set {TOKEN_VARIABLE} to a valid token of a Developer, with the `api` scope. "
+    "Or unset it, and turn on “Allow Git push requests to the repository” under the job token permissions.",
     run_variable="CI_PIPELINE_ID",
     actor_variable="GITLAB_USER_LOGIN",
     run_url=lambda: os.environ.get("CI_JOB_URL"),

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.forge_server import BOT, READ_TOKEN
+from tests.support.pipeline import NO_PUSH
 from tests.support.reviewing import BUGGY, FIX, FIXED, finding, ruling, script
 
 
@@ -74,7 +75,7 @@ def test_reviewed_text_stays_text_and_a_flood_fits_the_comment(pipeline, model):
     assert "##[" not in run.log and "\x1b" not in run.log
 
 
-def gitlab_job(pipeline):
+def gitlab_job(pipeline, **variables):
     checkout, _ = pipeline.checkout("totals")
     env = {
         "GITLAB_CI": "true",
@@ -88,7 +89,16 @@ def gitlab_job(pipeline):
         "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
         "HARNESS_GITLAB_TOKEN": "loopback-write",
     }
-    return checkout.run("ci", "--report-dir", "harness-reports", env=env).code, checkout
+    result = checkout.run("ci", "--report-dir", "harness-reports", env=env | variables)
+    return result.code, checkout, " ".join(result.out.split())
+
+
+def test_a_refused_push_on_gitlab_names_the_token(pipeline, project):
+    pipeline.open()
+    project.write("shop.py", FIXED)
+    project.commit()
+    code, _, log = gitlab_job(pipeline, **NO_PUSH)
+    assert code == 4 and "Set HARNESS_GITLAB_TOKEN to a valid token" in log
 
 
 def test_gitlab_keeps_one_note(pipeline, project, model):
@@ -97,7 +107,7 @@ def test_gitlab_keeps_one_note(pipeline, project, model):
     project.write("shop.py", BUGGY)
     for _ in range(2):
         project.commit()
-        code, checkout = gitlab_job(pipeline)
+        code, checkout, _ = gitlab_job(pipeline)
         assert code == 1
         model.respond = script()
     assert len(pipeline.forge.comments) == 1

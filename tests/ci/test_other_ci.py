@@ -148,7 +148,8 @@ def test_an_override_from_a_laptop_passes_that_content_alone(project, clone, mod
     project.git("remote", "add", "origin", str(tmp_path / "remote.git"))
     project.git("fetch", "--quiet")
     assert project.run("override", "plan", "--reason", "It cannot wait").code == 2
-    assert project.run("override", "--reason", "It cannot wait").code == 0
+    overridden = project.run("override", "--reason", "It cannot wait")
+    assert overridden.code == 0 and "`harnessctl ledger push`" in overridden.out
     assert project.run("ledger", "push").code == 0
     result = clone("totals").run(*ci)
     assert (result.code, result.json["verdicts"][0]["verdict"]) == (0, "OVERRIDDEN")
