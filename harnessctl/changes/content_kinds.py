@@ -32,8 +32,10 @@ def as_utf8(data: bytes) -> bytes | None:
     marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
     if encoding := marked or (declared and declared[1].decode()):
         with suppress(LookupError, ValueError):
-            data = data.decode(encoding).encode()
-            start = data[:_SNIFFED_BYTES]
+            converted = data.decode(encoding).encode()
+            # A declaration that does not survive its own encoding is false, as .NET's `utf-16` often is.
+            if marked or _DECLARED.match(converted):
+                data, start = converted, converted[:_SNIFFED_BYTES]
     # A stray NUL byte does not make text binary.
     odd = start.count(0) + start.decode(errors="replace").count("\ufffd")
     is_binary = (b"\0" in start or _MEDIA.match(start)) and 10 * odd >= len(start)

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from harnessctl.changes import reading
+from harnessctl.changes.content_kinds import as_utf8
 from harnessctl.changes.patches import FUNCTION_REACH
 from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.workspace.policy.model import Policy
@@ -187,3 +188,8 @@ def test_credential_files_are_known_by_name():
         "environment.yml",
     ]
     assert list(filter(is_credential_file, secret + ordinary)) == secret
+
+
+def test_a_false_declaration_of_utf_16_hides_no_text():
+    data = b'<?xml version="1.0" encoding="utf-16"?>\n<total/>\n\n'
+    assert (len(data) % 2, as_utf8(data)) == (0, data)
