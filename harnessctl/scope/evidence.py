@@ -1,17 +1,16 @@
 """Which test results a case rests on. A test that has failed on some content must be seen to pass on it."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from harnessctl.changes.path_kinds import is_test_file
 from harnessctl.ledger.entries import Judged, Tested
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import SuiteRun, TestResult
 from harnessctl.records.findings import Finding
+from harnessctl.scope.deleted_tests import is_in_the_source, note_where_written
 from harnessctl.scope.model import Scope, in_repository
 from harnessctl.workspace.files import parse_record
 from harnessctl.workspace.writing import write_record
@@ -87,22 +86,17 @@ def not_run(failures: Iterable[Finding], evidence: Evidence, scope: Scope) -> It
     listed = {test.name: test.status for test in evidence.tests}
     for failure in failures if evidence.results else ():
         name = failure.quote.partition(" ")[2]
-        if name in evidence.passed or listed.get(name) == "passed":
-            continue
-        if name in listed or _is_in_a_test_file(name, scope):
+        has_passed = name in evidence.passed or listed.get(name) == "passed"
+        if not has_passed and (name in listed or is_in_the_source(name, scope)):
             yield failure.id
-
-
-def _is_in_a_test_file(name: str, scope: Scope) -> bool:
-    own_name = re.split(r"::|[./#]", re.sub(r"[\[(].*", "", name))[-1].strip()
-    matches = scope.position.tree.search([own_name], word=True) if own_name else []
-    return any(is_test_file(match.path) for match in matches)
 
 
 def record_evidence(evidence: Evidence, scope: Scope) -> None:
     """The ledger gets the failures. A suite's passes are long, and only `trace` needs them again."""
     if evidence.news:
+        failed = [test.name for test in evidence.news.results if test.status == "failed"]
         scope.ledger.add(evidence.news)
+        note_where_written(failed, scope)
     if scope.junit or scope.own_tests:
         write_record(
             _copy_of(scope, evidence.results), Tested(topic=evidence.results, results=evidence.tests)

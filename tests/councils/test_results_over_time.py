@@ -129,3 +129,29 @@ def test_a_command_that_failed_acceptance_is_cleared_only_by_its_own_pass(projec
     project.write(".git/mended", "")
     assert project.run("receipt", "record", task, "--", *second).code == 0
     assert project.run("council", "acceptance", accepted).code == code
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "name"),
+    [
+        ("cart.test.js", "it('adds the lines', check)\n", "Cart adds the lines"),
+        ("cart_test.go", 't.Run("empty cart", check)\n', "TestTotal/empty_cart"),
+        ("src/lib.rs", "#[test]\nfn adds_lines() {}\n", "tests::adds_lines"),
+    ],
+)
+def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
+    project, tmp_path, path, source, name
+):
+    def review(cases):
+        report = tmp_path / "junit.xml"
+        report.write_text(f'<testsuite><testcase name="other"/>{cases}</testsuite>')
+        project.commit()
+        return project.run("review", "--engine", "rules", "--junit", report).code
+
+    start_change(project, FIXED)
+    project.write(path, source)
+    assert review(f'<testcase name="{name}">{FAILS}</testcase>') == 1
+    project.write("README.md", "# The shop\n")
+    assert review("") == 1
+    project.write(path, "// Nothing is left.\n")
+    assert review("") == 0
