@@ -11,10 +11,12 @@ from harnessctl.records.verdicts import Loosening, loosening
 if TYPE_CHECKING:
     from harnessctl.specs.plan import Plan
 
+_PART = ", part "
+
 
 def promised_by(plan: "Plan", results: Iterable[CriterionResult] = ()) -> Promised:
     return Promised(
-        criteria={criterion.id: criterion.text for criterion in plan.criteria},
+        criteria=_demands(plan),
         unmet=[result.id for result in results if result.status in ("unmet", "unanswered")],
         open_tasks={task.id: task.title for task in plan.unfinished_tasks()},
         commands={
@@ -22,6 +24,16 @@ def promised_by(plan: "Plan", results: Iterable[CriterionResult] = ()) -> Promis
             for receipt in sorted(plan.receipts, key=lambda receipt: receipt.passed is False)
         },
     )
+
+
+def _demands(plan: "Plan") -> dict[str, str]:
+    """Each criterion, and each part that stands under one."""
+    whole = {criterion.id: criterion.text for criterion in plan.criteria}
+    return whole | {
+        f"{criterion.id}{_PART}{number}": text
+        for criterion in plan.criteria
+        for number, text in enumerate(criterion.details, 1)
+    }
 
 
 def dropped(runs: Sequence[Judged], merged: Promised | None, plan: "Plan") -> Iterator[Loosening]:
@@ -35,15 +47,20 @@ def dropped(runs: Sequence[Judged], merged: Promised | None, plan: "Plan") -> It
     seen_open = dict(merged.open_tasks) if merged else {}
     for run, promised in ((run, run.promised) for run in runs if run.promised):
         if run.council != "plan_council":
-            binding = {name: promised.criteria[name] for name in promised.unmet} | binding
+            unmet = (
+                pair for pair in promised.criteria.items() if pair[0].partition(_PART)[0] in promised.unmet
+            )
+            binding = dict(unmet) | binding
             seen_open |= promised.open_tasks
         elif run.passed:
             criteria, tasks = criteria | promised.criteria, promised.open_tasks
     path = plan.spec_paths[0] if plan.spec_paths else ""
-    now = {criterion.id: criterion.text for criterion in plan.criteria}
+    now = _demands(plan)
     present = set(map(_words, now.values()))
+    # Joined, since a part may be one line of a paragraph that has been wrapped anew.
+    parts = "".join(_words(text) for name, text in now.items() if _PART in name).replace(".", "")
     for name, text in dict.fromkeys([*criteria.items(), *binding.items()]):
-        if _words(text) not in present:
+        if _words(text) not in present and not (_PART in name and _words(text).replace(".", "") in parts):
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))
     yield from _dropped_tasks(path, tasks | seen_open, plan)
@@ -63,14 +80,25 @@ def _dropped_commands(path: str, runs: Sequence[Judged], plan: "Plan") -> Iterat
 
 
 def _dropped_tasks(path: str, earlier: dict[str, str], plan: "Plan") -> Iterator[Loosening]:
-    """A task is kept if its words are, or if its id now has words that are new."""
-    kept = {
-        task.id: _words(task.title) for task in plan.tasks if task.status != "cancelled" and not task.optional
-    }
-    titles, known = set(kept.values()), set(map(_words, earlier.values()))
+    """A task is kept if its words are. Under its id it may get new ones, but not by being ticked off."""
+    tracked = (
+        task for task in plan.tasks if task.status not in ("cancelled", "unknown") and not task.optional
+    )
+    kept = {task.id: task for task in tracked}
+    titles, known = {_words(task.title) for task in kept.values()}, set(map(_words, earlier.values()))
     for name, title in earlier.items():
-        if _words(title) not in titles and (name not in kept or kept[name] in known):
+        now = kept.get(name)
+        is_reworded = (
+            now and _words(now.title) not in known and (now.status != "done" or _is_like(title, now.title))
+        )
+        if _words(title) not in titles and not is_reworded:
             yield loosening(path, f"Drops the task {name}: {title}", plan.epic_id, _words(title))
+
+
+def _is_like(old: str, new: str) -> bool:
+    """Whether half of the old words are still there. People add notes to a task as they finish it."""
+    before, after = (set(re.findall(r"\w+", text.casefold())) for text in (old, new))
+    return 2 * len(before & after) >= len(before)
 
 
 def _words(text: str) -> str:

@@ -26,6 +26,7 @@ def criteria_in(outlines: Iterable[Outline]) -> list[Criterion]:
                 Criterion(
                     id=identifier if uses[identifier] == 1 else f"{identifier}#{uses[identifier]}",
                     text=unlabelled(block.text),
+                    details=outline.under(block),
                     **outline.at(block.line),
                 )
             )

@@ -1,9 +1,11 @@
 """A Markdown file as a flat list of blocks, the same however its headings and lists were typed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from textwrap import dedent
 from typing import TYPE_CHECKING, Literal
 
@@ -54,6 +56,12 @@ class Block:
     number: str = ""
     opens_bold: bool = False
 
+    def parents(self) -> Iterator["Block"]:
+        item = self.parent
+        while item:
+            yield item
+            item = item.parent
+
     def headings(self) -> Iterator["Block"]:
         """The headings above the block, innermost first."""
         heading = self.section
@@ -80,6 +88,18 @@ class Outline:
     def at(self, line: int) -> At:
         """The quote is the line as typed, but unticked, so that progress does not change a finding's id."""
         return {"path": self.path, "line": line, "quote": self.lines[line - 1].strip()}
+
+    def under(self, block: Block) -> tuple[str, ...]:
+        """The texts that a list item or a heading holds."""
+        return tuple(self._held.get(block, ()))
+
+    @cached_property
+    def _held(self) -> dict[Block, list[str]]:
+        held = defaultdict(list)
+        for block in self.blocks:
+            for holder in (*block.parents(), *block.headings()):
+                held[holder].append(block.text)
+        return held
 
     def keeping(self, wanted: Callable[[Block], bool]) -> "Outline":
         kept = copy(self)

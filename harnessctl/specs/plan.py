@@ -35,6 +35,7 @@ class Requirement(Place):
     id: str
     text: str
     parent: str | None = None
+    details: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,8 @@ class Criterion(Place):
     text: str
     # The requirement that it tests, where that has another id.
     requirement: str | None = None
+    # What stands under it, such as sub-items or a table.
+    details: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,6 +45,7 @@ class Demands:
                 id=name,
                 text=" ".join(text.split()).strip(" :：.–—-"),
                 parent=parent,
+                details=outline.under(block),
                 **outline.at(block.line),
             )
         )
@@ -235,7 +236,14 @@ def with_bare_requirements(demands: Demands) -> list[Criterion]:
     return [
         *demands.criteria,
         *(
-            Criterion(id=name, text=each.text, path=each.path, line=each.line, quote=each.quote)
+            Criterion(
+                id=name,
+                text=each.text,
+                details=each.details,
+                path=each.path,
+                line=each.line,
+                quote=each.quote,
+            )
             for name, each in bare.items()
         ),
     ]

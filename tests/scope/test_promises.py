@@ -1,0 +1,49 @@
+"""What may become of a criterion or a task, once it has been undertaken, with nobody's approval."""
+
+import pytest
+
+from harnessctl.scope.promises import dropped, promised_by
+from harnessctl.specs.criteria import criteria_in
+from harnessctl.specs.markdown import Outline
+from harnessctl.specs.plan import Plan, PlanTask
+
+SPEC = """## Acceptance criteria
+
+- FR-01: The total handles these cases:
+  - A free item adds 0.
+  - A voucher lowers it.
+
+### FR-02: Special orders
+
+A gift order totals 0, and a return
+lowers the total.
+"""
+
+
+def plan(spec=SPEC, title="Handle an empty order", status="pending"):
+    return Plan(
+        epic_id="sh-1",
+        title="Totals",
+        format="harness",
+        spec_paths=("spec.md",),
+        paths=frozenset(),
+        criteria=tuple(criteria_in([Outline("spec.md", spec)])),
+        tasks=(PlanTask(id="T1", title=title, status=status, path="tasks.md"),),
+    )
+
+
+@pytest.mark.parametrize(
+    ("edit", "needs_approval"),
+    [
+        ({"spec": SPEC.replace("  - A voucher lowers it.\n", "")}, True),
+        ({"spec": SPEC.replace(", and a return\nlowers the total", "")}, True),
+        ({"spec": SPEC.replace("a return\nlowers", "a\nreturn lowers")}, False),
+        ({"spec": SPEC.replace("adds 0.\n", "adds 0.\n  - Tax is left out.\n")}, False),
+        ({"status": "unknown"}, True),
+        ({"status": "done", "title": "Deferred to a later release"}, True),
+        ({"status": "done", "title": "Handle an empty order, in shop.py"}, False),
+        ({"title": "Return 0 for no lines"}, False),
+    ],
+)
+def test_only_what_asks_for_less_needs_approval(edit, needs_approval):
+    assert any(dropped([], promised_by(plan()), plan(**edit))) == needs_approval
