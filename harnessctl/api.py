@@ -28,6 +28,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Finding, Waiver
 from harnessctl.records.verdicts import Loosening, Verdict
 from harnessctl.records.votes import Vote
+from harnessctl.scope.approvals import home_of
 from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
@@ -170,7 +171,7 @@ def waive(
     """Returns the waiver in a list, and the file to commit. In CI there is none: the ledger has it."""
     scope = _scope(options)
     waiver = actions.waive(scope, finding, by or current_user(scope.local), reason, until)
-    home = actions.home_of(scope, waiver).local
+    home = home_of(scope, waiver).local
     return [waiver], None if scope.guarded else home.disk(home.path(WAIVERS_FILE))
 
 

@@ -12,9 +12,10 @@ from harnessctl.ci.plan import Plan, PlannedRun
 from harnessctl.ci.planning import plan_for
 from harnessctl.councils.run import run_lock
 from harnessctl.records.councils import ACCEPTANCE
-from harnessctl.records.errors import HarnessError
+from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.base import NoBase, NoChange
+from harnessctl.scope.loosenings import StandardEdits
 from harnessctl.scope.model import Scope
 from harnessctl.scope.position import Position
 from harnessctl.scope.projects import nearest, project_of, projects_in
@@ -35,6 +36,7 @@ def in_each_project(options: api.Options) -> list[api.Options]:
 
 def failing(scope: Scope) -> list[Verdict]:
     try:
+        _require_approvals(scope)
         plan = plan_for(scope)
     except NoBase:
         raise
@@ -54,6 +56,14 @@ def failing(scope: Scope) -> list[Verdict]:
             if not result.passed:
                 verdicts.append(result)
     return verdicts
+
+
+def _require_approvals(scope: Scope) -> None:
+    """A laptop goes by the policy on disk, which the agent may have written."""
+    since = scope.position.place.merged
+    for edit in StandardEdits(scope, since).unapproved() if since else ():
+        cause = f"The change loosens its own gate in {edit.path}. {scope.masker.mask(edit.summary)}"
+        raise HarnessError(cause, "Undo that, or have a person approve it.").exiting(ExitCode.ESCALATED)
 
 
 def _add_uncommitted_epics(plan: Plan) -> None:

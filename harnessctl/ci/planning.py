@@ -58,13 +58,17 @@ def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     released = dict.fromkeys([*map(scope.epic, named), *accepted])
     for epic_id in (name for name in touched if name not in released):
         runs = scope.ledger.about(scope.subject(epic_id), Judged)
-        passes = [run.passed for run in runs if run.council == ACCEPTANCE.type and run.is_round]
+        has_failed = any(run.council == ACCEPTANCE.type and run.is_round and not run.passed for run in runs)
         is_due = ACCEPTANCE.type in COUNCILS_AT[load_state(scope.content, epic_id).current_stage]
-        if is_due and not all(passes[-1:]):
+        if is_due and has_failed and not _is_accepted(scope, epic_id, Need.STILL_GOOD):
             yield PlannedRun(ACCEPTANCE, epic_id)
     for epic_id in released:
-        try:
-            is_accepted = accepted_run(scope, ACCEPTANCE, epic_id, Need.EARLIER)[1].passed
-        except HarnessError:
-            is_accepted = False
+        is_accepted = _is_accepted(scope, epic_id, Need.EARLIER)
         yield from (PlannedRun(council, epic_id) for council in (ACCEPTANCE, RELEASE)[is_accepted:])
+
+
+def _is_accepted(scope: Scope, epic_id: str, need: Need) -> bool:
+    try:
+        return accepted_run(scope, ACCEPTANCE, epic_id, need)[1].passed
+    except HarnessError:
+        return False

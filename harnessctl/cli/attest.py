@@ -1,6 +1,7 @@
 """`harnessctl attest`"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -55,7 +56,7 @@ def attest(
     # An older statement must not be left for a later step to sign.
     if path:
         path.unlink(missing_ok=True)
-    scope = resolve(options).naming([*artifacts, *written])
+    scope = replace(resolve(options).naming([*artifacts, *written]), is_releasing=True)
     case, verdict = accepted_run(scope, chosen, scope.epic(epic) if epic else None)
     if code := verdict.exit_code(strict):
         refusal = HarnessError(f"There is nothing to attest. {headline(verdict)}", "It has to pass first.")

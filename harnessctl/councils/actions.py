@@ -20,11 +20,12 @@ from harnessctl.records.councils import ACCEPTANCE, COUNCILS, CouncilType
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Finding, Waiver, finding_id
 from harnessctl.records.verdicts import Loosening, Override, Verdict
-from harnessctl.scope.approvals import record_waiver
-from harnessctl.scope.approvers import action_for, require_allowed
-from harnessctl.scope.landed_edits import last_unapproved
+from harnessctl.scope.approvals import home_of, record_waiver
+from harnessctl.scope.approvers import action_for, approved_by, require_allowed
+from harnessctl.scope.landed_edits import landed_before
 from harnessctl.scope.loosenings import StandardEdits, waiver_loosening
 from harnessctl.scope.model import Scope
+from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.reasons import for_the_record
 from harnessctl.workspace.waivers import WAIVERS_FILE, add_waiver, load_waivers
@@ -81,15 +82,8 @@ def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[L
         [each for case in cases for each in case.owed.unapproved],
     )
     if not scope.guarded and scope.local.in_git:
-        edits = StandardEdits(scope, scope.bases.range().base).loosenings()
-        landed = last_unapproved(scope)
         # With edits of its own in hand, a person would not expect to approve someone else's.
-        edits = edits or (landed.loosenings if landed and not waiting else [])
-        waiting += [
-            scope.masker.mask_record(each)
-            for each in edits
-            if by not in (given.by for given in scope.ledger.about(each.id, Approved))
-        ]
+        waiting += _in_the_branch(scope, by) or ([] if waiting else _landed(scope, by))
         scope.ledger.add(Noted(topic=scope.own_exemptions.name))
     if not waiting:
         raise HarnessError(
@@ -99,6 +93,24 @@ def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[L
     _approve(scope, waiting, by, reason)
     scope.ledger.save()
     return waiting
+
+
+def _in_the_branch(scope: Scope, by: str) -> list[Loosening]:
+    since = scope.position.place.merged or scope.position.repository.empty_tree
+    edits = [
+        each for each in StandardEdits(scope, since).loosenings() if by not in approved_by(scope, each, since)
+    ]
+    return scope.masker.mask_record([*edits, *_put_off_since(scope, since, by)])
+
+
+def _landed(scope: Scope, by: str) -> list[Loosening]:
+    landed = landed_before(scope, tip) if (tip := scope.position.target) else None
+    passed = scope.bases.last_pass("branch") or scope.bases.start()
+    return [*(landed.waiting if landed else ()), *(_put_off_since(scope, passed, by) if passed else ())]
+
+
+def _put_off_since(scope: Scope, since: str, by: str) -> list[Loosening]:
+    return [each for each in put_off(scope, scope.change(since)) if by not in approved_by(scope, each, None)]
 
 
 def cases_in_progress(scope: Scope) -> list[Case]:
@@ -141,11 +153,6 @@ def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> 
 def findings_named(scope: Scope, name: str) -> Iterator[Finding]:
     """As each council here last had it, and then from wherever it blocked."""
     return (each.finding for each in _waivable(scope, finding_id(name), "", "", None))
-
-
-def home_of(scope: Scope, waiver: Waiver) -> Scope:
-    """The project whose review has to see the waiver."""
-    return scope if waiver.epic_id else scope.owning(waiver.finding.path)
 
 
 def _waivers(scope: Scope, name: str) -> list[Waiver]:

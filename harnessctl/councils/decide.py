@@ -16,7 +16,7 @@ from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening, SeatResult, Verdict
 from harnessctl.records.votes import FileCoverage, Problem, Vote
 
-_NOT_READ = {"status": "unread", "rule": "no reviewer was asked"}
+_NOT_READ = {"status": "unread", "rule": "no reviewer has answered for it"}
 
 
 def decide(owed: Owed, ballot: Ballot | None) -> Verdict:
@@ -162,9 +162,8 @@ def _has_gone_quiet(blocker: Blocker, owed: Owed, ballot: Ballot) -> bool:
 
 def _coverage(file: FileCoverage, ballot: Ballot | None) -> FileCoverage:
     is_owed = file.status == "reviewed" and file.rule != READ_BEFORE
-    return (
-        file.model_copy(update=_NOT_READ) if is_owed and not (ballot and file.path in ballot.covers) else file
-    )
+    was_read = ballot and file.path in ballot.covers and any(vote.answered for vote in ballot.votes)
+    return file.model_copy(update=_NOT_READ) if is_owed and not was_read else file
 
 
 def _after_examination(result: CriterionResult, findings: Sequence[Finding]) -> CriterionResult:

@@ -19,9 +19,12 @@ _PROMPTS = ("examiner", "criteria", "requirements", "follow-ups", "division", "j
 def content_fingerprints(
     scope: Scope, council: Council, documents: Sequence[Document], change: Change | None
 ) -> tuple[str, str]:
-    """Fingerprints of what is judged, and of the whole tree. A release is judged whole, from any base."""
+    """Fingerprints of what is judged, and of the whole tree.
+
+    A release is judged whole, from any base. So is an empty change, or all of those would share a verdict.
+    """
     tree = content_id(scope.position.tree) if council.judges_change and scope.local.in_git else None
-    if change and council.type != "release_council":
+    if change and not change.is_empty and council.type != "release_council":
         return fingerprint(paths_and_texts(documents), change.identity(), None), str(tree)
     whole = content_id(change.tree) if change else tree
     return fingerprint(paths_and_texts(documents), (change and change.untracked) or None, whole), tree or ""

@@ -154,7 +154,7 @@ def open_case(
         criteria=earlier.criteria,
         blockers=blockers,
         waiving=Waiving(waivers, council, history.texts),
-        unapproved=approvals.unapproved(),
+        unapproved=approvals.unapproved(measured.required if measured else None),
         override=_override(scope, council, epic_id, content, standard),
         notices=[*scope.notices, *approvals.notices(), *evidence.notices, *earlier.notices],
     )
@@ -164,13 +164,13 @@ def open_case(
 def _override(
     scope: Scope, council: Council, epic_id: str | None, content: str, standard: str
 ) -> Override | None:
-    """With no epic there is no release council, so on a tag `review` reads what was overridden unread."""
+    """With no epic there is no release council, so a release needs `review` to read what was overridden."""
     given = [
         entry
         for entry in scope.ledger.about(content, Overridden)
         if (entry.council, entry.epic_id) == (council.type, epic_id) and entry.standard in (None, standard)
     ]
-    if given and scope.position.on_tag and not epic_id:
+    if given and scope.is_releasing and not epic_id:
         readings = (
             ballot.at
             for ballot in scope.ledger.about(content, Ballot)

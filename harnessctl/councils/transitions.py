@@ -29,8 +29,7 @@ def advance(scope: Scope, epic_id: str, target: str) -> dict[str, Any]:
             if not verdict.passed:
                 cause = f"{epic_id} stays in {state.current_stage}: {council} said {verdict.verdict}"
                 refusal = HarnessError(cause, f"See why with `harnessctl council {council} {epic_id}`.")
-                refusal.exit_code = verdict.exit_code()
-                raise refusal.until("council", council, epic_id)
+                raise refusal.exiting(verdict.exit_code()).until("council", council, epic_id)
         # Going back to PLAN must not move the base past work that has been done and not reviewed.
         starts_work = stage == "EXECUTE" and state.base_commit is None and workspace.in_git
         return transition(

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from harnessctl.engines.failures import invalid_reply
 from harnessctl.engines.interface import ReplyT
 from harnessctl.engines.transport import Json
+from harnessctl.records.base import without_repeated_keys
 from harnessctl.secrets.masking import mask_strings
 
 _FENCED = re.compile(r"(`{3,})[ \t]*\w*[ \t]*\r?\n(.*)\1", re.S)
@@ -61,7 +62,7 @@ def json_in(text: str) -> Any:
     if fenced := _FENCED.fullmatch(text):
         text = fenced[2]
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=without_repeated_keys)
     except (ValueError, RecursionError) as error:
         raise invalid_reply(f"not one JSON value: {error}") from error
 
@@ -76,13 +77,6 @@ def as_reply(value: Any, model: type[ReplyT], mask: Callable[[str], str]) -> tup
         raise invalid_reply(f"{'.'.join(map(str, first['loc'])) or 'reply'}: {first['msg']}") from error
     except RecursionError as error:
         raise invalid_reply("nested too deeply") from error
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    # Otherwise a second, empty "findings" would silently replace the first.
-    if len(members := dict(pairs)) < len(pairs):
-        raise ValueError("a key is repeated")
-    return members
 
 
 def _match_case(value: Any, schema: Json) -> Any:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harnessctl.installing.pending_files import PendingFiles
+from harnessctl.records.base import without_repeated_keys
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git.folders import git_common_dir
 
@@ -61,7 +62,7 @@ def with_hook(data: bytes, agent: Agent, path: str) -> bytes | None:
     remedy = f"Correct it, or add this to `hooks.{agent.event}` yourself: {json.dumps(agent.entry)}"
     try:
         text = data.decode("utf-8-sig")
-        settings = json.loads(text.strip() or "{}", object_pairs_hook=_without_repeats)
+        settings = json.loads(text.strip() or "{}", object_pairs_hook=without_repeated_keys)
     except ValueError as error:
         raise HarnessError(f"This is not plain JSON in UTF-8: {error}", remedy, path) from error
     hooks = settings.setdefault("hooks", {}) if isinstance(settings, dict) else None
@@ -76,16 +77,6 @@ def with_hook(data: bytes, agent: Agent, path: str) -> bytes | None:
     indent = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
     written = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
     return written.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(errors="backslashreplace")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Writing the file again would drop all but the last."""
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r} is there twice")
-        found[key] = value
-    return found
 
 
 def add_pre_push(pending: PendingFiles) -> None:

@@ -140,6 +140,12 @@ class Promised(Record):
     open_tasks: dict[str, str] = Field(default_factory=dict)
     commands: dict[str, bool] = Field(default_factory=dict, description="Its receipts', and if each passed.")
 
+    @property
+    def failures(self) -> dict[str, str]:
+        """What failed that a review with no epic would not see, by name."""
+        failed = {f"`{command}`": command for command, passed in self.commands.items() if not passed}
+        return {name: self.criteria[name] for name in self.unmet} | failed
+
 
 class Judged(Entry):
     """One run of one council."""
@@ -195,25 +201,25 @@ class Approved(Entry):
     reason: str
 
 
-class Unapproved(Entry):
-    """The loosenings that have landed on the default branch and await approval, if any do."""
+class Settled(Entry):
+    """A commit whose standard holds no loosening that still awaits approval."""
 
-    TOPIC: ClassVar[str] = "the standard"
-
-    kind: Literal["unapproved"] = "unapproved"
-    standard: str = Field(description="The commit that sets the standard meanwhile.")
-    loosenings: list[Loosening] = Field(default_factory=list)
+    kind: Literal["settled"] = "settled"
+    commit: str
+    keeps_usual_ledger: bool = Field(
+        True, description="False if its policy moves the ledger, or turns it off."
+    )
 
 
 class Unmet(Entry):
-    """Unmerged work on which an epic's acceptance found a criterion unmet."""
+    """Unmerged work on which an epic's acceptance found a criterion unmet, or a receipt failed."""
 
     TOPIC: ClassVar[str] = "unmet criteria"
 
     kind: Literal["unmet"] = "unmet"
     harness: str
     epic_id: str
-    lines: list[str] = Field(description="Hashes of some lines that the work wrote or deleted.")
+    phrases: list[str] = Field(description="Hashes of some runs of words that the work wrote or deleted.")
 
 
 class Noted(Entry):

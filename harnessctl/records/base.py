@@ -1,8 +1,9 @@
-"""The base of every stored model, and two helpers that they all use."""
+"""The base of every stored model, and helpers for times, hashes and JSON."""
 
 import hashlib
 import json
 from datetime import UTC, datetime
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -23,3 +24,13 @@ def utc_now() -> str:
 def fingerprint(*values: object) -> str:
     """SHA-256 of JSON values, whatever the order of their keys."""
     return hashlib.sha256(_as_json(values).encode()).hexdigest()
+
+
+def without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """For `object_pairs_hook`. By default the last value would silently replace the others."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} is there twice")
+        found[key] = value
+    return found

@@ -11,12 +11,13 @@ from harnessctl.records.councils import Council, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Loosening
-from harnessctl.scope.approvers import is_approved
+from harnessctl.scope.approvers import is_approved, refusal
 from harnessctl.scope.landed_edits import edited_since
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
 from harnessctl.scope.model import Scope
 from harnessctl.scope.promises import dropped, promised_by
 from harnessctl.scope.seats import stated_risk, trusted_state
+from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.state import is_past, load_state, state_path
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
 
@@ -28,15 +29,24 @@ def record_waiver(scope: Scope, waiver: Waiver) -> None:
         scope.ledger.mark("waivers", [finding.path, *filter(None, [waiver.epic_id])], finding.id)
 
 
+def home_of(scope: Scope, waiver: Waiver) -> Scope:
+    """The project whose review has to see the waiver."""
+    return scope if waiver.epic_id else scope.owning(waiver.finding.path)
+
+
 class Approvals:
     def __init__(self, scope: Scope, council: Council, epic_id: str | None, runs: Sequence[Judged]) -> None:
         self._scope, self._council, self._epic_id, self._runs = scope, council, epic_id, runs
 
-    def unapproved(self) -> list[Loosening]:
-        found = [*(self._edits.loosenings() if self._edits else ()), *self._in_the_epic()]
-        found += self._scope.landed_unapproved if self._scope.position.on_tag else ()
-        waiting = {each.id: each for each in found if not is_approved(self._scope, each)}
-        return [self._scope.masker.mask_record(each) for each in waiting.values()]
+    def unapproved(self, required: Change | None) -> list[Loosening]:
+        scope = self._scope
+        found = [*self._in_the_epic(), *(put_off(scope, required) if required and scope.guarded else ())]
+        waiting = [
+            *(self._edits.unapproved() if self._edits else ()),
+            *(each for each in found if not is_approved(scope, each)),
+            *(scope.landed_unapproved if scope.position.on_tag else ()),
+        ]
+        return scope.masker.mask_record(list({each.id: each for each in waiting}.values()))
 
     def notices(self) -> list[str]:
         return self._edits.notices() if self._edits else []
@@ -55,9 +65,13 @@ class Approvals:
                 for new in added
                 if new not in self._merged and is_approved(self._scope, waiver_loosening(path, new))
             ),
-            *(entry.waiver for name in names for entry in ledger.about(name, Waived)),
+            *filter(self._may_give, (entry.waiver for name in names for entry in ledger.about(name, Waived))),
         ]
         return [waiver for waiver in waivers if waiver.holds_in(self._council.type)]
+
+    def _may_give(self, waiver: Waiver) -> bool:
+        """It may have been given on a branch with another list of approvers."""
+        return not refusal(home_of(self._scope, waiver), "waive", waiver.by)
 
     @property
     def merged_waivers(self) -> list[object]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from harnessctl.changes.delta import deltas_between
 from harnessctl.forges.identity import current_user
-from harnessctl.ledger.entries import Approved
+from harnessctl.ledger.entries import Approved, Entry, Noted
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening
@@ -41,10 +41,23 @@ def require_allowed(scope: Scope, action: Action, by: str) -> None:
         raise refused
 
 
-def is_approved(scope: Scope, loosening: Loosening) -> bool:
+def is_approved(scope: Scope, loosening: Loosening, since: str | None = None) -> bool:
     """Who gave it is checked again, since a laptop went by the change's own list of approvers."""
-    scope, action = scope.owning(loosening.path), action_for(loosening)
-    return any(not refusal(scope, action, each.by) for each in scope.ledger.about(loosening.id, Approved))
+    home, action = scope.owning(loosening.path), action_for(loosening)
+    return any(not refusal(home, action, name) for name in approved_by(scope, loosening, since))
+
+
+def approved_by(scope: Scope, loosening: Loosening, since: str | None) -> list[str]:
+    """An approval is used up if the edit had already landed once by the commit `since`."""
+    repository, names = scope.position.repository, []
+    for entry in scope.ledger.about(loosening.id, Entry):
+        if isinstance(entry, Approved):
+            names.append(entry.by)
+        elif isinstance(entry, Noted) and since and names:
+            if scope.service:
+                repository.deepen(since, entry.value)
+            names = [] if repository.merge_base(since, entry.value) == entry.value else names
+    return names
 
 
 def action_for(loosening: Loosening) -> Action:

@@ -1,6 +1,6 @@
 """Which commit a change is measured from: what is owed, and what this run reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import Protocol
@@ -8,6 +8,9 @@ from typing import Protocol
 from harnessctl.ledger.passes import Occasion, Passes
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git.repository import FETCH_DEPTHS
+
+# Commits with their trees, newest first.
+Ancestry = list[tuple[str, str]]
 
 SHALLOW_REMEDY = (
     "This clone is shallow: run `git fetch --unshallow`, "
@@ -32,7 +35,7 @@ class Commits(Protocol):
 
     def merge_base(self, a: str, b: str) -> str | None: ...
 
-    def ancestry(self, commit: str, limit: int) -> list[tuple[str, str]]: ...
+    def ancestry(self, commit: str, limit: int) -> Ancestry: ...
 
     def fetch(self, *commits: str, depth: int = ...) -> None: ...
 
@@ -56,6 +59,11 @@ class Place:
     # The base of landed content while nothing has passed.
     before: str | None = None
     may_fetch: bool = False
+
+    @property
+    def merged(self) -> str | None:
+        """The last commit that is on the default branch as a laptop knows it."""
+        return self.fork or self.head
 
 
 @dataclass(frozen=True)
@@ -112,16 +120,23 @@ class Bases:
 
     def last_pass(self, *occasions: Occasion) -> str | None:
         """The nearest earlier content that has passed. Its own is left out, so that it replays."""
-        commits, head = self._commits, str(self._place.head)
         if self._passes.start is None:
             return None
+
+        def passed(ancestry: Ancestry) -> str | None:
+            earlier = list(dropwhile(lambda each: each[1] == self._place.tree, ancestry))
+            return self._passes.last_passed(earlier, occasions)
+
+        return self.nearest(str(self._place.head), passed)
+
+    def nearest(self, commit: str, choose: Callable[[Ancestry], str | None]) -> str | None:
+        """Shows `choose` ever more of the commit's history, until it finds one."""
+        commits = self._commits
         for depth in FETCH_DEPTHS:
             if self._place.may_fetch and commits.is_shallow:
-                commits.fetch(head, depth=depth)
-            ancestry = commits.ancestry(head, depth)
-            earlier = list(dropwhile(lambda each: each[1] == self._place.tree, ancestry))
-            if passed := self._passes.last_passed(earlier, occasions):
-                return passed
+                commits.fetch(commit, depth=depth)
+            if found := choose(ancestry := commits.ancestry(commit, depth)):
+                return found
             if len(ancestry) < depth and not (self._place.may_fetch and commits.is_shallow):
                 break
         return None

@@ -1,80 +1,134 @@
-"""A loosening that reaches the default branch unapproved does not become the standard."""
+"""A branch's tip is the standard only if every loosening since its last settled commit has been approved."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
-from harnessctl.ledger.entries import Judged, Unapproved
+from harnessctl.ledger.entries import Noted, Settled
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.store import LedgerError
+from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import one_line
-from harnessctl.records.verdicts import Loosening
+from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.loosenings import StandardEdits
 from harnessctl.scope.model import Scope
+from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.policy.tables import LedgerSettings
 
-
-def last_unapproved(scope: Scope) -> Unapproved | None:
-    return next(iter(scope.ledger.about(Unapproved.TOPIC, Unapproved, last=1)[-1:]), None)
-
-
-def edited_since(scope: Scope) -> str | None:
-    """From where the default branch answers for edits to its standard. Its first standard edits nothing."""
-    if (required := scope.bases.range().required) != scope.position.repository.empty_tree:
-        return required
-    runs = scope.ledger.about(scope.subject(None), Judged)
-    return next((run.head for run in runs if run.head and scope.bases.has(run.head)), None)
+# Most jobs start from one of the last few, and need neither the history nor older pages of the ledger.
+_RECENT, _REMEMBERED = 10, 2_000
 
 
-def record_unapproved(scope: Scope) -> None:
-    """Each job on the default branch says what still waits, so that other jobs need not look."""
-    position = scope.position
-    if not (scope.guarded and position.place.is_landed) or position.on_tag or position.place.fork:
-        return
-    if not (since := edited_since(scope)):
-        return
-    last = last_unapproved(scope)
-    waiting = [each for each in last.loosenings if not scope.covers(each.path)] if last else []
-    waiting += _waiting(scope, scope.masker.mask_record(StandardEdits(scope, since).loosenings()))
-    if {each.id for each in waiting} != {each.id for each in (last.loosenings if last else ())}:
-        standard = last.standard if last and last.loosenings else since
-        scope.ledger.add(Unapproved(topic=Unapproved.TOPIC, standard=standard, loosenings=waiting))
+class Landed(NamedTuple):
+    """The loosenings between a settled commit and a later one."""
+
+    since: str
+    loosenings: list[Loosening]
+    waiting: list[Loosening]
 
 
 def approved_scope(scope: Scope, at_standard: Callable[[str], Scope]) -> Scope:
     """`scope`, or while something waits, the same with the standard from before it."""
-    # Where the CI does not say what a push began at, the commit would be judged by its own policy.
-    if scope.position.standard == scope.position.head:
-        record_unapproved(scope)
-    last = last_unapproved(scope)
-    if not (last and last.loosenings):
-        last = _in_the_usual_ledger(scope)
-    if not (last and last.loosenings and scope.bases.has(last.standard)):
-        return scope
-    earlier = at_standard(last.standard)
-    if not (waiting := _waiting(earlier, last.loosenings)):
-        return scope
-    notice = (
-        f"The default branch loosens the gate without approval, so the standard is that of "
-        f"{last.standard[:12]}. {one_line(waiting[0].summary)}. Revert that, or run `harnessctl approve`."
+    position, tip, head = scope.position, str(scope.position.standard), str(scope.position.head)
+    keeper = _with_usual_ledger(scope) or scope
+    landed = landed_before(keeper, tip)
+    if landed and landed.waiting:
+        notice = (
+            f"The base branch loosens the gate without approval, so the standard is that of "
+            f"{landed.since[:12]}. {one_line(landed.waiting[0].summary)}. "
+            "Revert that, or run `harnessctl approve`."
+        )
+        earlier = at_standard(landed.since)
+        scope = replace(earlier, landed_unapproved=tuple(landed.waiting), notices=(*earlier.notices, notice))
+    elif landed:
+        _settle(keeper, tip, landed)
+        if keeper is not scope:
+            with suppress(LedgerError):
+                keeper.ledger.save()
+    # The default branch's own job settles its commit, so that the next pull request need not.
+    if position.is_landed and not position.on_tag and not _is_recent(scope, head):
+        own = _between(scope, edited_since(scope), head)
+        if not own.waiting:
+            _settle(scope, head, own)
+    return scope
+
+
+def landed_before(scope: Scope, tip: str) -> Landed | None:
+    """None if the tip is settled, or if no job has judged the default branch, so that it is not gated.
+
+    With nothing settled in its history, the first standard is believed.
+    """
+    if _is_recent(scope, tip):
+        return None
+    position, settled = scope.position, {entry.commit for entry in _settled(scope, _REMEMBERED)}
+    if not (settled or (position.is_landed and not position.on_tag)):
+        return None
+    found = settled and scope.bases.nearest(
+        tip, lambda line: next((c for c, _ in line if c in settled), None)
     )
-    return replace(earlier, landed_unapproved=tuple(waiting), notices=(*earlier.notices, notice))
+    # Where the CI does not say what a push began at, the commit would be judged by its own policy.
+    first = position.place.before if tip == position.head and not position.on_tag else None
+    return _between(scope, found or first or tip, tip)
 
 
-def _in_the_usual_ledger(scope: Scope) -> Unapproved | None:
+def edited_since(scope: Scope) -> str:
+    """From where landed content answers for edits to its standard."""
+    position, standard = scope.position, str(scope.position.standard)
+    return position.repository.merge_base(standard, str(position.head)) or standard
+
+
+def _between(scope: Scope, since: str, tip: str) -> Landed:
+    repository = scope.position.repository
+    if since in (tip, repository.empty_tree):
+        return Landed(since, [], [])
+    trusted = scope.local.viewing(repository.tree(since))
+    try:
+        scope = scope.trusting(trusted)
+        found = StandardEdits(scope, since, tip).loosenings()
+    except IncompleteError:
+        raise
+    except HarnessError as error:
+        found = [loosening(error.path or scope.local.harness, error.cause, error.cause)]
+    found = scope.masker.mask_record(found)
+    return Landed(since, found, [each for each in found if not is_approved(scope, each, since)])
+
+
+def _settle(scope: Scope, commit: str, landed: Landed) -> None:
+    """The note on each loosening uses its approval up."""
+    repository = scope.position.repository
+    with suppress(HarnessError):
+        keeps = load_policy(scope.local.viewing(repository.tree(commit))).ledger == LedgerSettings()
+        scope.ledger.add(
+            Settled(topic=_topic(scope), commit=commit, keeps_usual_ledger=keeps),
+            *(Noted(topic=each.id, value=commit) for each in landed.loosenings),
+        )
+
+
+def _with_usual_ledger(scope: Scope) -> Scope | None:
     """The edit that waits may be the very one that turns jobs away from it."""
     usual = LedgerSettings()
-    if not scope.service or scope.policy.ledger == usual:
+    if scope.policy.ledger == usual:
         return None
     from harnessctl.ledger.shared import shared_store
 
     # A team may have left it because jobs cannot reach it.
     with suppress(LedgerError):
         if store := shared_store(scope.local, usual.remote, ""):
-            return last_unapproved(replace(scope, ledger=Ledger(store)))
+            keeper = replace(scope, ledger=Ledger(store))
+            last = _settled(keeper, _RECENT)
+            return keeper if last and all(entry.keeps_usual_ledger for entry in last) else None
     return None
 
 
-def _waiting(scope: Scope, loosenings: Sequence[Loosening]) -> list[Loosening]:
-    return [each for each in loosenings if not is_approved(scope, each)]
+def _is_recent(scope: Scope, commit: str) -> bool:
+    return any(entry.commit == commit for entry in _settled(scope, _RECENT))
+
+
+def _settled(scope: Scope, last: int) -> list[Settled]:
+    return scope.ledger.about(_topic(scope), Settled, last=last)
+
+
+def _topic(scope: Scope) -> str:
+    return f"{scope.local.harness} standard"

@@ -16,10 +16,10 @@ from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.text import first_few, one_line
 from harnessctl.records.verdicts import Loosening, loosening
+from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.projects import project_of, projects_in
 from harnessctl.scope.seats import seat_council
-from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.policy.edits import loosened
@@ -44,8 +44,13 @@ def waiver_loosening(path: str, waiver: Waiver) -> Loosening:
 
 
 class StandardEdits:
-    def __init__(self, scope: Scope, since: str) -> None:
+    def __init__(self, scope: Scope, since: str, until: str | None = None) -> None:
+        """`until` is a commit to take in place of the judged content."""
         change = scope.change(since)
+        if until:
+            tree = scope.position.repository.tree(until)
+            change = replace(change, tree=tree, deltas=scope.deltas(since, tree))
+        self.since = since
         self._scope, self._change = scope, change
         self._before = scope.local.viewing(change.base_tree)
         self._after = scope.local.viewing(change.tree)
@@ -54,7 +59,10 @@ class StandardEdits:
     def loosenings(self) -> list[Loosening]:
         programs = self._programs()
         in_files = (found for edit in self._edits for found in self._loosenings_in(edit, programs))
-        return [*self._in_projects(), *in_files, *put_off(self._scope, self._change)]
+        return [*self._in_projects(), *in_files]
+
+    def unapproved(self) -> list[Loosening]:
+        return [each for each in self.loosenings() if not is_approved(self._scope, each, self.since)]
 
     def notices(self) -> list[str]:
         harness, policy = self._after.harness, self._scope.policy
@@ -121,7 +129,7 @@ class StandardEdits:
             yield loosening(path, f"Sets {key} to {now}; it was {was}", key, old, new)
 
     def _seated_policy(self, side: Workspace) -> Policy:
-        proposed = replace(self._scope, policy=load_policy(side), trusted=side, engine="rules")
+        proposed = replace(self._scope.trusting(side), engine="rules")
         with_inherited(side)
         seat_council(proposed, ACCEPTANCE, "high", None)
         return proposed.policy

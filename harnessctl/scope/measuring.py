@@ -9,7 +9,7 @@ from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import Council
 from harnessctl.records.documents import Document
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.text import one_line
+from harnessctl.records.text import first_few, one_line
 from harnessctl.records.votes import Problem
 from harnessctl.scope.base import SHALLOW_REMEDY, NoChange, Range
 from harnessctl.scope.model import Scope
@@ -108,7 +108,7 @@ def _unreadable(change: Change, policy: str) -> Iterator[Problem]:
 
 
 def _some(paths: Sequence[str]) -> str:
-    return one_line(", ".join(paths[:3])) + f" and {len(paths) - 3:,} more" * (len(paths) > 3)
+    return one_line(first_few(paths, count=3))
 
 
 def _recorded_bases(scope: Scope, epic_id: str, runs: Sequence[Judged]) -> list[str]:

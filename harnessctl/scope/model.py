@@ -62,11 +62,13 @@ class Scope:
     # Paths named in flags, which may be untracked without counting as unread.
     named_paths: tuple[str, ...] = ()
     run_programs: bool = True
+    # The content is about to be released: a tag's job, or `attest`.
+    is_releasing: bool = False
     # Projects that review their own files in this run. None stands for the files that are in no project.
     left_to: frozenset[str | None] = frozenset()
     # The required base of the run that this project has a share in.
     owed_since: str | None = None
-    # Loosenings on the default branch that keep its tip from being the standard.
+    # Loosenings on the base branch that keep its tip from being the standard.
     landed_unapproved: tuple[Loosening, ...] = ()
     _changes: dict[object, Change] = field(default_factory=dict, repr=False)
 
@@ -128,6 +130,9 @@ class Scope:
             refuse_links(side, side.harness)
         own = replace(self, local=local, content=content, trusted=trusted, policy=load_policy(trusted))
         return replace(own, left_to=(self.projects | {None}) - {project}, owed_since=owed_since)
+
+    def trusting(self, trusted: Workspace) -> "Scope":
+        return replace(self, trusted=trusted, policy=load_policy(trusted), _changes={})
 
     def owning(self, path: str) -> "Scope":
         owner = nearest(self.projects, path)

@@ -63,7 +63,7 @@ class Position:
             return self._reached(named, "The policy ref")
         if not (self._in_ci and self.head):
             return None
-        if found := self._target or (self._event and self._event.kind == "landed" and self.head):
+        if found := self.target or (self._event and self._event.kind == "landed" and self.head):
             return found
         raise HarnessError(
             "In CI the policy comes from the branch that the change is for, and there is none in this clone",
@@ -76,7 +76,7 @@ class Position:
         event = self._event
         if self._options.memory or (event and event.number):
             return self._options.memory or f"pull request {event and event.number}"
-        if self._is_landed:
+        if self.is_landed:
             return DEFAULT_BRANCH
         return f"branch {(event and event.branch) or self._branch}"
 
@@ -87,41 +87,39 @@ class Position:
         if head is None:
             return Place(head=None, tree=self.tree.id, fork=self.repository.empty_tree)
         # A person's own default branch is measured from what they have pushed, if they have a remote.
-        has_fork = not self._is_landed or (not self._in_ci and self._default_is_remote)
-        target = self._reached(event.base, "The base") if event and event.base else self._target
+        has_fork = not self.is_landed or (not self._in_ci and self._default_is_remote)
+        target = self._reached(event.base, "The base") if event and event.base else self.target
         return Place(
             head=head,
             tree=self.tree.id,
             fork=self._fork(target) if has_fork and target else None,
             asked=self._left(self._reached(asked, "The base"), asked) if asked else None,
             staged=self.staged,
-            is_landed=self._is_landed,
+            is_landed=self.is_landed,
             on_tag=self.on_tag,
-            before=self._before(head) if self._is_landed else None,
+            before=self._before(head) if self.is_landed else None,
             may_fetch=self._in_ci,
         )
 
     def name_of(self, base: str) -> str:
         name = self._options.base or (self._target_name or "").split("/", 2)[-1]
-        is_named = name and base in (self.place.asked, self.place.fork, self._target)
+        is_named = name and base in (self.place.asked, self.place.fork, self.target)
         return f"{name} ({base[:12]})" if is_named else base[:12]
 
     @cached_property
     def starting_point(self) -> str | None:
         """For an epic. It is on the default branch, since a branch's commits do not survive a squash."""
-        return (
-            self.head and self._target and self.repository.merge_base(self._target, self.head)
-        ) or self.head
+        return (self.head and self.target and self.repository.merge_base(self.target, self.head)) or self.head
 
     @cached_property
-    def _is_landed(self) -> bool:
+    def is_landed(self) -> bool:
         if self._event and self._event.kind != "push":
             return self._event.kind in ("landed", "tag")
-        if not (self.head and self._target and self._target_name):
+        if not (self.head and self.target and self._target_name):
             return False
         # A new branch's work tree starts on the default branch's commit, and is not landed for that.
         if self._in_ci or self.is_commit:
-            is_merged = self.repository.merge_base(self._target, self.head) == self.head
+            is_merged = self.repository.merge_base(self.target, self.head) == self.head
             if is_merged or self._in_ci:
                 return is_merged
         return self._target_name.split("/", 2 + self._default_is_remote)[-1] == self._branch
@@ -141,7 +139,7 @@ class Position:
         if self.on_tag:
             return self.repository.empty_tree
         if self._event and self._event.kind != "push":
-            return self._left(self._target, self._target) if self._target else self.repository.empty_tree
+            return self._left(self.target, self.target) if self.target else self.repository.empty_tree
         if not self._in_ci:
             return head
         if self.repository.is_shallow:
@@ -170,7 +168,7 @@ class Position:
         return True
 
     @cached_property
-    def _target(self) -> str | None:
+    def target(self) -> str | None:
         """The commit of the branch that the work is for."""
         event, name, head, repository = self._event, self._target_name, self.head, self.repository
         if not (self._in_ci and head and self._fetched):

@@ -22,7 +22,7 @@ from harnessctl.workspace.root import Workspace, find_workspace, workspace_at
 def resolve(options: Options, event: Event | None = None, service: Service | None = None) -> Scope:
     """`event` stands in for the job's own, as when a comment asks about a pull request."""
     scope = _resolve(options, event, service)
-    if options.policy_ref or not scope.guarded:
+    if not (scope.service and scope.guarded and scope.position.head):
         return scope
     from harnessctl.scope.landed_edits import approved_scope
 
@@ -64,6 +64,7 @@ def _resolve(options: Options, event: Event | None, service: Service | None) -> 
         report_only_flag=options.report_only,
         junit=tuple(map(Path, options.junit)),
         named_paths=in_repository(options.exempt, local.root),
+        is_releasing=position.on_tag,
         run_programs=options.run_programs and not (event and event.outside and event.privileged),
     )
 

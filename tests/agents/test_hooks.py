@@ -143,7 +143,9 @@ def test_pre_push_judges_the_commit_and_not_the_work_tree(project, model, buggy)
 
 def test_under_report_only_neither_hook_stops_anything(project, model, buggy):
     project.write(".harness/policy.toml", "report_only = true\n")
-    pushed = project.run("hook", "pre-push", input=f"HEAD {project.commit()} refs/heads/totals 0\n")
+    head = project.commit()
+    assert project.run("approve", "--reason", "A trial").code == 0
+    pushed = project.run("hook", "pre-push", input=f"HEAD {head} refs/heads/totals 0\n")
     assert pushed.code == 0 and model.requests
     assert stop(project) is None
 
@@ -198,3 +200,10 @@ def test_the_first_push_of_the_default_branch_is_read(project, model):
     project.write("shop.py", BUGGY)
     sent = f"refs/heads/main {project.commit()} refs/heads/main {'0' * 40}\n"
     assert project.run("hook", "pre-push", "origin", "url", input=sent).code == 1
+
+
+def test_an_agent_cannot_quiet_the_hooks_by_editing_the_policy(project, buggy):
+    project.write(".harness/policy.toml", "report_only = true\n")
+    sent = f"HEAD {project.commit()} refs/heads/totals 0\n"
+    assert "loosens its own gate" in stop(project)["systemMessage"]
+    assert project.run("hook", "pre-push", input=sent).code == 5

@@ -111,3 +111,48 @@ def test_leaving_the_ledger_needs_approval_in_the_one_that_is_left(land, pipelin
     assert land({"shop.py": BUGGY}) == 1
     assert land({POLICY: f"[ledger]\n{setting.format(elsewhere=elsewhere.as_uri())}\n"}) == 1
     assert land({"about.py": "NAME = 'Store'\n"}) == 1
+
+
+def test_a_loosening_is_no_standard_although_its_own_job_never_ran(land, pipeline):
+    pipeline.project.write(POLICY, "report_only = true\n")
+    pipeline.open()
+    assert pipeline.push(shop=BUGGY).code == 1
+
+
+def test_running_an_older_job_again_forgets_no_loosening(land, pipeline):
+    project = pipeline.project
+    project.git("branch", "older")
+    assert land({POLICY: 'exclude = ["shop.py"]\n'}) == 5
+    payload = {
+        "ref": MAIN,
+        "before": project.git("rev-parse", "older^"),
+        "repository": {"default_branch": "main"},
+    }
+    assert pipeline.job("push", payload, "refs/heads/older", env={"GITHUB_REF": MAIN}).code == 0
+    pipeline.open()
+    assert pipeline.push(shop=BUGGY).code == 1
+
+
+def test_an_approval_is_used_up_once_its_edit_has_landed(land, pipeline):
+    project, loose = pipeline.project, 'exclude = ["shop.py"]\n'
+    pipeline.open()
+    project.write(POLICY, loose)
+    assert pipeline.push().code == 5
+    assert pipeline.comment("/harness approve It is generated").code == 0
+    project.git("switch", "--quiet", "main")
+    assert [land({POLICY: text}) for text in (loose, "", loose)] == [0, 0, 5]
+
+
+def test_a_waiver_counts_only_where_its_giver_may_waive(land, pipeline):
+    pipeline.open()
+    name = pipeline.push(shop=BUGGY).document["verdicts"][0]["blocking_findings"][0]["id"]
+    assert pipeline.comment(f"/harness waive {name} It is fine").code == 0
+    assert pipeline.check().code == 0
+    with pipeline.meanwhile():
+        pipeline.project.write(POLICY, '[approvers]\nwaive = ["owner"]\n')
+    laptop = Project(pipeline.folder / "laptop")
+    pipeline.project.git(
+        "clone", "--quiet", "--branch=main", "--config=user.name=owner", ".", str(laptop.root)
+    )
+    assert [laptop.run("approve", "--reason", "Agreed.").code, laptop.run("ledger", "push").code] == [0, 0]
+    assert pipeline.check().code == 1

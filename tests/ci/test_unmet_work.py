@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.reviewing import FIXED, finish_tasks, script
+from tests.support.model_server import EMPTY_REVIEW
+from tests.support.reviewing import FIXED, finish_tasks, ruling, script
 
 
 @pytest.fixture
@@ -10,7 +11,7 @@ def move(pipeline, project, model):
     """A pull request has failed on FR-02. This moves its epic."""
     epic = project.sound_epic()
     state = f".harness/features/{epic}/state.json"
-    project.edit_json(state, current_stage="EXECUTE")
+    project.edit_json(state, current_stage="EXECUTE", base_commit=project.commit())
     pipeline.open()
     project.write("shop.py", FIXED)
     project.commit()
@@ -28,7 +29,7 @@ def move(pipeline, project, model):
 
 def test_it_waits_for_a_person_even_once_it_is_edited(pipeline, move):
     move("EXECUTE")
-    run = pipeline.push(shop=FIXED + "\n\nRATE = 20\n")
+    run = pipeline.push(shop=FIXED.replace("(prices", "(\n    prices") + "\n\nRATE = 20\n")
     assert (run.code, "FR-02" in run.summary) == (5, True)
     assert pipeline.comment("/harness approve The rest follows next week").code == 0
     assert pipeline.check().code == 0
@@ -37,3 +38,19 @@ def test_it_waits_for_a_person_even_once_it_is_edited(pipeline, move):
 def test_other_work_in_the_same_file_is_not_held_up(pipeline, move):
     move("EXECUTE")
     assert pipeline.push(shop="def tax(price):\n    return price // 5\n").code == 0
+
+
+def test_a_pass_on_work_that_is_not_merged_does_not_free_a_tag(pipeline, project, model, move):
+    project.git("branch", "--force", "main")
+    project.git("tag", "v1")
+    project.write("shop.py", FIXED + "\n\nEMPTY = 0\n")
+    project.commit()
+    tasks = [path.stem for path in (project.root / ".harness/tasks").iterdir()]
+    for task in tasks:
+        project.run("receipt", "record", task, "--", "true")
+    criteria = [{"id": f"FR-0{n}", "status": "met", "path": "shop.py", "quote": "EMPTY = 0"} for n in (1, 2)]
+    model.respond = script(
+        ruling("fixed", "EMPTY = 0"), runtime_auditor=EMPTY_REVIEW | {"criteria": criteria}
+    )
+    assert pipeline.push().code == 0
+    assert pipeline.pushed("refs/tags/v1").code == 1

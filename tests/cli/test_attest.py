@@ -109,3 +109,12 @@ def test_a_tag_can_be_attested_on_a_laptop_after_the_default_branch_has_moved_on
     project.git("clone", "--quiet", ".", str(laptop.root))
     statement = laptop.run("attest", "--head", "shop").json
     assert statement["subject"][0]["digest"]["gitCommit"] == before
+
+
+def test_an_override_of_what_nobody_read_is_not_attested(project, model):
+    start_change(project, FIXED)
+    model.respond = lambda seen: FAULTS["refusal"]
+    assert project.run("review", "--head", "HEAD").code == 4
+    overridden = project.run("override", "--head", "HEAD", "--reason", "An outage", "--json").json
+    assert (overridden["verdict"], overridden["files"][0]["status"]) == ("OVERRIDDEN", "unread")
+    assert project.run("attest", "--head", "HEAD").code == 4

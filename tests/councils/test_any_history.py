@@ -129,9 +129,7 @@ class Histories(RuleBasedStateMachine):
 
         counts = verdict.passed and source != "rules" and case.owed.is_complete
         event(f"{source}: {'a pass' if counts else 'no pass'}")
-        # A pass on a tree that an earlier commit had too leaves no change, and any older run on none answers.
-        is_emptied = counts and case.owed.edits and not project.open(branch, on_tag=on_tag).owed.edits
-        if case.owed.is_complete and not is_emptied:
+        if case.owed.is_complete:
             assert [self.passes(branch, need, on_tag) for need in Need] == [counts] * len(Need)
         if source == "model" and case.owed.is_complete and not self.bugs(branch):
             assert counts, "good work was stopped"

@@ -93,7 +93,7 @@ def test_a_defect_in_the_last_part_is_found_and_only_touched_parts_are_read_agai
     table = project.root / "part0/table.py"
     table.write_text(table.read_text().replace("value_0_7 = 7", "value_0_7 = 8"))
     assert project.run("review").code == 1
-    assert len([seen for seen in model.requests if seat_of(seen) != "examiner"]) == 5
+    assert sum(seen.task.count("Your seat: ") for seen in model.requests) == 5
 
 
 def test_one_failed_part_leaves_the_seat_unanswered(project, model, split_change):

@@ -118,7 +118,7 @@ class MemoryProject:
         read, required = (Texts(commits.trees[at], commits.trees[head]) for at in (span.base, span.required))
         passed = self.passes.passed_edits(read.edits(), "low") if span.covers_landed else ()
         old = {delta.path for delta in read.changed if all(half.path in passed for half in delta.halves())}
-        content = fingerprint(sorted(read.edits().items()))
+        content = fingerprint(sorted(read.edits().items()) or place.tree)
         runs = self.ledger.about(branch, Judged)
         last_pass = next((run.at for run in reversed(runs) if run.passed and run.is_round), None)
         history = FindingHistory(

@@ -43,7 +43,9 @@ def script(examiner=None, **seats):
 
     def respond(seen):
         if seat_of(seen) != "examiner":
-            said = seats.get(seat_of(seen).replace("-", "_"), EMPTY_REVIEW)
+            # A joint request names several.
+            named = re.findall(r"^Your seat: (\S+)", seen.task.replace("-", "_"), re.MULTILINE)
+            said = next((seats[name] for name in named if name in seats), EMPTY_REVIEW)
             return {"summary": "See the findings.", "findings": said} if isinstance(said, list) else said
         if not isinstance(examiner, dict):
             return examiner

@@ -72,6 +72,14 @@ def test_an_escalation_still_needs_a_person(project, model):
     assert titles(project.run("council", "plan", EPIC, "--json").json) == ["No currency is named"]
 
 
+def test_a_retry_still_gives_a_new_set_of_rounds(project):
+    restore(project, "retried_plan")
+    revise_spec(project, EPIC, "Another remark.")
+    verdict = project.run("council", "plan", EPIC, "--json").json
+    assert (verdict["round"], verdict["escalated"], titles(verdict)) == (5, False, ["No currency is named"])
+    assert "We have agreed on euros." in project.run("ledger", "show", EPIC).out
+
+
 def test_an_override_passes_its_content_and_no_other(project):
     restore(project, "overridden_plan")
     assert project.run("gate", "plan", EPIC).code == 0
