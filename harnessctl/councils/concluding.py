@@ -14,6 +14,7 @@ from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem
 from harnessctl.scope.evidence import record_evidence
+from harnessctl.scope.landed_edits import settle_default_branch
 from harnessctl.scope.model import Scope
 from harnessctl.scope.promises import promised_by
 from harnessctl.scope.unmet_work import record_unmet
@@ -47,6 +48,8 @@ def conclude(
         record_evidence(case.evidence, scope)
         if owed.epic_id and owed.range and run.promised and run.promised.failures and not run.passed:
             record_unmet(scope, owed.epic_id, case.history.texts.documents)
+    if owed.range:
+        settle_default_branch(scope)
     try:
         scope.ledger.save()
     except LedgerError as error:

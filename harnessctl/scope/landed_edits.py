@@ -12,6 +12,7 @@ from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.approvers import is_approved
+from harnessctl.scope.base import Ancestry
 from harnessctl.scope.loosenings import StandardEdits
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.policy.loading import load_policy
@@ -31,7 +32,7 @@ class Landed(NamedTuple):
 
 def approved_scope(scope: Scope, at_standard: Callable[[str], Scope]) -> Scope:
     """`scope`, or while something waits, the same with the standard from before it."""
-    position, tip, head = scope.position, str(scope.position.standard), str(scope.position.head)
+    tip = str(scope.position.standard)
     keeper = _with_usual_ledger(scope) or scope
     landed = landed_before(keeper, tip)
     if landed and landed.waiting:
@@ -42,17 +43,25 @@ def approved_scope(scope: Scope, at_standard: Callable[[str], Scope]) -> Scope:
         )
         earlier = at_standard(landed.since)
         scope = replace(earlier, landed_unapproved=tuple(landed.waiting), notices=(*earlier.notices, notice))
-    elif landed:
+    elif landed and _settled(keeper, 1):
         _settle(keeper, tip, landed)
         if keeper is not scope:
             with suppress(LedgerError):
                 keeper.ledger.save()
-    # The default branch's own job settles its commit, so that the next pull request need not.
-    if position.is_landed and not position.on_tag and not _is_recent(scope, head):
-        own = _between(scope, edited_since(scope), head)
-        if not own.waiting:
-            _settle(scope, head, own)
     return scope
+
+
+def settle_default_branch(scope: Scope) -> None:
+    """Its own job settles its commit, so that the next pull request need not. The first such job gates it."""
+    position, standard, head = scope.position, str(scope.position.standard), str(scope.position.head)
+    if not (scope.service and position.is_landed) or position.on_tag or _is_recent(scope, head):
+        return
+    # The next job in this folder takes its word for the projects below it too.
+    own = _between(replace(scope, left_to=frozenset()), edited_since(scope), head)
+    if not own.waiting:
+        _settle(scope, head, own)
+    elif not _settled(scope, 1):
+        _settle(scope, standard, Landed(standard, [], []))
 
 
 def landed_before(scope: Scope, tip: str) -> Landed | None:
@@ -65,9 +74,11 @@ def landed_before(scope: Scope, tip: str) -> Landed | None:
     position, settled = scope.position, {entry.commit for entry in _settled(scope, _REMEMBERED)}
     if not (settled or (position.is_landed and not position.on_tag)):
         return None
-    found = settled and scope.bases.nearest(
-        tip, lambda line: next((c for c, _ in line if c in settled), None)
-    )
+
+    def newest_settled(ancestry: Ancestry) -> str | None:
+        return next((commit for commit, _ in ancestry if commit in settled), None)
+
+    found = scope.bases.nearest(tip, newest_settled) if settled else None
     # Where the CI does not say what a push began at, the commit would be judged by its own policy.
     first = position.place.before if tip == position.head and not position.on_tag else None
     return _between(scope, found or first or tip, tip)
