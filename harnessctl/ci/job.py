@@ -18,7 +18,7 @@ from harnessctl.councils.projects import only_reports
 from harnessctl.forges.interface import Event, ForgeError, Service
 from harnessctl.ledger.git_store import BRANCH
 from harnessctl.ledger.store import LedgerError
-from harnessctl.records.errors import HarnessError, IncompleteError
+from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
@@ -28,6 +28,11 @@ _COMMANDS_SHOWN = 10
 _LOST_FINDINGS = IncompleteError(
     "The summary comment of version 0.1 is damaged or was too small, so blockers may be forgotten",
     "Someone with write access can go on without them: `/harness retry REASON`.",
+)
+_ANSWERABLE = (ExitCode.BLOCKED, ExitCode.REVISE, ExitCode.ESCALATED)
+_WITHOUT_COMMENTS = (
+    "To dispute, waive, approve, override or retry, run `git fetch` in your own clone, then that command, "
+    "then `harnessctl ledger push`. Then run this job again."
 )
 
 
@@ -84,7 +89,7 @@ class Job:
 
     def judge(self) -> Outcome:
         settings = self._settings
-        outcome = Outcome(report_only=settings.options.report_only)
+        outcome = Outcome(report_only=settings.options.report_only, takes_commands=self._comment is not None)
         try:
             outcome.report_only = only_reports(self.scope)
             with self._recording(outcome):
@@ -99,6 +104,8 @@ class Job:
                 outcome.notices += self.plan.notices
                 if self._comment:
                     self._note_shown(outcome)
+                elif outcome.enforced_code in _ANSWERABLE and self.scope.is_shared:
+                    outcome.notices.append(_WITHOUT_COMMENTS)
         except HarnessError as error:
             outcome.fail(error)
         outcome.notices += self._notices

@@ -16,6 +16,8 @@ class Outcome:
     notices: list[str] = field(default_factory=list)
     # In every project. One project can also be so by itself.
     report_only: bool = False
+    # Whether a `/harness` comment would be read.
+    takes_commands: bool = False
 
     @property
     def exit_code(self) -> ExitCode:

@@ -35,20 +35,23 @@ def page(
     head = (event and event.head) or next((verdict.head for verdict in outcome.verdicts if verdict.head), "")
     closing = "\n---\n\n" + f"Commit {head}.\n\n" * bool(head)
     closing += "".join(f"- {text(note, 400)}\n" for note in outcome.notices[:20])
-    # A waiver or override that is made on the command line and committed would not count here.
-    takes_commands = bool(outcome.exit_code and service and service.thread and event and event.kind == "pull")
-    if takes_commands and service:
-        closing += (
-            f"\n**Next:** {_next_step(outcome, head[:SAFE_PREFIX])} {service.after_command}".rstrip() + "\n"
-        )
+    if step := next_step(service, event, outcome):
+        closing += f"\n**Next:** {step}\n"
     if not outcome.verdicts:
         return f"## ⚪ Nothing was reviewed\n\n{text(BOOKKEEPING)}\n{closing}"
     room = limit and limit - len(closing)
-    steps, url = not takes_commands, service.run_url() if service else None
+    steps, url = not step, service.run_url() if service else None
     return summary(outcome.verdicts, limit=room, full_report=url, strict=strict, steps=steps) + closing
 
 
-def _next_step(outcome: Outcome, head: str) -> str:
+def next_step(service: Service | None, event: Event | None, outcome: Outcome) -> str:
+    """Where a comment can answer the job, this replaces each verdict's own step. Else it is empty."""
+    if not (outcome.exit_code and outcome.takes_commands and service and event):
+        return ""
+    return f"{_by_comment(outcome, str(event.head)[:SAFE_PREFIX])} {service.after_command}".rstrip()
+
+
+def _by_comment(outcome: Outcome, head: str) -> str:
     if not outcome.enforced_code:
         return "Nothing, since this check is not enforcing. If it were, it would stop this change."
     if (

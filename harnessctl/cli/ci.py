@@ -98,17 +98,19 @@ def ci(
     document = {"verdicts": outcome.verdicts, "notices": outcome.notices, "report_path": str(reports)}
     output.emit(
         presentation.outputs(outcome) | document,
-        lambda: _print(outcome, strict),
+        lambda: _print(outcome, strict, presentation.next_step(service, event, outcome)),
         problems=problems_of(*outcome.verdicts),
     )
     return outcome.enforced_code
 
 
-def _print(outcome: Outcome, strict: bool) -> None:
+def _print(outcome: Outcome, strict: bool, step: str) -> None:
     for verdict in outcome.verdicts:
-        print_verdict(verdict, strict=strict)
+        print_verdict(verdict, strict=strict, steps=not step)
         click.echo()
     if not outcome.verdicts:
         click.echo(f"{presentation.NOT_REVIEWED}: {presentation.BOOKKEEPING}")
     for notice in outcome.notices:
         click.echo(inert(notice))
+    if step:
+        click.echo(f"Next: {step}")

@@ -31,7 +31,12 @@ _SCREENFUL = 40
 
 
 def print_verdict(
-    verdict: Verdict, *, path: str | None = None, strict: bool = False, situation: Situation | None = None
+    verdict: Verdict,
+    *,
+    path: str | None = None,
+    strict: bool = False,
+    situation: Situation | None = None,
+    steps: bool = True,
 ) -> None:
     colour = _QUALIFIED_PASSES.get(wording.outcome(verdict), _OUTCOME_COLOURS[verdict.exit_code(strict)])
     headline = one_line(wording.headline(verdict), limit=500)
@@ -44,7 +49,9 @@ def print_verdict(
     lines.append(line((wording.spent_line(verdict), "dim")))
     if path:
         lines.append(line((f"Verdict file: {one_line(path, limit=1000)}", "dim"), wrap=False))
-    print_lines([*lines, _next(next_step(verdict, strict, situation))])
+    if steps:
+        lines.append(_next(next_step(verdict, strict, situation)))
+    print_lines(lines)
 
 
 def print_votes(votes: Sequence[Vote], paths: Sequence[str]) -> None:

@@ -118,7 +118,11 @@ def test_gitlab_obeys_an_approval_on_the_next_run_and_only_for_that_edit(pipelin
     pipeline.open()
     project.write(".harness/policy.toml", 'exclude = ["vendor/"]\n')
     project.commit()
-    assert gitlab_job(pipeline)[0] == 5
+    code, _, log = gitlab_job(pipeline, HARNESS_GITLAB_TOKEN="")
+    assert code == 5 and "`harnessctl approve" in log and "`harnessctl ledger push`" in log
+    assert "/harness " not in log
+    code, _, log = gitlab_job(pipeline)
+    assert code == 5 and "`/harness approve" in log and "`harnessctl approve" not in log
     pipeline.forge.say("contributor", "/harness approve It is mine", at="2999-01-01T00:00:00.000Z")
     assert gitlab_job(pipeline)[0] == 5
     pipeline.forge.say("maintainer", "/harness approve Third-party code", at="2999-01-01T00:00:00.000Z")
