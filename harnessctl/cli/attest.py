@@ -8,9 +8,10 @@ import click
 
 from harnessctl.cli.arguments import RISK, output_flag, strict_flag, with_content_options
 from harnessctl.cli.output import Output
+from harnessctl.councils.accept import NoVerdict, Stale
 from harnessctl.councils.opening import accepted_run
 from harnessctl.records.councils import council_named
-from harnessctl.records.errors import HarnessError
+from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import inert_json
 from harnessctl.reports.attestation import statement
 from harnessctl.reports.destinations import check_report_paths
@@ -57,7 +58,17 @@ def attest(
     if path:
         path.unlink(missing_ok=True)
     scope = replace(resolve(options).naming([*artifacts, *written]), is_releasing=True)
-    case, verdict = accepted_run(scope, chosen, scope.epic(epic) if epic else None)
+    try:
+        case, verdict = accepted_run(scope, chosen, scope.epic(epic) if epic else None)
+    except (NoVerdict, Stale) as missing:
+        if epic or scope.position.place.fork != scope.position.head:
+            raise
+        # The default branch has this commit already, so `review` would find no change here.
+        remedy = (
+            "If an epic's council judged it, run `harnessctl attest EPIC`. "
+            "Otherwise attest in the tag's CI job, after its review."
+        )
+        raise IncompleteError(missing.cause, remedy) from missing
     if code := verdict.exit_code(strict):
         refusal = HarnessError(f"There is nothing to attest. {headline(verdict)}", "It has to pass first.")
         raise refusal.exiting(code)

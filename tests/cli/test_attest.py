@@ -118,3 +118,17 @@ def test_an_override_of_what_nobody_read_is_not_attested(project, model):
     overridden = project.run("override", "--head", "HEAD", "--reason", "An outage", "--json").json
     assert (overridden["verdict"], overridden["files"][0]["status"]) == ("OVERRIDDEN", "unread")
     assert project.run("attest", "--head", "HEAD").code == 4
+
+
+def test_a_pushed_commit_with_no_review_is_not_sent_to_review(project, tmp_path):
+    project.write("shop.py", FIXED)
+    project.git("tag", "v1", project.commit())
+    laptop = Project(tmp_path / "laptop")
+    project.git("clone", "--quiet", ".", str(laptop.root))
+    assert laptop.run("review", "--head", "v1").code == 2
+    refused = laptop.run("attest", "--head", "v1", "--json")
+    assert refused.code == 4 and "`harnessctl attest EPIC`" in refused.err
+    assert refused.json["next"]["action"] != "run"
+    project.git("switch", "--quiet", "--create", "tax")
+    project.write("tax.py", "RATE = 20\n")
+    assert "`harnessctl review`" in project.run("attest", "--head", project.commit()).err
