@@ -127,6 +127,7 @@ class Overridden(Entry):
     epic_id: str | None = None
     standard: str | None = Field(None, description="Null for one that version 1 recorded.")
     override: Override
+    is_blanket: bool = Field(False, description="It was given for every council of a pull request at once.")
 
 
 # The topic of these is a subject: an epic, a branch, a pull request or the default branch.
@@ -194,6 +195,18 @@ class Tested(Entry):
     results: list[TestResult]
 
 
+class FailedTest(Entry):
+    """What its report and the source held when a test failed."""
+
+    kind: Literal["failed-test"] = "failed-test"
+    passed: int
+    skipped: int
+    written_as: str = Field("", description="The longest ending of its name that the source had, if any.")
+    mentions: int = Field(0, description="How many lines had that.")
+    path: str = Field("", description="One file that had it.")
+    blob: str | None = None
+
+
 class Approved(Entry):
     kind: Literal["approved"] = "approved"
     loosening: Loosening
@@ -219,6 +232,7 @@ class Unmet(Entry):
     kind: Literal["unmet"] = "unmet"
     harness: str
     epic_id: str
+    subject: str = Field(description="The pull request or branch that it was on.")
     phrases: list[str] = Field(description="Hashes of some runs of words that the work wrote or deleted.")
 
 

@@ -10,7 +10,7 @@ from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import SuiteRun, TestResult
 from harnessctl.records.findings import Finding
-from harnessctl.scope.deleted_tests import is_in_the_source, note_where_written
+from harnessctl.scope.missing_tests import is_left_out, note_failures
 from harnessctl.scope.model import Scope, in_repository
 from harnessctl.workspace.files import parse_record
 from harnessctl.workspace.writing import write_record
@@ -83,11 +83,14 @@ def with_history(evidence: Evidence, scope: Scope, same_content: Sequence[Judged
 
 def not_run(failures: Iterable[Finding], evidence: Evidence, scope: Scope) -> Iterator[str]:
     """Of these failed tests, the ids of those that still exist and have not been seen to pass."""
-    listed = {test.name: test.status for test in evidence.tests}
+    listed = {test.name for test in evidence.tests}
+    skipped = {(test.name, test.path) for test in evidence.tests if test.status == "skipped"}
     for failure in failures if evidence.results else ():
         name = failure.quote.partition(" ")[2]
-        has_passed = name in evidence.passed or listed.get(name) == "passed"
-        if not has_passed and (name in listed or is_in_the_source(name, scope)):
+        # A test of the same name may pass in another file.
+        if name in evidence.passed and (name, failure.path) not in skipped:
+            continue
+        if name in listed or is_left_out(name, evidence.tests, scope):
             yield failure.id
 
 
@@ -96,7 +99,7 @@ def record_evidence(evidence: Evidence, scope: Scope) -> None:
     if evidence.news:
         failed = [test.name for test in evidence.news.results if test.status == "failed"]
         scope.ledger.add(evidence.news)
-        note_where_written(failed, scope)
+        note_failures(failed, evidence.tests, scope)
     if scope.junit or scope.own_tests:
         write_record(
             _copy_of(scope, evidence.results), Tested(topic=evidence.results, results=evidence.tests)

@@ -24,6 +24,13 @@ def with_result(project, model, tmp_path):
     return review
 
 
+def reported(project, folder, cases):
+    report = folder / "junit.xml"
+    report.write_text(f'<testsuite><testcase name="other"/>{cases}</testsuite>')
+    project.commit()
+    return project.run("review", "--engine", "rules", "--junit", report).code
+
+
 @pytest.fixture
 def accepted(project, model):
     epic = project.sound_epic("high")
@@ -142,16 +149,29 @@ def test_a_command_that_failed_acceptance_is_cleared_only_by_its_own_pass(projec
 def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
     project, tmp_path, path, source, name
 ):
-    def review(cases):
-        report = tmp_path / "junit.xml"
-        report.write_text(f'<testsuite><testcase name="other"/>{cases}</testsuite>')
-        project.commit()
-        return project.run("review", "--engine", "rules", "--junit", report).code
-
     start_change(project, FIXED)
     project.write(path, source)
-    assert review(f'<testcase name="{name}">{FAILS}</testcase>') == 1
+    assert reported(project, tmp_path, f'<testcase name="{name}">{FAILS}</testcase>') == 1
     project.write("README.md", "# The shop\n")
-    assert review("") == 1
+    assert reported(project, tmp_path, "") == 1
     project.write(path, "// Nothing is left.\n")
-    assert review("") == 0
+    assert reported(project, tmp_path, "") == 0
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "code"),
+    [
+        ("test_adds[1-3]", '<testcase name="test_adds[1-2]"/>', 0),
+        ("old.test_adds", '<testcase name="new.test_adds"/>', 0),
+        ("Test suite failed to run", '<testcase name="test_adds"/>', 0),
+        ("test_adds", '<testcase name="test_another"/>', 1),
+        ("adds 1 and 2", "", 1),
+        ("test_gone", f'<testcase name="test_later">{SKIPS}</testcase>', 1),
+    ],
+)
+def test_a_failed_test_may_pass_under_another_name(project, tmp_path, then, now, code):
+    project.write("tests/test_shop.py", "def test_adds():\n    pass\n")
+    start_change(project, FIXED)
+    assert reported(project, tmp_path, f'<testcase name="{then}">{FAILS}</testcase>') == 1
+    project.write("README.md", "# The shop\n")
+    assert reported(project, tmp_path, now) == code
