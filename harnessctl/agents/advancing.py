@@ -9,6 +9,7 @@ from harnessctl import api
 from harnessctl.agents.running_tests import run_tests
 from harnessctl.councils.accept import Need
 from harnessctl.councils.opening import accepted_run
+from harnessctl.ledger.entries import Noted
 from harnessctl.records.councils import ACCEPTANCE, CouncilType
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 from harnessctl.records.text import first_few, one_line
@@ -104,6 +105,17 @@ class Advance:
             raise WorkToDo(f"These tasks are not done: {left}", how)
         if is_past(self.stage, "PLAN"):
             require_tracked(scope)
+        # A linked epic keeps no receipts, which would say this to the council.
+        if is_past(self.stage, "PLAN") and not plan.keeps_receipts and self._tests_have_failed(scope):
+            remedy = f"Fix them, then run `harnessctl next {self.epic_id} -- YOUR TEST COMMAND`."
+            raise TestsFailed("The tests failed when `next` last ran them", remedy)
+
+    def _tests_have_failed(self, scope: Scope) -> bool:
+        runs = scope.ledger.about(self._tests_topic(scope), Noted, last=1)
+        return bool(runs) and runs[-1].value != "0"
+
+    def _tests_topic(self, scope: Scope) -> str:
+        return f"{scope.subject(self.epic_id)} tests"
 
     def _finish_tasks(self, scope: Scope) -> None:
         # A receipt covers tracked files alone, so adding them later would outdate it.
@@ -111,6 +123,8 @@ class Advance:
         workspace, command, self.tests = scope.local, self.tests, ()
         tasks = [task for _, task in load_tasks(workspace, self.epic_id) if task.status != "cancelled"]
         code, _ = run_tests(workspace, tasks, command, keep_stdout=self.keep_stdout)
+        scope.ledger.add(Noted(topic=self._tests_topic(scope), value=str(code)))
+        scope.ledger.save()
         if code:
             raise TestsFailed(f"The tests failed with exit code {code}", "Fix them, then run this again.")
         for task in tasks:

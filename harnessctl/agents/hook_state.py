@@ -22,8 +22,6 @@ class HookState:
     asked_about: list[str] = field(default_factory=list)
     # HEAD when the hook was installed, then the default branch when it last let the work through.
     began: str | None = None
-    # The commit that pre-push last let through.
-    pushed: str = ""
     schema_version: int = 1
 
     @classmethod

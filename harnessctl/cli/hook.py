@@ -74,15 +74,12 @@ def pre_push(remote: tuple[str, ...]) -> ExitCode:
     workspace = find_workspace(required=False)
     memory = HookState.load(workspace)
     for commit, replaced in _pushed_commits():
-        if commit == memory.pushed:
-            continue
         from harnessctl.agents.judging import on_push
 
         code, text = on_push(commit, memory.began or replaced)
         if code:
             click.echo(inert(text), err=True)
             return code
-        memory.pushed = commit
         memory.save(workspace)
     return ExitCode.PASSED
 

@@ -98,6 +98,10 @@ def ruled_on(
     if ruling.ruling == "stands" and not is_proven:
         finding.weight = Weight(origin=ruling.origin, harm=ruling.harm, likelihood=ruling.likelihood)
     proof = anchored(finding, quotes, ruling.path, ruling.quote)
+    # Or a line added to the spec would drop a criterion, which needs a person.
+    is_unmet = is_proven and is_there and finding.criteria and history.council.judges_change
+    if is_unmet and (proof.path if proof else ruling.path) in history.texts.documents:
+        return finding
     if ruling.ruling == "stands":
         if proof and not is_there:
             return proof

@@ -21,7 +21,7 @@ def promised_by(plan: "Plan", results: Iterable[CriterionResult] = ()) -> Promis
         open_tasks={task.id: task.title for task in plan.unfinished_tasks()},
         commands={
             receipt.commands: receipt.passed is not False
-            for receipt in sorted(plan.receipts, key=lambda receipt: receipt.passed is False)
+            for receipt in sorted(plan.receipts_in_force(), key=lambda receipt: receipt.passed is False)
         },
     )
 
@@ -73,32 +73,27 @@ def _dropped_commands(path: str, runs: Sequence[Judged], plan: "Plan") -> Iterat
     for run in (run for run in runs if run.council == "acceptance_council"):
         if run.promised:
             results = {} if run.passed else results | run.promised.commands
-    present = {receipt.commands for receipt in plan.receipts}
+    present = {receipt.commands for receipt in plan.receipts_in_force()}
     for command in (name for name, passed in results.items() if name and not (passed or name in present)):
         summary = f"Drops a test command that failed, where a receipt should show it passing: {command}"
         yield loosening(path, summary, plan.epic_id, command)
 
 
 def _dropped_tasks(path: str, earlier: dict[str, str], plan: "Plan") -> Iterator[Loosening]:
-    """A task is kept if its words are. Under its id it may get new ones, but not by being ticked off."""
-    tracked = (
-        task for task in plan.tasks if task.status not in ("cancelled", "unknown") and not task.optional
-    )
-    kept = {task.id: task for task in tracked}
-    titles, known = {_words(task.title) for task in kept.values()}, set(map(_words, earlier.values()))
+    """A task is kept if most of its words are. Under its id it may get others, while it is still open."""
+    kept = [task for task in plan.tasks if task.status not in ("cancelled", "unknown") and not task.optional]
+    titles, known = {_words(task.title) for task in kept}, set(map(_words, earlier.values()))
+    reworded = [task for task in kept if _words(task.title) not in known]
     for name, title in earlier.items():
-        now = kept.get(name)
-        is_reworded = (
-            now and _words(now.title) not in known and (now.status != "done" or _is_like(title, now.title))
-        )
-        if _words(title) not in titles and not is_reworded:
+        heirs = (t for t in reworded if (t.id == name and t.status != "done") or _is_like(title, t.title))
+        if _words(title) not in titles and not any(heirs):
             yield loosening(path, f"Drops the task {name}: {title}", plan.epic_id, _words(title))
 
 
 def _is_like(old: str, new: str) -> bool:
-    """Whether half of the old words are still there. People add notes to a task as they finish it."""
+    """People add notes to a task as they finish it."""
     before, after = (set(re.findall(r"\w+", text.casefold())) for text in (old, new))
-    return 2 * len(before & after) >= len(before)
+    return 3 * len(before & after) >= 2 * len(before)
 
 
 def _words(text: str) -> str:

@@ -23,24 +23,29 @@ def record_unmet(scope: Scope, epic_id: str, documents: Collection[str]) -> None
     """The work is known again by a sample of its phrases. What is already merged is not held up by it."""
     if _is_being_accepted(scope.content, epic_id):
         sample = nsmallest(_PHRASES_KEPT, _phrases(scope.change(scope.bases.range().required), documents))
-        scope.ledger.add(
-            Unmet(topic=Unmet.TOPIC, harness=scope.local.harness, epic_id=epic_id, phrases=sample)
-        )
+        about = {"harness": scope.local.harness, "epic_id": epic_id, "subject": scope.position.subject}
+        scope.ledger.add(Unmet(topic=Unmet.TOPIC, phrases=sample, **about))
 
 
 def put_off(scope: Scope, change: Change) -> Iterator[Loosening]:
     """For each epic whose failed work is in the change, while no acceptance is due."""
-    works: dict[tuple[str, str], list[list[str]]] = {}
+    works: dict[tuple[str, str], list[Unmet]] = {}
     for entry in scope.ledger.about(Unmet.TOPIC, Unmet, last=_RUNS_REMEMBERED):
-        works.setdefault((entry.harness, entry.epic_id), []).append(entry.phrases)
+        works.setdefault((entry.harness, entry.epic_id), []).append(entry)
     for (harness, epic_id), versions in works.items():
         side = replace(scope.content, harness=harness)
         if _is_being_accepted(side, epic_id) or not (unmet := _still_unmet(scope, side, epic_id)):
             continue
         present = _phrases(change, ())
-        if any(2 * len(present.intersection(sample)) > len(sample) for sample in versions):
+        if any(_is_among(work, present, scope.position.subject) for work in versions):
             summary = f"Takes work on {epic_id} out of acceptance while it fails {first_few(list(unmet))}"
             yield loosening(state_path(side, epic_id), summary, unmet)
+
+
+def _is_among(work: Unmet, phrases: set[str], subject: str) -> bool:
+    """On its own branch it counts however it has been rewritten."""
+    found = len(phrases.intersection(work.phrases))
+    return 2 * found > len(work.phrases) or (work.subject == subject and bool(phrases and work.phrases))
 
 
 def _is_being_accepted(side: Workspace, epic_id: str) -> bool:

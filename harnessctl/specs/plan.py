@@ -164,6 +164,10 @@ class Plan:
     # The files that the impact notes expect to change, each at the place that names it.
     impact: tuple[Link, ...] = ()
 
+    def receipts_in_force(self) -> list[PlanReceipt]:
+        cancelled = {task.id for task in self.tasks if task.status == "cancelled"}
+        return [receipt for receipt in self.receipts if receipt.task_id not in cancelled]
+
     def unfinished_tasks(self) -> Iterator[PlanTask]:
         """A task with sub-tasks is as finished as they are, unless all are optional or have no box."""
         tracked = (task for task in self.tasks if task.status not in ("cancelled", "unknown"))

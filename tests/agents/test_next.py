@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests.support.linked_specs import SPEC_KIT, link
 from tests.support.project import SOUND_SPEC
-from tests.support.reviewing import BUGGY, FIX, FIXED, finding, ruling, script
+from tests.support.reviewing import BUGGY, FIX, FIXED, finding, ruling, script, start_change
 
 
 def next_(project, *words):
@@ -77,3 +78,12 @@ def test_a_usage_error_has_the_same_keys(project):
         "bad_input",
         "fix",
     )
+
+
+def test_a_linked_epic_waits_until_the_tests_that_failed_have_passed(project, model):
+    epic = link(project, SPEC_KIT, lambda text: text.replace("- [ ]", "- [x]"))
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="EXECUTE")
+    project.commit()
+    start_change(project, FIXED)
+    assert [next_(project, *words)["stage"] for words in (("--", "false"), ())] == ["EXECUTE"] * 2
+    assert next_(project, "--", "true")["stage"] != "EXECUTE"

@@ -31,13 +31,16 @@ def test_it_waits_for_a_person_even_once_it_is_edited(pipeline, move):
     move("EXECUTE")
     run = pipeline.push(shop=FIXED.replace("(prices", "(\n    prices") + "\n\nRATE = 20\n")
     assert (run.code, "FR-02" in run.summary) == (5, True)
+    assert pipeline.check(pull=pipeline.pull() | {"number": 8}).code == 5
     assert pipeline.comment("/harness approve The rest follows next week").code == 0
     assert pipeline.check().code == 0
 
 
-def test_other_work_in_the_same_file_is_not_held_up(pipeline, move):
+def test_other_work_in_the_same_file_is_not_held_up(pipeline, project, move):
     move("EXECUTE")
-    assert pipeline.push(shop="def tax(price):\n    return price // 5\n").code == 0
+    project.write("shop.py", "def tax(price):\n    return price // 5\n")
+    project.commit()
+    assert pipeline.check(pull=pipeline.pull() | {"number": 8}).code == 0
 
 
 def test_a_pass_on_work_that_is_not_merged_does_not_free_a_tag(pipeline, project, model, move):
@@ -54,3 +57,11 @@ def test_a_pass_on_work_that_is_not_merged_does_not_free_a_tag(pipeline, project
     )
     assert pipeline.push().code == 0
     assert pipeline.pushed("refs/tags/v1").code == 1
+
+
+def test_a_line_added_to_the_spec_does_not_meet_a_criterion(pipeline, project, model, move):
+    (spec,) = (project.root / ".harness/specs").iterdir()
+    excuse = "Empty orders are for a later release."
+    spec.write_text(f"{spec.read_text()}\n## Out of scope\n\n{excuse}\n")
+    model.respond = script(ruling("refuted", excuse, f".harness/specs/{spec.name}"))
+    assert pipeline.push().code == 1

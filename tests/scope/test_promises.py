@@ -20,7 +20,7 @@ lowers the total.
 """
 
 
-def plan(spec=SPEC, title="Handle an empty order", status="pending"):
+def plan(spec=SPEC, name="T1", title="Handle an empty order", status="pending"):
     return Plan(
         epic_id="sh-1",
         title="Totals",
@@ -28,7 +28,7 @@ def plan(spec=SPEC, title="Handle an empty order", status="pending"):
         spec_paths=("spec.md",),
         paths=frozenset(),
         criteria=tuple(criteria_in([Outline("spec.md", spec)])),
-        tasks=(PlanTask(id="T1", title=title, status=status, path="tasks.md"),),
+        tasks=(PlanTask(id=name, title=title, status=status, path="tasks.md"),),
     )
 
 
@@ -42,6 +42,7 @@ def plan(spec=SPEC, title="Handle an empty order", status="pending"):
         ({"status": "unknown"}, True),
         ({"status": "done", "title": "Deferred to a later release"}, True),
         ({"status": "done", "title": "Handle an empty order, in shop.py"}, False),
+        ({"name": "T2", "status": "done", "title": "Handle an empty order, in shop.py"}, False),
         ({"title": "Return 0 for no lines"}, False),
     ],
 )

@@ -177,10 +177,7 @@ def _was_tested_here(dossier: Dossier) -> bool:
 
 
 def _in_force(plan: Plan, dossier: Dossier) -> list[PlanReceipt]:
-    if _was_tested_here(dossier):
-        return []
-    cancelled = {task.id for task in plan.tasks if task.status == "cancelled"}
-    return [receipt for receipt in plan.receipts if receipt.task_id not in cancelled]
+    return [] if _was_tested_here(dossier) else plan.receipts_in_force()
 
 
 def _record_again(task_id: str) -> str:
