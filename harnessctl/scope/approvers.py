@@ -50,7 +50,11 @@ def is_approved(scope: Scope, loosening: Loosening, since: str | None = None) ->
 def approved_by(scope: Scope, loosening: Loosening, since: str | None) -> list[str]:
     """An approval is used up if the edit had already landed once by the commit `since`."""
     repository, names = scope.position.repository, []
-    for entry in scope.ledger.about(loosening.id, Entry):
+    entries = scope.ledger.about(loosening.id, Entry)
+    # Jobs that keep no ledger still have to learn what people approve.
+    if scope.usual_ledger and not scope.policy.ledger.shared:
+        entries[:0] = scope.usual_ledger.about(loosening.id, Entry)
+    for entry in entries:
         if isinstance(entry, Approved):
             names.append(entry.by)
         elif isinstance(entry, Noted) and since and names:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from harnessctl.ledger.entries import Noted, Settled
-from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.store import LedgerError
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import one_line
@@ -119,18 +118,10 @@ def _settle(scope: Scope, commit: str, landed: Landed) -> None:
 
 def _with_usual_ledger(scope: Scope) -> Scope | None:
     """The edit that waits may be the very one that turns jobs away from it."""
-    usual = LedgerSettings()
-    if scope.policy.ledger == usual:
+    if not scope.usual_ledger:
         return None
-    from harnessctl.ledger.shared import shared_store
-
-    # A team may have left it because jobs cannot reach it.
-    with suppress(LedgerError):
-        if store := shared_store(scope.local, usual.remote, ""):
-            keeper = replace(scope, ledger=Ledger(store))
-            last = _settled(keeper, _RECENT)
-            return keeper if last and all(entry.keeps_usual_ledger for entry in last) else None
-    return None
+    last = _settled(keeper := replace(scope, ledger=scope.usual_ledger), _RECENT)
+    return keeper if last and all(entry.keeps_usual_ledger for entry in last) else None
 
 
 def _is_recent(scope: Scope, commit: str) -> bool:

@@ -22,7 +22,7 @@ from harnessctl.scope.projects import project_of, projects_in
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
-from harnessctl.workspace.policy.edits import loosened
+from harnessctl.workspace.policy.edits import added_globs, loosened
 from harnessctl.workspace.policy.loading import load_policy, own_parent, with_inherited
 from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.policy.parent import POLICY_FILE
@@ -125,8 +125,12 @@ class StandardEdits:
                 _sound(self._seated_policy, after)
             return
         for key, old, new in loosened(earlier or Policy(), _sound(self._seated_policy, after)):
-            was, now = ("its default" if value is None else value for value in (old, new))
-            yield loosening(path, f"Sets {key} to {now}; it was {was}", key, old, new)
+            # One by one, so that two changes which each add one can both be merged.
+            if key == "exclude" and (globs := added_globs(old, new)):
+                yield from (loosening(path, f"Adds {glob} to exclude", key, glob) for glob in globs)
+            else:
+                was, now = ("its default" if value is None else value for value in (old, new))
+                yield loosening(path, f"Sets {key} to {now}; it was {was}", key, old, new)
 
     def _seated_policy(self, side: Workspace) -> Policy:
         proposed = replace(self._scope.trusting(side), engine="rules")

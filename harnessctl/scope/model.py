@@ -44,6 +44,8 @@ class Scope:
     position: Position
     ledger: Ledger
     masker: Masker
+    # In a job whose policy moves the ledger or turns it off: the one on `origin`, if that can be read.
+    usual_ledger: Ledger | None = None
     service: Service | None = None
     event: Event | None = None
     # The CI run, if this is one.

@@ -1,6 +1,7 @@
 """From flags, variables and the CI event to a scope. Nothing after this looks at any of them."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from harnessctl.forges.interface import Event, Service
 from harnessctl.forges.services import current_service
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.local import LocalStore, fetched_copy
+from harnessctl.ledger.store import LedgerError
 from harnessctl.scope.model import Scope, in_repository
 from harnessctl.scope.options import Options
 from harnessctl.scope.position import Position
@@ -16,6 +18,7 @@ from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.links import refuse_links
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.policy.model import Policy
+from harnessctl.workspace.policy.tables import LedgerSettings
 from harnessctl.workspace.root import Workspace, find_workspace, workspace_at
 
 
@@ -52,6 +55,9 @@ def _resolve(options: Options, event: Event | None, service: Service | None) -> 
         policy=policy,
         position=position,
         ledger=ledger,
+        usual_ledger=_usual_ledger(local)
+        if service and standard and policy.ledger != LedgerSettings()
+        else None,
         masker=Masker(local.state_dir),
         service=service,
         event=event,
@@ -86,6 +92,16 @@ def open_ledger(local: Workspace, policy: Policy, service: Service | None) -> tu
         if shared
         else (Ledger(own), ("With no remote, the ledger is this clone's alone.",))
     )
+
+
+def _usual_ledger(local: Workspace) -> Ledger | None:
+    from harnessctl.ledger.shared import shared_store
+
+    # A team may have left it because jobs cannot reach it.
+    with suppress(LedgerError):
+        if (store := shared_store(local, LedgerSettings().remote, "")) and store.size():
+            return Ledger(store)
+    return None
 
 
 def _trusted_home(local: Workspace, start: Path, trusted: TreeFiles) -> Workspace:

@@ -219,7 +219,7 @@ def test_edits_to_the_standard_are_named_and_have_no_effect(pipeline, project, m
     assert (run.code, verdict["risk_level"], verdict["engine"]) == (1, "high", "anthropic")
     waiting = " ".join(each["summary"] for each in verdict["unapproved"])
     assert all(
-        words in waiting for words in ("Sets engine", "Sets exclude", "from high to low", "Exempts files")
+        words in waiting for words in ("Sets engine", "to exclude", "from high to low", "Exempts files")
     )
     assert "edits its standard" in " ".join(verdict["notices"])
 

@@ -23,6 +23,12 @@ def loosened(before: BaseModel, after: BaseModel) -> Iterator[tuple[str, Any, An
             yield key, old.get(key), new.get(key)
 
 
+def added_globs(old: list[str] | None, new: list[str] | None) -> list[str]:
+    """Those that `exclude` gains, if nothing else about it exempts more."""
+    kept = [glob for glob in new or () if glob in (old or ())]
+    return [glob for glob in new or () if glob not in kept] if _tightens("exclude", old, kept, None) else []
+
+
 def on_top_of(parent: Mapping[str, Any], child: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Tables are merged, and lists of rules are added to. Any other value of the child's wins."""
     merged = {**parent, **child}

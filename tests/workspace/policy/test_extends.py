@@ -139,7 +139,7 @@ def test_in_ci_a_pin_needs_approval_a_lock_takes_none_and_no_parent_is_no_pass(
     (verdict,) = moved.document["verdicts"]
     assert (moved.code, [each["summary"].split()[1] for each in verdict["unapproved"]]) == (
         5,
-        ["exclude", "extends.commit"],
+        ["*.py", "extends.commit"],
     )
     assert {file["path"]: file["status"] for file in verdict["files"]}["shop.py"] == "reviewed"
 
