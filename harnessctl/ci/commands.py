@@ -149,7 +149,7 @@ class Commands:
             with suppress(HarnessError):
                 if not (verdict := case.accepted()).exit_code(self.strict):
                     return verdict
-            return actions.override(case, command.comment.by, reason)
+            return actions.override(case, command.comment.by, reason, is_blanket=True)
 
         self._each(unless_passed)
         self._give_up_lost_findings()

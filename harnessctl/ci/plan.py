@@ -8,7 +8,7 @@ from harnessctl.changes.change import Change
 from harnessctl.councils.case import Case
 from harnessctl.councils.opening import open_case
 from harnessctl.councils.projects import labelled, not_vouching
-from harnessctl.records.councils import ACCEPTANCE, Council, RiskLevel, highest_risk
+from harnessctl.records.councils import ACCEPTANCE, RELEASE, Council, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.model import Scope
@@ -57,14 +57,17 @@ class Plan:
         self, act: Callable[[Case], Verdict | None]
     ) -> Generator[tuple[PlannedRun, Verdict | HarnessError], None, bool]:
         covered: set[str] = set()
-        all_passed = True
+        all_passed, is_released_unread = True, False
         for council, epic_id, _ in self.runs:
+            if is_released_unread and not epic_id:
+                break
             run = PlannedRun(council, epic_id, self.scope.project)
             try:
                 case = (
                     open_case(self.scope, council, epic_id) if epic_id else self._review(covered, all_passed)
                 )
-                verdict = case and act(case)
+                # `review` comes last, so only it knows that all have passed.
+                verdict = case and act(not_vouching(case) if epic_id else case)
             except HarnessError as error:
                 all_passed = False
                 yield run, error
@@ -72,6 +75,9 @@ class Plan:
             covered |= self._covered_by(case) if case else set()
             all_passed &= bool(verdict and verdict.passed and not verdict.override)
             if verdict:
+                is_released_unread |= bool(
+                    council is RELEASE and verdict.override and self.scope.is_releasing
+                )
                 yield run, labelled(verdict, self.scope)
         return all_passed
 

@@ -36,8 +36,7 @@ def _plan_share(share: Scope, releases: Collection[str], *, with_review: bool) -
         plan.runs = list(_on_a_tag(scope, releases))
     else:
         EpicPlanner(plan).add_epics()
-    # On a tag the release council reads all that has landed and not passed.
-    if with_review and not (scope.position.on_tag and any(run.council is RELEASE for run in plan.runs)):
+    if with_review:
         plan.runs.append(PlannedRun(ACCEPTANCE, None))
     return plan
 

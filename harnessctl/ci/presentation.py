@@ -103,10 +103,12 @@ def write_reports(folder: Path, markdown: str, outcome: Outcome, plan: Plan | No
 
 
 def outputs(outcome: Outcome) -> dict[str, str]:
-    """The word of a verdict that set the exit code. Among passes, an override shows first."""
+    """The word of a verdict that set the exit code. Among passes, an override shows first, then a release."""
     pairs = zip(outcome.verdicts, outcome.codes, strict=True)
     deciding = [verdict for verdict, code in pairs if code is outcome.exit_code]
-    deciding.sort(key=lambda verdict: verdict.override is not None)
+    deciding.sort(
+        key=lambda verdict: (verdict.override is not None, verdict.council_type == "release_council")
+    )
     return {
         "verdict": deciding[-1].verdict if deciding else NOT_REVIEWED,
         "severity": worst(verdict.severity for verdict in outcome.verdicts),

@@ -65,4 +65,4 @@ def _import_override(case: Case, given: _Override) -> None:
     work = fingerprint(owed.risk, texts, change and change.identity(), tree)
     if not owed.override and given.covers.get(PlannedRun(owed.council, owed.epic_id).key) == work:
         override = Override(by=given.by, reason=given.reason, at=utc_now(), digest=owed.digest)
-        record_override(case, override)
+        record_override(case, override, is_blanket=True)

@@ -61,7 +61,7 @@ def attest(
     try:
         case, verdict = accepted_run(scope, chosen, scope.epic(epic) if epic else None)
     except (NoVerdict, Stale) as missing:
-        if epic or scope.position.place.fork != scope.position.head:
+        if epic or scope.bases.range().base != scope.position.head:
             raise
         # The default branch has this commit already, so `review` would find no change here.
         remedy = (

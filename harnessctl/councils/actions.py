@@ -49,7 +49,7 @@ def retry(case: Case, by: str, reason: str) -> Retry:
     return loop.retries[-1]
 
 
-def override(case: Case, by: str, reason: str) -> Verdict:
+def override(case: Case, by: str, reason: str, *, is_blanket: bool = False) -> Verdict:
     """It passes this content alone, loosenings and all. The blockers stay open for any other."""
     scope, owed, reason = case.scope, case.owed, for_the_record(reason, case.scope.masker)
     require_allowed(scope, "override", by)
@@ -63,16 +63,17 @@ def override(case: Case, by: str, reason: str) -> Verdict:
             if run.content == owed.content and not run.override
         )
         given = Override(by=by, reason=reason, at=utc_now(), digest=owed.digest, replaces=next(said, None))
-        record_override(case, given)
+        record_override(case, given, is_blanket=is_blanket)
     # On its own, so that a failure to record it is an error and not a notice.
     scope.ledger.save()
     return conclude(replace(case, owed=replace(owed, override=given, unapproved=())), last_ballot(case))
 
 
-def record_override(case: Case, given: Override) -> None:
+def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
     owed = case.owed
     about = {"council": owed.council.type, "epic_id": owed.epic_id, "standard": owed.standard}
-    case.scope.ledger.add(Overridden.model_validate({"topic": owed.content, "override": given, **about}))
+    given_as = {"override": given, "is_blanket": is_blanket}
+    case.scope.ledger.add(Overridden.model_validate({"topic": owed.content, **about, **given_as}))
 
 
 def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[Loosening]:
@@ -96,7 +97,7 @@ def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[L
 
 
 def _in_the_branch(scope: Scope, by: str) -> list[Loosening]:
-    since = scope.position.place.merged or scope.position.repository.empty_tree
+    since = scope.position.place.asked or scope.position.place.merged or scope.position.repository.empty_tree
     edits = [
         each for each in StandardEdits(scope, since).loosenings() if by not in approved_by(scope, each, since)
     ]

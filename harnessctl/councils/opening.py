@@ -164,20 +164,21 @@ def open_case(
 def _override(
     scope: Scope, council: Council, epic_id: str | None, content: str, standard: str
 ) -> Override | None:
-    """With no epic there is no release council, so a release needs `review` to read what was overridden."""
+    """Only an override of the release council, given by name, releases what nobody has read."""
     given = [
         entry
         for entry in scope.ledger.about(content, Overridden)
         if (entry.council, entry.epic_id) == (council.type, epic_id) and entry.standard in (None, standard)
     ]
-    if given and scope.is_releasing and not epic_id:
+    is_release = council.type == "release_council"
+    if given and scope.is_releasing and (is_release or not epic_id):
         readings = (
             ballot.at
             for ballot in scope.ledger.about(content, Ballot)
             if (ballot.engine != "rules" or scope.accepts_rules) and all(v.answered for v in ballot.votes)
         )
         first_read = next(readings, None)
-        given = [entry for entry in given if first_read and first_read < entry.at]
+        given = [e for e in given if (is_release and not e.is_blanket) or (first_read and first_read < e.at)]
     return given[-1].override if given else None
 
 

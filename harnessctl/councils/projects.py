@@ -9,13 +9,17 @@ from harnessctl.changes.delta import deltas_between, paths_in
 from harnessctl.councils.case import Case
 from harnessctl.councils.opening import open_case
 from harnessctl.councils.run import run_lock
+from harnessctl.findings.marks import day_marks
+from harnessctl.ledger.entries import Judged, Raised
 from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import worst
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict, worst_code
-from harnessctl.scope.model import Scope
+from harnessctl.scope.model import Scope, subject_topic
+from harnessctl.scope.position import DEFAULT_BRANCH
 from harnessctl.scope.projects import nearest
+from harnessctl.workspace.root import HARNESS_FOLDER
 
 _JOINED = (
     *("reviewers", "blocking_findings", "advisory_findings", "fixed_findings"),
@@ -34,11 +38,26 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
     changes = [scope.change(base) for base in {span.base, span.required, since or span.base}]
     paths = {path for change in changes for path in paths_in(change.deltas)}
     changed = _owners(scope, [*paths, *changes[0].untracked]) & below
+    changed |= _with_blockers(scope, below) if span.covers_landed else set()
     if changed and span.complete:
         # Or the next run would start after these changes, and not come back to a project that failed.
         scope.passes.record_start(span.required, is_earlier=False)
     inner = [scope.within(name, span.required) for name in sorted(changed)]
     return [*inner, replace(scope, left_to=frozenset(below))]
+
+
+def _with_blockers(scope: Scope, below: set[str]) -> set[str]:
+    """A blocker can be found elsewhere, in code that has landed and does not change."""
+
+    def landed(project: str) -> list[Judged]:
+        home = replace(scope.local, harness=project + HARNESS_FOLDER)
+        return scope.ledger.about(subject_topic(home, DEFAULT_BRANCH), Judged, last=1)
+
+    since = next((run.at for run in landed(scope.project)), scope.passes.started_at)
+    names = {name for each in scope.ledger.marked("blockers", day_marks(since)).values() for name in each}
+    paths = (entry.finding.path for name in names for entry in scope.ledger.about(name, Raised))
+    failing = {project for project in below if not all(run.passed for run in landed(project))}
+    return (_owners(scope, paths) & below) | failing
 
 
 def has_share(scope: Scope) -> bool:

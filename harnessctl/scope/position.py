@@ -30,9 +30,13 @@ class Position:
         """False for the work tree and the index."""
         return self._head_name is not None
 
-    @property
+    @cached_property
     def on_tag(self) -> bool:
-        return self._event is not None and self._event.kind == "tag"
+        if self._event:
+            return self._event.kind == "tag"
+        name = self._options.head if self._workspace.in_git else None
+        tag = name and f"refs/tags/{name.removeprefix('refs/tags/')}"
+        return bool(tag and not re.search(r"[~^]", tag) and self.repository.commit(tag) == self.head)
 
     @cached_property
     def head(self) -> str | None:
@@ -87,7 +91,7 @@ class Position:
         if head is None:
             return Place(head=None, tree=self.tree.id, fork=self.repository.empty_tree)
         # A person's own default branch is measured from what they have pushed, if they have a remote.
-        has_fork = not self.is_landed or (not self._in_ci and self._default_is_remote)
+        has_fork = not self.is_landed or (not (self._in_ci or self.on_tag) and self._default_is_remote)
         target = self._reached(event.base, "The base") if event and event.base else self.target
         return Place(
             head=head,
@@ -113,8 +117,8 @@ class Position:
 
     @cached_property
     def is_landed(self) -> bool:
-        if self._event and self._event.kind != "push":
-            return self._event.kind in ("landed", "tag")
+        if self.on_tag or (self._event and self._event.kind != "push"):
+            return self.on_tag or (self._event is not None and self._event.kind == "landed")
         if not (self.head and self.target and self._target_name):
             return False
         # A new branch's work tree starts on the default branch's commit, and is not landed for that.
@@ -136,12 +140,12 @@ class Position:
 
     def _before(self, head: str) -> str:
         """What the default branch is measured from while the ledger is empty."""
-        if self.on_tag:
+        if self.on_tag and self._in_ci:
             return self.repository.empty_tree
         if self._event and self._event.kind != "push":
             return self._left(self.target, self.target) if self.target else self.repository.empty_tree
         if not self._in_ci:
-            return head
+            return (self.on_tag and self.target and self.repository.merge_base(self.target, head)) or head
         if self.repository.is_shallow:
             self.repository.fetch(head)
         # In a new process: the open reader still takes the head for the start of history.

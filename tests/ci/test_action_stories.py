@@ -113,7 +113,7 @@ def test_a_squash_merge_then_a_passing_release_gate(pipeline, project, model):
     # A hotfix leaves the epic's files alone, and its council must still sit for the gate to open.
     pipeline.real_process = False
     judged = Path(pipeline.pushed("refs/tags/v2").outputs["report-path"])
-    assert [page.stem for page in judged.glob("*.html")] == [epic]
+    assert {page.stem for page in judged.glob("*.html")} == {epic, "review"}
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("*/workflows/*.yml")), ids=lambda path: path.name)

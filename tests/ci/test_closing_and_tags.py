@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.dossiers import blocks
+from tests.support.model_server import FAULTS
 from tests.support.reviewing import BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script
 
 BROKEN = "def total(:\n"
@@ -138,7 +139,7 @@ def test_a_hotfix_after_a_release_needs_no_new_receipts(pipeline, project, model
         payload = {"ref": f"refs/tags/{name}", "repository": {"default_branch": "main"}}
         run = pipeline.job("push", payload, payload["ref"], ["ci", "--strict", "--release", epic])
         assert run.code == 0, run.summary
-    assert run.councils == [(epic, "release")]
+    assert run.councils == [(epic, "release"), (None, "acceptance")]
 
 
 def test_a_later_epic_does_not_hide_what_a_tag_was_refused_for(pipeline, project):
@@ -154,7 +155,7 @@ def test_a_later_epic_does_not_hide_what_a_tag_was_refused_for(pipeline, project
     finish_tasks(project, epic)
     tag(project, "v2")
     verdicts = pipeline.pushed("refs/tags/v2").document["verdicts"]
-    assert [verdict["verdict"] for verdict in verdicts] == ["PASS", "NOT_READY"]
+    assert [verdict["verdict"] for verdict in verdicts] == ["PASS", "NOT_READY", "FAIL"]
 
 
 def test_a_tag_sits_acceptance_again_once_the_risk_is_raised(pipeline, project, model):
@@ -172,3 +173,28 @@ def test_a_tag_sits_acceptance_again_once_the_risk_is_raised(pipeline, project, 
     tag(project, "v1")
     run = pipeline.pushed("refs/tags/v1")
     assert (run.code, run.councils) == (0, [(epic, "acceptance"), (epic, "release")])
+
+
+@pytest.fixture
+def done(pipeline, project, model):
+    """A pull request that takes an epic to DONE."""
+    epic = project.sound_epic()
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="EXECUTE", base_commit=project.commit())
+    pipeline.open()
+    project.write("shop.py", BUGGY)
+    project.commit()
+    finish_tasks(project, epic)
+    project.edit_json(state, current_stage="DONE")
+    project.commit()
+    return epic
+
+
+def test_an_override_in_a_comment_releases_no_epic_unread(pipeline, project, model, done):
+    model.respond = lambda seen: FAULTS["refusal"]
+    assert pipeline.check().code != 0
+    assert pipeline.comment("/harness override An outage").code == 0
+    assert pipeline.check().code == 0
+    project.git("tag", "v1", pipeline.squash())
+    model.respond = script(logic_reviewer=[finding()])
+    assert pipeline.pushed("refs/tags/v1").code == 1

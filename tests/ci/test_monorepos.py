@@ -120,3 +120,23 @@ def test_a_project_that_failed_holds_the_default_branch_and_not_its_sibling(mono
         words.append({verdict["project"]: verdict["verdict"] for verdict in run.document["verdicts"]})
         model.respond = script()
     assert words == [{"a/": "FAIL"}, {"a/": "FAIL", "b/": "PASS"}, {"a/": "FAIL", "b/": "PASS"}]
+
+
+def test_a_blocker_found_later_in_an_unchanged_project_holds_the_default_branch(monorepo, project, model):
+    model.respond = script()
+    change(project, a_x=BUGGY)
+    assert monorepo.check().code == 0
+    before = project.git("rev-parse", "main")
+    landed = monorepo.squash()
+    assert monorepo.pushed("refs/heads/main", before).code == 0
+    project.git("branch", "release", before)
+    project.git("switch", "--quiet", "totals")
+    change(project, a_y="Y = 1\n")
+    backport = monorepo.pull() | {"number": 8}
+    backport["base"] |= {"sha": before, "ref": "release"}
+    model.respond = script(logic_reviewer=[finding(path="a/x.py")])
+    assert monorepo.check(pull=backport).code == 1
+    project.git("switch", "--quiet", "main")
+    change(project, lib_z="Z = 1\n")
+    model.respond = script()
+    assert monorepo.pushed("refs/heads/main", landed).code == 1

@@ -1,5 +1,7 @@
 """Nothing but a fix or a person turns a red default branch green."""
 
+import tempfile
+
 import pytest
 
 from tests.support.project import Project
@@ -150,9 +152,46 @@ def test_a_waiver_counts_only_where_its_giver_may_waive(land, pipeline):
     assert pipeline.check().code == 0
     with pipeline.meanwhile():
         pipeline.project.write(POLICY, '[approvers]\nwaive = ["owner"]\n')
-    laptop = Project(pipeline.folder / "laptop")
+    approve_on_a_laptop(pipeline, "main")
+    assert pipeline.check().code == 1
+
+
+def approve_on_a_laptop(pipeline, branch):
+    laptop = Project(tempfile.mkdtemp(dir=pipeline.folder))
     pipeline.project.git(
         "clone", "--quiet", "--branch=main", "--config=user.name=owner", ".", str(laptop.root)
     )
+    laptop.git("remote", "set-head", "origin", "main")
+    laptop.git("switch", "--quiet", branch)
     assert [laptop.run("approve", "--reason", "Agreed.").code, laptop.run("ledger", "push").code] == [0, 0]
-    assert pipeline.check().code == 1
+
+
+def test_jobs_that_keep_no_ledger_still_learn_of_approvals(pipeline, model):
+    pipeline.project.write(POLICY, "[ledger]\nshared = false\n")
+    pipeline.open()
+    pipeline.project.write(POLICY, "")
+    assert pipeline.push().code == 5
+    approve_on_a_laptop(pipeline, "totals")
+    assert pipeline.check().code == 0
+
+
+def test_globs_that_were_approved_apart_can_land_together(land, pipeline):
+    for name in ("one", "two"):
+        pipeline.project.git("switch", "--quiet", "--create", name, "main")
+        pipeline.project.write(POLICY, f'exclude = ["{name}/"]\n')
+        pipeline.project.commit()
+        approve_on_a_laptop(pipeline, name)
+    pipeline.project.git("switch", "--quiet", "main")
+    assert land({POLICY: 'exclude = ["one/", "two/"]\n'}) == 0
+
+
+def test_a_tag_on_a_release_branch_is_measured_alike_on_a_laptop(land, pipeline, model):
+    assert land({"shop.py": BUGGY}) == 1
+    laptop = Project(pipeline.folder / "laptop")
+    pipeline.project.git("clone", "--quiet", "--config=user.name=owner", ".", str(laptop.root))
+    laptop.git("config", "user.email", "owner@example.org")
+    laptop.git("switch", "--quiet", "--create", "hotfix")
+    laptop.write("about.py", "NAME = 'Store'\n")
+    laptop.git("tag", "v1", laptop.commit())
+    assert [laptop.run("review", "--head", name).code for name in ("hotfix", "v1")] == [0, 1]
+    assert laptop.run("attest", "--head", "v1").code == 1
