@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -93,14 +94,15 @@ class CouncilRun:
     def ballot(self, earlier: Ballot | None = None) -> Ballot:
         """With `earlier`, the models' votes are taken from it, and only the checks and programs run again."""
         case, again = self._case, None if earlier else self._rereading
+        resolver, kept = self._resolver(is_same_view=earlier is not None), again.findings if again else ()
         try:
             checks = in_background(partial(run_checks, self.context.dossier, case.owed.roles))
-            votes = self._fan_out(earlier)
+            votes = self._fan_out(earlier, [] if earlier else resolver.expected_requests(kept))
             votes = [
                 _with(vote, findings=[*vote.findings, *checks.result().get(vote.role, [])]) for vote in votes
             ]
-            resolver = self._resolver(is_same_view=earlier is not None)
-            findings = resolver.resolve(votes, again.findings if again else ())
+            findings = resolver.resolve(votes, kept)
+            self.session.wait_for_unused()
         finally:
             self.session.cancel()
         # Reused votes were made on the earlier view, which has just been found to hold.
@@ -146,10 +148,11 @@ class CouncilRun:
         case, seated = self._case, {seat.role for seat in self._seats}
         last = next((run for run in reversed(case.owed.loop.runs) if run.is_round and run.ballot), None)
         last_ballot = last and case.ballot_of(last)
+        own = (b for b in case.owed.blockers if seated & set(voters_of(b.finding, case.owed.roles)))
         return FindingResolver(
             context=self.context,
             history=case.history,
-            blockers=[b for b in case.owed.blockers if seated & set(voters_of(b.finding, case.owed.roles))],
+            blockers={blocker.finding.id: blocker for blocker in own},
             waiving=case.owed.waiving,
             weighing=case.weighing,
             revisions=self._revisions,
@@ -161,7 +164,7 @@ class CouncilRun:
             last_found=last_ballot.findings if last_ballot else (),
         )
 
-    def _fan_out(self, earlier: Ballot | None) -> list[Vote]:
+    def _fan_out(self, earlier: Ballot | None, examinations: Sequence[Request[Any]]) -> list[Vote]:
         if earlier:
             return in_parallel([partial(self._vote_again, seat, earlier) for seat in self._seats])
         try:
@@ -175,9 +178,19 @@ class CouncilRun:
                 for seat in self._seats
             ]
         joint = [in_background(partial(self._joint_votes, review)) for review in self._joint]
+        self._examine_ahead(examinations)
         votes = in_parallel([partial(self._vote_of, seat) for seat in self._alone])
         by_role = {vote.role: vote for vote in (*votes, *(vote for one in joint for vote in one.result()))}
         return [by_role[seat.role] for seat in self._seats]
+
+    def _examine_ahead(self, examinations: Sequence[Request[Any]]) -> None:
+        """A seat's finding may make these useless, so they take no slot or money that the run needs."""
+        requests = [*self.requests(), *examinations]
+        if examinations and len(requests) <= self._case.scope.policy.limits.concurrency:
+            with suppress(Unanswered):
+                self.session.require_affordable(requests, self._case.examiner)
+                for request in examinations:
+                    self.session.ask_ahead(request)
 
     def _largest(self) -> str:
         change = self._case.dossier.change

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from datetime import date
@@ -20,7 +21,7 @@ from harnessctl.engines.failures import Failure
 from harnessctl.engines.fallback import first_to_answer
 from harnessctl.engines.interface import Answer, Message, ReplyT, Request, Research, Source, Unanswered
 from harnessctl.engines.look_ups import offered_in_reply
-from harnessctl.engines.parallel import in_background
+from harnessctl.engines.parallel import attempts, in_background
 from harnessctl.engines.rate_limits import RateLimiter
 from harnessctl.engines.replay import Entry, ReplayStore, replay_key
 from harnessctl.engines.replies import reply_schema
@@ -56,6 +57,7 @@ class Session:
         self._dispatcher = Dispatcher(self._limiter, self._costs)
         self._notices: list[tuple[str, str]] = []
         self._paid_earlier: list[Usage] = []
+        self._ahead: dict[str, Future[Answer[Any]]] = {}
 
     @property
     def usage(self) -> Usage:
@@ -80,12 +82,23 @@ class Session:
 
     def ask(self, request: Request[ReplyT]) -> Answer[ReplyT]:
         key = replay_key(self._prompt(request), self._limits.tool_turns)
-        answer = self._replay(key, request) or self._ask_anew(key, request)
+        ahead = self._ahead.pop(key, None)
+        answer = ahead.result() if ahead else (self._replay(key, request) or self._ask_anew(key, request))
         self._notices.extend((request.label, notice) for notice in answer.notices)
         if answer.replayed:
             self._paid_earlier.append(answer.usage)
             return replace(answer, usage=Usage())
         return answer
+
+    def ask_ahead(self, request: Request[Any]) -> None:
+        """Starts on a request that is likely to be made. Only that very request gets the answer."""
+        key = replay_key(self._prompt(request), self._limits.tool_turns)
+        if not self._replay(key, request):
+            self._ahead[key] = in_background(partial(self._ask_anew, key, request))
+
+    def wait_for_unused(self) -> None:
+        """What was asked ahead in vain is paid for, and kept for a replay, like the rest."""
+        attempts([ahead.result for ahead in self._ahead.values()])
 
     def forget(self, request: Request[Any]) -> None:
         """Drops a reply that fitted the schema and still did not answer, so that it is not replayed."""

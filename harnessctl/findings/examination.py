@@ -7,7 +7,7 @@ from itertools import islice
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.parts import Part
-from harnessctl.engines.interface import Unanswered
+from harnessctl.engines.interface import Request, Unanswered
 from harnessctl.findings.history import FindingHistory
 from harnessctl.findings.merging import plain, same_place
 from harnessctl.findings.revisions import Revisions
@@ -18,7 +18,7 @@ from harnessctl.records.models import ModelChoice
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem
 from harnessctl.reviewers.context import ReviewContext
-from harnessctl.reviewers.prompting import Ruling, examiner_brief
+from harnessctl.reviewers.prompting import Reply, Ruling, examiner_brief
 from harnessctl.workspace.own_files import is_harness_data
 
 EXAMINER = "cross-examiner"
@@ -41,6 +41,20 @@ def anchored(finding: Finding, quotes: Quotes, path: str, quote: str) -> Finding
     return finding.model_copy(update=place | {"surroundings": surroundings, "copies": copies})
 
 
+def requests_on(
+    findings: Sequence[Finding],
+    context: ReviewContext,
+    choice: ModelChoice,
+    needed: set[str],
+    postscript: Callable[[Sequence[Finding]], str] = lambda _: "",
+) -> Iterator[tuple[Request[Reply], list[Finding]]]:
+    """Batches are made from all the findings, so that a rerun makes the same requests and replays them."""
+    for part, batch in _batches(findings, context):
+        if needed & {finding.id for finding in batch}:
+            task = f"{_task(context, batch, findings)}\n\n{postscript(batch)}".rstrip()
+            yield context.request(EXAMINER, choice, part, task), batch
+
+
 def rulings_on(
     findings: Sequence[Finding],
     context: ReviewContext,
@@ -48,19 +62,11 @@ def rulings_on(
     needed: set[str],
     postscript: Callable[[Sequence[Finding]], str],
 ) -> dict[str, Ruling | Problem]:
-    """A ruling, or why there is none, for each id in `needed`.
-
-    Batches are made from all the findings, so that a rerun makes the same requests and replays them.
-    """
-    batches = [(part, batch) for part, batch in _batches(findings, context) if needed & {f.id for f in batch}]
-    tasks = [
-        (part, f"{_task(context, batch, findings)}\n\n{postscript(batch)}".rstrip())
-        for part, batch in batches
-    ]
-    requests = [context.request(EXAMINER, choice, part, task) for part, task in tasks]
-    results = context.ask_all(requests)
+    """A ruling, or why there is none, for each id in `needed`."""
+    asked = list(requests_on(findings, context, choice, needed, postscript))
+    results = context.ask_all([request for request, _ in asked])
     rulings: dict[str, Ruling | Problem] = {}
-    for (_, batch), request, result in zip(batches, requests, results, strict=True):
+    for (request, batch), result in zip(asked, results, strict=True):
         for name in needed & {finding.id for finding in batch}:
             if isinstance(result, Unanswered):
                 rulings[name] = result.problem

@@ -1,11 +1,11 @@
 """From what the seats reported, and what is still open, to findings that have been examined."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from harnessctl.engines.interface import Progress
-from harnessctl.findings.examination import EXAMINER, NO_QUOTE, anchored, ruled_on, rulings_on
+from harnessctl.engines.interface import Progress, Request
+from harnessctl.findings.examination import EXAMINER, NO_QUOTE, anchored, requests_on, ruled_on, rulings_on
 from harnessctl.findings.history import Blocker, FindingHistory
 from harnessctl.findings.merging import Places, absorb, duplicates, identified, joined, merged, worst_first
 from harnessctl.findings.reproduction import Reproducer
@@ -18,7 +18,7 @@ from harnessctl.records.findings import Finding
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.context import ReviewContext
-from harnessctl.reviewers.prompting import Ruling
+from harnessctl.reviewers.prompting import Reply, Ruling
 
 MOVED_GOAL = "It is new, below high, and on unchanged text that this seat had already reviewed."
 _NO_EXAMINER = Problem(
@@ -32,7 +32,7 @@ _NO_EXAMINER = Problem(
 class FindingResolver:
     context: ReviewContext
     history: FindingHistory
-    blockers: Sequence[Blocker]
+    blockers: Mapping[str, Blocker]
     waiving: Waiving
     weighing: Weighing
     revisions: Revisions
@@ -58,6 +58,14 @@ class FindingResolver:
         claims = self._claims([*kept, *(found for found in reported if not found.check)])
         return worst_first([*by_checks, *self._examined([self._unless_too_late(c, votes) for c in claims])])
 
+    def expected_requests(self, kept: Sequence[Finding]) -> list[Request[Reply]]:
+        """What the examiner will be asked if the seats add nothing. With scripts, that is not known yet."""
+        proof = self.context.dossier.policy.proof
+        if not self.examiner or (proof and proof.run):
+            return []
+        grave = self._grave(self._claims(list(kept)))
+        return [one for one, _ in requests_on(grave, self.context, self.examiner, self._unsettled(grave))]
+
     def _claims(self, reported: list[Finding]) -> list[Finding]:
         """One for each defect. A seat that repeats an open blocker adds to it."""
         quotes = self.context.quotes
@@ -69,8 +77,8 @@ class FindingResolver:
         )
         claims = merged(placed, lambda a, b: self._weigh_alike(a, b) and duplicates(a, b))
         carried = {
-            blocker.finding.id: _as_claim(blocker)
-            for blocker in self.blockers
+            name: _as_claim(blocker)
+            for name, blocker in self.blockers.items()
             if not blocker.finding.check
             and (blocker.state == "held" or (self.examiner and blocker.state != "fixed"))
         }
@@ -83,7 +91,7 @@ class FindingResolver:
                 fresh.append(claim)
         # An earlier ruling on this very view holds, unless the ledger has since upheld the finding.
         held = {
-            blocker.finding.id for blocker in self.blockers if blocker.state == "held" and blocker.is_proven
+            name for name, blocker in self.blockers.items() if blocker.state == "held" and blocker.is_proven
         }
         kept = {name: claim for name, claim in ruled.items() if claim.counts or name not in held}
         return identified([*(carried | kept).values(), *fresh])
@@ -119,10 +127,7 @@ class FindingResolver:
         return Places(relocated(old, self.history.texts) for old in earlier)
 
     def _examined(self, claims: list[Finding]) -> list[Finding]:
-        known = {blocker.finding.id: blocker for blocker in self.blockers}
-        needed = {
-            claim.id for claim in self._grave(claims) if not self._is_settled(claim, known.get(claim.id))
-        }
+        known, needed = self.blockers, self._unsettled(self._grave(claims))
         rerun = self.reproducer.rerun([claim for claim in claims if claim.id in needed], known)
         claims, needed = [rerun.get(claim.id, claim) for claim in claims], needed - rerun.keys()
         grave = self._grave(claims)
@@ -158,6 +163,9 @@ class FindingResolver:
 
     def _grave(self, claims: Sequence[Finding]) -> list[Finding]:
         return [c for c in claims if c.stands and self.weighing.could_matter(c) and not self._is_waived(c)]
+
+    def _unsettled(self, claims: Sequence[Finding]) -> set[str]:
+        return {claim.id for claim in claims if not self._is_settled(claim, self.blockers.get(claim.id))}
 
     def _is_settled(self, claim: Finding, blocker: Blocker | None) -> bool:
         """Whether it has already survived examination on this content. Asking again would be a reroll."""
