@@ -14,11 +14,13 @@ from harnessctl.councils.run import run_lock
 from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.verdicts import Verdict
+from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.base import NoBase, NoChange
 from harnessctl.scope.loosenings import StandardEdits
 from harnessctl.scope.model import Scope
 from harnessctl.scope.position import Position
 from harnessctl.scope.projects import nearest, project_of, projects_in
+from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.root import HARNESS_FOLDER, find_workspace, workspace_at
 from harnessctl.workspace.state import is_past, load_state, state_path
@@ -60,8 +62,10 @@ def failing(scope: Scope) -> list[Verdict]:
 
 def _require_approvals(scope: Scope) -> None:
     """A laptop goes by the policy on disk, which the agent may have written."""
-    since = scope.position.place.merged
-    for edit in StandardEdits(scope, since).unapproved() if since else ():
+    if not (since := scope.position.place.merged):
+        return
+    left_behind = (each for each in put_off(scope, scope.change(since)) if not is_approved(scope, each))
+    for edit in (*StandardEdits(scope, since).unapproved(), *left_behind):
         cause = f"The change loosens its own gate in {edit.path}. {scope.masker.mask(edit.summary)}"
         raise HarnessError(cause, "Undo that, or have a person approve it.").exiting(ExitCode.ESCALATED)
 

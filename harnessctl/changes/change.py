@@ -128,6 +128,9 @@ class Change:
         """What each changed path now holds. A deleted or renamed one holds None."""
         return {path: self.tree.blob_id(path) for path in self.edits()}
 
+    def is_merged(self, path: str) -> bool:
+        return self.merged is not None and self.merged.entries.get(path) == self.tree.entries.get(path)
+
     def identity(self) -> str:
         """The same for the same edits to the same files, committed or not. It opens no file."""
         halves = [half for delta in self.deltas for half in delta.halves() if not is_harness_data(half.path)]

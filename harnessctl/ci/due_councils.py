@@ -11,6 +11,7 @@ from harnessctl.documents.epic import plan_documents
 from harnessctl.records.councils import COUNCILS, CouncilType, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.scope.projects import project_of
+from harnessctl.scope.unmet_work import failed_work_in
 from harnessctl.scope.virtual_epics import epic_for, with_records
 from harnessctl.specs.discovery import find_spec_folders
 from harnessctl.workspace.epics import epic_ids, epic_path, load_epic, spec_path
@@ -36,6 +37,10 @@ class EpicPlanner:
         due = {
             epic_id: self._due(epic_id) for epic_id in touched_epics(self._head, self._paths)
         } | self._spec_folders()
+        # Work that has failed acceptance goes back to it, although it leaves the epic's files alone.
+        for work in failed_work_in(plan.scope, plan.change):
+            if work.is_being_accepted and work.side.harness == self._head.harness:
+                due.setdefault(work.epic_id, {"acceptance_council"})
         runs = [
             PlannedRun(council, name)
             for name in due

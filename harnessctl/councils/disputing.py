@@ -16,7 +16,7 @@ from harnessctl.dossier.anchoring import Quotes, is_prose
 from harnessctl.dossier.fencing import fence
 from harnessctl.engines.interface import no_progress
 from harnessctl.findings.answers import record_dispute
-from harnessctl.findings.examination import NO_RULING, anchored, rulings_on
+from harnessctl.findings.examination import NO_RULING, anchored, is_excuse, rulings_on
 from harnessctl.findings.merging import plain
 from harnessctl.ledger.entries import Ballot, Disputed, Judged
 from harnessctl.records.councils import COUNCILS
@@ -32,7 +32,7 @@ from harnessctl.workspace.own_files import is_harness_data
 
 _LONGEST_REASON = 4000
 _RUNS_SEARCHED = 200
-_COMMENT = re.compile(r"\s*(?:# |//|/\*|\* |-- )")
+_COMMENT = re.compile(r"""(?:^\s*\* |(?:^|\s)(?:# |//|/\*|-- |["']{3})).*""")
 _NO_EVIDENCE = "The examiner quoted nothing from the repository that shows otherwise."
 
 
@@ -161,6 +161,8 @@ def _evidence(case: Case, finding: Finding, ruling: Ruling, quotes: Quotes) -> F
     found = anchored(finding, quotes, ruling.path, ruling.quote)
     if found is None or plain(found.quote) in plain(finding.quote) or _is_assurance(case, found, finding):
         return None
+    if is_excuse(found.path, finding, case.history):
+        return None
     # A guard that the change deletes guards nothing. It can only show that the defect is old.
     if found.side == "base" and (ruling.ruling, ruling.origin) != ("stands", "existing"):
         return None
@@ -173,7 +175,7 @@ def _is_assurance(case: Case, found: Finding, finding: Finding) -> bool:
     """Beside the fault itself, it holds only comments that the change adds: the author's word again."""
     files = case.dossier.change.files if case.dossier.change and not is_prose(found.path) else []
     added = (row for file in files if file.path == found.path for _, row in file.added)
-    comments = [plain(row) for row in added if _COMMENT.match(row)]
+    comments = [plain(comment[0]) for comment in map(_COMMENT.search, added) if comment]
     said = [plain(finding.quote), *comments]
     return bool(comments) and all(any(plain(row) in each for each in said) for row in found.quote.split("\n"))
 

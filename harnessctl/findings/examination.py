@@ -104,9 +104,7 @@ def ruled_on(
     if ruling.ruling == "stands" and not is_proven:
         finding.weight = Weight(origin=ruling.origin, harm=ruling.harm, likelihood=ruling.likelihood)
     proof = anchored(finding, quotes, ruling.path, ruling.quote)
-    # Or a line added to the spec would drop a criterion, which needs a person.
-    is_unmet = is_proven and is_there and finding.criteria and history.council.judges_change
-    if is_unmet and (proof.path if proof else ruling.path) in history.texts.documents:
+    if is_there and is_excuse(proof.path if proof else ruling.path, finding, history):
         return finding
     if ruling.ruling == "stands":
         if proof and not is_there:
@@ -120,6 +118,11 @@ def ruled_on(
         reason = f"Refuted at {proof.location}: {one_line(ruling.explanation, 500)}"
         return finding.model_copy(update={"demoted": reason, "fix": history.fix_at(proof.path, proof)})
     return finding if is_there or is_earlier else finding.model_copy(update={"demoted": NO_QUOTE})
+
+
+def is_excuse(path: str, finding: Finding, history: FindingHistory) -> bool:
+    """Only the work can meet a criterion. A line in the spec would drop it, which needs a person."""
+    return bool(finding.criteria) and history.council.judges_change and path in history.texts.documents
 
 
 def _shows_a_fix(

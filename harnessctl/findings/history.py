@@ -202,7 +202,9 @@ class FindingHistory:
         """A branch can carry unrelated changes in turn. An epic or the default branch carries all."""
         if self.epic_id or self.landed_since or raised.finding.check:
             return True
-        if raised.finding.path in self._changed:
+        has_gone = self.texts.mode(raised.finding.path) is None
+        may_be_renamed = has_gone and any(not delta.old for delta in self.texts.changed)
+        if raised.finding.path in self._changed or may_be_renamed:
             return True
         then = self.snapshot(raised.content, raised.at)
         return then is None or not self._changed.isdisjoint(then.lines)

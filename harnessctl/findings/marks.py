@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 
+from harnessctl.changes.delta import Delta
 from harnessctl.findings.merging import plain
 from harnessctl.findings.texts import Texts
 from harnessctl.ledger.entries import Raised
@@ -30,7 +31,8 @@ def marks_of(raised: Raised, texts: Texts) -> list[str]:
 
 
 def edit_marks(texts: Texts) -> list[str]:
-    return list(islice(dict.fromkeys(_edited(texts)), _EDITS_MARKED))
+    own = (delta for delta in texts.changed if not texts.is_merged(delta.path))
+    return list(islice(dict.fromkeys(_edited(texts, own)), _EDITS_MARKED))
 
 
 def line_marks_of(finding: Finding) -> list[str]:
@@ -44,13 +46,13 @@ def text_marks(texts: Texts) -> list[str]:
     """Of every line that the change adds or removes, and every line of the documents."""
     documents = (text.split("\n") for text in texts.documents.values())
     return [
-        *_edited(texts),
+        *_edited(texts, texts.changed),
         *(m for lines in documents for at in range(len(lines)) for m in _line_marks(lines, at)),
     ]
 
 
-def _edited(texts: Texts) -> Iterator[str]:
-    for delta in texts.changed:
+def _edited(texts: Texts, deltas: Iterable[Delta]) -> Iterator[str]:
+    for delta in deltas:
         old, new = (texts.raw(delta.path, side).split("\n") for side in ("base", "head"))
         for lines, others in ((old, Counter(new)), (new, Counter(old))):
             surplus = Counter(lines) - others

@@ -45,6 +45,9 @@ class Texts(Protocol):
 
     def mode(self, path: str) -> str | None: ...
 
+    def is_merged(self, path: str) -> bool:
+        """An epic's change also holds what has landed since it began."""
+
 
 class DossierTexts:
     def __init__(self, dossier: Dossier) -> None:
@@ -76,6 +79,9 @@ class DossierTexts:
     def mode(self, path: str) -> str | None:
         entry = self._dossier.change.tree.entries.get(path) if self._dossier.change else None
         return entry.mode if entry else None
+
+    def is_merged(self, path: str) -> bool:
+        return self._dossier.change is not None and self._dossier.change.is_merged(path)
 
     @cached_property
     def _quotes(self) -> Quotes:

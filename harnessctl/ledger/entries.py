@@ -202,7 +202,7 @@ class FailedTest(Entry):
     passed: int
     skipped: int
     written_as: str = Field("", description="The longest ending of its name that the source had, if any.")
-    mentions: int = Field(0, description="How many lines had that.")
+    mentions: int = Field(0, description="How many lines of tests had that.")
     path: str = Field("", description="One file that had it.")
     blob: str | None = None
 

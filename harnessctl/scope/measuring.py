@@ -82,8 +82,8 @@ def already_passed(scope: Scope, council: Council, epic_id: str | None, measured
     paths = {delta.path for delta in change.deltas if all(half.path in passed for half in delta.halves())}
     if is_release or not epic_id:
         return frozenset(paths)
-    if merged := change.merged:
-        paths = {path for path in paths if merged.entries.get(path) == change.tree.entries.get(path)}
+    if change.merged:
+        paths = set(filter(change.is_merged, paths))
     return frozenset(paths if len(paths) > _SMALL_EPIC or change.without(paths).readable else ())
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from harnessctl.changes.path_kinds import is_test_file
+from harnessctl.dossier.anchoring import is_prose
 from harnessctl.ledger.entries import FailedTest
 from harnessctl.records.evidence import TestResult
 from harnessctl.scope.model import Scope
@@ -23,8 +24,13 @@ def note_failures(names: Sequence[str], tests: Sequence[TestResult], scope: Scop
     for name, own in endings.items():
         places = ((text, [each.path for each in matches if _has(each.text, text)]) for text in own)
         text, paths = next((place for place in places if place[1]), ("", []))
-        path = max(paths, key=is_test_file, default="")
-        source = {"written_as": text, "mentions": len(paths), "path": path, "blob": tree.blob_id(path)}
+        path = max(paths, key=lambda each: (is_test_file(each), not is_prose(each)), default="")
+        source = {
+            "written_as": text,
+            "mentions": _mentions(paths, path),
+            "path": path,
+            "blob": tree.blob_id(path),
+        }
         entry = {"topic": f"test {name}", "passed": counts["passed"], "skipped": counts["skipped"]}
         scope.ledger.add(FailedTest.model_validate(entry | source))
 
@@ -36,13 +42,18 @@ def is_left_out(name: str, tests: Sequence[TestResult], scope: Scope) -> bool:
     if counts["skipped"] > then.skipped:
         return True
     # It may pass under another name: moved, retitled, or in a suite that now loads.
-    own = then.written_as.replace("_", " ")
-    namesakes = (test for test in tests if test.status == "passed" and own in test.name.replace("_", " "))
-    if counts["passed"] > then.passed and any(namesakes):
+    forms = {then.written_as, then.written_as.replace(" ", "_")}
+    namesakes = (t for t in tests if t.status == "passed" and any(_has(t.name, form) for form in forms))
+    if counts["passed"] > then.passed and (not then.written_as or any(namesakes)):
         return False
     if _PARAMETERS.search(name) and tree.blob_id(then.path) != then.blob:
         return False
-    return len(tree.search([then.written_as], word=True, limit=_MOST_MATCHES)) >= then.mentions
+    paths = [match.path for match in tree.search([then.written_as], word=True, limit=_MOST_MATCHES)]
+    return _mentions(paths, then.path) >= then.mentions
+
+
+def _mentions(paths: Sequence[str], own: str) -> int:
+    return sum(path == own or is_test_file(path) for path in paths)
 
 
 def _has(line: str, text: str) -> bool:

@@ -84,9 +84,12 @@ def _dropped_tasks(path: str, earlier: dict[str, str], plan: "Plan") -> Iterator
     kept = [task for task in plan.tasks if task.status not in ("cancelled", "unknown") and not task.optional]
     titles, known = {_words(task.title) for task in kept}, set(map(_words, earlier.values()))
     reworded = [task for task in kept if _words(task.title) not in known]
-    for name, title in earlier.items():
+    set_aside = {_words(task.title) for task in plan.tasks} - titles
+    for name, title in ((name, title) for name, title in earlier.items() if _words(title) not in titles):
         heirs = (t for t in reworded if (t.id == name and t.status != "done") or _is_like(title, t.title))
-        if _words(title) not in titles and not any(heirs):
+        if _words(title) not in set_aside and (heir := min(heirs, key=lambda t: t.id != name, default=None)):
+            reworded.remove(heir)
+        else:
             yield loosening(path, f"Drops the task {name}: {title}", plan.epic_id, _words(title))
 
 

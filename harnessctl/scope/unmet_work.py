@@ -3,7 +3,9 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from heapq import nsmallest
+from typing import NamedTuple
 from zlib import crc32
 
 from harnessctl.changes.change import Change
@@ -27,19 +29,35 @@ def record_unmet(scope: Scope, epic_id: str, documents: Collection[str]) -> None
         scope.ledger.add(Unmet(topic=Unmet.TOPIC, phrases=sample, **about))
 
 
-def put_off(scope: Scope, change: Change) -> Iterator[Loosening]:
-    """For each epic whose failed work is in the change, while no acceptance is due."""
+class FailedWork(NamedTuple):
+    # The epic's project, as the judged content has it.
+    side: Workspace
+    epic_id: str
+    failures: dict[str, str]
+
+    @property
+    def is_being_accepted(self) -> bool:
+        return _is_being_accepted(self.side, self.epic_id)
+
+
+def failed_work_in(scope: Scope, change: Change) -> Iterator[FailedWork]:
     works: dict[tuple[str, str], list[Unmet]] = {}
     for entry in scope.ledger.about(Unmet.TOPIC, Unmet, last=_RUNS_REMEMBERED):
         works.setdefault((entry.harness, entry.epic_id), []).append(entry)
+    present = cache(partial(_phrases, change, ()))
     for (harness, epic_id), versions in works.items():
         side = replace(scope.content, harness=harness)
-        if _is_being_accepted(side, epic_id) or not (unmet := _still_unmet(scope, side, epic_id)):
-            continue
-        present = _phrases(change, ())
-        if any(_is_among(work, present, scope.position.subject) for work in versions):
-            summary = f"Takes work on {epic_id} out of acceptance while it fails {first_few(list(unmet))}"
-            yield loosening(state_path(side, epic_id), summary, unmet)
+        failures = _still_unmet(scope, side, epic_id)
+        if failures and any(_is_among(work, present(), scope.position.subject) for work in versions):
+            yield FailedWork(side, epic_id, failures)
+
+
+def put_off(scope: Scope, change: Change) -> Iterator[Loosening]:
+    for work in (work for work in failed_work_in(scope, change) if not work.is_being_accepted):
+        summary = (
+            f"Takes work on {work.epic_id} out of acceptance while it fails {first_few(list(work.failures))}"
+        )
+        yield loosening(state_path(work.side, work.epic_id), summary, work.failures)
 
 
 def _is_among(work: Unmet, phrases: set[str], subject: str) -> bool:

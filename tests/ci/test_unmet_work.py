@@ -65,3 +65,17 @@ def test_a_line_added_to_the_spec_does_not_meet_a_criterion(pipeline, project, m
     spec.write_text(f"{spec.read_text()}\n## Out of scope\n\n{excuse}\n")
     model.respond = script(ruling("refuted", excuse, f".harness/specs/{spec.name}"))
     assert pipeline.push().code == 1
+
+
+def test_it_goes_back_to_acceptance_although_it_no_longer_touches_the_epic(pipeline, project, move):
+    with pipeline.meanwhile():
+        project.git("checkout", "totals", "--", ".harness")
+    project.git("rebase", "--quiet", "main")
+    run = pipeline.check()
+    assert (run.code, run.councils[0][0]) == (1, "sh-1-order-totals")
+
+
+def test_the_hooks_notice_too(pipeline, project, move):
+    project.git("update-ref", "refs/remotes/origin/harness-ledger", "harness-ledger")
+    move("EXECUTE")
+    assert project.run("hook", "pre-push", input=f"HEAD {project.commit()} refs/heads/totals 0\n").code == 5

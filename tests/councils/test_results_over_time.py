@@ -165,6 +165,7 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
         ("old.test_adds", '<testcase name="new.test_adds"/>', 0),
         ("Test suite failed to run", '<testcase name="test_adds"/>', 0),
         ("test_adds", '<testcase name="test_another"/>', 1),
+        ("test_adds", '<testcase name="test_adds_nothing"/>', 1),
         ("adds 1 and 2", "", 1),
         ("test_gone", f'<testcase name="test_later">{SKIPS}</testcase>', 1),
     ],
@@ -175,3 +176,25 @@ def test_a_failed_test_may_pass_under_another_name(project, tmp_path, then, now,
     assert reported(project, tmp_path, f'<testcase name="{then}">{FAILS}</testcase>') == 1
     project.write("README.md", "# The shop\n")
     assert reported(project, tmp_path, now) == code
+
+
+def test_a_test_that_failed_an_epic_is_owed_by_a_review_of_the_same_work(project, tmp_path):
+    epic, report = project.sound_epic(), tmp_path / "failed.xml"
+    project.edit_json(f".harness/features/{epic}/state.json", base_commit=project.commit())
+    project.write("others.py", "".join(f"LIMIT_OF_ORDER_{number} = 1\n" for number in range(50)))
+    project.commit()
+    start_change(project, FIXED)
+    report.write_text(f'<testsuite><testcase name="total">{FAILS}</testcase></testsuite>')
+    assert project.run("council", "acceptance", epic, "--engine", "rules", "--junit", report).code == 1
+    project.write("README.md", "# The shop\n")
+    assert reported(project, tmp_path, f'<testcase name="total">{SKIPS}</testcase>') == 1
+
+
+def test_a_blocker_is_examined_again_when_its_file_and_line_are_both_changed(project, model):
+    start_change(project)
+    model.respond = script(logic_reviewer=[finding()])
+    assert project.run("review").code == 1
+    project.git("mv", "shop.py", "sums.py")
+    project.write("sums.py", BUGGY.replace("prices", "lines"))
+    model.respond = script(ruling("stands", "return sum(lines[1:])", "sums.py"))
+    assert project.run("review").code == 1

@@ -1,5 +1,7 @@
 """What may become of a criterion or a task, once it has been undertaken, with nobody's approval."""
 
+from dataclasses import replace
+
 import pytest
 
 from harnessctl.scope.promises import dropped, promised_by
@@ -48,3 +50,15 @@ def plan(spec=SPEC, name="T1", title="Handle an empty order", status="pending"):
 )
 def test_only_what_asks_for_less_needs_approval(edit, needs_approval):
     assert any(dropped([], promised_by(plan()), plan(**edit))) == needs_approval
+
+
+def test_a_task_that_is_struck_out_does_not_live_on_in_a_similar_one():
+    def both(first, second):
+        return replace(first, tasks=(*first.tasks, *second.tasks))
+
+    delete = {"name": "T2", "title": "Add the delete endpoint"}
+    before = both(plan(title="Add the create endpoint"), plan(**delete))
+    after = both(plan(title="Add the create endpoint now", status="done"), plan(**delete, status="cancelled"))
+    assert [each.summary for each in dropped([], promised_by(before), after)] == [
+        "Drops the task T2: Add the delete endpoint"
+    ]

@@ -77,6 +77,9 @@ class Texts:
     def mode(self, path):
         return "100644" if path in self._head else None
 
+    def is_merged(self, path):
+        return False
+
     def edits(self):
         halves = (half for delta in self.changed for half in delta.halves())
         return {half.path: (" ".join(half.old or ()), " ".join(half.new or ())) for half in halves}

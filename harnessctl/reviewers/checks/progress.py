@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from harnessctl.changes.change import Change
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.evidence import TEST_COMMAND
 from harnessctl.records.findings import Finding
@@ -137,7 +136,7 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     if not stale and any(receipt.content_digest == present for receipt in intact):
         return
     # Measured from the epic's own base, a change also holds whatever others have landed since.
-    own = {path for path in change.blobs() if not _is_merged(path, change)} if change else set()
+    own = {path for path in change.blobs() if not change.is_merged(path)} if change else set()
     untested = [own - receipt.changed_blobs.keys() for receipt in intact]
     if stale or not untested or all(untested):
         receipt = (stale or dated)[-1]
@@ -165,10 +164,6 @@ def not_accepted(dossier: Dossier) -> Iterator[Finding]:
             else "No acceptance verdict at the present risk that can be trusted was found.",
             "Run the acceptance council on this epic until it passes.",
         )
-
-
-def _is_merged(path: str, change: Change) -> bool:
-    return change.merged is not None and change.merged.blob_id(path) == change.tree.blob_id(path)
 
 
 def _was_tested_here(dossier: Dossier) -> bool:
