@@ -70,7 +70,7 @@ class Job:
 
     @cached_property
     def plan(self) -> Plan:
-        plan = plan_for(self.scope, self._settings.releases)
+        plan = replace(plan_for(self.scope, self._settings.releases), strict=self._settings.strict)
         size = memory = None
         try:
             size, memory = map(self._comment.note, ("ledger", "memory")) if self._comment else (None, None)

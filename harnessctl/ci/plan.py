@@ -40,6 +40,8 @@ class Plan:
     # The highest of the epics that the change touches.
     risk: RiskLevel = "low"
     notices: list[str] = field(default_factory=list)
+    # Conditions of release then refuse the content, so it must not be recorded as having passed.
+    strict: bool = False
 
     def carry_out(
         self, act: Callable[[Case], Verdict | None]
@@ -47,14 +49,14 @@ class Plan:
         """Each case is opened once those before it are on record."""
         inner_passed = True
         for plan in self.inner:
-            inner_passed &= yield from plan._carry_out(act)
-        yield from self._carry_out(act if inner_passed else lambda case: act(not_vouching(case)))
+            inner_passed &= yield from plan._carry_out(act, self.strict)
+        yield from self._carry_out(act if inner_passed else lambda case: act(not_vouching(case)), self.strict)
 
     def scope_of(self, project: str) -> Scope:
         return next((plan.scope for plan in self.inner if plan.scope.project == project), self.scope)
 
     def _carry_out(
-        self, act: Callable[[Case], Verdict | None]
+        self, act: Callable[[Case], Verdict | None], strict: bool
     ) -> Generator[tuple[PlannedRun, Verdict | HarnessError], None, bool]:
         covered: set[str] = set()
         all_passed, is_released_unread = True, False
@@ -73,7 +75,7 @@ class Plan:
                 yield run, error
                 continue
             covered |= self._covered_by(case) if case else set()
-            all_passed &= bool(verdict and verdict.passed and not verdict.override)
+            all_passed &= bool(verdict and not (verdict.exit_code(strict) or verdict.override))
             if verdict:
                 is_released_unread |= bool(
                     council is RELEASE and verdict.override and self.scope.is_releasing

@@ -9,6 +9,7 @@ from harnessctl.councils.upgrade import import_stored
 from harnessctl.ledger import entries as kinds
 from harnessctl.ledger.ledger import Ledger, all_lines
 from harnessctl.ledger.local import LocalStore
+from harnessctl.ledger.passes import PASS_INDEXES
 from harnessctl.ledger.shared import shared_store
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import finding_id
@@ -72,7 +73,9 @@ def push(output: Output) -> None:
             f"There is no remote {remote!r}", "Add it, or name another under [ledger] in the policy."
         )
     shared = Ledger(store)
-    count = shared.merge(all_lines(LocalStore(scope.local.state_dir)))
+    own = all_lines(LocalStore(scope.local.state_dir))
+    # A laptop passes by whatever policy is on its disk, so that spares CI no reading.
+    count = shared.merge({shelf: lines for shelf, lines in own.items() if shelf not in PASS_INDEXES})
     shared.save()
     output.emit({"pushed": count}, f"Published {counted(count, 'new record')}.")
 

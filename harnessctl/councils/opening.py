@@ -200,7 +200,8 @@ def _history(
     ):
         landed = scope.ledger.about(subject_topic(scope.local, DEFAULT_BRANCH), Judged, last=_BRANCH_ENTRIES)
         since = next(
-            (run.at for run in reversed(landed) if run.passed and run.is_round), scope.passes.started_at
+            (run.at for run in reversed(landed) if run.passed and run.is_round and not run.on_tag),
+            scope.passes.started_at,
         )
         recent += landed[-_OVERLAPPING_RUNS:]
     return FindingHistory(

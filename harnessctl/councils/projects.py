@@ -19,8 +19,10 @@ from harnessctl.records.verdicts import Verdict, worst_code
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
 from harnessctl.scope.projects import nearest
+from harnessctl.workspace.git.names import records
 from harnessctl.workspace.root import HARNESS_FOLDER
 
+_TAGS_IN_A_ROW = 20
 _JOINED = (
     *("reviewers", "blocking_findings", "advisory_findings", "fixed_findings"),
     *("files", "problems", "unapproved", "notices"),
@@ -37,7 +39,9 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
     span = scope.bases.range()
     changes = [scope.change(base) for base in {span.base, span.required, since or span.base}]
     paths = {path for change in changes for path in paths_in(change.deltas)}
-    changed = _owners(scope, [*paths, *changes[0].untracked]) & below
+    changed = (
+        _owners(scope, [*paths, *changes[0].untracked, *_paths_in_commits(scope, span.required)]) & below
+    )
     changed |= _with_blockers(scope, below) if span.covers_landed else set()
     if changed and span.complete:
         # Or the next run would start after these changes, and not come back to a project that failed.
@@ -49,22 +53,35 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
 def _with_blockers(scope: Scope, below: set[str]) -> set[str]:
     """A blocker can be found elsewhere, in code that has landed and does not change."""
 
-    def landed(project: str) -> list[Judged]:
+    def last_run(project: str) -> Judged | None:
         home = replace(scope.local, harness=project + HARNESS_FOLDER)
-        return scope.ledger.about(subject_topic(home, DEFAULT_BRANCH), Judged, last=1)
+        runs = scope.ledger.about(subject_topic(home, DEFAULT_BRANCH), Judged, last=_TAGS_IN_A_ROW)
+        return next((run for run in reversed(runs) if not run.on_tag), None)
 
-    since = next((run.at for run in landed(scope.project)), scope.passes.started_at)
+    since = own.at if (own := last_run(scope.project)) else scope.passes.started_at
     names = {name for each in scope.ledger.marked("blockers", day_marks(since)).values() for name in each}
     paths = (entry.finding.path for name in names for entry in scope.ledger.about(name, Raised))
-    failing = {project for project in below if not all(run.passed for run in landed(project))}
-    return (_owners(scope, paths) & below) | failing
+    # One that it still follows may have a waiver that runs out.
+    unsettled = {name for name in below if (run := last_run(name)) and (run.followed or not run.passed)}
+    return (_owners(scope, paths) & below) | unsettled
+
+
+def _paths_in_commits(scope: Scope, base: str) -> set[str]:
+    """A secret that one commit adds and the next deletes is in no diff, and still has to be found."""
+    position = scope.position
+    if position.staged or not position.head or base == position.repository.empty_tree:
+        return set()
+    options = ("-z", "--format=", "--name-only", "--no-renames", "--no-merges")
+    listing = position.repository.run("log", *options, f"{base}..{position.head}", "--")
+    return {name.decode(errors="replace") for name in records(listing)}
 
 
 def has_share(scope: Scope) -> bool:
     """The default branch is always judged, since its pass is what moves the required base on."""
     span = scope.bases.range()
     changes = (scope.change(base) for base in (span.base, span.required))
-    return span.covers_landed or any(change.deltas or change.untracked for change in changes)
+    has_change = span.covers_landed or any(change.deltas or change.untracked for change in changes)
+    return has_change or any(map(scope.covers, _paths_in_commits(scope, span.required)))
 
 
 def left_alone(scope: Scope, base: str) -> list[str]:

@@ -14,6 +14,7 @@ Edits = Mapping[str, tuple[str, str]]
 # `branch` is a review of the default branch. `release` is a release council that no tag started.
 Occasion = Literal["branch", "release", "tag"]
 
+PASS_INDEXES = ("passes", "versions")
 _START, _EARLIER = "start", "earlier"
 _REPORT_ONLY = "/report-only"
 # A version that passed long ago is only read again, so the look-up need not grow with the ledger.

@@ -198,3 +198,19 @@ def test_an_override_in_a_comment_releases_no_epic_unread(pipeline, project, mod
     project.git("tag", "v1", pipeline.squash())
     model.respond = script(logic_reviewer=[finding()])
     assert pipeline.pushed("refs/tags/v1").code == 1
+
+
+def test_a_tag_that_strict_refuses_does_not_count_as_released(pipeline, project, model, done):
+    criteria = [
+        {"id": "FR-01", "status": "met", "path": "shop.py", "quote": "def total(prices):"},
+        {"id": "FR-02", "status": "unverifiable", "path": "", "quote": ""},
+    ]
+    model.respond = script(runtime_auditor={"summary": "", "findings": [], "criteria": criteria})
+    before = project.git("rev-parse", "main")
+    pipeline.squash()
+    assert pipeline.pushed("refs/heads/main", before).code == 0
+    for name in ("v1", "v2"):
+        project.write("README.md", f"# The shop, {name}\n")
+        project.git("tag", name, project.commit())
+        payload = {"ref": f"refs/tags/{name}", "repository": {"default_branch": "main"}}
+        assert pipeline.job("push", payload, payload["ref"], ["ci", "--strict"]).code == 3

@@ -4,6 +4,7 @@ import pytest
 
 from harnessctl.scope.projects import nearest
 from tests.support.reviewing import BUGGY, FIXED, finding, script
+from tests.support.secrets import token
 
 BROKEN = "def total(:\n"
 
@@ -140,3 +141,10 @@ def test_a_blocker_found_later_in_an_unchanged_project_holds_the_default_branch(
     change(project, lib_z="Z = 1\n")
     model.respond = script()
     assert monorepo.pushed("refs/heads/main", landed).code == 1
+
+
+def test_a_secret_is_found_in_the_history_of_a_project_with_no_net_change(monorepo, project, model):
+    model.respond = script()
+    change(project, a_x=FIXED, b_key=f'KEY = "{token(1)}"\n')
+    project.git("rm", "--quiet", "b/key.py")
+    assert monorepo.push().code == 1

@@ -1,6 +1,8 @@
 """Nothing but a fix or a person turns a red default branch green."""
 
 import tempfile
+from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 
@@ -195,3 +197,38 @@ def test_a_tag_on_a_release_branch_is_measured_alike_on_a_laptop(land, pipeline,
     laptop.git("tag", "v1", laptop.commit())
     assert [laptop.run("review", "--head", name).code for name in ("hotfix", "v1")] == [0, 1]
     assert laptop.run("attest", "--head", "v1").code == 1
+
+
+def test_a_laptops_published_pass_spares_the_default_branch_no_reading(land, pipeline, model):
+    laptop, finds_the_bug = Project(pipeline.folder / "laptop"), model.respond
+    pipeline.project.git("clone", "--quiet", "--config=user.name=owner", ".", str(laptop.root))
+    laptop.write("shop.py", BUGGY)
+    laptop.git("add", "shop.py")
+    model.respond = script()
+    assert [laptop.run("review").code, laptop.run("ledger", "push").code] == [0, 0]
+    model.respond = finds_the_bug
+    assert land({"shop.py": BUGGY}) == 1
+
+
+def test_a_tag_of_older_work_does_not_make_the_default_branch_forget_a_blocker(land, pipeline, model):
+    project, finds_the_bug = pipeline.project, model.respond
+    project.git("branch", "release")
+    model.respond = script()
+    assert [land({"shop.py": BUGGY}), land({"tax.py": "RATE = 20\n"})] == [0, 0]
+    project.git("switch", "--quiet", "--create", "totals", "release")
+    project.write("shop.py", BUGGY)
+    project.write("notes.py", "BACKPORT = True\n")
+    project.commit()
+    backport = pipeline.pull()
+    backport["base"] |= {"sha": project.git("rev-parse", "release"), "ref": "release"}
+    model.respond = finds_the_bug
+    assert pipeline.check(pull=backport).code == 1
+
+    project.git("switch", "--quiet", "release")
+    project.write("about.py", "NAME = 'Store'\n")
+    project.git("tag", "v1", project.commit())
+    with patch("harnessctl.ledger.entries.datetime") as clock:
+        clock.now.return_value = datetime.now(UTC) + timedelta(days=1)
+        assert pipeline.pushed("refs/tags/v1").code == 0
+    project.git("switch", "--quiet", "main")
+    assert land({"tax.py": "RATE = 21\n"}) == 1
