@@ -19,7 +19,6 @@ from harnessctl.records.verdicts import Verdict, worst_code
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
 from harnessctl.scope.projects import nearest
-from harnessctl.workspace.git.names import records
 from harnessctl.workspace.root import HARNESS_FOLDER
 
 _TAGS_IN_A_ROW = 20
@@ -39,9 +38,7 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
     span = scope.bases.range()
     changes = [scope.change(base) for base in {span.base, span.required, since or span.base}]
     paths = {path for change in changes for path in paths_in(change.deltas)}
-    changed = (
-        _owners(scope, [*paths, *changes[0].untracked, *_paths_in_commits(scope, span.required)]) & below
-    )
+    changed = _owners(scope, [*paths, *changes[0].untracked]) & below
     changed |= _with_blockers(scope, below) if span.covers_landed else set()
     if changed and span.complete:
         # Or the next run would start after these changes, and not come back to a project that failed.
@@ -66,22 +63,11 @@ def _with_blockers(scope: Scope, below: set[str]) -> set[str]:
     return (_owners(scope, paths) & below) | unsettled
 
 
-def _paths_in_commits(scope: Scope, base: str) -> set[str]:
-    """A secret that one commit adds and the next deletes is in no diff, and still has to be found."""
-    position = scope.position
-    if position.staged or not position.head or base == position.repository.empty_tree:
-        return set()
-    options = ("-z", "--format=", "--name-only", "--no-renames", "--no-merges")
-    listing = position.repository.run("log", *options, f"{base}..{position.head}", "--")
-    return {name.decode(errors="replace") for name in records(listing)}
-
-
 def has_share(scope: Scope) -> bool:
     """The default branch is always judged, since its pass is what moves the required base on."""
     span = scope.bases.range()
     changes = (scope.change(base) for base in (span.base, span.required))
-    has_change = span.covers_landed or any(change.deltas or change.untracked for change in changes)
-    return has_change or any(map(scope.covers, _paths_in_commits(scope, span.required)))
+    return span.covers_landed or any(change.deltas or change.untracked for change in changes)
 
 
 def left_alone(scope: Scope, base: str) -> list[str]:
