@@ -207,3 +207,12 @@ def test_an_agent_cannot_quiet_the_hooks_by_editing_the_policy(project, buggy):
     sent = f"HEAD {project.commit()} refs/heads/totals 0\n"
     assert "loosens its own gate" in stop(project)["systemMessage"]
     assert project.run("hook", "pre-push", input=sent).code == 5
+
+
+def test_a_commit_that_was_let_through_is_refused_once_a_blocker_is_found_in_it(project, model, buggy):
+    sent, finds_the_bug = f"HEAD {project.commit()} refs/heads/totals 0\n", model.respond
+    model.respond = script()
+    assert project.run("hook", "pre-push", input=sent).code == 0
+    model.respond = finds_the_bug
+    assert project.run("review", "--fresh").code == 1
+    assert project.run("hook", "pre-push", input=sent).code == 1

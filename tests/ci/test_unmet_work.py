@@ -79,3 +79,13 @@ def test_the_hooks_notice_too(pipeline, project, move):
     project.git("update-ref", "refs/remotes/origin/harness-ledger", "harness-ledger")
     move("EXECUTE")
     assert project.run("hook", "pre-push", input=f"HEAD {project.commit()} refs/heads/totals 0\n").code == 5
+
+
+def test_a_line_of_the_spec_wins_no_dispute_over_a_criterion(pipeline, project, model, move):
+    (spec,) = (project.root / ".harness/specs").iterdir()
+    name = pipeline.check().document["verdicts"][0]["blocking_findings"][0]["id"]
+    goal = "Customers see what an order costs before they pay."
+    model.respond = script(ruling("refuted", goal, f".harness/specs/{spec.name}"))
+    pipeline.comment(f"/harness dispute {name} The goal does not ask for it")
+    assert goal in model.requests[-1].text
+    assert pipeline.check().code == 1

@@ -15,7 +15,7 @@ def blocker(project, model):
     project.write("rows.py", f"def rows(prices):\n{HEADER}\n")
     project.write("shop.py", f"{GUARD}\n")
     project.commit()
-    start_change(project, f"{BUGGY}{ASSURANCE}\n")
+    start_change(project, f"{BUGGY}{ASSURANCE}\nSAFE = True  # Callers send a header.\n")
     model.respond = script(logic_reviewer=[finding()])
     (found,) = project.run("review", "--json").json["blocking_findings"]
     model.reset()
@@ -55,6 +55,7 @@ def test_an_upheld_dispute_passes_the_next_run_for_free(project, model, blocker,
         ruling("refuted", BUG),
         ruling("refuted", GUARD),
         ruling("refuted", ASSURANCE),
+        ruling("refuted", "Callers send a header."),
         ruling("fixed", HEADER, "rows.py"),
         ruling("stands", BUG) | {"harm": "minor"},
     ],
@@ -64,6 +65,7 @@ def test_an_upheld_dispute_passes_the_next_run_for_free(project, model, blocker,
         "the fault",
         "deleted text",
         "a new comment",
+        "a new comment after code",
         "fixed",
         "light with no evidence",
     ],

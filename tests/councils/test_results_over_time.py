@@ -198,3 +198,12 @@ def test_a_blocker_is_examined_again_when_its_file_and_line_are_both_changed(pro
     project.write("sums.py", BUGGY.replace("prices", "lines"))
     model.respond = script(ruling("stands", "return sum(lines[1:])", "sums.py"))
     assert project.run("review").code == 1
+
+
+def test_cancelling_a_task_does_not_shed_its_failed_receipt(project, accepted):
+    task = project.run("task", "create", accepted, "Round it", "--criterion", "FR-01: A test.", "--json").json
+    project.run("receipt", "record", task["id"], "--", "false")
+    project.edit_json(f".harness/tasks/{accepted}.3.json", status="done")
+    assert project.run("council", "acceptance", accepted).code == 1
+    project.edit_json(f".harness/tasks/{accepted}.3.json", status="cancelled")
+    assert project.run("council", "acceptance", accepted).code == 5
