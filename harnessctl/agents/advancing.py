@@ -103,10 +103,11 @@ class Advance:
                 else f"Build them, then run `harnessctl next {self.epic_id} -- YOUR TEST COMMAND`."
             )
             raise WorkToDo(f"These tasks are not done: {left}", how)
-        if is_past(self.stage, "PLAN"):
-            require_tracked(scope)
+        if not is_past(self.stage, "PLAN"):
+            return
+        require_tracked(scope)
         # A linked epic keeps no receipts, which would say this to the council.
-        if is_past(self.stage, "PLAN") and not plan.keeps_receipts and self._tests_have_failed(scope):
+        if not plan.keeps_receipts and self._tests_have_failed(scope):
             remedy = f"Fix them, then run `harnessctl next {self.epic_id} -- YOUR TEST COMMAND`."
             raise TestsFailed("The tests failed when `next` last ran them", remedy)
 

@@ -78,10 +78,8 @@ def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
 
 def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[Loosening]:
     """On a laptop it also approves the branch's edits to the standard, which CI will ask about."""
-    reason, waiting = (
-        for_the_record(reason, scope.masker),
-        [each for case in cases for each in case.owed.unapproved],
-    )
+    reason = for_the_record(reason, scope.masker)
+    waiting = [each for case in cases for each in case.owed.unapproved]
     if not scope.guarded and scope.local.in_git:
         # With edits of its own in hand, a person would not expect to approve someone else's.
         waiting += _in_the_branch(scope, by) or ([] if waiting else _landed(scope, by))

@@ -10,6 +10,8 @@ from harnessctl.records.base import Record
 TEST_COMMAND = "`test` under [proof]"
 # The id of the check that reports a failed result.
 FAILING_TEST = "failing-test"
+# This many failures each get a finding, and are remembered by name.
+LISTED_FAILURES = 100
 
 
 class TestResult(Record):

@@ -13,7 +13,7 @@ from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.base import Ancestry
 from harnessctl.scope.loosenings import StandardEdits
-from harnessctl.scope.model import Scope
+from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.policy.tables import LedgerSettings
 
@@ -133,4 +133,4 @@ def _settled(scope: Scope, last: int) -> list[Settled]:
 
 
 def _topic(scope: Scope) -> str:
-    return f"{scope.local.harness} standard"
+    return subject_topic(scope.local, "standard")

@@ -50,7 +50,6 @@ class StandardEdits:
         if until:
             tree = scope.position.repository.tree(until)
             change = replace(change, tree=tree, deltas=scope.deltas(since, tree))
-        self.since = since
         self._scope, self._change = scope, change
         self._before = scope.local.viewing(change.base_tree)
         self._after = scope.local.viewing(change.tree)
@@ -62,7 +61,7 @@ class StandardEdits:
         return [*self._in_projects(), *in_files]
 
     def unapproved(self) -> list[Loosening]:
-        return [each for each in self.loosenings() if not is_approved(self._scope, each, self.since)]
+        return [each for each in self.loosenings() if not is_approved(self._scope, each, self._change.base)]
 
     def notices(self) -> list[str]:
         harness, policy = self._after.harness, self._scope.policy

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from harnessctl.changes.path_kinds import is_test_file
 from harnessctl.dossier.anchoring import is_prose
 from harnessctl.ledger.entries import FailedTest
-from harnessctl.records.evidence import TestResult
+from harnessctl.records.evidence import LISTED_FAILURES, TestResult
 from harnessctl.scope.model import Scope
 
-_MOST_TESTS, _MOST_MATCHES = 100, 5_000
+_MOST_MATCHES = 5_000
 _PARAMETERS = re.compile(r"(?<=\w)[\[(].+[\])]$")
 
 
 def note_failures(names: Sequence[str], tests: Sequence[TestResult], scope: Scope) -> None:
-    endings = {name: _endings(name) for name in names[:_MOST_TESTS]} if scope.local.in_git else {}
+    endings = {name: _endings(name) for name in names[:LISTED_FAILURES]} if scope.local.in_git else {}
     if not endings:
         return
     tree, counts = scope.position.tree, Counter(test.status for test in tests)

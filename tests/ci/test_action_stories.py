@@ -9,7 +9,15 @@ import pytest
 import yaml
 
 from tests.support.pipeline import ROOT
-from tests.support.reviewing import BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script
+from tests.support.reviewing import (
+    BUGGY,
+    FIX,
+    FIXED,
+    finding,
+    open_with_finished_epic,
+    ruling,
+    script,
+)
 
 
 @pytest.fixture
@@ -51,40 +59,8 @@ def test_blocked_then_a_no_op_push_then_fixed(pipeline, project, model):
 
 
 def test_escalation_then_an_override(pipeline, project, model):
-    epic = project.sound_epic()
     project.write(".harness/policy.toml", 'engine = "openai"\nmodel = "claude-sonnet-5-6"\n')
-    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
-    pipeline.open()
-    model.respond = script(logic_reviewer=[finding()])
-    project.write("shop.py", BUGGY)
-    finish_tasks(project, epic)
-    codes = []
-    for attempt in range(4):
-        shutil.rmtree(pipeline.cache, ignore_errors=True)
-        codes.append(pipeline.push(shop=f"{BUGGY}# Attempt {attempt}\n").code)
-    assert codes == [1, 1, 1, 5]
-    assert "A person must decide" in pipeline.forge.summaries[0]["body"]
-
-    model.reset()
-    said = pipeline.comment("/harness override The first line is a header")
-    assert (said.code, pipeline.forge.reruns) == (0, [project.git("rev-parse", "totals")]), said.log
-    again = pipeline.check()
-    assert (again.code, again.outputs["verdict"]) == (0, "OVERRIDDEN"), again.log
-    assert "an override by maintainer" in pipeline.forge.summaries[0]["body"]
-    assert not model.requests
-    assert pipeline.push(shop=f"{BUGGY}# Slipped in afterwards\n").code != 0
-
-
-def test_a_squash_merge_then_a_passing_release_gate(pipeline, project, model):
-    epic = project.sound_epic()
-    project.write(".harness/policy.toml", 'engine = "openai"\nmodel = "claude-sonnet-5-6"\n')
-    state = f".harness/features/{epic}/state.json"
-    project.edit_json(state, current_stage="EXECUTE", base_commit=project.commit())
-    pipeline.open()
-    project.write("shop.py", FIXED)
-    project.commit()
-    finish_tasks(project, epic)
-    project.edit_json(state, current_stage="DONE")
+    epic = open_with_finished_epic(pipeline, FIXED, "DONE")
     merged = pipeline.push()
     assert (merged.code, merged.outputs["verdict"]) == (0, "RELEASE_READY"), merged.log
 

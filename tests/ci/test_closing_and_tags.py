@@ -4,7 +4,16 @@ import pytest
 
 from tests.support.dossiers import blocks
 from tests.support.model_server import FAULTS
-from tests.support.reviewing import BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script
+from tests.support.reviewing import (
+    BUGGY,
+    FIX,
+    FIXED,
+    finding,
+    finish_tasks,
+    open_with_finished_epic,
+    ruling,
+    script,
+)
 
 BROKEN = "def total(:\n"
 
@@ -178,14 +187,7 @@ def test_a_tag_sits_acceptance_again_once_the_risk_is_raised(pipeline, project, 
 @pytest.fixture
 def done(pipeline, project, model):
     """A pull request that takes an epic to DONE."""
-    epic = project.sound_epic()
-    state = f".harness/features/{epic}/state.json"
-    project.edit_json(state, current_stage="EXECUTE", base_commit=project.commit())
-    pipeline.open()
-    project.write("shop.py", BUGGY)
-    project.commit()
-    finish_tasks(project, epic)
-    project.edit_json(state, current_stage="DONE")
+    epic = open_with_finished_epic(pipeline, BUGGY, "DONE")
     project.commit()
     return epic
 

@@ -3,25 +3,19 @@
 import pytest
 
 from tests.support.model_server import EMPTY_REVIEW
-from tests.support.reviewing import FIXED, finish_tasks, ruling, script
+from tests.support.reviewing import FIXED, open_with_finished_epic, ruling, script
 
 
 @pytest.fixture
 def move(pipeline, project, model):
     """A pull request has failed on FR-02. This moves its epic."""
-    epic = project.sound_epic()
+    epic = open_with_finished_epic(pipeline, FIXED, "VERIFY")
     state = f".harness/features/{epic}/state.json"
-    project.edit_json(state, current_stage="EXECUTE", base_commit=project.commit())
-    pipeline.open()
-    project.write("shop.py", FIXED)
-    project.commit()
-    finish_tasks(project, epic)
     criteria = [
         {"id": "FR-01", "status": "met", "path": "shop.py", "quote": "return sum(prices)"},
         {"id": "FR-02", "status": "unmet", "path": "", "quote": ""},
     ]
     model.respond = script(runtime_auditor={"summary": "", "findings": [], "criteria": criteria})
-    project.edit_json(state, current_stage="VERIFY")
     assert pipeline.push().code == 1
     model.respond = script()
     return lambda stage: project.edit_json(state, current_stage=stage)

@@ -67,6 +67,20 @@ def finish_tasks(project, epic):
         assert project.run("task", "done", task["id"]).code == 0
 
 
+def open_with_finished_epic(pipeline, text, stage):
+    """The epic is being built on `main`. The pull request finishes it and, uncommitted, moves it on."""
+    project = pipeline.project
+    epic = project.sound_epic()
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="EXECUTE", base_commit=project.commit())
+    pipeline.open()
+    project.write("shop.py", text)
+    project.commit()
+    finish_tasks(project, epic)
+    project.edit_json(state, current_stage=stage)
+    return epic
+
+
 def revise_spec(project, epic, remark):
     path = project.root / f".harness/specs/{epic}.md"
     path.write_text(path.read_text().replace("## Goal\n", f"## Goal\n\n{remark}\n"))

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from harnessctl.documents.evidence import result_line
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.base import fingerprint
+from harnessctl.records.evidence import LISTED_FAILURES
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few
 from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.specs.plan import Place
 
-_LISTED = 100
 _REMEDY = "Mend the code or the test and run again, with a new report if you pass --junit."
 _OUTDATED = "It failed on an earlier revision, and no report since has shown that it passes."
 
 
 def failing_tests(dossier: Dossier) -> Iterator[Finding]:
     failed = [test for test in dossier.evidence if test.status == "failed"]
-    for test in failed[:_LISTED]:
+    for test in failed[:LISTED_FAILURES]:
         explanation = f"{_OUTDATED} {test.message}".strip() if test.outdated else test.message
         place = Place(path=test.path, quote=result_line(test))
         yield finding("high", f"The test {test.name} fails", place, explanation, _REMEDY)
-    if rest := [test.name for test in failed[_LISTED:]]:
+    if rest := [test.name for test in failed[LISTED_FAILURES:]]:
         # The quote makes the id, so a waiver covers these tests and no others.
         place = Place(path="", quote=f"{len(rest)} more ({fingerprint(rest)[:16]})")
         yield finding("high", f"{len(rest)} more tests fail", place, first_few(rest), _REMEDY)
