@@ -8,13 +8,17 @@ import click
 
 from harnessctl.agents.hook_state import HookState
 from harnessctl.changes.exemptions import exclude_line
+from harnessctl.cli.arguments import with_flags
 from harnessctl.cli.output import Output, reporting
+from harnessctl.forges.services import SERVICES
 from harnessctl.installing import survey
 from harnessctl.installing.hooks import AGENTS, add_agent, add_pre_push
-from harnessctl.installing.pending_files import PendingFiles
 from harnessctl.reports.wording import counted
+from harnessctl.workspace.pending_files import PendingFiles
 from harnessctl.workspace.root import workspace_at
 from harnessctl.workspace.setup import initialise
+
+_PIPELINES = [service.pipeline for service in SERVICES if service.pipeline]
 
 
 @click.command()
@@ -26,17 +30,14 @@ from harnessctl.workspace.setup import initialise
     help="Add the stop hook to this coding agent's settings, and a skill; repeatable.",
 )
 @click.option("--pre-push", is_flag=True, help="Install git's pre-push hook in this clone.")
-@click.option("--github", is_flag=True, help="Write the workflows for pull requests and comment commands.")
-@click.option("--gitlab", is_flag=True, help="Write the job for merge requests, and include it.")
+@with_flags(*(click.option(f"--{each.flag}", is_flag=True, help=each.help) for each in _PIPELINES))
 @click.option(
     "--source",
     metavar="URL@COMMIT",
     help="Where pipelines get harnessctl. Default: where this copy came from.",
 )
 @reporting
-def init(
-    output: Output, agents: tuple[str, ...], pre_push: bool, github: bool, gitlab: bool, source: str | None
-) -> None:
+def init(output: Output, agents: tuple[str, ...], pre_push: bool, source: str | None, **forges: bool) -> None:
     """Create the .harness folder here. What exists already is kept.
 
     Lists the spec-kit, OpenSpec and Kiro folders that no epic reads yet.
@@ -47,20 +48,19 @@ def init(
         add_agent(pending, name)
     if pre_push:
         add_pre_push(pending)
-    if github or gitlab:
+    if pipelines := [each for each in _PIPELINES if forges[each.flag]]:
         from harnessctl.installing.origin import installed_origin, named_origin
-        from harnessctl.installing.pipelines import add_github, add_gitlab
 
         origin = named_origin(source) if source else installed_origin()
-        for add in [add_github] * github + [add_gitlab] * gitlab:
-            add(pending, origin)
+        for pipeline in pipelines:
+            pipeline.add(pending, origin)
     own, written, notes = initialise(workspace), pending.write(), list(dict.fromkeys(pending.notes))
     if (agents or pre_push) and workspace.in_git:
         HookState.load(workspace).save(workspace)
     created, updated = own + written["created"], written["updated"]
     lines = [f"Created {path}" for path in created] + [f"Updated {path}" for path in updated]
     lines = (lines or [f"{workspace.harness} is set up already."]) + notes
-    if written["created"] and (agents or github or gitlab):
+    if written["created"] and (agents or pipelines):
         lines.append("Commit these files: a review cannot pass while there are untracked ones.")
     project = pending.project
     found = survey.unlinked_specs(workspace, project)

@@ -13,10 +13,9 @@ from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
 from harnessctl.engines.endpoints import key_variables
+from harnessctl.forges.services import SERVICES
 
-_FORGE_VARIABLE = re.compile(
-    r"(^|_)(GITHUB|GH|GITLAB|GLAB)_|^(CI|ACTIONS|INPUT|GIT_CONFIG)_|^GL_TOKEN$", re.I
-)
+_FORGE_VARIABLE = re.compile("|".join(["^GIT_CONFIG_", *(each.own_variables for each in SERVICES)]), re.I)
 # An agent behind the `command` engine may keep its key under any name, so all that look like one go.
 _KEY_VARIABLE = re.compile(
     r"^(ANTHROPIC|OPENAI)_|(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT|CREDENTIALS)(_FILE)?$", re.I

@@ -1,4 +1,4 @@
-"""GitHub: its events, and its API for one repository."""
+"""GitHub: its events, its API for one repository, and its workflows."""
 
 import json
 import os
@@ -12,9 +12,11 @@ from typing import Any
 from urllib.parse import quote
 
 from harnessctl.forges import payload, rest
-from harnessctl.forges.interface import Comment, Discussion, Event, ForgeError, Inline, Service
+from harnessctl.forges.interface import Comment, Discussion, Event, ForgeError, Inline, Pipeline, Service
 from harnessctl.forges.payload import field, lookup
+from harnessctl.forges.pipelines import UNKNOWN_ORIGIN, Origin, located, template
 from harnessctl.records.errors import HarnessError
+from harnessctl.workspace.pending_files import PendingFiles
 from harnessctl.workspace.root import Workspace
 
 COMMENT_EVENTS = ("issue_comment", "pull_request_review_comment")
@@ -22,6 +24,7 @@ _ACTIONS_BOT = "github-actions[bot]"
 # Enterprise Server knows this version too.
 _FORMAT = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _QUEUED = re.compile(r"/pr-([0-9]{1,9})-[0-9a-f]+\Z")
+_ACTION = re.compile(r"YOUR-ORG/harnessctl@0+.*")
 _RUN_POLLS, _PAUSES_PER_POLL = 30, 10
 
 
@@ -225,6 +228,24 @@ class PullRequest:
         self._github.call("POST", f"/pulls/{self._number}/reviews", review)
 
 
+def _add_pipeline(pending: PendingFiles, origin: Origin | None) -> None:
+    workspace = pending.workspace
+    own = located(workspace.repository.config("remote.origin.url") or "") if workspace.in_git else None
+    # An action can only come from GitHub itself, or from the project's own server.
+    usable = origin if origin and origin.host in ("github.com", own and own[0]) else None
+    for name in ("pre-merge.yml", "commands.yml"):
+        text = template(name)
+        if usable:
+            text = _ACTION.sub(f"{usable.path}@{usable.commit}", text)
+        if pending.project:
+            folder = f"directory: {json.dumps(pending.project, ensure_ascii=False)}\n          "
+            text = text.replace("anthropic-api-key:", f"{folder}anthropic-api-key:")
+        pending.add(f".github/workflows/{name}", text)
+    if not usable:
+        pending.notes.append(UNKNOWN_ORIGIN.format("both workflows"))
+    pending.notes.append("On GitHub, add the secret ANTHROPIC_API_KEY and require the `harness` check.")
+
+
 SERVICE = Service(
     name="GitHub Actions",
     variable="GITHUB_ACTIONS",
@@ -234,4 +255,8 @@ SERVICE = Service(
     actor_variable="GITHUB_ACTOR",
     run_url=_run_url,
     thread=lambda number: PullRequest(GitHub(), number),
+    own_variables=r"(^|_)(GITHUB|GH)_|^(ACTIONS|INPUT)_",
+    bots=r".*\[bot\]|copilot",
+    user_address=r"(?:\d+\+)?(.+)@users\.noreply\.github\.com",
+    pipeline=Pipeline("github", "Write the workflows for pull requests and comment commands.", _add_pipeline),
 )

@@ -1,19 +1,26 @@
-"""GitLab: its pipelines, and its API for one merge request."""
+"""GitLab: its pipelines, its API for one merge request, and its job."""
 
+import json
 import os
+import re
+import shlex
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 from harnessctl.forges import payload
-from harnessctl.forges.interface import Comment, Discussion, Event, ForgeError, Inline, Service
+from harnessctl.forges.interface import Comment, Discussion, Event, ForgeError, Inline, Pipeline, Service
 from harnessctl.forges.payload import field, lookup
+from harnessctl.forges.pipelines import UNKNOWN_ORIGIN, Origin, template
 from harnessctl.forges.rest import Rest
+from harnessctl.workspace.pending_files import PendingFiles
 from harnessctl.workspace.root import Workspace
 
 TOKEN_VARIABLE = "HARNESS_GITLAB_TOKEN"
 _DEVELOPER = 30
+_PACKAGE = re.compile(r"(?: *# A placeholder.*\n)?( *HARNESSCTL_SOURCE:) .*")
+_PIPELINE, _JOB = ".gitlab-ci.yml", ".gitlab/harnessctl.gitlab-ci.yml"
 
 
 def _event(workspace: Workspace) -> Event | None:
@@ -139,6 +146,59 @@ class MergeRequest:
             self._api.call("POST", f"{self._path}/discussions", {"body": body, "position": position})
 
 
+def _add_pipeline(pending: PendingFiles, origin: Origin | None) -> None:
+    text = template("harnessctl.gitlab-ci.yml")
+    if origin:
+        text = _PACKAGE.sub(rf"\1 git+https://{origin.host}/{origin.path}.git@{origin.commit}", text)
+    else:
+        pending.notes.append(UNKNOWN_ORIGIN.format(_JOB))
+    if pending.project:
+        folder = shlex.quote(pending.project)
+        command = f'harnessctl -C {folder} ci --report-dir "$PWD/harness-reports"'
+        text = text.replace(
+            "harnessctl ci --report-dir harness-reports", json.dumps(command, ensure_ascii=False)
+        )
+    pending.add(_JOB, text)
+    _include(pending)
+    pending.notes.append(
+        f"On GitLab, add the masked variables ANTHROPIC_API_KEY and {TOKEN_VARIABLE}, "
+        'and turn on "Pipelines must succeed".'
+    )
+
+
+def _include(pending: PendingFiles) -> None:
+    present = pending.workspace.files.read(_PIPELINE) or b""
+    if _JOB.encode() in present:
+        return
+    addition = f"\n\ninclude:\n  - local: {_JOB}\n".encode()
+    ends = b"\r\n" if b"\r\n" in present else b"\n"
+    kept = present.removesuffix(ends)
+    extended = kept + addition.replace(b"\n", ends) if present else addition.lstrip()
+    if _only_gains_the_job(present, extended):
+        pending.replace(pending.workspace.disk(_PIPELINE), extended)
+    else:
+        pending.notes.append(
+            f"{_PIPELINE} was left as it is. Add `local: {_JOB}` to its `include`, and make sure that it has "
+            "a `test` stage and that its `workflow` runs for merge requests."
+        )
+
+
+def _only_gains_the_job(present: bytes, extended: bytes) -> bool:
+    import yaml
+
+    try:
+        # This loader makes strings of everything, and so accepts GitLab's own tags.
+        before, after = (yaml.load(data, yaml.BaseLoader) or {} for data in (present, extended))
+    except yaml.YAMLError:
+        return False
+    return (
+        isinstance(before, dict)
+        and not before.keys() & {"include", "workflow", "harness"}
+        and "test" in before.get("stages", ["test"])
+        and after == before | {"include": [{"local": _JOB}]}
+    )
+
+
 SERVICE = Service(
     name="GitLab CI",
     variable="GITLAB_CI",
@@ -150,4 +210,8 @@ SERVICE = Service(
     run_url=lambda: os.environ.get("CI_JOB_URL"),
     thread=MergeRequest,
     after_command="Then run the pipeline again.",
+    own_variables=r"(^|_)(GITLAB|GLAB)_|^CI_|^GL_TOKEN$",
+    # The users behind tokens, and service accounts.
+    bots=r"(project|group)_?\d+_bot.*|service_account_.*",
+    pipeline=Pipeline("gitlab", "Write the job for merge requests, and include it.", _add_pipeline),
 )

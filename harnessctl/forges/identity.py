@@ -11,11 +11,8 @@ def current_user(workspace: Workspace) -> str:
     for service in SERVICES:
         if actor := os.environ.get(service.actor_variable):
             return actor
-    if workspace.in_git:
-        from harnessctl.workspace.git.repository import Repository
-
-        if name := Repository(workspace.root).config("user.name"):
-            return name
+    if workspace.in_git and (name := workspace.repository.config("user.name")):
+        return name
     try:
         return getpass.getuser()
     except (KeyError, OSError):

@@ -4,8 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from harnessctl.forges.pipelines import Origin
 from harnessctl.records.errors import IncompleteError
+from harnessctl.workspace.pending_files import PendingFiles
 from harnessctl.workspace.root import Workspace
+
+_NEVER = "(?!)"
 
 
 class ForgeError(IncompleteError):
@@ -102,6 +106,14 @@ class Thread(Protocol):
     def write_inline(self, head: str, comments: Sequence[Inline]) -> None: ...
 
 
+class Pipeline(NamedTuple):
+    """What `init --FLAG` writes."""
+
+    flag: str
+    help: str
+    add: Callable[[PendingFiles, Origin | None], None]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Service:
     name: str
@@ -120,3 +132,10 @@ class Service:
     thread: Callable[[int], Thread] | None = None
     # What a person must do after a comment for it to be obeyed.
     after_command: str = ""
+    # A pattern for the names of the variables that are kept from any program that policy names.
+    own_variables: str = _NEVER
+    # A pattern for the logins, in lower case, that are no person's.
+    bots: str = _NEVER
+    # A pattern for the e-mail address that it gives a user. The first group is the login.
+    user_address: str = _NEVER
+    pipeline: Pipeline | None = None

@@ -1,1 +1,1 @@
-"""Setting a project up: the hooks, skill and pipelines that `init` writes, and what `doctor` tries."""
+"""Setting a project up: the hooks and skill that `init` writes, and what `doctor` tries."""

@@ -20,7 +20,6 @@ from harnessctl.reviewers.seat import Seat
 from harnessctl.scope.code_execution import runner_of
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import open_ledger, resolve
-from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.policy.parent import POLICY_FILE
@@ -82,7 +81,7 @@ def _failed(name: str, error: HarnessError) -> Check:
 def _git(workspace: Workspace) -> Iterator[str]:
     if not workspace.in_git:
         raise HarnessError("This is not a git repository", "Run `git init` to review changes.")
-    repository = Repository(workspace.root)
+    repository = workspace.repository
     version = repository.run("version").decode(errors="replace").strip()
     base = repository.default_branch()
     against = f"the default branch is {base}" if base else "no default branch yet, so pass --base"

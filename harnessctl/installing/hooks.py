@@ -9,10 +9,10 @@ import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harnessctl.installing.pending_files import PendingFiles
 from harnessctl.records.base import without_repeated_keys
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git.folders import git_common_dir
+from harnessctl.workspace.pending_files import PendingFiles
 
 PLUGIN = Path(__file__).with_name("plugin")
 _SKILL = "harnessctl-gate/SKILL.md"

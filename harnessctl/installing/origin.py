@@ -1,37 +1,16 @@
 """Where this copy of harnessctl came from, so that a pipeline can install the same one."""
 
 import json
-import re
 from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from harnessctl.forges.pipelines import Origin, located
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git.repository import repository_at
 from harnessctl.workspace.names import COMMIT_ID
-
-# Users and passwords are left behind, and nothing gets through that YAML or a shell would act on.
-_ADDRESS = re.compile(
-    r"(?:git\+)?(?:https://(?:[^/]*@)?(?P<web>[\w.-]+(?::\d+)?)/"
-    r"|ssh://(?:[^/]*@)?(?P<ssh>[\w.-]+)(?::\d+)?/|[\w.-]+@(?P<scp>[\w.-]+):)"
-    r"(?P<path>[\w.-]+(?:/[\w.-]+?)+?)(?:\.git)?/?",
-    re.ASCII,
-)
-
-
-class Origin(NamedTuple):
-    host: str
-    path: str
-    commit: str
-
-
-def located(address: str) -> tuple[str, str] | None:
-    """The host and path of a repository on a forge."""
-    match = _ADDRESS.fullmatch(address)
-    return (match["web"] or match["ssh"] or match["scp"], match["path"]) if match else None
 
 
 def named_origin(source: str) -> Origin:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from harnessctl.changes.delta import deltas_between
 from harnessctl.forges.identity import current_user
+from harnessctl.forges.services import SERVICES
 from harnessctl.ledger.entries import Approved, Entry, Noted
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
@@ -14,15 +15,11 @@ from harnessctl.workspace.waivers import WAIVERS_FILE
 
 Action = Literal["approve", "waive", "override", "retry"]
 
-# As GitHub names apps and its agent, and GitLab the users behind tokens and service accounts.
-_BOT = re.compile(r".*\[bot\]|copilot|(project|group)_?\d+_bot.*|service_account_.*")
-_GITHUB_ADDRESS = re.compile(r"(?:\d+\+)?(.+)@users\.noreply\.github\.com")
-
 
 def refusal(scope: Scope, action: Action, by: str) -> HarnessError | None:
     """Why that person may not. Whether they are who they say, and can write, is the forge's to tell."""
     settings, name, shown = scope.policy.approvers, by.casefold(), one_line(by, 100)
-    if _BOT.fullmatch(name):
+    if any(re.fullmatch(service.bots, name) for service in SERVICES):
         return HarnessError(f"{shown} is a bot, and only a person may {action}", "Ask a person to do it.")
     if action == "retry":
         return None
@@ -82,8 +79,9 @@ def _authors(scope: Scope) -> set[str]:
     if position.head and (fork := position.place.fork):
         options = ("--no-merges", "--full-history", "--format=%an%n%ae", f"{fork}..{position.head}")
         log = position.repository.run("log", *options, "--", f":(exclude,literal){waivers}")
-        names = log.decode(errors="replace").splitlines()
-        authors.update(names, (login[1] for login in map(_GITHUB_ADDRESS.fullmatch, names) if login))
+        names = set(log.decode(errors="replace").splitlines())
+        logins = (re.fullmatch(each.user_address, name) for each in SERVICES for name in names)
+        authors.update(names, (login[1] for login in logins if login))
     if not position.is_commit:
         edits = deltas_between(position.head or position.repository.empty_tree, position.tree)
         paths = (*(edit.path for edit in edits), *position.untracked)
