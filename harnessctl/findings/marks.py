@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from itertools import islice
 
 from harnessctl.changes.delta import Delta
@@ -62,8 +63,13 @@ def _edited(texts: Texts, deltas: Iterable[Delta]) -> Iterator[str]:
 
 
 def file_marks(texts: Texts, paths: Iterable[str]) -> list[str]:
-    contents = (texts.raw(path, "head") for path in paths)
-    return [f"file {fingerprint(text)}" for text in contents if is_telling(text)]
+    return [mark for path in paths if (mark := _file_mark(texts.raw(path, "head")))]
+
+
+@lru_cache(maxsize=16)
+def _file_mark(text: str) -> str | None:
+    """Each finding in a file is filed under it."""
+    return f"file {fingerprint(text)}" if is_telling(text) else None
 
 
 def day_marks(since: str) -> list[str]:

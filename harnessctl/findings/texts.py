@@ -53,6 +53,7 @@ class DossierTexts:
     def __init__(self, dossier: Dossier) -> None:
         self._dossier = dossier
         self._files = VisibleFiles(dossier)
+        self._unmasked = lru_cache(maxsize=16)(self._files.unmasked)
         self.changed = [
             delta
             for delta in (dossier.change.deltas if dossier.change else ())
@@ -68,7 +69,7 @@ class DossierTexts:
     def raw(self, path: str, side: Side) -> str:
         if side == "head" and path in self.documents:
             return self.documents[path]
-        return self._files.unmasked(path, side) or ""
+        return self._unmasked(path, side) or ""
 
     def shown(self, path: str, side: Side) -> list[str]:
         if side == "base":
@@ -109,17 +110,21 @@ class WordIndex:
 def occurrences(finding: Finding, texts: Texts, path: str, side: Side) -> list[Finding]:
     """The finding at each place in the file that has its quote."""
     for text in texts.shown(path, side):
-        passage = _passage(text, is_prose(path))
-        places = []
-        for span in passage.spans(tuple(finding.quote.split(ELISION))):
-            excerpt, start = excerpt_of(passage.lines, span.line, span.end_line)
-            place = {"path": path, "line": span.line, "excerpt": excerpt, "excerpt_line": start}
-            places.append(place | {"surroundings": " ".join(line_hashes(excerpt.split("\n")))})
-        if places:
-            return [
-                finding.model_copy(update=place | {"copies": text.count(finding.quote)}) for place in places
-            ]
+        if places := _places(finding.quote, path, text):
+            return [finding.model_copy(update=place) for place in places]
     return []
+
+
+@lru_cache(maxsize=4096)
+def _places(quote: str, path: str, text: str) -> list[Mapping[str, object]]:
+    """A blocker is looked for before a round, after it, and again to be recorded."""
+    passage, copies = _passage(text, is_prose(path)), text.count(quote)
+    places: list[Mapping[str, object]] = []
+    for span in passage.spans(tuple(quote.split(ELISION))):
+        excerpt, start = excerpt_of(passage.lines, span.line, span.end_line)
+        place = {"path": path, "line": span.line, "excerpt": excerpt, "excerpt_line": start}
+        places.append(place | {"surroundings": " ".join(line_hashes(excerpt.split("\n"))), "copies": copies})
+    return places
 
 
 @lru_cache(maxsize=1024)

@@ -16,7 +16,9 @@ _INLINE_COMMAND = re.compile(r"(##(?:vso)?)\[")
 def inert(text: str) -> str:
     """Text that can neither drive a terminal nor command a CI runner. Newlines and tabs stay."""
     visible = _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
-    return _INLINE_COMMAND.sub(r"\1 [", _LINE_COMMAND.sub(r"\1: ", visible))
+    # A template would be looked up on every call, and almost none has a match.
+    spaced = _LINE_COMMAND.sub(lambda match: f"{match[1]}: ", visible)
+    return _INLINE_COMMAND.sub(lambda match: f"{match[1]} [", spaced)
 
 
 def one_line(text: str, limit: int = 200) -> str:
