@@ -23,6 +23,7 @@ from harnessctl.scope.projects import nearest, project_of, projects_in
 from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.root import HARNESS_FOLDER, find_workspace, workspace_at
+from harnessctl.workspace.snapshot import snapshot
 from harnessctl.workspace.state import is_past, load_state, state_path
 
 
@@ -65,7 +66,10 @@ def _require_approvals(scope: Scope) -> None:
     if not (since := scope.position.place.merged):
         return
     left_behind = (each for each in put_off(scope, scope.change(since)) if not is_approved(scope, each))
-    for edit in (*StandardEdits(scope, since).unapproved(), *left_behind):
+    edits = StandardEdits(scope, since).unapproved()
+    if scope.position.is_commit and (checked_out := scope.local.repository.head):
+        edits += StandardEdits(scope, checked_out, snapshot(scope.local).id).unapproved()
+    for edit in (*edits, *left_behind):
         cause = f"The change loosens its own gate in {edit.path}. {scope.masker.mask(edit.summary)}"
         raise HarnessError(cause, "Undo that, or have a person approve it.").exiting(ExitCode.ESCALATED)
 

@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import Field
 
 from harnessctl.ci.plan import REVIEW, Plan, PlannedRun
-from harnessctl.councils.actions import record_override
 from harnessctl.councils.case import Case
+from harnessctl.councils.overrides import record_override
 from harnessctl.councils.upgrade import import_history
 from harnessctl.ledger.version_1 import History
 from harnessctl.records.base import Record, fingerprint, utc_now

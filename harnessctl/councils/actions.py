@@ -10,10 +10,11 @@ from harnessctl.councils.decide import decide
 from harnessctl.councils.interrupts import log_escalations, pay_for_retry
 from harnessctl.councils.opening import open_case
 from harnessctl.councils.outputs import remove_verdict, write_verdict
+from harnessctl.councils.overrides import record_override
 from harnessctl.councils.reuse import last_ballot
 from harnessctl.councils.upgrade import import_stored
 from harnessctl.findings.merging import duplicates, same_place
-from harnessctl.ledger.entries import Approved, Ballot, Judged, Noted, Overridden, Raised, Retried, Waived
+from harnessctl.ledger.entries import Approved, Ballot, Judged, Noted, Raised, Retried, Waived
 from harnessctl.ledger.rounds import Retry
 from harnessctl.records.base import utc_now
 from harnessctl.records.councils import ACCEPTANCE, COUNCILS, CouncilType
@@ -67,13 +68,6 @@ def override(case: Case, by: str, reason: str, *, is_blanket: bool = False) -> V
     # On its own, so that a failure to record it is an error and not a notice.
     scope.ledger.save()
     return conclude(replace(case, owed=replace(owed, override=given, unapproved=())), last_ballot(case))
-
-
-def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
-    owed = case.owed
-    about = {"council": owed.council.type, "epic_id": owed.epic_id, "standard": owed.standard}
-    given_as = {"override": given, "is_blanket": is_blanket}
-    case.scope.ledger.add(Overridden.model_validate({"topic": owed.content, **about, **given_as}))
 
 
 def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[Loosening]:

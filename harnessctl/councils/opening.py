@@ -9,6 +9,7 @@ from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
 from harnessctl.councils.case import Case
 from harnessctl.councils.earlier import Earlier
 from harnessctl.councils.fingerprints import content_fingerprints, paths_and_texts, standard_parts
+from harnessctl.councils.overrides import override_of
 from harnessctl.councils.owed import Owed
 from harnessctl.councils.upgrade import import_stored
 from harnessctl.documents.decisions import decision_documents
@@ -19,13 +20,13 @@ from harnessctl.dossier.model import Dossier
 from harnessctl.findings.history import FindingHistory
 from harnessctl.findings.texts import DossierTexts
 from harnessctl.findings.waiving import Waiving
-from harnessctl.ledger.entries import Ballot, Entry, Judged, Overridden
+from harnessctl.ledger.entries import Entry, Judged
 from harnessctl.ledger.rounds import loop_of
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import FAILING_TEST
-from harnessctl.records.verdicts import Override, Verdict
+from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.approvals import Approvals
 from harnessctl.scope.evidence import Evidence, given_evidence, not_run, with_history
 from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
@@ -155,31 +156,10 @@ def open_case(
         blockers=blockers,
         waiving=Waiving(waivers, council, history.texts),
         unapproved=approvals.unapproved(measured.required if measured else None),
-        override=_override(scope, council, epic_id, content, standard),
+        override=override_of(scope, dossier, epic_id, content, standard),
         notices=[*scope.notices, *approvals.notices(), *evidence.notices, *earlier.notices],
     )
     return Case(scope, dossier, seats, owed, history, evidence, question)
-
-
-def _override(
-    scope: Scope, council: Council, epic_id: str | None, content: str, standard: str
-) -> Override | None:
-    """Only an override of the release council, given by name, releases what nobody has read."""
-    given = [
-        entry
-        for entry in scope.ledger.about(content, Overridden)
-        if (entry.council, entry.epic_id) == (council.type, epic_id) and entry.standard in (None, standard)
-    ]
-    is_release = council.type == "release_council"
-    if given and scope.is_releasing and (is_release or not epic_id):
-        readings = (
-            ballot.at
-            for ballot in scope.ledger.about(content, Ballot)
-            if (ballot.engine != "rules" or scope.accepts_rules) and all(v.answered for v in ballot.votes)
-        )
-        first_read = next(readings, None)
-        given = [e for e in given if (is_release and not e.is_blanket) or (first_read and first_read < e.at)]
-    return given[-1].override if given else None
 
 
 def _history(

@@ -7,8 +7,7 @@ from pathlib import Path
 from harnessctl.evaluation.labels import Label
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.errors import HarnessError
-from harnessctl.scope.base import SHALLOW_REMEDY
-from harnessctl.workspace.git.repository import Repository
+from harnessctl.workspace.git.repository import SHALLOW_REMEDY, Repository
 from harnessctl.workspace.root import Workspace
 
 

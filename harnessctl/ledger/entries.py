@@ -128,6 +128,7 @@ class Overridden(Entry):
     standard: str | None = Field(None, description="Null for one that version 1 recorded.")
     override: Override
     is_blanket: bool = Field(False, description="It was given for every council of a pull request at once.")
+    secrets: list[str] = Field(default_factory=list, description="The masked lines that it lets through.")
 
 
 # The topic of these is a subject: an epic, a branch, a pull request or the default branch.
@@ -205,6 +206,7 @@ class FailedTest(Entry):
     mentions: int = Field(0, description="How many lines of tests had that.")
     path: str = Field("", description="One file that had it.")
     blob: str | None = None
+    others: list[str] = Field(default_factory=list, description="The tests, if it stands for those unlisted.")
 
 
 class Approved(Entry):

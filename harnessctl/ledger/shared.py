@@ -3,8 +3,9 @@
 import os
 import random
 import time
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 
 from harnessctl.ledger.git_store import BRANCH, REF, GitStore, bare_repository, drop_stale_locks
 from harnessctl.ledger.store import LedgerError, Lines
@@ -32,6 +33,10 @@ _REMOTE_SETTINGS = ("url", "pushurl", "proxy", "uploadpack", "receivepack")
 _ATTEMPTS = 60
 
 
+class NoAccess(LedgerError):
+    """The remote does not answer at all, as when a job has no credentials for it."""
+
+
 class SharedStore(GitStore):
     """It works in a repository of its own, so that a shallow fetch leaves the user's clone as it was."""
 
@@ -46,21 +51,28 @@ class SharedStore(GitStore):
 
     def _find_tip(self) -> str | None:
         options = ("--quiet", "--depth=1", "--no-tags", "--no-auto-gc", f"--filter={_FILTER}")
+        fetch = partial(self._git.run, "fetch", *options, _REMOTE, f"+{REF}:{REF}")
         with locked(self._folder):
             bare_repository(self._folder, self._format)
             drop_stale_locks(self._folder)
             try:
-                self._git.run("fetch", *options, _REMOTE, f"+{REF}:{REF}")
-            except GitError as error:
+                fetch()
+            except GitError:
                 # A branch that does not exist yet fails as an outage does.
-                with suppress(GitError):
+                with self._reaching(NoAccess):
                     if not self._git.run("ls-remote", _REMOTE, REF):
                         return None
-                    # Another job may have created it a moment ago.
-                    self._git.run("fetch", *options, _REMOTE, f"+{REF}:{REF}")
-                    return super()._find_tip()
-                raise LedgerError(f"The ledger cannot be reached: {error.cause}", self._access) from error
+                # Another job may have created it a moment ago.
+                with self._reaching(LedgerError):
+                    fetch()
             return super()._find_tip()
+
+    @contextmanager
+    def _reaching(self, failure: type[LedgerError]) -> Iterator[None]:
+        try:
+            yield
+        except GitError as error:
+            raise failure(f"The ledger cannot be reached: {error.cause}", self._access) from error
 
     def shelves(self) -> list[str]:
         """Whoever asks is about to read them all, and git would fetch each large page by itself."""

@@ -1,17 +1,23 @@
 """Test results that a pipeline gave to a council."""
 
+from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from harnessctl.records.base import Record
+from harnessctl.records.base import Record, fingerprint
 
 # The result of policy's test command as a whole. It stands in for receipts.
 TEST_COMMAND = "`test` under [proof]"
 # The id of the check that reports a failed result.
 FAILING_TEST = "failing-test"
-# This many failures each get a finding, and are remembered by name.
+# This many failures each get a finding. The others share one.
 LISTED_FAILURES = 100
+
+
+def name_for_unlisted(names: Sequence[str]) -> str:
+    """It makes their finding's id, so a waiver covers these tests and no others."""
+    return f"more ({fingerprint(list(names))[:16]})"
 
 
 class TestResult(Record):

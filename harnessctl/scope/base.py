@@ -7,15 +7,10 @@ from typing import Protocol
 
 from harnessctl.ledger.passes import Occasion, Passes
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git.repository import FETCH_DEPTHS
+from harnessctl.workspace.git.repository import FETCH_DEPTHS, SHALLOW_REMEDY, NoHistory
 
 # Commits with their trees, newest first.
 Ancestry = list[tuple[str, str]]
-
-SHALLOW_REMEDY = (
-    "This clone is shallow: run `git fetch --unshallow`, "
-    "or set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)."
-)
 
 
 class NoChange(HarnessError):
@@ -37,9 +32,9 @@ class Commits(Protocol):
 
     def ancestry(self, commit: str, limit: int) -> Ancestry: ...
 
-    def fetch(self, *commits: str, depth: int = ...) -> None: ...
+    def fetch(self, *commits: str, depth: int = ...) -> bool: ...
 
-    def deepen(self, *commits: str) -> None: ...
+    def deepen(self, commit: str, other: str) -> None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,10 +128,11 @@ class Bases:
         """Shows `choose` ever more of the commit's history, until it finds one."""
         commits = self._commits
         for depth in FETCH_DEPTHS:
-            if self._place.may_fetch and commits.is_shallow:
-                commits.fetch(commit, depth=depth)
+            is_cut = self._place.may_fetch and commits.is_shallow and not commits.fetch(commit, depth=depth)
             if found := choose(ancestry := commits.ancestry(commit, depth)):
                 return found
+            if is_cut:
+                raise NoHistory(commit)
             if len(ancestry) < depth and not (self._place.may_fetch and commits.is_shallow):
                 break
         return None

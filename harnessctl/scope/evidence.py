@@ -90,14 +90,14 @@ def not_run(failures: Iterable[Finding], evidence: Evidence, scope: Scope) -> It
         # A test of the same name may pass in another file.
         if name in evidence.passed and (name, failure.path) not in skipped:
             continue
-        if name in listed or is_left_out(name, evidence.tests, scope):
+        if name in listed or is_left_out(name, evidence.tests, evidence.passed, scope):
             yield failure.id
 
 
 def record_evidence(evidence: Evidence, scope: Scope) -> None:
     """The ledger gets the failures. A suite's passes are long, and only `trace` needs them again."""
     if evidence.news:
-        failed = [test.name for test in evidence.news.results if test.status == "failed"]
+        failed = {test.name for test in evidence.news.results if test.status == "failed"}
         scope.ledger.add(evidence.news)
         note_failures(failed, evidence.tests, scope)
     if scope.junit or scope.own_tests:

@@ -45,7 +45,7 @@ def waiver_loosening(path: str, waiver: Waiver) -> Loosening:
 
 class StandardEdits:
     def __init__(self, scope: Scope, since: str, until: str | None = None) -> None:
-        """`until` is a commit to take in place of the judged content."""
+        """`until` is a commit or tree to take in place of the judged content."""
         change = scope.change(since)
         if until:
             tree = scope.position.repository.tree(until)

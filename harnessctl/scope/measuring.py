@@ -11,11 +11,11 @@ from harnessctl.records.documents import Document
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import first_few, one_line
 from harnessctl.records.votes import Problem
-from harnessctl.scope.base import SHALLOW_REMEDY, NoChange, Range
+from harnessctl.scope.base import NoChange, Range
 from harnessctl.scope.model import Scope
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.workspace.git.names import name_for_git
-from harnessctl.workspace.git.repository import TreeFiles
+from harnessctl.workspace.git.repository import SHALLOW_REMEDY, TreeFiles
 from harnessctl.workspace.names import COMMIT_ID
 from harnessctl.workspace.policy.parent import POLICY_FILE
 from harnessctl.workspace.state import load_state

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from harnessctl.forges.interface import Event
 from harnessctl.records.errors import HarnessError
-from harnessctl.scope.base import SHALLOW_REMEDY, Place
+from harnessctl.scope.base import Place
 from harnessctl.scope.options import Options
-from harnessctl.workspace.git.repository import TreeFiles
+from harnessctl.workspace.git.repository import SHALLOW_REMEDY, TreeFiles
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.snapshot import snapshot, untracked
 

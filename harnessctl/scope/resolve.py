@@ -9,7 +9,6 @@ from harnessctl.forges.interface import Event, Service
 from harnessctl.forges.services import current_service
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.local import LocalStore, fetched_copy
-from harnessctl.ledger.store import LedgerError
 from harnessctl.scope.model import Scope, in_repository
 from harnessctl.scope.options import Options
 from harnessctl.scope.position import Position
@@ -95,10 +94,10 @@ def open_ledger(local: Workspace, policy: Policy, service: Service | None) -> tu
 
 
 def _usual_ledger(local: Workspace) -> Ledger | None:
-    from harnessctl.ledger.shared import shared_store
+    from harnessctl.ledger.shared import NoAccess, shared_store
 
     # A team may have left it because jobs cannot reach it.
-    with suppress(LedgerError):
+    with suppress(NoAccess):
         if (store := shared_store(local, LedgerSettings().remote, "")) and store.size():
             return Ledger(store)
     return None

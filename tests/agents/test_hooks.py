@@ -216,3 +216,9 @@ def test_a_commit_that_was_let_through_is_refused_once_a_blocker_is_found_in_it(
     model.respond = finds_the_bug
     assert project.run("review", "--fresh").code == 1
     assert project.run("hook", "pre-push", input=sent).code == 1
+
+
+def test_a_push_is_not_let_through_by_a_policy_that_was_never_committed(project, buggy):
+    sent = f"HEAD {project.commit()} refs/heads/totals 0\n"
+    project.write(".harness/policy.toml", "report_only = true\n")
+    assert project.run("hook", "pre-push", input=sent).code == 5

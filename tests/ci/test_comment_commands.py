@@ -1,4 +1,5 @@
 from tests.support.reviewing import BUGGY, FIXED, finding, revise_spec, script
+from tests.support.secrets import token
 
 SPEC_LINE = "Customers see what an order costs before they pay."
 
@@ -119,3 +120,15 @@ def test_a_waiver_alone_needs_an_approval_of_that_very_edit(pipeline, project, m
     assert pipeline.check().code == 0
     assert project.run("waive", name, "--reason", "Mine", "--until", "2999-01-01").code == 0
     assert pipeline.push().code == 5
+
+
+def test_an_override_does_not_cover_a_secret_that_later_commits_add_and_delete(pipeline, model):
+    pipeline.open()
+    pipeline.project.write("shop.py", BUGGY)
+    pipeline.project.commit()
+    assert pipeline.check(env={"ANTHROPIC_API_KEY": ""}).code == 4
+    assert pipeline.comment("/harness override The provider is down").code == 0
+    assert pipeline.push().code == 0
+    assert pipeline.push(keys=f'TOKEN = "{token(1)}"\n').code == 1
+    (pipeline.project.root / "keys.py").unlink()
+    assert pipeline.push().code == 1

@@ -232,3 +232,9 @@ def test_a_tag_of_older_work_does_not_make_the_default_branch_forget_a_blocker(l
         assert pipeline.pushed("refs/tags/v1").code == 0
     project.git("switch", "--quiet", "main")
     assert land({"tax.py": "RATE = 21\n"}) == 1
+
+
+def test_a_damaged_ledger_is_no_way_to_leave_it(land, pipeline):
+    assert land({"shop.py": BUGGY}) == 1
+    pipeline.project.git("branch", "--force", "harness-ledger", "main")
+    assert land({POLICY: "[ledger]\nshared = false\n"}) == 4

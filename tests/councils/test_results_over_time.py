@@ -207,3 +207,19 @@ def test_cancelling_a_task_does_not_shed_its_failed_receipt(project, accepted):
     assert project.run("council", "acceptance", accepted).code == 1
     project.edit_json(f".harness/tasks/{accepted}.3.json", status="cancelled")
     assert project.run("council", "acceptance", accepted).code == 5
+
+
+def test_a_failure_past_those_that_are_listed_cannot_be_left_out(project, tmp_path):
+    def cases(count, result=""):
+        return "".join(f'<testcase name="test_{n:03}">{result}</testcase>' for n in range(count))
+
+    def write_tests(count):
+        project.write("tests/test_shop.py", "".join(f"def test_{n:03}(): ...\n" for n in range(count)))
+
+    start_change(project, FIXED)
+    write_tests(102)
+    assert reported(project, tmp_path, cases(102, FAILS)) == 1
+    project.write("README.md", "# The shop\n")
+    assert reported(project, tmp_path, cases(101)) == 1
+    write_tests(101)
+    assert reported(project, tmp_path, cases(101)) == 0

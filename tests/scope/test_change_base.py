@@ -1,7 +1,8 @@
 import pytest
 
 from harnessctl.records.errors import HarnessError
-from harnessctl.workspace.git.repository import Repository
+from harnessctl.scope.base import Bases, Place
+from harnessctl.workspace.git.repository import NoHistory, Repository
 from harnessctl.workspace.root import find_workspace
 from tests.support.changes import load_change
 from tests.support.project import Project
@@ -148,7 +149,7 @@ def test_a_shallow_clone_gets_the_remedy_and_can_be_deepened(project, fork, tmp_
     base = "origin/main" if by_name else project.git("rev-parse", "main").strip()
     for flags in [(), ("--base", base)]:
         assert "fetch-depth: 0" in Project(clone).run("review", *flags).err
-    repository.deepen(base, repository.head)
+    repository.deepen(repository.head, base)
     change = load_change(workspace, base=base)
     assert (change.base, paths(change)) == (fork, ["ours.py"])
 
@@ -157,6 +158,26 @@ def test_deepening_never_makes_a_full_clone_shallow(project, fork, tmp_path_fact
     clone = tmp_path_factory.mktemp("clone")
     project.git("clone", "-q", project.root.as_uri(), str(clone))
     later, repository = add(project, "later.py"), Repository(clone)
-    repository.deepen("f" * 40)
+    repository.deepen(fork, "f" * 40)
     repository.deepen(later, fork)
     assert (repository.commit(later), repository.is_shallow) == (later, False)
+
+
+def test_an_outage_is_not_taken_for_the_start_of_history(project, fork, tmp_path_factory):
+    clone = Project(tmp_path_factory.mktemp("clone"))
+    project.git("clone", "-q", "--depth=1", "--branch=feature", project.root.as_uri(), str(clone.root))
+    repository = Repository(clone.root)
+    bases = Bases(repository, Place(head=repository.head, tree="", may_fetch=True), passes=None)
+
+    def the_fork(ancestry):
+        return dict(ancestry).get(fork) and fork
+
+    clone.git("remote", "set-url", "origin", (clone.root / "down").as_uri())
+    with pytest.raises(NoHistory):
+        bases.nearest(repository.head, the_fork)
+    with pytest.raises(NoHistory):
+        repository.deepen(repository.head, fork)
+
+    clone.git("remote", "set-url", "origin", project.root.as_uri())
+    repository.deepen(repository.head, "f" * 40)
+    assert bases.nearest(repository.head, the_fork) == fork

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from harnessctl.documents.evidence import result_line
 from harnessctl.dossier.model import Dossier
-from harnessctl.records.base import fingerprint
-from harnessctl.records.evidence import LISTED_FAILURES
+from harnessctl.records.evidence import LISTED_FAILURES, name_for_unlisted
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few
 from harnessctl.reviewers.checks.reporting import finding
@@ -22,6 +21,5 @@ def failing_tests(dossier: Dossier) -> Iterator[Finding]:
         place = Place(path=test.path, quote=result_line(test))
         yield finding("high", f"The test {test.name} fails", place, explanation, _REMEDY)
     if rest := [test.name for test in failed[LISTED_FAILURES:]]:
-        # The quote makes the id, so a waiver covers these tests and no others.
-        place = Place(path="", quote=f"{len(rest)} more ({fingerprint(rest)[:16]})")
+        place = Place(path="", quote=f"{len(rest)} {name_for_unlisted(rest)}")
         yield finding("high", f"{len(rest)} more tests fail", place, first_few(rest), _REMEDY)

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
-from harnessctl.records.errors import HarnessError
+from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.workspace.files import decode
 from harnessctl.workspace.git.blobs import BATCH, Blobs
 from harnessctl.workspace.git.folders import git_common_dir, own_git_dir
@@ -28,6 +28,10 @@ SUBMODULE, SYMLINK, EXECUTABLE = "160000", "120000", "100755"
 
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 FETCH_DEPTHS = (50, 500, 5_000, 50_000)
+SHALLOW_REMEDY = (
+    "This clone is shallow: run `git fetch --unshallow`, "
+    "or set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)."
+)
 _EMPTY_TREES = (
     "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
@@ -39,6 +43,14 @@ class Match(NamedTuple):
     path: str
     line: int
     text: str
+
+
+class NoHistory(IncompleteError):
+    """An outage must not look like the start of history."""
+
+    def __init__(self, commit: str) -> None:
+        cause = f"The history of {commit[:12]} could not be fetched from origin"
+        super().__init__(cause, f"Run the job again. {SHALLOW_REMEDY}")
 
 
 class Entry(NamedTuple):
@@ -163,23 +175,29 @@ class Repository(Objects):
             output, _ = process.communicate()
         return [] if process.returncode else [text.strip() for text in decode(output).split("\0")[1:]]
 
-    def fetch(self, *commits: str, depth: int = FETCH_DEPTHS[0]) -> None:
+    def fetch(self, *commits: str, depth: int = FETCH_DEPTHS[0]) -> bool:
         """Commit ids or `origin/` branches. Whoever needs one that did not come reports it as missing."""
         options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"]
         if self.is_shallow:  # On a full clone, --depth would cut history off.
             options.append(f"--depth={depth}")
         wanted = [_refspec(name, self.commit(name)) for name in commits]
-        self.run("fetch", *options, "--end-of-options", "origin", *wanted, ok=(0, 1, 128))
+        try:
+            self.run("fetch", *options, "--end-of-options", "origin", *wanted)
+        except GitError:
+            return False
+        return True
 
-    def deepen(self, *commits: str) -> None:
-        """Fetches until the commits and their merge base are here, or no more can be had."""
+    def deepen(self, commit: str, other: str) -> None:
+        """Fetches until both and their merge base are here. `origin` may have lost `other`."""
         for depth in FETCH_DEPTHS:
-            if all(self.merge_base(commits[0], other) for other in commits):
+            if self.merge_base(commit, other):
                 return
             was_shallow = self.is_shallow
-            self.fetch(*commits, depth=depth)
+            is_fetched = self.fetch(commit, other, depth=depth)
             if not was_shallow:
                 return
+            if not (is_fetched or self.fetch(commit, depth=depth)):
+                raise NoHistory(commit)
 
     def tree(self, ref: str) -> "TreeFiles":
         tree = self.resolve(f"{ref}^{{tree}}") if ref else None

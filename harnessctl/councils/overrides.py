@@ -1,0 +1,54 @@
+"""What a person's override covers."""
+
+from harnessctl.councils.case import Case
+from harnessctl.dossier.model import Dossier
+from harnessctl.ledger.entries import Ballot, Overridden
+from harnessctl.records.verdicts import Override
+from harnessctl.scope.model import Scope
+
+
+def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
+    owed = case.owed
+    entry = Overridden(
+        topic=owed.content,
+        council=owed.council.type,
+        epic_id=owed.epic_id,
+        standard=owed.standard,
+        override=given,
+        is_blanket=is_blanket,
+        secrets=sorted(_secrets_in(case.dossier)),
+    )
+    case.scope.ledger.add(entry)
+
+
+def override_of(
+    scope: Scope, dossier: Dossier, epic_id: str | None, content: str, standard: str
+) -> Override | None:
+    council = dossier.council.type
+    given = [
+        entry
+        for entry in scope.ledger.about(content, Overridden)
+        if (entry.council, entry.epic_id) == (council, epic_id) and entry.standard in (None, standard)
+    ]
+    if given:
+        present = _secrets_in(dossier)
+        given = [entry for entry in given if present.issubset(entry.secrets)]
+    is_release = council == "release_council"
+    # Only an override of the release council, given by name, releases what nobody has read.
+    if given and scope.is_releasing and (is_release or not epic_id):
+        readings = (
+            ballot.at
+            for ballot in scope.ledger.about(content, Ballot)
+            if (ballot.engine != "rules" or scope.accepts_rules) and all(v.answered for v in ballot.votes)
+        )
+        first_read = next(readings, None)
+        given = [e for e in given if (is_release and not e.is_blanket) or (first_read and first_read < e.at)]
+    return given[-1].override if given else None
+
+
+def _secrets_in(dossier: Dossier) -> set[str]:
+    """A later commit can bring one and leave the content as it was, in history or in bookkeeping."""
+    from harnessctl.reviewers.checks.secrets import secrets
+
+    found = (finding.quote for finding in secrets(dossier) if finding.severity == "critical")
+    return set(map(dossier.masker.mask, found))
