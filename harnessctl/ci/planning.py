@@ -42,7 +42,7 @@ def _plan_share(share: Scope, releases: Collection[str], *, with_review: bool) -
 
 
 def _last_release(scope: Scope) -> str:
-    return scope.bases.last_pass("tag") or scope.bases.start() or scope.bases.range().required
+    return scope.bases.passed_or_start("tag") or scope.bases.range().required
 
 
 def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:

@@ -98,7 +98,7 @@ def _in_the_branch(scope: Scope, by: str) -> list[Loosening]:
 
 def _landed(scope: Scope, by: str) -> list[Loosening]:
     landed = landed_before(scope, tip) if (tip := scope.position.target) else None
-    passed = scope.bases.last_pass("branch") or scope.bases.start()
+    passed = scope.bases.passed_or_start("branch")
     return [*(landed.waiting if landed else ()), *(_put_off_since(scope, passed, by) if passed else ())]
 
 

@@ -77,9 +77,7 @@ def _unrecorded(scope: Scope, verdict: Verdict, error: LedgerError) -> Verdict:
 
 def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, object]:
     owed, span = case.owed, case.owed.range
-    is_promise = owed.council.type == "acceptance_council" or (
-        owed.council.type == "plan_council" and verdict.passed
-    )
+    is_promise = owed.council.judges_change or (owed.council.type == "plan_council" and verdict.passed)
     plan = case.plan if is_promise and verdict.reviewers and owed.counts(verdict.engine) else None
     return {
         "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,

@@ -127,6 +127,8 @@ def findings_of(owed: Owed, ballot: Ballot | None) -> list[Finding]:
             # What has been upheld is never weighed again.
             follow_up = None if blocker.is_proven and blocker.state != "fixed" else said.follow_up
             findings[name] = said.model_copy(update={"status": status, "follow_up": follow_up})
+        elif blocker.state == "fixed" and name not in owed.tests_not_run:
+            continue
         elif blocker.finding.check and ballot and _has_gone_quiet(blocker, owed, ballot):
             findings[name] = blocker.raised[-1].finding.model_copy(update={"status": "fixed"})
         elif blocker.finding.check or (blocker.state == "held" and (blocker.is_proven or not said)):

@@ -32,7 +32,8 @@ from harnessctl.workspace.own_files import is_harness_data
 
 _LONGEST_REASON = 4000
 _RUNS_SEARCHED = 200
-_COMMENT = re.compile(r"""(?:^\s*\* |(?:^|\s)(?:# |//|/\*|-- |["']{3})).*""")
+_LINE_COMMENT = re.compile(r"(?:^|\s)(?:# |//|-- ).*", re.MULTILINE)
+_BLOCK = re.compile(r"(^[ \t]*)?(\"{3}.*?\"{3}|'{3}.*?'{3}|(?<!\S)/\*.*?\*/)", re.MULTILINE | re.DOTALL)
 _NO_EVIDENCE = "The examiner quoted nothing from the repository that shows otherwise."
 
 
@@ -172,12 +173,20 @@ def _evidence(case: Case, finding: Finding, ruling: Ruling, quotes: Quotes) -> F
 
 
 def _is_assurance(case: Case, found: Finding, finding: Finding) -> bool:
-    """Beside the fault itself, it holds only comments that the change adds: the author's word again."""
-    files = case.dossier.change.files if case.dossier.change and not is_prose(found.path) else []
-    added = (row for file in files if file.path == found.path for _, row in file.added)
-    comments = [plain(comment[0]) for comment in map(_COMMENT.search, added) if comment]
-    said = [plain(finding.quote), *comments]
-    return bool(comments) and all(any(plain(row) in each for each in said) for row in found.quote.split("\n"))
+    """Beside the fault itself, it holds only remarks that the change adds: the author's word again."""
+    if not case.dossier.change or (is_prose(found.path) and is_prose(finding.path)):
+        return False
+    old, new = (case.history.texts.raw(found.path, side) for side in ("base", "head"))
+    remarks = _remarks(new, found.path) - _remarks(old, found.path)
+    said = [plain(finding.quote), *remarks]
+    return bool(remarks) and all(any(plain(row) in each for each in said) for row in found.quote.split("\n"))
+
+
+def _remarks(text: str, path: str) -> set[str]:
+    """The lines of prose, comments and docstrings. A string that follows code on its line is code."""
+    blocks = (each[2] for each in _BLOCK.finditer(text) if each[1] is not None or each[2].startswith("/"))
+    parts = [text] if is_prose(path) else [*_LINE_COMMENT.findall(text), *blocks]
+    return {plain(row) for part in parts for row in part.split("\n") if row.strip()}
 
 
 def _clear(case: Case, ballot: Ballot, ruled: Finding) -> None:

@@ -28,7 +28,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.approvals import Approvals
-from harnessctl.scope.evidence import Evidence, given_evidence, not_run, with_history
+from harnessctl.scope.evidence import Evidence, given_evidence, not_run, record_evidence, with_history
 from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
@@ -46,6 +46,10 @@ def accepted_run(
 ) -> tuple[Case, Verdict]:
     """Raises if no recorded run counts. One that read more than is owed counts from its own base."""
     case = open_case(scope, council, epic_id, needs_change=False)
+    if (news := case.evidence.news) and any(test.status == "failed" for test in news.results):
+        # Or asking again without the report would pass.
+        record_evidence(case.evidence, scope)
+        scope.ledger.save()
     runs, span = case.owed.loop.runs[::-1], case.owed.range
     last = next((run for run in runs if run.head == scope.position.head and scope.position.is_commit), None)
     last = last or next(iter(runs), None)
@@ -116,7 +120,9 @@ def open_case(
     )
     history = _history(scope, dossier, measured, epic_id, content, runs)
     blockers = history.blockers()
-    failures = (blocker.finding for blocker in blockers if blocker.finding.check == FAILING_TEST)
+    # Only a new report can show that a test which was mended is now left out.
+    watched = (each.finding for each in blockers if each.state != "fixed" or scope.junit or scope.own_tests)
+    failures = (finding for finding in watched if finding.check == FAILING_TEST)
     waivers = approvals.waivers(change, [blocker.finding.id for blocker in blockers])
 
     standard = fingerprint(risk, standard_parts(scope, council, seats, rules, change))
@@ -172,18 +178,10 @@ def _history(
 ) -> FindingHistory:
     since, recent = None, runs[-_OVERLAPPING_RUNS:]
     is_release = dossier.council.type == "release_council"
-    if (
-        measured
-        and scope.position.place.is_landed
-        and not scope.position.staged
-        and (is_release or not epic_id)
-    ):
-        landed = scope.ledger.about(subject_topic(scope.local, DEFAULT_BRANCH), Judged, last=_BRANCH_ENTRIES)
-        since = next(
-            (run.at for run in reversed(landed) if run.passed and run.is_round and not run.on_tag),
-            scope.passes.started_at,
+    if measured and (is_release or not epic_id) and (since := measured.range.checked_until):
+        recent += scope.ledger.about(
+            subject_topic(scope.local, DEFAULT_BRANCH), Judged, last=_OVERLAPPING_RUNS
         )
-        recent += landed[-_OVERLAPPING_RUNS:]
     return FindingHistory(
         ledger=scope.ledger,
         texts=DossierTexts(replace(dossier, change=measured.required) if measured else dossier),

@@ -39,7 +39,7 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
     changes = [scope.change(base) for base in {span.base, span.required, since or span.base}]
     paths = {path for change in changes for path in paths_in(change.deltas)}
     changed = _owners(scope, [*paths, *changes[0].untracked]) & below
-    changed |= _with_blockers(scope, below) if span.covers_landed else set()
+    changed |= _with_blockers(scope, below, str(span.checked_until)) if span.covers_landed else set()
     if changed and span.complete:
         # Or the next run would start after these changes, and not come back to a project that failed.
         scope.passes.record_start(span.required, is_earlier=False)
@@ -47,7 +47,7 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
     return [*inner, replace(scope, left_to=frozenset(below))]
 
 
-def _with_blockers(scope: Scope, below: set[str]) -> set[str]:
+def _with_blockers(scope: Scope, below: set[str], since: str) -> set[str]:
     """A blocker can be found elsewhere, in code that has landed and does not change."""
 
     def last_run(project: str) -> Judged | None:
@@ -55,7 +55,6 @@ def _with_blockers(scope: Scope, below: set[str]) -> set[str]:
         runs = scope.ledger.about(subject_topic(home, DEFAULT_BRANCH), Judged, last=_TAGS_IN_A_ROW)
         return next((run for run in reversed(runs) if not run.on_tag), None)
 
-    since = own.at if (own := last_run(scope.project)) else scope.passes.started_at
     names = {name for each in scope.ledger.marked("blockers", day_marks(since)).values() for name in each}
     paths = (entry.finding.path for name in names for entry in scope.ledger.about(name, Raised))
     # One that it still follows may have a waiver that runs out.

@@ -60,6 +60,9 @@ def record_verdict(
         if finding.holds_up(owed.council)
     ]
     followed = record_blockers(owed, history, ballot, objected) if ballot else []
+    for blocker in owed.blockers:
+        if blocker.state == "fixed" and blocker.finding.id in owed.tests_not_run:
+            history.record_raised(blocker.finding, ballot.tree if ballot else None)
     open_checks = {blocker.finding.id for blocker in owed.blockers if blocker.finding.check}
     for finding in verdict.fixed_findings:
         if finding.id in open_checks:

@@ -61,7 +61,7 @@ class FindingHistory:
     content: str
     # Those that this line of work has met before.
     followed: Collection[str]
-    # For the default branch and releases: when it last passed. Blockers found since may be anywhere in it.
+    # For the default branch and releases: when its base passed. Blockers found since may be anywhere in it.
     landed_since: str | None = None
     # Whether a file is this project's to answer for.
     covers: Callable[[str], bool] = lambda _: True
@@ -152,11 +152,9 @@ class FindingHistory:
         if not raised:
             return None
         is_followed = name in self.followed and self._still_concerns(raised[-1])
-        # A failed test has no text to follow, so it follows the work that it failed on.
-        is_followed |= bool(raised[-1].finding.check) and not fixes and _repeats_edits(raised[-1], lines)
-        versions = {
-            (entry.finding.path, entry.finding.quote): entry for entry in raised if not entry.finding.check
-        }
+        if raised[-1].finding.check:
+            return self._by_a_check(raised, fixes, is_followed, lines)
+        versions = {(entry.finding.path, entry.finding.quote): entry for entry in raised}
         places = [
             place
             for entry in reversed(versions.values())
@@ -176,6 +174,18 @@ class FindingHistory:
             state = "fixed"
         return Blocker(finding, state, tuple(raised))
 
+    def _by_a_check(
+        self, raised: list[Raised], fixes: list[Fixed], is_followed: bool, lines: frozenset[str]
+    ) -> Blocker | None:
+        """A failed test has no text to follow, so it follows the work that it failed on, even once fixed."""
+        finding = raised[-1].finding.model_copy(update={"line": None})
+        is_fixed = any(fixed.subject == self.subject or not is_followed for fixed in fixes)
+        if finding.check == FAILING_TEST:
+            is_owed = is_followed or any(_repeats_edits(entry, lines) for entry in raised)
+        else:
+            is_owed = is_followed and not is_fixed
+        return Blocker(finding, "fixed" if is_fixed else "gone", tuple(raised)) if is_owed else None
+
     def _holds(self, refuted: Refuted, raised: Raised) -> bool:
         is_as_old = refuted.old_file in (None, self._file_before(raised.finding.path))
         return is_as_old and (refuted.evidence is None or self._is_in_place(refuted.evidence))
@@ -192,7 +202,7 @@ class FindingHistory:
         return COUNCILS[council].judges_change == self.council.judges_change
 
     def _is_owed_here(self, raised: Raised) -> bool:
-        if raised.finding.check:
+        if raised.finding.check not in (None, FAILING_TEST):
             return raised.council == self.council.type
         # The light council is not shown the tasks that a finding on the plan is about.
         is_too_early = (raised.council, self.council.type) == ("plan_council", "light_council")

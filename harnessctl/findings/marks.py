@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
 from harnessctl.changes.delta import Delta
 from harnessctl.findings.merging import plain
@@ -33,7 +33,7 @@ def marks_of(raised: Raised, texts: Texts) -> list[str]:
 
 def edit_marks(texts: Texts) -> list[str]:
     own = (delta for delta in texts.changed if not texts.is_merged(delta.path))
-    return list(islice(dict.fromkeys(_edited(texts, own)), _EDITS_MARKED))
+    return list(islice(dict.fromkeys(chain(texts.lock_files, _edited(texts, own))), _EDITS_MARKED))
 
 
 def line_marks_of(finding: Finding) -> list[str]:
@@ -47,6 +47,7 @@ def text_marks(texts: Texts) -> list[str]:
     """Of every line that the change adds or removes, and every line of the documents."""
     documents = (text.split("\n") for text in texts.documents.values())
     return [
+        *texts.lock_files,
         *_edited(texts, texts.changed),
         *(m for lines in documents for at in range(len(lines)) for m in _line_marks(lines, at)),
     ]

@@ -30,6 +30,10 @@ class Texts(Protocol):
     def changed(self) -> Sequence[Delta]: ...
 
     @property
+    def lock_files(self) -> Sequence[str]:
+        """The new version of each that the change itself edits. Their lines are too many to follow."""
+
+    @property
     def renamed(self) -> Mapping[str | None, str]:
         """Present names, by the old ones."""
 
@@ -54,11 +58,10 @@ class DossierTexts:
         self._dossier = dossier
         self._files = VisibleFiles(dossier)
         self._unmasked = lru_cache(maxsize=16)(self._files.unmasked)
-        self.changed = [
-            delta
-            for delta in (dossier.change.deltas if dossier.change else ())
-            if not (is_harness_data(delta.path) or is_lock_file(delta.path))
-        ]
+        deltas = dossier.change.deltas if dossier.change else ()
+        self.changed = [one for one in deltas if not (is_harness_data(one.path) or is_lock_file(one.path))]
+        locks = (delta for delta in deltas if is_lock_file(delta.path) and not self.is_merged(delta.path))
+        self.lock_files = [delta.new.blob for delta in locks if delta.new]
         self.renamed = {delta.old_path: delta.path for delta in reversed(self.changed)}
         self.documents = {
             document.path: document.text

@@ -16,7 +16,7 @@ from harnessctl.records.verdicts import Loosening, Override
 from harnessctl.records.votes import Problem, Vote
 
 
-def _now() -> str:
+def exact_now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
@@ -24,7 +24,7 @@ class Entry(Record):
     model_config = ConfigDict(frozen=True)
 
     topic: str
-    at: str = Field(default_factory=_now)
+    at: str = Field(default_factory=exact_now)
 
 
 # The topic of these is a finding's id.
@@ -202,10 +202,13 @@ class FailedTest(Entry):
     kind: Literal["failed-test"] = "failed-test"
     passed: int
     skipped: int
-    written_as: str = Field("", description="The longest ending of its name that the source had, if any.")
-    mentions: int = Field(0, description="How many lines of tests had that.")
-    path: str = Field("", description="One file that had it.")
+    path: str = Field("", description="The file that it seems to be in, if any.")
     blob: str | None = None
+    words: list[str] = Field(default_factory=list, description="What that file has of its name.")
+    mentions: int | None = Field(
+        None, description="Lines of tests that had its name; null if it is generated."
+    )
+    namesakes: int = Field(0, description="Passing tests with those words.")
     others: list[str] = Field(default_factory=list, description="The tests, if it stands for those unlisted.")
 
 

@@ -1,9 +1,9 @@
 """What has passed: whole trees of the default branch, and single versions of files."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from harnessctl.ledger.entries import Noted
+from harnessctl.ledger.entries import Noted, exact_now
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import RISK_LEVELS, RiskLevel
@@ -21,6 +21,12 @@ _REPORT_ONLY = "/report-only"
 _RECENT_PAGES = 2
 
 
+class Pass(NamedTuple):
+    commit: str
+    # It held no blocker that was known before this day.
+    day: str
+
+
 class Passes:
     """A pass by the checks alone is recorded only where policy accepts it, and counts only while it does."""
 
@@ -30,15 +36,21 @@ class Passes:
         self._judges = ("model", "rules") if accepts_rules else ("model",)
 
     def record_tree(self, tree: str, occasion: Occasion, *, by_model: bool) -> None:
-        self._ledger.mark("passes", [self._project + tree], f"{_judge(by_model)} {occasion}")
+        self._ledger.mark(
+            "passes", [self._project + tree], f"{_judge(by_model)} {occasion} {exact_now()[:10]}"
+        )
 
-    def last_passed(self, ancestry: Sequence[tuple[str, str]], occasions: Sequence[Occasion]) -> str | None:
-        """The first of these commits, each given with its tree, whose content has passed."""
+    def last_passed(self, ancestry: Sequence[tuple[str, str]], occasions: Sequence[Occasion]) -> Pass | None:
+        """The first content that has passed among these commits, each given with its tree.
+
+        It is named by its oldest commit, or a revert would hide a secret in what it undoes.
+        """
         marks = self._ledger.marked("passes", (self._project + tree for _, tree in ancestry))
-        for commit, tree in ancestry:
-            for judge, occasion in map(str.split, marks.get(self._project + tree, ())):
+        oldest = {tree: commit for commit, tree in ancestry}
+        for tree, commit in oldest.items():
+            for judge, occasion, day in map(str.split, reversed(marks.get(self._project + tree, ()))):
                 if judge in self._judges and occasion in occasions:
-                    return commit
+                    return Pass(commit, day)
         return None
 
     @property

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -126,7 +127,7 @@ class SharedStore(GitStore):
 
 
 def shared_store(workspace: Workspace, remote: str, access: str) -> SharedStore | None:
-    """None if there is no such remote. `access` says how to get the right to push."""
+    """None if the clone has no remote. `access` says how to get the right to push."""
     listing = workspace.repository.run("config", "--local", "--includes", "--list", "-z")
     pairs = [os.fsdecode(item).partition("\n")[::2] for item in listing.split(b"\0") if item]
     settings = [(key, value) for key, value in pairs if key.startswith(_CONNECTION_SETTINGS)]
@@ -134,6 +135,9 @@ def shared_store(workspace: Workspace, remote: str, access: str) -> SharedStore 
         (name, value) for key, value in pairs for name in _REMOTE_SETTINGS if key == f"remote.{remote}.{name}"
     ]
     if "url" not in dict(own):
+        if remote == "origin" and any(re.fullmatch(r"remote\..+\.url", key) for key, _ in pairs):
+            cause = "The ledger is kept on the remote `origin`, and this clone's has another name"
+            raise NoAccess(cause, "Run `git remote rename NAME origin` before harnessctl.")
         if remote == "origin":
             return None
         own = [("url", remote)]

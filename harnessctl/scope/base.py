@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from harnessctl.ledger.passes import Occasion, Passes
+from harnessctl.ledger.passes import Occasion, Pass, Passes
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git.repository import FETCH_DEPTHS, SHALLOW_REMEDY, NoHistory
 
+T = TypeVar("T")
 # Commits with their trees, newest first.
 Ancestry = list[tuple[str, str]]
 
@@ -75,6 +76,8 @@ class Range:
     from_a_pass: bool = False
     # The default branch has had no pass yet, so what is required starts at the gate's start or before it.
     before_any_pass: bool = False
+    # For landed content: blockers found since this day may be anywhere in it.
+    checked_until: str | None = None
 
     @property
     def earliest(self) -> str:
@@ -97,7 +100,8 @@ class Bases:
         covers_landed = place.is_landed and (is_release or not owed)
         # A tag or a release does not judge all that the default branch's own job does.
         occasions: list[Occasion] = ["branch", "release", "tag"] if is_release or place.on_tag else ["branch"]
-        passed = self.last_pass(*occasions) if covers_landed else None
+        last = self.last_pass(*occasions) if place.is_landed and (is_release or not recorded) else None
+        passed = self._joined(last.commit) if last and covers_landed else None
         if covers_landed:
             owed += filter(None, [passed or self.start(), self._owed_since])
         # The first recorded run may have been on a branch that was stacked on unreviewed work.
@@ -110,21 +114,28 @@ class Bases:
         base = place.asked or required
         complete = self._oldest(base, required) == base
         return Range(
-            base, required, place.tree, complete, covers_landed and complete, passed == base, is_first
+            base,
+            required,
+            place.tree,
+            complete,
+            covers_landed=covers_landed and complete,
+            from_a_pass=passed == base,
+            before_any_pass=is_first,
+            checked_until=(last.day if last else self._passes.started_at) if place.is_landed else None,
         )
 
-    def last_pass(self, *occasions: Occasion) -> str | None:
+    def last_pass(self, *occasions: Occasion) -> Pass | None:
         """The nearest earlier content that has passed. Its own is left out, so that it replays."""
         if self._passes.start is None:
             return None
 
-        def passed(ancestry: Ancestry) -> str | None:
+        def passed(ancestry: Ancestry) -> Pass | None:
             earlier = list(dropwhile(lambda each: each[1] == self._place.tree, ancestry))
             return self._passes.last_passed(earlier, occasions)
 
         return self.nearest(str(self._place.head), passed)
 
-    def nearest(self, commit: str, choose: Callable[[Ancestry], str | None]) -> str | None:
+    def nearest(self, commit: str, choose: Callable[[Ancestry], T | None]) -> T | None:
         """Shows `choose` ever more of the commit's history, until it finds one."""
         commits = self._commits
         for depth in FETCH_DEPTHS:
@@ -136,6 +147,9 @@ class Bases:
             if len(ancestry) < depth and not (self._place.may_fetch and commits.is_shallow):
                 break
         return None
+
+    def passed_or_start(self, occasion: Occasion) -> str | None:
+        return last.commit if (last := self.last_pass(occasion)) else self.start()
 
     def start(self) -> str | None:
         start = self._passes.start

@@ -1,31 +1,38 @@
 """Whether a test that failed, and that a report no longer lists, was mended or deleted, or only left out."""
 
+import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from harnessctl.changes.path_kinds import is_test_file
 from harnessctl.dossier.anchoring import is_prose
 from harnessctl.ledger.entries import FailedTest
 from harnessctl.records.evidence import LISTED_FAILURES, TestResult, name_for_unlisted
 from harnessctl.scope.model import Scope
+from harnessctl.workspace.git.repository import Match, TreeFiles
 
 _MOST_MATCHES = 5_000
 _PARAMETERS = re.compile(r"(?<=\w)[\[(].+[\])]$")
 
 
+class _Source(NamedTuple):
+    path: str = ""
+    words: Sequence[str] = ()
+    mentions: int | None = None
+
+
 def note_failures(new: Collection[str], tests: Sequence[TestResult], scope: Scope) -> None:
     if not (new and scope.local.in_git):
         return
+    tree, counts = scope.position.tree, Counter(test.status for test in tests)
     failed = [test.name for test in tests if test.status == "failed"]
-    counts = Counter(test.status for test in tests)
     note = partial(FailedTest, passed=counts["passed"], skipped=counts["skipped"])
-    listed = [name for name in failed[:LISTED_FAILURES] if name in new]
-    for name, (text, paths) in _sources(listed, scope).items():
-        path = max(paths, key=lambda each: (is_test_file(each), not is_prose(each)), default="")
-        blob, mentions = scope.position.tree.blob_id(path), _mentions(paths, path)
-        scope.ledger.add(note(topic=f"test {name}", written_as=text, mentions=mentions, path=path, blob=blob))
+    for name, source in _sources([name for name in failed[:LISTED_FAILURES] if name in new], tree).items():
+        blob, namesakes = tree.blob_id(source.path), _namesakes(source.words, tests)
+        scope.ledger.add(note(topic=f"test {name}", blob=blob, namesakes=namesakes, **source._asdict()))
     if others := failed[LISTED_FAILURES:]:
         scope.ledger.add(note(topic=f"test {name_for_unlisted(others)}", others=others))
 
@@ -39,34 +46,69 @@ def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str],
     if then.others:
         missing = [other for other in then.others if other not in passed][:LISTED_FAILURES]
         is_short = counts["passed"] < then.passed + LISTED_FAILURES + len(then.others)
-        holding = (path for _, paths in _sources(missing, scope).values() for path in paths)
-        return is_short and any(map(is_test_file, holding))
-    # It may pass under another name: moved, retitled, or in a suite that now loads.
-    forms = {then.written_as, then.written_as.replace(" ", "_")}
-    namesakes = (t for t in tests if t.status == "passed" and any(_has(t.name, form) for form in forms))
-    if counts["passed"] > then.passed and (not then.written_as or any(namesakes)):
+        return is_short and any(source.mentions for source in _sources(missing, tree).values())
+    if _namesakes(then.words, tests) > then.namesakes:
         return False
-    if _PARAMETERS.search(name) and tree.blob_id(then.path) != then.blob:
-        return False
-    paths = [match.path for match in tree.search([then.written_as], word=True, limit=_MOST_MATCHES)]
-    return _mentions(paths, then.path) >= then.mentions
+    if then.mentions is None:
+        # Its name is generated, so an edit to its file may have removed it.
+        return not then.path or tree.blob_id(then.path) == then.blob
+    if not then.mentions:
+        return then.path in tree.entries
+    return _mentions(tree.search(then.words, word=True, limit=_MOST_MATCHES), then.path) >= then.mentions
 
 
-def _sources(names: Sequence[str], scope: Scope) -> dict[str, tuple[str, list[str]]]:
-    """For each test, the longest ending of its name that the tree holds, and a path for each such line."""
-    endings = {name: _endings(name) for name in names}
-    shortest = sorted({text for own in endings.values() for text in own[-2:]})
-    matches = scope.position.tree.search(shortest, word=True, limit=_MOST_MATCHES) if shortest else []
-
-    def longest(own: list[str]) -> tuple[str, list[str]]:
-        places = ((text, [each.path for each in matches if _has(each.text, text)]) for text in own)
-        return next((place for place in places if place[1]), ("", []))
-
-    return {name: longest(own) for name, own in endings.items()}
+def _sources(names: Sequence[str], tree: TreeFiles) -> dict[str, _Source]:
+    search = partial(tree.search, word=True, limit=_MOST_MATCHES)
+    files = [f"/{path}" for path in tree.entries if is_test_file(path)]
+    lines = search(sorted({text for name in names for text in _endings(name)[-2:]}))
+    found = {name: _written(name, lines) or _module(name, files) for name in names}
+    longest = {word for name in names if not found[name] for word in sorted(_words(name), key=len)[-3:]}
+    lines = [line for line in search(sorted(longest)) if is_test_file(line.path)]
+    return {name: found[name] or _generated(name, lines) for name in names}
 
 
-def _mentions(paths: Sequence[str], own: str) -> int:
-    return sum(path == own or is_test_file(path) for path in paths)
+def _module(name: str, files: Sequence[str]) -> _Source | None:
+    """A file that cannot be loaded fails under its own name, which may follow its suite's."""
+    forms = (name, name.partition(".")[2])
+    endings = tuple(end for form in forms for end in (f"/{form}", f"/{form.replace('.', '/')}.py"))
+    path = next((path[1:] for path in files if path.endswith(endings)), None)
+    return _Source(path, [posixpath.basename(path).partition(".")[0]], 0) if path else None
+
+
+def _written(name: str, lines: Sequence[Match]) -> _Source | None:
+    """By the longest ending of its name that the tree holds."""
+
+    def likelihood(path: str) -> tuple[bool, bool, int]:
+        return is_test_file(path), not is_prose(path), sum(_has(path, word) for word in _words(name))
+
+    for text in _endings(name):
+        if own := [line for line in lines if _has(line.text, text)]:
+            path = max(dict.fromkeys(line.path for line in own), key=likelihood)
+            return _Source(path, [text], None if _PARAMETERS.search(name) else _mentions(own, path))
+    return None
+
+
+def _generated(name: str, lines: Sequence[Match]) -> _Source:
+    """By the line that has most of its words, as "adds %i and %i" has."""
+    words = _words(name)
+    shared = (_Source(line.path, [word for word in words if _has(line.text, word)]) for line in lines)
+    best = max(shared, key=lambda source: len(source.words), default=_Source())
+    return best if 2 * len(best.words) > len(words) else _Source()
+
+
+def _namesakes(words: Sequence[str], tests: Iterable[TestResult]) -> int:
+    """With no words to go by, every passing test is one."""
+    forms = [{word, word.replace(" ", "_")} for word in words]
+    names = (test.name for test in tests if test.status == "passed")
+    return sum(all(any(_has(name, form) for form in each) for each in forms) for name in names)
+
+
+def _words(name: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"[^\W\d]{2,}", name)))
+
+
+def _mentions(lines: Iterable[Match], own: str) -> int:
+    return sum(line.path == own or is_test_file(line.path) for line in lines)
 
 
 def _has(line: str, text: str) -> bool:

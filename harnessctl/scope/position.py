@@ -161,14 +161,19 @@ class Position:
         is_branch = self._in_ci and re.fullmatch(r"origin/[^~^:@]+", asked)
         if is_branch and self.repository.commit(f"refs/remotes/{asked}") not in (None, self.head):
             return f"refs/remotes/{asked}"
-        return self.repository.default_branch() or ("refs/remotes/origin/HEAD" if self._in_ci else None)
+        if not self._in_ci:
+            return self.repository.default_branch()
+        return (
+            self.repository.origin_default() or self.repository.default_branch() or "refs/remotes/origin/HEAD"
+        )
 
     @cached_property
     def _fetched(self) -> bool:
         """A runner may reuse its clone, where the branch and its policy are as an earlier job left them."""
-        name = self._target_name
-        if name and name.startswith("refs/remotes/origin/"):
-            self.repository.fetch(name, *([self._event.head] if self._event and self._event.head else []))
+        name, fetch = self._target_name or "", self.repository.fetch
+        head = self._event and self._event.head
+        if name.startswith("refs/remotes/origin/") and not ((head and fetch(name, head)) or fetch(name)):
+            self.repository.require_current(name)
         return True
 
     @cached_property

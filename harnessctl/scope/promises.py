@@ -19,11 +19,16 @@ def promised_by(plan: "Plan", results: Iterable[CriterionResult] = ()) -> Promis
         criteria=_demands(plan),
         unmet=[result.id for result in results if result.status in ("unmet", "unanswered")],
         open_tasks={task.id: task.title for task in plan.unfinished_tasks()},
-        commands={
-            receipt.commands: receipt.passed is not False
-            for receipt in sorted(plan.receipts_in_force(), key=lambda receipt: receipt.passed is False)
-        },
+        commands=_commands(plan),
     )
+
+
+def _commands(plan: "Plan") -> dict[str, bool]:
+    """By task too, since another task's receipt for the same command may be from before it failed."""
+    return {
+        receipt.commands and f"{receipt.commands} # {receipt.task_id}": receipt.passed is not False
+        for receipt in sorted(plan.receipts_in_force(), key=lambda receipt: receipt.passed is False)
+    }
 
 
 def _demands(plan: "Plan") -> dict[str, str]:
@@ -68,12 +73,12 @@ def dropped(runs: Sequence[Judged], merged: Promised | None, plan: "Plan") -> It
 
 
 def _dropped_commands(path: str, runs: Sequence[Judged], plan: "Plan") -> Iterator[Loosening]:
-    """Another command's receipt does not show that one which failed acceptance now passes."""
+    """Another command's receipt does not show that one which failed a council now passes."""
     results: dict[str, bool] = {}
-    for run in (run for run in runs if run.council == "acceptance_council"):
+    for run in (run for run in runs if run.council != "plan_council"):
         if run.promised:
             results = {} if run.passed else results | run.promised.commands
-    present = {receipt.commands for receipt in plan.receipts_in_force()}
+    present = _commands(plan)
     for command in (name for name, passed in results.items() if name and not (passed or name in present)):
         summary = f"Drops a test command that failed, where a receipt should show it passing: {command}"
         yield loosening(path, summary, plan.epic_id, command)

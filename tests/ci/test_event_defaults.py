@@ -89,7 +89,7 @@ def test_a_base_that_cannot_be_fetched_stops_with_the_remedy(pipeline, opened):
     pull = pipeline.pull()
     pull["base"] |= {"sha": "1" * 40, "ref": "gone"}
     run = pipeline.job("pull_request", {"pull_request": pull}, "totals")
-    assert (run.code, "fetch-depth" in run.summary) == (2, True)
+    assert (run.code, "fetch it" in run.summary) == (2, True)
 
 
 def test_the_event_does_not_apply_to_another_repository(pipeline, opened):

@@ -156,3 +156,35 @@ def test_an_override_from_a_laptop_passes_that_content_alone(project, clone, mod
     project.write("other.py", "OTHER = 1\n")
     project.commit()
     assert clone("totals").run(*ci).code == 1
+
+
+def test_a_branch_that_is_alone_in_its_clone_is_not_taken_for_the_default(project, clone, model):
+    project.git("switch", "--quiet", "--create", "develop")
+    project.write(".harness/policy.toml", 'exclude = ["*.py"]\n')
+    project.commit()
+    project.write("shop.py", FIXED)
+    project.commit()
+    assert clone("develop").run("ci", env=JENKINS | {"BRANCH_NAME": "develop"}).code == 5
+
+
+def test_a_reused_clone_does_not_go_by_a_base_that_it_could_not_update(project, clone, model):
+    project.git("switch", "--quiet", "--create", "totals")
+    project.write("shop.py", FIXED)
+    project.commit()
+    job = clone("totals")
+    job.git("fetch", "--quiet", "--unshallow", "origin", "main:refs/remotes/origin/main")
+    project.git("switch", "--quiet", "main")
+    project.commit("Move the base")
+    clone("main")
+    job.write(".git/refs/remotes/origin/main.lock", "")
+    result = job.run("ci", env=PULLS["jenkins"])
+    assert (result.code, "could not be brought up to date" in result.out + result.err) == (4, True)
+
+
+def test_a_job_whose_remote_has_another_name_does_not_go_without_the_ledger(project, clone, model):
+    project.write("shop.py", FIXED)
+    project.commit()
+    job = clone("main")
+    job.git("remote", "rename", "origin", "upstream")
+    result = job.run("ci", env=JENKINS | {"BRANCH_NAME": "main"})
+    assert (result.code, "git remote rename" in result.out + result.err) == (4, True)

@@ -7,7 +7,8 @@ from unittest.mock import patch
 import pytest
 
 from tests.support.project import Project
-from tests.support.reviewing import BUG, BUGGY, FIXED, finding, script
+from tests.support.reviewing import BUG, BUGGY, FIX, FIXED, finding, ruling, script
+from tests.support.secrets import token
 
 MAIN, POLICY = "refs/heads/main", ".harness/policy.toml"
 
@@ -210,11 +211,15 @@ def test_a_laptops_published_pass_spares_the_default_branch_no_reading(land, pip
     assert land({"shop.py": BUGGY}) == 1
 
 
-def test_a_tag_of_older_work_does_not_make_the_default_branch_forget_a_blocker(land, pipeline, model):
+@pytest.fixture
+def found_after_landing(land, pipeline, model):
+    """A backport shows a bug that `main` has passed with. `release` is from before it, and `buggy` has it."""
     project, finds_the_bug = pipeline.project, model.respond
     project.git("branch", "release")
     model.respond = script()
-    assert [land({"shop.py": BUGGY}), land({"tax.py": "RATE = 20\n"})] == [0, 0]
+    assert land({"shop.py": BUGGY}) == 0
+    project.git("branch", "buggy")
+    assert land({"tax.py": "RATE = 20\n"}) == 0
     project.git("switch", "--quiet", "--create", "totals", "release")
     project.write("shop.py", BUGGY)
     project.write("notes.py", "BACKPORT = True\n")
@@ -223,15 +228,38 @@ def test_a_tag_of_older_work_does_not_make_the_default_branch_forget_a_blocker(l
     backport["base"] |= {"sha": project.git("rev-parse", "release"), "ref": "release"}
     model.respond = finds_the_bug
     assert pipeline.check(pull=backport).code == 1
-
-    project.git("switch", "--quiet", "release")
-    project.write("about.py", "NAME = 'Store'\n")
-    project.git("tag", "v1", project.commit())
+    project.git("switch", "--quiet", "main")
     with patch("harnessctl.ledger.entries.datetime") as clock:
         clock.now.return_value = datetime.now(UTC) + timedelta(days=1)
-        assert pipeline.pushed("refs/tags/v1").code == 0
+        yield
+
+
+def tag_a_hotfix(pipeline, branch):
+    project = pipeline.project
+    project.git("switch", "--quiet", branch)
+    project.write("about.py", "NAME = 'Store'\n")
+    project.git("tag", "v1", project.commit())
     project.git("switch", "--quiet", "main")
-    assert land({"tax.py": "RATE = 21\n"}) == 1
+    return pipeline.pushed("refs/tags/v1").code
+
+
+def test_a_tag_of_older_work_does_not_make_the_default_branch_forget_a_blocker(
+    found_after_landing, land, pipeline
+):
+    assert [tag_a_hotfix(pipeline, "release"), land({"tax.py": "RATE = 21\n"})] == [0, 1]
+
+
+def test_a_fix_on_the_default_branch_clears_no_older_release(found_after_landing, land, pipeline, model):
+    model.respond = script(ruling("fixed", FIX))
+    assert land({"shop.py": FIXED}) == 0
+    model.respond = script()
+    assert tag_a_hotfix(pipeline, "buggy") == 1
+
+
+def test_a_revert_does_not_hide_the_secret_that_it_undoes(land, pipeline):
+    assert land({"keys.py": f'KEY = "{token(1)}"\n'}) == 1
+    pipeline.project.git("revert", "--no-edit", "HEAD")
+    assert land({"shop.py": FIXED}) == 1
 
 
 def test_a_damaged_ledger_is_no_way_to_leave_it(land, pipeline):

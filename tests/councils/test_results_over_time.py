@@ -167,11 +167,16 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
         ("test_adds", '<testcase name="test_another"/>', 1),
         ("test_adds", '<testcase name="test_adds_nothing"/>', 1),
         ("adds 1 and 2", "", 1),
+        ("pytest.tests.test_shop", '<testcase name="tests.test_shop.test_adds"/>', 0),
+        ("pytest.tests.test_shop", '<testcase name="test_another"/>', 1),
+        ("the sum of 1 and 2", '<testcase name="the sum of 1 and 3"/>', 0),
+        ("the sum of 1 and 2", '<testcase name="test_another"/>', 1),
         ("test_gone", f'<testcase name="test_later">{SKIPS}</testcase>', 1),
     ],
 )
 def test_a_failed_test_may_pass_under_another_name(project, tmp_path, then, now, code):
     project.write("tests/test_shop.py", "def test_adds():\n    pass\n")
+    project.write("tests/shop.test.js", "test.each(rows)('the sum of %i and %i', check)\n")
     start_change(project, FIXED)
     assert reported(project, tmp_path, f'<testcase name="{then}">{FAILS}</testcase>') == 1
     project.write("README.md", "# The shop\n")
@@ -223,3 +228,51 @@ def test_a_failure_past_those_that_are_listed_cannot_be_left_out(project, tmp_pa
     assert reported(project, tmp_path, cases(101)) == 1
     write_tests(101)
     assert reported(project, tmp_path, cases(101)) == 0
+
+
+def test_a_namesake_that_already_passed_does_not_stand_in_for_a_failed_test(project, tmp_path):
+    for name in ("old", "new"):
+        project.write(f"tests/test_{name}.py", "def test_adds():\n    pass\n")
+    start_change(project, FIXED)
+    namesake = '<testcase name="old.test_adds"/>'
+    assert reported(project, tmp_path, f'{namesake}<testcase name="new.test_adds">{FAILS}</testcase>') == 1
+    project.write("README.md", "# The shop\n")
+    assert reported(project, tmp_path, f'{namesake}<testcase name="test_another"/>') == 1
+
+
+def test_a_test_that_was_mended_cannot_be_skipped_later(with_result, project):
+    codes = []
+    for result in (FAILS, "", SKIPS, ""):
+        project.write("README.md", f"# The shop\n{len(codes)}\n")
+        project.commit()
+        codes += [with_result(result), project.run("review").code]
+    assert codes == [1, 1, 0, 0, 1, 1, 0, 0]
+
+
+def test_a_test_that_a_lock_file_broke_follows_it_to_another_branch(project, tmp_path):
+    project.git("switch", "--quiet", "--create", "bump")
+    project.write("uv.lock", "version = 2\n")
+    assert reported(project, tmp_path, f'<testcase name="total">{FAILS}</testcase>') == 1
+    project.git("switch", "--quiet", "--create", "again")
+    project.write("README.md", "# The shop\n")
+    assert reported(project, tmp_path, f'<testcase name="total">{SKIPS}</testcase>') == 1
+
+
+def test_a_test_that_failed_the_release_council_is_owed_by_a_review(project, accepted, tmp_path):
+    report = tmp_path / "failed.xml"
+    report.write_text(f'<testsuite><testcase name="total">{FAILS}</testcase></testsuite>')
+    assert project.run("council", "release", accepted, "--junit", report).code == 1
+    project.write("README.md", "# The shop\n")
+    assert reported(project, tmp_path, f'<testcase name="total">{SKIPS}</testcase>') == 1
+
+
+@pytest.mark.parametrize("council", ["acceptance", "release"])
+def test_another_tasks_earlier_pass_does_not_answer_for_a_failed_command(project, accepted, council):
+    first, second = (task["id"] for task in project.run("task", "list", accepted, "--json").json)
+    check = ("test", "!", "-e", ".git/broken")
+    project.run("receipt", "record", first, "--", *check)
+    project.write(".git/broken", "")
+    project.run("receipt", "record", second, "--", *check)
+    assert project.run("council", council, accepted).code == 1
+    project.run("receipt", "record", second, "--", "true")
+    assert project.run("council", council, accepted).code == 5

@@ -181,3 +181,14 @@ def test_an_outage_is_not_taken_for_the_start_of_history(project, fork, tmp_path
     clone.git("remote", "set-url", "origin", project.root.as_uri())
     repository.deepen(repository.head, "f" * 40)
     assert bases.nearest(repository.head, the_fork) == fork
+
+
+def test_a_shallow_branch_is_deepened_although_it_has_merged_its_target(project, fork, tmp_path_factory):
+    add(project, "more.py")
+    project.git("merge", "-q", "--no-edit", "main")
+    clone = tmp_path_factory.mktemp("clone")
+    project.git("clone", "-q", "--depth=2", "--branch=feature", project.root.as_uri(), str(clone))
+    repository, tip = Repository(clone), project.git("rev-parse", "main")
+    assert repository.merge_base(repository.head, tip) is None
+    repository.deepen(repository.head, tip)
+    assert repository.merge_base(repository.head, tip) == tip

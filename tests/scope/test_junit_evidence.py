@@ -116,14 +116,14 @@ def test_a_pass_is_not_carried_to_other_content(change):
     assert (run.code, run.json["evidence"]) == (0, [])
 
 
-def test_gate_uses_the_recorded_results_unless_given_others(change, epic):
+def test_gate_uses_the_recorded_results_and_remembers_a_failure_that_it_is_shown(change, epic):
     change.write("junit.xml", report())
     assert change.run("council", "acceptance", epic, "--junit", "junit.xml").code == 0
     assert change.run("gate", "acceptance", epic).code == 0
     change.write("junit.xml", report(FAILURE))
     assert change.run("gate", "acceptance", epic, "--junit", "junit.xml").code == 4
     (change.root / "junit.xml").unlink()
-    assert change.run("gate", "acceptance", epic).code == 0
+    assert change.run("gate", "acceptance", epic).code == 4
 
 
 def test_an_override_holds_with_and_without_the_flag(change, epic):

@@ -57,7 +57,7 @@ class Texts:
     """Files with the same first line are one file under two names."""
 
     def __init__(self, base, head):
-        self.documents, self._head = {}, head
+        self.documents, self.lock_files, self._head = {}, [], head
         names = {text.split("\n")[0]: path for path, text in base.items()}
         old_paths = {path: names[text.split("\n")[0]] for path, text in head.items()}
         self._base = {path: base[old] for path, old in old_paths.items()}
@@ -123,7 +123,6 @@ class MemoryProject:
         old = {delta.path for delta in read.changed if all(half.path in passed for half in delta.halves())}
         content = fingerprint(sorted(read.edits().items()) or place.tree)
         runs = self.ledger.about(branch, Judged)
-        last_pass = next((run.at for run in reversed(runs) if run.passed and run.is_round), None)
         history = FindingHistory(
             ledger=self.ledger,
             texts=read if span.complete else required,
@@ -132,7 +131,7 @@ class MemoryProject:
             subject=branch,
             content=content,
             followed={name for run in runs for name in run.followed},
-            landed_since=(last_pass or self.passes.started_at) if is_landed else None,
+            landed_since=span.checked_until,
         )
         owed = Owed(
             council=COUNCIL,

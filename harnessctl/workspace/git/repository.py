@@ -146,8 +146,22 @@ class Repository(Objects):
         configured = f"refs/heads/{self.config('init.defaultBranch')}"
         return configured if configured in refs else None
 
+    def origin_default(self) -> str | None:
+        """A job's clone may hold `develop` alone, which would pass for the default branch."""
+        said = self.run("ls-remote", "--symref", "origin", "HEAD", ok=range(256)).split()
+        name = name_from_git(said[1]).removeprefix("refs/heads/") if said else None
+        return f"refs/remotes/origin/{name}" if name in _USUAL_DEFAULT_BRANCHES else None
+
+    def require_current(self, branch: str) -> None:
+        """For an `origin/` branch that could not be fetched. Without credentials the clone's copy must do."""
+        source = _refspec(branch, None).removeprefix("+").partition(":")[0]
+        said = self.run("ls-remote", "origin", source, ok=range(256)).split()
+        if said and said[0].decode() != self.commit(branch):
+            cause = f"{branch} could not be brought up to date, so the policy here may be an old one"
+            raise IncompleteError(cause, "Run `git fetch origin` in the job to see why.")
+
     def merge_base(self, a: str, b: str, *merging: str) -> str | None:
-        """Where `b`, merged with `merging`, left `a`. None also if a shallow clone may hide a later one."""
+        """Where `b`, merged with `merging`, left `a`. None also if a shallow clone lacks some of the rest."""
         commits = tuple(filter(None, map(self.commit, (a, b, *merging))))
         if len(commits) < 2 + len(merging):
             return None
@@ -156,7 +170,7 @@ class Repository(Objects):
         if found := self._merge_bases.get(commits):
             return found
         found = self._line("merge-base", *commits)
-        if found and found not in commits and (boundary := self._shallow_boundary()):
+        if found and (boundary := self._shallow_boundary()):
             since = self.run("rev-list", *commits[:2], f"^{found}").decode().split()
             found = None if boundary.intersection(since) else found
         return found and self._merge_bases.setdefault(commits, found)
