@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from harnessctl.forges import payload
@@ -38,17 +37,7 @@ class _Variables:
         tag = env.get(self.tag, "")
         if tag.startswith("refs/tags/") or (tag and not tag.startswith("refs/")):
             return Event(kind="tag")
-        return _push_to(payload.branch(env, self.branch), workspace) if self.branch in env else None
-
-
-def _push_to(branch: str, workspace: Workspace) -> Event:
-    """In a clone of `develop` alone, that branch would pass for the default one and set its own standard."""
-    repository, listing = workspace.repository, b""
-    if (repository.default_branch() or "").endswith(f"/{branch}"):
-        with suppress(HarnessError):
-            listing = repository.run("ls-remote", "--symref", "origin", "HEAD")
-    default = re.match(r"ref: refs/heads/(.+)\t", listing.decode(errors="replace"))
-    return Event(kind="push", branch=branch, target=default and default[1])
+        return Event(kind="push", branch=payload.branch(env, self.branch)) if self.branch in env else None
 
 
 def _is_from_a_fork(env: Mapping[str, str]) -> bool:
@@ -73,8 +62,11 @@ def with_flags(event: Event | None, target: str | None, number: int | None, *, t
     return replace(event, kind=kind, target=name, number=number or event.number)
 
 
-def _service(name: str, variable: str, run: str, names: _Variables, access: str = _PUSH_ACCESS) -> Service:
-    return Service(name=name, variable=variable, run_variable=run, event=names.event, ledger_access=access)
+def _service(
+    name: str, variable: str, run: str, names: _Variables, access: str = _PUSH_ACCESS, *, tokens: str = ""
+) -> Service:
+    service = Service(name=name, variable=variable, run_variable=run, event=names.event, ledger_access=access)
+    return replace(service, own_variables=tokens or service.own_variables)
 
 
 ANY_CI = _service("this CI", "CI", "", _Variables())
@@ -85,6 +77,7 @@ SERVICES = (
         "BUILD_TAG",
         _Variables(target="CHANGE_TARGET", numbers=("CHANGE_ID",), branch="BRANCH_NAME", tag="TAG_NAME"),
         "Run the step inside `withCredentials([gitUsernamePassword(...)])`, with the right to push.",
+        tokens="^GIT_(USERNAME|PASSWORD|ASKPASS)$",
     ),
     _service(
         "Azure Pipelines",
@@ -98,6 +91,7 @@ SERVICES = (
             tag="BUILD_SOURCEBRANCH",
         ),
         "Check out with `persistCredentials: true`, and let the build service push and create branches.",
+        tokens="^SYSTEM_ACCESSTOKEN$",
     ),
     _service(
         "Bitbucket",
@@ -109,6 +103,7 @@ SERVICES = (
             branch="BITBUCKET_BRANCH",
             tag="BITBUCKET_TAG",
         ),
+        tokens="^BITBUCKET_.*TOKEN$",
     ),
     _service(
         "CircleCI",
@@ -117,6 +112,7 @@ SERVICES = (
         # It builds branches, and numbers a fork's pull request alone.
         _Variables(numbers=("CIRCLE_PR_NUMBER",), branch="CIRCLE_BRANCH", tag="CIRCLE_TAG"),
         "Give the job a deploy key with write access.",
+        tokens="^CIRCLE_.*TOKEN",
     ),
     _service(
         "Buildkite",
@@ -128,6 +124,7 @@ SERVICES = (
             branch="BUILDKITE_BRANCH",
             tag="BUILDKITE_TAG",
         ),
+        tokens="^BUILDKITE_.*TOKEN$",
     ),
     _service("TeamCity", "TEAMCITY_VERSION", "BUILD_NUMBER", _Variables()),
     _service("AWS CodeBuild", "CODEBUILD_BUILD_ID", "CODEBUILD_BUILD_ID", _Variables()),

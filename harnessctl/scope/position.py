@@ -161,11 +161,13 @@ class Position:
         is_branch = self._in_ci and re.fullmatch(r"origin/[^~^:@]+", asked)
         if is_branch and self.repository.commit(f"refs/remotes/{asked}") not in (None, self.head):
             return f"refs/remotes/{asked}"
+        repository, guess = self.repository, self.repository.default_branch()
         if not self._in_ci:
-            return self.repository.default_branch()
-        return (
-            self.repository.origin_default() or self.repository.default_branch() or "refs/remotes/origin/HEAD"
-        )
+            return guess
+        # In a clone of `develop` alone, that branch would pass for the default one and set its own standard.
+        head = repository.commit(self._head_name or "HEAD")
+        is_own = guess and head and repository.merge_base(guess, head) == head
+        return (repository.origin_default() if is_own else None) or guess or "refs/remotes/origin/HEAD"
 
     @cached_property
     def _fetched(self) -> bool:

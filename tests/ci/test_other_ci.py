@@ -55,7 +55,7 @@ def clone(project, tmp_path):
 
 def test_each_service_names_its_events(clone, monkeypatch):
     workspace = clone("main").workspace
-    push, landed = Event(kind="push", branch="fix/totals"), Event(kind="push", branch="main", target="main")
+    push, landed = Event(kind="push", branch="fix/totals"), Event(kind="push", branch="main")
     cases = [(env, Event(kind="pull", target="main", number=7)) for env in PULLS.values()]
     for env, branch, tag in PUSHES:
         cases += [(env | {branch: "fix/totals"}, push), (env | {branch: "main"}, landed)]

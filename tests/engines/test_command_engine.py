@@ -81,7 +81,15 @@ def test_a_missing_program_is_a_configuration_problem(session, command):
 
 
 def test_it_runs_outside_the_repository_without_forge_tokens(session, tmp_path, monkeypatch):
-    for name in ("GITHUB_TOKEN", "GH_TOKEN", "CI_JOB_TOKEN", "HARNESS_GITLAB_TOKEN", "ACTIONS_RUNTIME_TOKEN"):
+    for name in (
+        "GITHUB_TOKEN",
+        "GH_TOKEN",
+        "CI_JOB_TOKEN",
+        "HARNESS_GITLAB_TOKEN",
+        "ACTIONS_RUNTIME_TOKEN",
+        "SYSTEM_ACCESSTOKEN",
+        "BUILDKITE_AGENT_ACCESS_TOKEN",
+    ):
         monkeypatch.setenv(name, "forge-dummy")
     (tmp_path / "agent.sh").write_text(f'{{ env; ls; }} > "$1"; {REPLY}')
     monkeypatch.chdir(tmp_path)

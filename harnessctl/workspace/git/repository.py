@@ -147,10 +147,10 @@ class Repository(Objects):
         return configured if configured in refs else None
 
     def origin_default(self) -> str | None:
-        """A job's clone may hold `develop` alone, which would pass for the default branch."""
+        """As `origin` itself names it."""
         said = self.run("ls-remote", "--symref", "origin", "HEAD", ok=range(256)).split()
-        name = name_from_git(said[1]).removeprefix("refs/heads/") if said else None
-        return f"refs/remotes/origin/{name}" if name in _USUAL_DEFAULT_BRANCHES else None
+        branch = name_from_git(said[1]).removeprefix("refs/heads/") if said[:1] == [b"ref:"] else None
+        return branch and f"refs/remotes/origin/{branch}"
 
     def require_current(self, branch: str) -> None:
         """For an `origin/` branch that could not be fetched. Without credentials the clone's copy must do."""
