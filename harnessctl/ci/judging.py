@@ -31,7 +31,9 @@ _DRAFT = IncompleteError(
 
 def judge(case: Case, votes: Path | None) -> Verdict:
     scope, owed = case.scope, case.owed
-    no_models = _why_no_models(scope)
+    # Without models the matrix has cast no votes, and only a recorded review can be replayed.
+    if no_models := _why_no_models(scope):
+        votes = None
     if no_models and (is_overridden_or_escalated(case) or reusable(case) or not _needs_models(case)):
         no_models = None
     if no_models:
@@ -39,7 +41,7 @@ def judge(case: Case, votes: Path | None) -> Verdict:
         case = open_case(
             unpaid, owed.council, owed.epic_id, needs_change=False, read_elsewhere=owed.read_elsewhere
         )
-    if votes and not no_models and _is_divisible(case):
+    if votes and _is_divisible(case):
         (folder := votes / _key(case)).mkdir(parents=True, exist_ok=True)
         verdict = aggregate(case, folder)
     else:

@@ -46,7 +46,7 @@ def with_own_tests(case: Case) -> Case:
         owed.council,
         owed.epic_id,
         needs_change=False,
-        read_elsewhere=owed.read_elsewhere,
+        read_elsewhere=change.read_before,
     )
     # A job may have narrowed what this case vouches for.
     return replace(

@@ -32,6 +32,8 @@ class _Variables:
                 target=payload.branch(env, self.target) if self.target in env else None,
                 number=payload.number(env, number) if number else None,
                 outside=outside,
+                # None of them says whether a fork's job is given the secrets.
+                privileged=outside,
             )
         # Azure has one variable for any ref.
         tag = env.get(self.tag, "")

@@ -78,6 +78,7 @@ def test_a_fork_is_incomplete_until_a_maintainer_starts_a_review(pipeline, model
     assert (review.code, len(model.requests), len(pipeline.forge.reruns)) == (0, 5, 1)
     assert not (review.checkout.root / "shop.py").exists()
     assert pipeline.check().outputs["verdict"] == "PASS"
+    assert pipeline.check("ci", "--votes", pipeline.folder).outputs["verdict"] == "PASS"
     assert pipeline.push(shop=BUGGY).code == 4
     assert pipeline.comment("/harness override Unseen").code == 2
     assert pipeline.comment(f"/harness override {pipeline.pull()['head']['sha']} Read by hand").code == 0

@@ -63,7 +63,7 @@ def test_each_service_names_its_events(clone, monkeypatch):
     refs = {"heads/fix/totals": push, "heads/main": landed, "tags/v1": Event(kind="tag")}
     cases += [(AZURE | {"BUILD_SOURCEBRANCH": f"refs/{ref}"}, event) for ref, event in refs.items()]
     fork = {"CIRCLE_PR_REPONAME": "shop", "CIRCLE_PR_NUMBER": "7"}
-    cases += [(CIRCLE | fork, Event(kind="pull", number=7, outside=True))]
+    cases += [(CIRCLE | fork, Event(kind="pull", number=7, outside=True, privileged=True))]
     for env, event in cases:
         with monkeypatch.context() as patch:
             for name, value in env.items():
