@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harnessctl.records.base import fingerprint
 from harnessctl.workspace.git.names import records
-from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.root import LEDGER_SEEN, Workspace
 from harnessctl.workspace.writing import write_atomic
 
 
@@ -46,6 +46,13 @@ def work_tree_mark(workspace: Workspace) -> str:
             file = (workspace.root / os.fsdecode(entry[3:])).lstat()
             marks += [file.st_size, file.st_mtime_ns, file.st_ctime_ns]
     return fingerprint(marks)
+
+
+def ledger_mark(workspace: Workspace) -> str:
+    """Another command may have failed the same content since."""
+    with suppress(OSError):
+        return str((workspace.state_dir / LEDGER_SEEN).stat().st_mtime_ns)
+    return ""
 
 
 def _path(workspace: Workspace) -> Path:

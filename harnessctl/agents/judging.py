@@ -20,6 +20,9 @@ from harnessctl.scope.model import Scope
 from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.root import HARNESS_FOLDER, find_workspace
 
+# How the reflog speaks of a commit that was made in this work tree.
+_MADE_HERE = r"^(commit|cherry-pick|revert|am)|^[^:]*\((pick|reword|edit|squash|fixup|continue)\)"
+
 
 def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> Answer | None:
     """`is_unchanged`: the agent was sent back and has edited nothing. A dispute may still have cleared it."""
@@ -69,11 +72,11 @@ def _measured(options: api.Options, began: str | None) -> Scope:
     place, repository = scope.position.place, scope.position.repository
     if options.head and not (began or place.fork):
         began = repository.empty_tree  # A first push publishes all of it.
-    if not (place.is_landed and began and scope.bases.has(began)):
+    if not ((place.is_landed or place.fork == place.head) and began and scope.bases.has(began)):
         return scope
     if not place.fork:
         return scope if scope.passes.start else resolve(replace(options, base=began))
-    log = repository.run("log", "--walk-reflogs", "--grep-reflog=^commit", "--format=%H", "HEAD").split()
+    log = repository.run("log", "--walk-reflogs", "-E", f"--grep-reflog={_MADE_HERE}", "--format=%H").split()
     pushed = repository.run("rev-list", "--reverse", f"{began}..{place.fork}").split()
     # What a pull brought in is other people's.
     first = next((commit.decode() for commit in pushed if commit in log), None)

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from harnessctl.agents.hook_state import HookState, work_tree_mark
+from harnessctl.agents.hook_state import HookState, ledger_mark, work_tree_mark
 from harnessctl.agents.protocols import Answer, Stop
 from harnessctl.cli.main import as_failure
 from harnessctl.records.errors import ExitCode
@@ -42,7 +42,7 @@ def _answer(event: Stop) -> Answer | None:
     if not workspace.in_git:
         return None
     memory, mark = HookState.load(workspace), work_tree_mark(workspace)
-    if mark == memory.settled:
+    if mark + ledger_mark(workspace) == memory.settled:
         return None
     from harnessctl.agents.judging import on_stop
     from harnessctl.scope.options import Options
@@ -54,7 +54,7 @@ def _answer(event: Stop) -> Answer | None:
     if answer and answer.to == "agent":
         memory.sent_back, memory.settled = mark, ""
     else:
-        memory.sent_back, memory.settled, memory.revisions = "", mark, 0
+        memory.sent_back, memory.settled, memory.revisions = "", mark + ledger_mark(workspace), 0
     memory.save(workspace)
     return answer
 

@@ -7,7 +7,8 @@ from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from harnessctl.councils.case import Case
-from harnessctl.councils.rereading import reading_terms, rereading
+from harnessctl.councils.rereading import rereading
+from harnessctl.councils.reuse import reading_terms
 from harnessctl.councils.rollup import voters_of
 from harnessctl.dossier.parts import split
 from harnessctl.engines.interface import Progress, Request, Unanswered

@@ -8,6 +8,7 @@ from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
 from harnessctl.councils.case import Case
 from harnessctl.councils.earlier import Earlier
+from harnessctl.councils.failed_tests import record_failed_tests
 from harnessctl.councils.fingerprints import content_fingerprints, paths_and_texts, standard_parts
 from harnessctl.councils.overrides import override_of
 from harnessctl.councils.owed import Owed
@@ -28,7 +29,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.approvals import Approvals
-from harnessctl.scope.evidence import Evidence, given_evidence, not_run, record_evidence, with_history
+from harnessctl.scope.evidence import Evidence, given_evidence, not_run, with_history
 from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
@@ -46,10 +47,7 @@ def accepted_run(
 ) -> tuple[Case, Verdict]:
     """Raises if no recorded run counts. One that read more than is owed counts from its own base."""
     case = open_case(scope, council, epic_id, needs_change=False)
-    if (news := case.evidence.news) and any(test.status == "failed" for test in news.results):
-        # Or asking again without the report would pass.
-        record_evidence(case.evidence, scope)
-        scope.ledger.save()
+    record_failed_tests(case)
     runs, span = case.owed.loop.runs[::-1], case.owed.range
     last = next((run for run in runs if run.head == scope.position.head and scope.position.is_commit), None)
     last = last or next(iter(runs), None)

@@ -1,14 +1,13 @@
 """A later round reads only the files that have changed since the seats last answered in full."""
 
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 
 from harnessctl.changes.change import Change
 from harnessctl.changes.delta import deltas_between, paths_in
 from harnessctl.councils.case import Case
+from harnessctl.councils.reuse import reading_terms
 from harnessctl.dossier.parts import LastRound
 from harnessctl.ledger.entries import Ballot
-from harnessctl.records.base import fingerprint
 from harnessctl.records.findings import Finding, unsettled
 from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.git.runner import GitError
@@ -25,14 +24,6 @@ class Rereading:
     findings: list[Finding]
     # So little is new that the seats can share one request.
     is_joint: bool
-
-
-def reading_terms(case: Case) -> str:
-    """All that a reading depends on besides the files. On a new base, what they use may differ."""
-    owed = case.owed
-    return fingerprint(
-        version("harnessctl"), owed.standard, owed.spec, owed.range and owed.range.base, case.models
-    )
 
 
 def rereading(case: Case) -> Rereading | None:

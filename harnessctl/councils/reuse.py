@@ -19,18 +19,27 @@ def last_ballot(case: Case) -> Ballot | None:
 
 
 def reusable(case: Case) -> Ballot | None:
-    """The models' last answer to this very question, if it was whole."""
-    ballots = case.scope.ledger.about(case.owed.content, Ballot)
-    asked = request_fingerprint(case)
-    ballot = next((b for b in reversed(ballots) if b.asked == asked and case.scope.believes(b)), None)
-    if (
-        case.scope.fresh
-        or ballot is None
-        or any(vote.problem or unsettled(vote.criteria) for vote in ballot.votes)
-    ):
+    """The models' last answer to this question, if it was whole. Checks and programs can run again."""
+    scope, asked, terms = case.scope, request_fingerprint(case), None
+    # A fork is reviewed in a job that has none of its test results.
+    if scope.event and scope.event.outside and not scope.event.privileged:
+        terms = reading_terms(case)
+    ballots = (b for b in reversed(scope.ledger.about(case.owed.content, Ballot)) if scope.believes(b))
+    ballot = next((b for b in ballots if b.asked == asked or b.terms == terms), None)
+    programs = {seat.role for seat in case.seats if not seat.choice}
+    votes = (vote for vote in (ballot.votes if ballot else ()) if vote.role not in programs)
+    if scope.fresh or ballot is None or any(vote.problem or unsettled(vote.criteria) for vote in votes):
         return None
     change = case.dossier.change
     return ballot if not change or ballot.covers.issuperset(file.path for file in change.readable) else None
+
+
+def reading_terms(case: Case) -> str:
+    """All that a reading depends on besides the files. On a new base, what they use may differ."""
+    owed = case.owed
+    return fingerprint(
+        version("harnessctl"), owed.standard, owed.spec, owed.range and owed.range.base, case.models
+    )
 
 
 def outside_objection(case: Case) -> Ballot | None:
@@ -42,6 +51,8 @@ def outside_objection(case: Case) -> Ballot | None:
 
 
 def answers_in_full(case: Case, ballot: Ballot) -> bool:
+    if ballot.asked != request_fingerprint(case) or any(vote.problem for vote in ballot.votes):
+        return False
     reported = {finding.id for finding in ballot.findings}
     unreported = (
         each for each in case.owed.blockers if each.finding.check and each.finding.id not in reported

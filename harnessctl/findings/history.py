@@ -181,7 +181,9 @@ class FindingHistory:
         finding = raised[-1].finding.model_copy(update={"line": None})
         is_fixed = any(fixed.subject == self.subject or not is_followed for fixed in fixes)
         if finding.check == FAILING_TEST:
-            is_owed = is_followed or any(_repeats_edits(entry, lines) for entry in raised)
+            is_owed = is_followed or any(not lines.isdisjoint(entry.edits) for entry in raised)
+            # A small part of that work is only watched, as a fixed one is.
+            is_fixed |= not (is_followed or any(_repeats_edits(entry, lines) for entry in raised))
         else:
             is_owed = is_followed and not is_fixed
         return Blocker(finding, "fixed" if is_fixed else "gone", tuple(raised)) if is_owed else None

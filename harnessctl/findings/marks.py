@@ -55,6 +55,8 @@ def text_marks(texts: Texts) -> list[str]:
 
 def _edited(texts: Texts, deltas: Iterable[Delta]) -> Iterator[str]:
     for delta in deltas:
+        if delta.old_path:
+            yield f"name {fingerprint(delta.old_path, delta.path)[:16]}"
         old, new = (texts.raw(delta.path, side).split("\n") for side in ("base", "head"))
         for lines, others in ((old, Counter(new)), (new, Counter(old))):
             surplus = Counter(lines) - others

@@ -45,7 +45,8 @@ def event_of(name: str, data: object) -> Event | None:
     if name == "merge_group":
         queued = _QUEUED.search(field(data, "merge_group.head_ref", str))
         head, base = (payload.commit(data, f"merge_group.{end}_sha") for end in ("head", "base"))
-        return Event(kind="queue", head=head, before=base, number=queued and int(queued[1]))
+        branch = str(lookup(data, "merge_group.base_ref") or "").removeprefix("refs/heads/")
+        return Event(kind="queue", head=head, before=base, number=queued and int(queued[1]), branch=branch)
     ref = os.environ.get("GITHUB_REF", "")
     if not name or (name != "push" and not ref.startswith("refs/tags/")):
         return None
@@ -54,7 +55,7 @@ def event_of(name: str, data: object) -> Event | None:
     head = payload.commit(dict(os.environ), "GITHUB_SHA")
     default = payload.branch(data, "repository.default_branch")
     if ref == f"refs/heads/{default}":
-        return Event(kind="landed", head=head, before=payload.commit_if_any(data, "before"))
+        return Event(kind="landed", head=head, before=payload.commit_if_any(data, "before"), branch=default)
     if ref.startswith("refs/tags/"):
         return Event(kind="tag", head=head, target=default)
     return Event(kind="branch", head=head, target=default, branch=ref.removeprefix("refs/heads/"))

@@ -45,11 +45,13 @@ def _event(workspace: Workspace) -> Event | None:
             description=env.get("CI_MERGE_REQUEST_DESCRIPTION", ""),
             draft=env.get("CI_MERGE_REQUEST_DRAFT") == "true",
             outside=env.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", home) != home,
-            privileged=env.get("CI_PROJECT_ID") == home,
+            privileged=(is_at_home := env.get("CI_PROJECT_ID") == home),
+            upstream=None if is_at_home else env.get("CI_MERGE_REQUEST_PROJECT_URL"),
         )
     head, default = payload.commit(env, "CI_COMMIT_SHA"), payload.branch(env, "CI_DEFAULT_BRANCH")
     if env.get("CI_COMMIT_BRANCH") == default:
-        return Event(kind="landed", head=head, before=payload.commit_if_any(env, "CI_COMMIT_BEFORE_SHA"))
+        before = payload.commit_if_any(env, "CI_COMMIT_BEFORE_SHA")
+        return Event(kind="landed", head=head, before=before, branch=default)
     if "CI_COMMIT_TAG" in env:
         return Event(kind="tag", head=head, target=default)
     return Event(kind="branch", head=head, target=default, branch=env.get("CI_COMMIT_BRANCH"))

@@ -39,12 +39,14 @@ class Event:
     # Who opened it, if the event says, and whether it is still a draft.
     author: str | None = None
     draft: bool = False
-    # The branch that was pushed.
+    # The branch that was pushed, or that a queue merges into.
     branch: str | None = None
     # The commits come from a fork or from Dependabot.
     outside: bool = False
     # The job may hold the repository's secrets although the commits are from outside.
     privileged: bool = False
+    # The address of the repository that the work is for, if the job runs in a fork of it.
+    upstream: str | None = None
 
 
 class Comment(NamedTuple):

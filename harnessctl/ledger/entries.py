@@ -203,12 +203,12 @@ class FailedTest(Entry):
     passed: int
     skipped: int
     path: str = Field("", description="The file that it seems to be in, if any.")
-    blob: str | None = None
+    version: str = Field("", description="A fingerprint of that file and the data beside it.")
     words: list[str] = Field(default_factory=list, description="What that file has of its name.")
     mentions: int | None = Field(
         None, description="Lines of tests that had its name; null if it is generated."
     )
-    namesakes: int = Field(0, description="Passing tests with those words.")
+    namesakes: int = Field(0, description="Tests with those words that ran, itself included.")
     others: list[str] = Field(default_factory=list, description="The tests, if it stands for those unlisted.")
 
 
@@ -224,6 +224,7 @@ class Settled(Entry):
 
     kind: Literal["settled"] = "settled"
     commit: str
+    branch: str | None = Field(None, description="The default branch's name, if it was that one's tip.")
     keeps_usual_ledger: bool = Field(
         True, description="False if its policy moves the ledger, or turns it off."
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from harnessctl.ledger.git_store import BRANCH, REF, GitStore, bare_repository, drop_stale_locks
 from harnessctl.ledger.store import Lines
 from harnessctl.workspace.git.repository import Objects
-from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.root import LEDGER_SEEN, Workspace
 from harnessctl.workspace.writing import locked
 
 _PACK_EVERY_BYTES = 1024 * 1024
@@ -15,7 +15,7 @@ class LocalStore(GitStore):
     def __init__(self, state_dir: Path) -> None:
         self._folder = state_dir / "ledger.git"
         git = Objects(Path(state_dir.anchor), {"GIT_DIR": str(self._folder)})
-        super().__init__(git, (REF,), state_dir / "ledger-seen.json", f"The ledger in {self._folder}")
+        super().__init__(git, (REF,), state_dir / LEDGER_SEEN, f"The ledger in {self._folder}")
 
     def _find_tip(self) -> str | None:
         return super()._find_tip() if (self._folder / "HEAD").is_file() else None

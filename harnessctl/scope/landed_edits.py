@@ -43,7 +43,9 @@ def approved_scope(scope: Scope, at_standard: Callable[[str], Scope]) -> Scope:
         earlier = at_standard(landed.since)
         scope = replace(earlier, landed_unapproved=tuple(landed.waiting), notices=(*earlier.notices, notice))
     elif landed and _settled(keeper, 1):
-        _settle(keeper, tip, landed)
+        # A queue's base may never land.
+        is_tip = tip == scope.position.target and not (scope.event and scope.event.kind == "queue")
+        _settle(keeper, tip, landed, on_default=is_tip and _last_on_default(keeper) is not None)
         if keeper is not scope:
             with suppress(LedgerError):
                 keeper.ledger.save()
@@ -53,24 +55,32 @@ def approved_scope(scope: Scope, at_standard: Callable[[str], Scope]) -> Scope:
 def settle_default_branch(scope: Scope) -> None:
     """Its own job settles its commit, so that the next pull request need not. The first such job gates it."""
     position, standard, head = scope.position, str(scope.position.standard), str(scope.position.head)
-    if not (scope.service and position.is_landed) or position.on_tag or _is_recent(scope, head):
+    if not (scope.service and position.is_landed) or position.on_tag or _is_behind(scope, head):
         return
     # The next job in this folder takes its word for the projects below it too.
     own = _between(replace(scope, left_to=frozenset()), edited_since(scope), head)
     if not own.waiting:
-        _settle(scope, head, own)
+        _settle(scope, head, own, on_default=True)
     elif not _settled(scope, 1):
-        _settle(scope, standard, Landed(standard, [], []))
+        _settle(scope, standard, Landed(standard, [], []), on_default=True)
 
 
 def landed_before(scope: Scope, tip: str) -> Landed | None:
     """None if the tip is settled, or if no job has judged the default branch, so that it is not gated.
 
-    With nothing settled in its history, the first standard is believed.
+    The default branch answers to its own last settled commit, whatever a merge or a forced push has made
+    of its history. Any other answers to the nearest. With none, the first standard is believed.
     """
+    position = scope.position
+    last = _last_on_default(scope) if tip == position.target else None
+    if last == tip:
+        return None
+    is_rerun = last and scope.event and scope.event.before == tip and _is_behind(scope, str(position.head))
+    if last and not is_rerun and _has(scope, last):
+        return _between(scope, last, tip)
     if _is_recent(scope, tip):
         return None
-    position, settled = scope.position, {entry.commit for entry in _settled(scope, _REMEMBERED)}
+    settled = {entry.commit for entry in _settled(scope, _REMEMBERED)}
     if not (settled or (position.is_landed and not position.on_tag)):
         return None
 
@@ -84,9 +94,33 @@ def landed_before(scope: Scope, tip: str) -> Landed | None:
 
 
 def edited_since(scope: Scope) -> str:
-    """From where landed content answers for edits to its standard."""
+    """From where landed content answers for edits to its standard. An older commit's job has made none."""
     position, standard = scope.position, str(scope.position.standard)
-    return position.repository.merge_base(standard, str(position.head)) or standard
+    is_pushed = scope.event is not None and scope.event.before == standard
+    is_older = not is_pushed and position.repository.merge_base(standard, str(position.head)) == position.head
+    return str(position.head) if is_older else standard
+
+
+def _last_on_default(scope: Scope) -> str | None:
+    """None unless the work is on the default branch, or is for it."""
+    name = scope.position.target_branch
+    entries = (entry for count in (_RECENT, _REMEMBERED) for entry in reversed(_settled(scope, count)))
+    last = next((entry for entry in entries if entry.branch), None)
+    return last.commit if last and last.branch == name else None
+
+
+def _is_behind(scope: Scope, commit: str) -> bool:
+    """Whether the default branch has been settled at that commit or past it."""
+    last, repository = _last_on_default(scope), scope.position.repository
+    return last is not None and _has(scope, last) and repository.merge_base(last, commit) == commit
+
+
+def _has(scope: Scope, commit: str) -> bool:
+    """A forced push may have lost it."""
+    position = scope.position
+    if scope.service:
+        position.repository.deepen(position.target or str(position.head), commit)
+    return position.repository.commit(commit) is not None
 
 
 def _between(scope: Scope, since: str, tip: str) -> Landed:
@@ -105,13 +139,15 @@ def _between(scope: Scope, since: str, tip: str) -> Landed:
     return Landed(since, found, [each for each in found if not is_approved(scope, each, since)])
 
 
-def _settle(scope: Scope, commit: str, landed: Landed) -> None:
+def _settle(scope: Scope, commit: str, landed: Landed, *, on_default: bool) -> None:
     """The note on each loosening uses its approval up."""
-    repository = scope.position.repository
+    if on_default and _is_behind(scope, commit):
+        return
+    repository, branch = scope.position.repository, scope.position.target_branch if on_default else None
     with suppress(HarnessError):
         keeps = load_policy(scope.local.viewing(repository.tree(commit))).ledger == LedgerSettings()
         scope.ledger.add(
-            Settled(topic=_topic(scope), commit=commit, keeps_usual_ledger=keeps),
+            Settled(topic=_topic(scope), commit=commit, branch=branch, keeps_usual_ledger=keeps),
             *(Noted(topic=each.id, value=commit) for each in landed.loosenings),
         )
 

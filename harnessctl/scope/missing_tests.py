@@ -10,6 +10,7 @@ from typing import NamedTuple
 from harnessctl.changes.path_kinds import is_test_file
 from harnessctl.dossier.anchoring import is_prose
 from harnessctl.ledger.entries import FailedTest
+from harnessctl.records.base import fingerprint
 from harnessctl.records.evidence import LISTED_FAILURES, TestResult, name_for_unlisted
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.git.repository import Match, TreeFiles
@@ -29,10 +30,11 @@ def note_failures(new: Collection[str], tests: Sequence[TestResult], scope: Scop
         return
     tree, counts = scope.position.tree, Counter(test.status for test in tests)
     failed = [test.name for test in tests if test.status == "failed"]
+    ran = [test for test in tests if test.status != "skipped"]
     note = partial(FailedTest, passed=counts["passed"], skipped=counts["skipped"])
     for name, source in _sources([name for name in failed[:LISTED_FAILURES] if name in new], tree).items():
-        blob, namesakes = tree.blob_id(source.path), _namesakes(source.words, tests)
-        scope.ledger.add(note(topic=f"test {name}", blob=blob, namesakes=namesakes, **source._asdict()))
+        version, namesakes = _version(source.path, tree), _namesakes(source.words, ran)
+        scope.ledger.add(note(topic=f"test {name}", version=version, namesakes=namesakes, **source._asdict()))
     if others := failed[LISTED_FAILURES:]:
         scope.ledger.add(note(topic=f"test {name_for_unlisted(others)}", others=others))
 
@@ -47,14 +49,22 @@ def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str],
         missing = [other for other in then.others if other not in passed][:LISTED_FAILURES]
         is_short = counts["passed"] < then.passed + LISTED_FAILURES + len(then.others)
         return is_short and any(source.mentions for source in _sources(missing, tree).values())
-    if _namesakes(then.words, tests) > then.namesakes:
-        return False
+    # As when it is moved or retitled, or its suite now loads.
+    has_stand_in = _namesakes(then.words, (t for t in tests if t.status == "passed")) >= then.namesakes
+    if not then.path or then.mentions == 0:
+        return not has_stand_in and (not then.path or then.path in tree.entries)
+    is_edited = _version(then.path, tree) != then.version
     if then.mentions is None:
-        # Its name is generated, so an edit to its file may have removed it.
-        return not then.path or tree.blob_id(then.path) == then.blob
-    if not then.mentions:
-        return then.path in tree.entries
-    return _mentions(tree.search(then.words, word=True, limit=_MOST_MATCHES), then.path) >= then.mentions
+        return not is_edited
+    mentions = _mentions(tree.search(then.words, word=True, limit=_MOST_MATCHES), then.path)
+    return mentions >= then.mentions and not (is_edited and has_stand_in)
+
+
+def _version(path: str, tree: TreeFiles) -> str:
+    """Of a test's file, and of the data beside it that may hold its cases."""
+    folder, ending = posixpath.dirname(path), posixpath.splitext(path)[1]
+    data = (each for each in (tree.under(folder) if folder else ()) if not each.endswith(ending))
+    return fingerprint([tree.blob_id(each) for each in (path, *data)])[:16]
 
 
 def _sources(names: Sequence[str], tree: TreeFiles) -> dict[str, _Source]:
@@ -97,10 +107,9 @@ def _generated(name: str, lines: Sequence[Match]) -> _Source:
 
 
 def _namesakes(words: Sequence[str], tests: Iterable[TestResult]) -> int:
-    """With no words to go by, every passing test is one."""
+    """With no words to go by, every test is one."""
     forms = [{word, word.replace(" ", "_")} for word in words]
-    names = (test.name for test in tests if test.status == "passed")
-    return sum(all(any(_has(name, form) for form in each) for each in forms) for name in names)
+    return sum(all(any(_has(test.name, form) for form in each) for each in forms) for test in tests)
 
 
 def _words(name: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from harnessctl.forges.interface import Event
-from harnessctl.records.errors import HarnessError
+from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.scope.base import Place
 from harnessctl.scope.options import Options
 from harnessctl.workspace.git.repository import SHALLOW_REMEDY, TreeFiles
@@ -126,7 +126,7 @@ class Position:
             is_merged = self.repository.merge_base(self.target, self.head) == self.head
             if is_merged or self._in_ci:
                 return is_merged
-        return self._target_name.split("/", 2 + self._default_is_remote)[-1] == self._branch
+        return self.target_branch == self._branch
 
     @property
     def _default_is_remote(self) -> bool:
@@ -152,30 +152,46 @@ class Position:
         parent = self.repository.run("rev-parse", "--verify", "--quiet", f"{head}^", ok=(0, 1))
         return parent.decode().strip() or head
 
+    @property
+    def target_branch(self) -> str:
+        """The name of the branch that the work is on or is for. Empty if the CI does not say."""
+        if name := self._target_name:
+            return name.split("/", 2 + self._default_is_remote)[-1]
+        return (self._event and self._event.branch) or ""
+
     @cached_property
     def _target_name(self) -> str | None:
-        event, asked = self._event, self._options.base or ""
-        if event and (event.target or event.before or event.kind == "landed"):
-            return f"refs/remotes/origin/{event.target}" if event.target else None
-        # With no event, `--base` can name the branch that the work is for, which is never its own.
-        is_branch = self._in_ci and re.fullmatch(r"origin/[^~^:@]+", asked)
-        if is_branch and self.repository.commit(f"refs/remotes/{asked}") not in (None, self.head):
-            return f"refs/remotes/{asked}"
-        repository, guess = self.repository, self.repository.default_branch()
+        event, asked, repository = self._event, self._options.base or "", self.repository
+        named = f"refs/remotes/origin/{event.target}" if event and event.target else None
+        if event and event.kind != "push" and (named or event.before or event.kind == "landed"):
+            return named
         if not self._in_ci:
-            return guess
-        # In a clone of `develop` alone, that branch would pass for the default one and set its own standard.
-        head = repository.commit(self._head_name or "HEAD")
+            return repository.default_branch()
+        # With no event, `--base` can name the branch that the work is for, which is never its own.
+        is_branch = not named and re.fullmatch(r"origin/[^~^:@]+", asked)
+        if is_branch and repository.commit(f"refs/remotes/{asked}") not in (None, self.head):
+            return f"refs/remotes/{asked}"
+        guess, head = named or repository.default_branch(), repository.commit(self._head_name or "HEAD")
+        # Only the default branch may set its own standard, and a clone may not show which that is.
         is_own = guess and head and repository.merge_base(guess, head) == head
-        return (repository.origin_default() if is_own else None) or guess or "refs/remotes/origin/HEAD"
+        said = repository.origin_default() if is_own or not named else None
+        return said or guess or "refs/remotes/origin/HEAD"
 
     @cached_property
     def _fetched(self) -> bool:
         """A runner may reuse its clone, where the branch and its policy are as an earlier job left them."""
-        name, fetch = self._target_name or "", self.repository.fetch
-        head = self._event and self._event.head
-        if name.startswith("refs/remotes/origin/") and not ((head and fetch(name, head)) or fetch(name)):
-            self.repository.require_current(name)
+        name, event, repository = self._target_name or "", self._event, self.repository
+        if not name.startswith("refs/remotes/origin/"):
+            return True
+        is_fetched = (event and event.head and repository.fetch(name, event.head)) or repository.fetch(name)
+        tip = repository.commit(name)
+        if event and event.upstream and repository.remote_tip(event.upstream, name) != tip:
+            cause = "This job runs in a fork, whose copy of the target branch and its policy may be old"
+            raise IncompleteError(cause, "Update the fork, or run the pipeline in the parent project.")
+        # Without credentials the clone's copy must do.
+        if not is_fetched and repository.remote_tip("origin", name) not in (None, tip):
+            cause = f"{name} could not be brought up to date, so the policy here may be an old one"
+            raise IncompleteError(cause, "Run `git fetch origin` in the job to see why.")
         return True
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
 from typing import TYPE_CHECKING
 
 from harnessctl.ledger.entries import Judged, Promised
@@ -52,9 +53,7 @@ def dropped(runs: Sequence[Judged], merged: Promised | None, plan: "Plan") -> It
     seen_open = dict(merged.open_tasks) if merged else {}
     for run, promised in ((run, run.promised) for run in runs if run.promised):
         if run.council != "plan_council":
-            unmet = (
-                pair for pair in promised.criteria.items() if pair[0].partition(_PART)[0] in promised.unmet
-            )
+            unmet = (pair for pair in promised.criteria.items() if _criterion_of(pair) in promised.unmet)
             binding = dict(unmet) | binding
             seen_open |= promised.open_tasks
         elif run.passed:
@@ -62,14 +61,32 @@ def dropped(runs: Sequence[Judged], merged: Promised | None, plan: "Plan") -> It
     path = plan.spec_paths[0] if plan.spec_paths else ""
     now = _demands(plan)
     present = set(map(_words, now.values()))
-    # Joined, since a part may be one line of a paragraph that has been wrapped anew.
-    parts = "".join(_words(text) for name, text in now.items() if _PART in name).replace(".", "")
+    kept = {name for demands in (criteria, binding) for name in _wrapped_anew(demands, now)}
     for name, text in dict.fromkeys([*criteria.items(), *binding.items()]):
-        if _words(text) not in present and not (_PART in name and _words(text).replace(".", "") in parts):
+        if _words(text) not in present and (name, text) not in kept:
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))
     yield from _dropped_tasks(path, tasks | seen_open, plan)
     yield from _dropped_commands(path, runs, plan)
+
+
+def _wrapped_anew(then: dict[str, str], now: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """A part may be one line of a paragraph. Together, a criterion's parts must still say just the same."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"\.(?!\d)", "", _words(text))
+
+    lines = [letters(text) for name, text in now.items() if _PART in name]
+    whole, breaks = "".join(lines), set(accumulate(map(len, lines), initial=0))
+    parts = sorted((pair for pair in then.items() if _PART in pair[0]), key=_criterion_of)
+    for own in (list(group) for _, group in groupby(parts, _criterion_of)):
+        said = "".join(letters(text) for _, text in own)
+        if any(whole.startswith(said, start) and start + len(said) in breaks for start in breaks):
+            yield from own
+
+
+def _criterion_of(demand: tuple[str, str]) -> str:
+    return demand[0].partition(_PART)[0]
 
 
 def _dropped_commands(path: str, runs: Sequence[Judged], plan: "Plan") -> Iterator[Loosening]:
@@ -86,7 +103,7 @@ def _dropped_commands(path: str, runs: Sequence[Judged], plan: "Plan") -> Iterat
 
 def _dropped_tasks(path: str, earlier: dict[str, str], plan: "Plan") -> Iterator[Loosening]:
     """A task is kept if most of its words are. Under its id it may get others, while it is still open."""
-    kept = [task for task in plan.tasks if task.status not in ("cancelled", "unknown") and not task.optional]
+    kept = [task for task in plan.required_tasks() if task.status != "unknown"]
     titles, known = {_words(task.title) for task in kept}, set(map(_words, earlier.values()))
     reworded = [task for task in kept if _words(task.title) not in known]
     set_aside = {_words(task.title) for task in plan.tasks} - titles

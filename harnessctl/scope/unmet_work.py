@@ -72,9 +72,16 @@ def _is_being_accepted(side: Workspace, epic_id: str) -> bool:
 
 
 def _still_unmet(scope: Scope, side: Workspace, epic_id: str) -> dict[str, str]:
-    runs = scope.ledger.about(subject_topic(side, f"epic {epic_id}"), Judged)
-    last = next((run for run in reversed(runs) if run.council == ACCEPTANCE.type and run.is_round), None)
-    return last.promised.failures if last and last.promised and not last.passed else {}
+    """Since the last pass. A round that left a criterion or a command out says nothing about it."""
+    failures: dict[str, str] = {}
+    for run in scope.ledger.about(subject_topic(side, f"epic {epic_id}"), Judged):
+        if run.council == ACCEPTANCE.type and run.is_round and run.passed:
+            failures = {}
+        elif run.council == ACCEPTANCE.type and run.is_round and (promised := run.promised):
+            judged = {*promised.criteria.values(), *promised.commands}
+            failures = {name: text for name, text in failures.items() if text not in judged}
+            failures |= promised.failures
+    return failures
 
 
 def _phrases(change: Change, documents: Collection[str]) -> set[str]:

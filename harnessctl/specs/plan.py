@@ -168,13 +168,19 @@ class Plan:
         cancelled = {task.id for task in self.tasks if task.status == "cancelled"}
         return [receipt for receipt in self.receipts if receipt.task_id not in cancelled]
 
-    def unfinished_tasks(self) -> Iterator[PlanTask]:
-        """A task with sub-tasks is as finished as they are, unless all are optional or have no box."""
-        tracked = (task for task in self.tasks if task.status not in ("cancelled", "unknown"))
-        parents = {task.parent for task in tracked if not task.optional}
+    def required_tasks(self) -> Iterator[PlanTask]:
+        """Not those that are optional or cancelled, or that stand under one that is."""
         excused: set[str] = set()
         for task in self.tasks:
             if task.optional or task.status == "cancelled" or task.parent in excused:
                 excused.add(task.id)
-            elif task.status == "unclear" or not (task.status in ("done", "unknown") or task.id in parents):
+            else:
+                yield task
+
+    def unfinished_tasks(self) -> Iterator[PlanTask]:
+        """A task with sub-tasks is as finished as they are, unless all are optional or have no box."""
+        tracked = (task for task in self.tasks if task.status not in ("cancelled", "unknown"))
+        parents = {task.parent for task in tracked if not task.optional}
+        for task in self.required_tasks():
+            if task.status == "unclear" or not (task.status in ("done", "unknown") or task.id in parents):
                 yield task

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from harnessctl.workspace.git.repository import Repository
 
 HARNESS_FOLDER = ".harness"
+# In the state folder. It is written whenever the local ledger grows.
+LEDGER_SEEN = "ledger-seen.json"
 
 
 @dataclass(frozen=True)

@@ -222,3 +222,30 @@ def test_a_push_is_not_let_through_by_a_policy_that_was_never_committed(project,
     sent = f"HEAD {project.commit()} refs/heads/totals 0\n"
     project.write(".harness/policy.toml", "report_only = true\n")
     assert project.run("hook", "pre-push", input=sent).code == 5
+
+
+@pytest.mark.parametrize("way", ["rebased", "from a branch"])
+def test_work_that_was_pushed_to_the_default_branch_is_still_read(project, model, tmp_path, way):
+    project.git("clone", "--quiet", "--bare", ".", str(tmp_path / "origin.git"))
+    project.git("remote", "add", "origin", str(tmp_path / "origin.git"))
+    project.git("fetch", "--quiet", "origin")
+    assert stop(project) is None
+    model.respond = script(logic_reviewer=[finding()])
+    start_change(project)
+    project.commit()
+    if way == "rebased":
+        project.git("switch", "--quiet", "main")
+        project.commit("Another change")
+        project.git("rebase", "--quiet", "main", "totals")
+        project.git("switch", "--quiet", "--force-create", "main")
+    project.git("push", "--quiet", "origin", "HEAD:main")
+    assert stop(project)["decision"] == "block"
+
+
+def test_content_that_was_let_through_is_sent_back_once_its_tests_have_failed(project, model, tmp_path):
+    start_change(project, FIXED)
+    assert stop(project) is None
+    report = tmp_path / "junit.xml"
+    report.write_text('<testsuite><testcase name="a"><failure/></testcase></testsuite>')
+    assert project.run("review", "--junit", report).code == 1
+    assert stop(project)["decision"] == "block"

@@ -1,3 +1,5 @@
+import json
+
 from tests.support.reviewing import BUGGY, FIXED, finding, revise_spec, script
 from tests.support.secrets import token
 
@@ -79,6 +81,10 @@ def test_a_fork_is_incomplete_until_a_maintainer_starts_a_review(pipeline, model
     assert not (review.checkout.root / "shop.py").exists()
     assert pipeline.check().outputs["verdict"] == "PASS"
     assert pipeline.check("ci", "--votes", pipeline.folder).outputs["verdict"] == "PASS"
+    for result, code in (("", 0), ("<failure/>", 1)):
+        report = pipeline.folder / "junit.xml"
+        report.write_text(f'<testsuite><testcase name="a">{result}</testcase></testsuite>')
+        assert pipeline.check("ci", "--junit", report).code == code
     assert pipeline.push(shop=BUGGY).code == 4
     assert pipeline.comment("/harness override Unseen").code == 2
     assert pipeline.comment(f"/harness override {pipeline.pull()['head']['sha']} Read by hand").code == 0
@@ -100,7 +106,8 @@ def test_only_the_base_can_accept_the_checks_alone_on_forks(pipeline, project, m
 
 def test_a_forks_review_runs_no_command_seat(pipeline, project, model, tmp_path):
     witness = tmp_path / "ran"
-    seat = f'[seats.lint]\ncommand = ["touch", "{witness}"]\n[councils.acceptance]\nadd = ["lint"]\n'
+    command = json.dumps(["sh", "-c", f'touch {witness}; echo "$0"', '{"verdict": "PASS", "findings": []}'])
+    seat = f'[seats.lint]\ncommand = {command}\n[councils.acceptance]\nadd = ["lint"]\n'
     project.write(".harness/policy.toml", seat)
     pipeline.from_fork = True
     pipeline.open()
@@ -108,6 +115,7 @@ def test_a_forks_review_runs_no_command_seat(pipeline, project, model, tmp_path)
     project.commit()
     assert pipeline.comment("/harness review").outputs["verdict"] == "INCOMPLETE"
     assert not witness.exists()
+    assert (pipeline.check().code, witness.exists()) == (0, True)
 
 
 def test_a_waiver_alone_needs_an_approval_of_that_very_edit(pipeline, project, model, blocked):

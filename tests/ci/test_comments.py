@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.forge_server import BOT, READ_TOKEN
 from tests.support.pipeline import NO_PUSH
+from tests.support.project import Project
 from tests.support.reviewing import BUGGY, FIX, FIXED, finding, ruling, script
 
 
@@ -91,6 +92,20 @@ def gitlab_job(pipeline, **variables):
     }
     result = checkout.run("ci", "--report-dir", "harness-reports", env=env | variables)
     return result.code, checkout, " ".join(result.out.split())
+
+
+def test_a_pipeline_in_a_fork_does_not_go_by_the_forks_old_policy(pipeline, project, model, tmp_path):
+    project.write(".harness/policy.toml", "report_only = true\n")
+    pipeline.open()
+    project.write("shop.py", FIXED)
+    project.commit()
+    parent = Project(tmp_path / "parent")
+    project.git("clone", "--quiet", "--branch=main", ".", str(parent.root))
+    fork = {"CI_PROJECT_ID": "2", "CI_MERGE_REQUEST_PROJECT_URL": parent.root.as_uri()}
+    assert gitlab_job(pipeline, **fork)[0] == 0
+    parent.git("-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "--allow-empty", "-m", "More")
+    code, _, said = gitlab_job(pipeline, **fork)
+    assert (code, "Update the fork" in said) == (4, True)
 
 
 def test_a_refused_push_on_gitlab_names_the_token(pipeline, project):

@@ -188,3 +188,23 @@ def test_a_job_whose_remote_has_another_name_does_not_go_without_the_ledger(proj
     job.git("remote", "rename", "origin", "upstream")
     result = job.run("ci", env=JENKINS | {"BRANCH_NAME": "main"})
     assert (result.code, "git remote rename" in result.out + result.err) == (4, True)
+
+
+def test_origin_says_which_branch_is_the_default(project, clone, model, tmp_path):
+    project.git("switch", "--quiet", "--create", "dev")
+    project.write("shop.py", FIXED)
+    project.commit()
+    job = clone("dev")
+    job.git("fetch", "--quiet", "origin", "main:refs/remotes/origin/main")
+    project.git("--git-dir", str(tmp_path / "remote.git"), "symbolic-ref", "HEAD", "refs/heads/dev")
+    assert job.run("ci", env=JENKINS | {"BRANCH_NAME": "dev"}).code == 0
+    assert "the default branch" in job.run("ledger", "show", "--json", env=JENKINS).out
+
+
+def test_a_branch_does_not_become_the_default_by_being_its_own_target(project, clone, model):
+    project.git("switch", "--quiet", "--create", "release")
+    project.write(".harness/policy.toml", 'exclude = ["*.py"]\n')
+    project.commit()
+    project.write("shop.py", FIXED)
+    project.commit()
+    assert clone("release").run("ci", "--target", "release").code == 5

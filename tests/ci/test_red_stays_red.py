@@ -266,3 +266,39 @@ def test_a_damaged_ledger_is_no_way_to_leave_it(land, pipeline):
     assert land({"shop.py": BUGGY}) == 1
     pipeline.project.git("branch", "--force", "harness-ledger", "main")
     assert land({POLICY: "[ledger]\nshared = false\n"}) == 4
+
+
+@pytest.fixture
+def tightened(pipeline, land):
+    """`main` has left shadow mode. `older` is from before that, and has been a pull request's base."""
+    project = pipeline.project
+    project.git("switch", "--quiet", "--create", "trial")
+    project.write(POLICY, "report_only = true\n")
+    project.commit()
+    approve_on_a_laptop(pipeline, "trial")
+    project.git("switch", "--quiet", "main")
+    assert land({POLICY: "report_only = true\n"}) == 0
+    project.git("switch", "--quiet", "--create", "older")
+    project.write("tax.py", "RATE = 20\n")
+    base = {"sha": project.commit(), "ref": "older"}
+    project.git("switch", "--quiet", "--create", "totals")
+    project.write("notes.py", "STACKED = True\n")
+    project.commit()
+    stacked = pipeline.pull()
+    stacked["base"] |= base
+    assert pipeline.check(pull=stacked).code == 0
+    project.git("switch", "--quiet", "main")
+    assert land({POLICY: ""}) == 0
+
+
+@pytest.mark.parametrize("way", ["a forced push", "a merge"])
+def test_an_older_commits_policy_does_not_come_back_with_it(tightened, land, pipeline, way):
+    project, before = pipeline.project, pipeline.project.git("rev-parse", "main")
+    project.git("branch", "kept")
+    if way == "a merge":
+        project.git("merge", "--quiet", "--no-commit", "older")
+        project.git("checkout", "older", "--", POLICY)
+    else:
+        project.git("reset", "--quiet", "--hard", "older")
+    project.commit()
+    assert [pipeline.pushed(MAIN, before).code, land({"shop.py": BUGGY})] == [5, 1]

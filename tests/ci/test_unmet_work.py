@@ -83,3 +83,13 @@ def test_a_line_of_the_spec_wins_no_dispute_over_a_criterion(pipeline, project, 
     pipeline.comment(f"/harness dispute {name} The goal does not ask for it")
     assert goal in model.requests[-1].text
     assert pipeline.check().code == 1
+
+
+def test_a_round_without_the_criterion_does_not_free_the_work(pipeline, project, model, move):
+    (spec,) = (project.root / ".harness/specs").iterdir()
+    whole = spec.read_text()
+    spec.write_text("".join(line for line in whole.splitlines(keepends=True) if "FR-02" not in line))
+    assert pipeline.push(shop=FIXED + "\n\nRATE = 20\n").code
+    spec.write_text(whole)
+    move("PLAN")
+    assert pipeline.push().code == 5

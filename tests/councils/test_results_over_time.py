@@ -159,28 +159,41 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
 
 
 @pytest.mark.parametrize(
-    ("then", "now", "code"),
+    ("then", "now", "edited", "code"),
     [
-        ("test_adds[1-3]", '<testcase name="test_adds[1-2]"/>', 0),
-        ("old.test_adds", '<testcase name="new.test_adds"/>', 0),
-        ("Test suite failed to run", '<testcase name="test_adds"/>', 0),
-        ("test_adds", '<testcase name="test_another"/>', 1),
-        ("test_adds", '<testcase name="test_adds_nothing"/>', 1),
-        ("adds 1 and 2", "", 1),
-        ("pytest.tests.test_shop", '<testcase name="tests.test_shop.test_adds"/>', 0),
-        ("pytest.tests.test_shop", '<testcase name="test_another"/>', 1),
-        ("the sum of 1 and 2", '<testcase name="the sum of 1 and 3"/>', 0),
-        ("the sum of 1 and 2", '<testcase name="test_another"/>', 1),
-        ("test_gone", f'<testcase name="test_later">{SKIPS}</testcase>', 1),
+        ("test_adds[1-3]", "test_adds[1-2]", "tests/test_shop.py", 0),
+        ("test_adds[1-3]", "test_adds[1-2]", "tests/data/sums.json", 0),
+        ("test_adds[1-3]", "test_adds[1-2]", "tests/conftest.py", 1),
+        ("Old.test_adds", "New.test_adds", "tests/test_shop.py", 0),
+        ("Old.test_adds", "New.test_adds", "README.md", 1),
+        ("Test suite failed to run", "test_adds", "README.md", 0),
+        ("test_adds", "test_another", "tests/test_shop.py", 1),
+        ("test_adds", "test_adds_nothing", "tests/test_shop.py", 1),
+        ("pytest.tests.test_shop", "tests.test_shop.test_adds", "README.md", 0),
+        ("pytest.tests.test_shop", "test_another", "tests/test_shop.py", 1),
+        ("the sum of 1 and 2", "the sum of 1 and 3", "tests/shop.test.js", 0),
+        ("the sum of 1 and 2", "test_another", "README.md", 1),
     ],
 )
-def test_a_failed_test_may_pass_under_another_name(project, tmp_path, then, now, code):
-    project.write("tests/test_shop.py", "def test_adds():\n    pass\n")
-    project.write("tests/shop.test.js", "test.each(rows)('the sum of %i and %i', check)\n")
+def test_a_failed_test_may_pass_under_another_name(project, tmp_path, then, now, edited, code):
+    sources = {
+        "tests/test_shop.py": "def test_adds():\n    pass\n",
+        "tests/shop.test.js": "test.each(rows)('the sum of %i and %i', check)\n",
+    }
+    for path, text in sources.items():
+        project.write(path, text)
     start_change(project, FIXED)
     assert reported(project, tmp_path, f'<testcase name="{then}">{FAILS}</testcase>') == 1
+    project.write(edited, sources.get(edited, "1") + "\n")
+    assert reported(project, tmp_path, f'<testcase name="{now}"/>') == code
+
+
+@pytest.mark.parametrize("now", ["", f'<testcase name="later">{SKIPS}</testcase><testcase name="more"/>'])
+def test_a_failed_test_that_is_nowhere_in_the_source_needs_another_pass(project, tmp_path, now):
+    start_change(project, FIXED)
+    assert reported(project, tmp_path, f'<testcase name="adds 1 and 2">{FAILS}</testcase>') == 1
     project.write("README.md", "# The shop\n")
-    assert reported(project, tmp_path, now) == code
+    assert reported(project, tmp_path, now) == 1
 
 
 def test_a_test_that_failed_an_epic_is_owed_by_a_review_of_the_same_work(project, tmp_path):
@@ -249,19 +262,27 @@ def test_a_test_that_was_mended_cannot_be_skipped_later(with_result, project):
     assert codes == [1, 1, 0, 0, 1, 1, 0, 0]
 
 
-def test_a_test_that_a_lock_file_broke_follows_it_to_another_branch(project, tmp_path):
-    project.git("switch", "--quiet", "--create", "bump")
-    project.write("uv.lock", "version = 2\n")
-    assert reported(project, tmp_path, f'<testcase name="total">{FAILS}</testcase>') == 1
-    project.git("switch", "--quiet", "--create", "again")
-    project.write("README.md", "# The shop\n")
-    assert reported(project, tmp_path, f'<testcase name="total">{SKIPS}</testcase>') == 1
+@pytest.mark.parametrize("breaking", ["a lock file", "a rename", "one file of many"])
+def test_a_failed_test_follows_what_broke_it_to_another_branch(project, tmp_path, breaking):
+    project.write("rates.py", "STANDARD_RATE_OF_TAX = 20\n")
+    project.commit()
+    for branch, result in (("first", FAILS), ("again", SKIPS)):
+        project.git("switch", "--quiet", "--create", branch, "main")
+        if breaking == "a rename":
+            project.git("mv", "rates.py", "tax.py")
+        else:
+            project.write("uv.lock" if breaking == "a lock file" else "tax.py", "REDUCED_RATE_OF_TAX = 5\n")
+        if breaking == "one file of many":
+            project.write("rest.py", "".join(f"LIMIT_OF_{branch.upper()}_{n} = 1\n" for n in range(9)))
+        project.write(f"{branch}.md", "#\n" * len(branch))
+        assert reported(project, tmp_path, f'<testcase name="total">{result}</testcase>') == 1
 
 
-def test_a_test_that_failed_the_release_council_is_owed_by_a_review(project, accepted, tmp_path):
+@pytest.mark.parametrize("command", [("council", "release"), ("gate", "acceptance")])
+def test_a_test_that_any_command_saw_fail_is_owed_by_a_review(project, accepted, tmp_path, command):
     report = tmp_path / "failed.xml"
     report.write_text(f'<testsuite><testcase name="total">{FAILS}</testcase></testsuite>')
-    assert project.run("council", "release", accepted, "--junit", report).code == 1
+    assert project.run(*command, accepted, "--junit", report).code
     project.write("README.md", "# The shop\n")
     assert reported(project, tmp_path, f'<testcase name="total">{SKIPS}</testcase>') == 1
 

@@ -41,6 +41,8 @@ def plan(spec=SPEC, name="T1", title="Handle an empty order", status="pending"):
         ({"spec": SPEC.replace(", and a return\nlowers the total", "")}, True),
         ({"spec": SPEC.replace("a return\nlowers", "a\nreturn lowers")}, False),
         ({"spec": SPEC.replace("adds 0.\n", "adds 0.\n  - Tax is left out.\n")}, False),
+        ({"spec": SPEC.replace("adds 0.", "adds 0.5.")}, True),
+        ({"spec": SPEC.replace("lowers it.", "lowers it, unless that is hard.")}, True),
         ({"status": "unknown"}, True),
         ({"status": "done", "title": "Deferred to a later release"}, True),
         ({"status": "done", "title": "Handle an empty order, in shop.py"}, False),
@@ -62,3 +64,9 @@ def test_a_task_that_is_struck_out_does_not_live_on_in_a_similar_one():
     assert [each.summary for each in dropped([], promised_by(before), after)] == [
         "Drops the task T2: Add the delete endpoint"
     ]
+
+
+def test_a_task_that_is_put_under_an_optional_one_is_dropped():
+    (task,) = plan().tasks
+    later = PlanTask(id="T0", title="Later", status="pending", optional=True, path="tasks.md")
+    assert any(dropped([], promised_by(plan()), replace(plan(), tasks=(later, replace(task, parent="T0")))))

@@ -147,18 +147,20 @@ class Repository(Objects):
         return configured if configured in refs else None
 
     def origin_default(self) -> str | None:
-        """As `origin` itself names it."""
+        """As `origin` itself names it. In a work tree, HEAD may be only what is checked out."""
         said = self.run("ls-remote", "--symref", "origin", "HEAD", ok=range(256)).split()
-        branch = name_from_git(said[1]).removeprefix("refs/heads/") if said[:1] == [b"ref:"] else None
-        return branch and f"refs/remotes/origin/{branch}"
+        if said[:1] != [b"ref:"]:
+            return None
+        branch = name_from_git(said[1]).removeprefix("refs/heads/")
+        folder = self.root / str(self.config("remote.origin.url")).removeprefix("file://")
+        is_default = branch in _USUAL_DEFAULT_BRANCHES or not (folder / ".git").exists()
+        return f"refs/remotes/origin/{branch}" if is_default else None
 
-    def require_current(self, branch: str) -> None:
-        """For an `origin/` branch that could not be fetched. Without credentials the clone's copy must do."""
+    def remote_tip(self, remote: str, branch: str) -> str | None:
+        """Of an `origin/` branch. None if the remote does not answer, or lacks it."""
         source = _refspec(branch, None).removeprefix("+").partition(":")[0]
-        said = self.run("ls-remote", "origin", source, ok=range(256)).split()
-        if said and said[0].decode() != self.commit(branch):
-            cause = f"{branch} could not be brought up to date, so the policy here may be an old one"
-            raise IncompleteError(cause, "Run `git fetch origin` in the job to see why.")
+        said = self.run("ls-remote", "--end-of-options", remote, source, ok=range(256)).split()
+        return said[0].decode() if said else None
 
     def merge_base(self, a: str, b: str, *merging: str) -> str | None:
         """Where `b`, merged with `merging`, left `a`. None also if a shallow clone lacks some of the rest."""
