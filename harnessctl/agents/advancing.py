@@ -8,10 +8,10 @@ from typing import Any
 from harnessctl import api
 from harnessctl.agents.running_tests import run_tests
 from harnessctl.councils.accept import Need
-from harnessctl.councils.opening import accepted_run
+from harnessctl.councils.opening import is_accepted
 from harnessctl.ledger.entries import Noted
-from harnessctl.records.councils import ACCEPTANCE, CouncilType
-from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
+from harnessctl.records.councils import CouncilType
+from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import first_few, one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.model import Scope
@@ -71,15 +71,9 @@ class Advance:
             yield from COUNCILS_AT[self.stage] if self.stage != "FIX" else ()
             return
         # The release council reads later edits itself, so acceptance sits again only if it has not passed.
-        if not self.verdicts and not self._was_accepted():
+        if not self.verdicts and not is_accepted(resolve(self.options), self.epic_id, Need.EARLIER):
             yield "acceptance_council"
         yield "release_council"
-
-    def _was_accepted(self) -> bool:
-        try:
-            return accepted_run(resolve(self.options), ACCEPTANCE, self.epic_id, Need.EARLIER)[1].passed
-        except IncompleteError:
-            return False
 
     def _require_work(self, scope: Scope) -> None:
         """Spares a round, and its cost, on work that has not been started."""

@@ -6,11 +6,10 @@ from dataclasses import replace
 from harnessctl.ci.due_councils import EpicPlanner, touched_epics
 from harnessctl.ci.plan import Plan, PlannedRun
 from harnessctl.councils.accept import Need
-from harnessctl.councils.opening import accepted_run
+from harnessctl.councils.opening import is_accepted
 from harnessctl.councils.projects import has_share, left_alone, shares
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import ACCEPTANCE, RELEASE
-from harnessctl.records.errors import HarnessError
 from harnessctl.scope.base import NoChange
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
@@ -59,15 +58,9 @@ def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
         runs = scope.ledger.about(scope.subject(epic_id), Judged)
         has_failed = any(run.council == ACCEPTANCE.type and run.is_round and not run.passed for run in runs)
         is_due = ACCEPTANCE.type in COUNCILS_AT[load_state(scope.content, epic_id).current_stage]
-        if is_due and has_failed and not _is_accepted(scope, epic_id, Need.STILL_GOOD):
+        if is_due and has_failed and not is_accepted(scope, epic_id, Need.STILL_GOOD):
             yield PlannedRun(ACCEPTANCE, epic_id)
     for epic_id in released:
-        is_accepted = _is_accepted(scope, epic_id, Need.EARLIER)
-        yield from (PlannedRun(council, epic_id) for council in (ACCEPTANCE, RELEASE)[is_accepted:])
-
-
-def _is_accepted(scope: Scope, epic_id: str, need: Need) -> bool:
-    try:
-        return accepted_run(scope, ACCEPTANCE, epic_id, need)[1].passed
-    except HarnessError:
-        return False
+        if not is_accepted(scope, epic_id, Need.EARLIER):
+            yield PlannedRun(ACCEPTANCE, epic_id)
+        yield PlannedRun(RELEASE, epic_id)

@@ -24,7 +24,7 @@ from harnessctl.findings.waiving import Waiving
 from harnessctl.ledger.entries import Entry, Judged
 from harnessctl.ledger.rounds import loop_of
 from harnessctl.records.base import fingerprint
-from harnessctl.records.councils import COUNCILS, Council
+from harnessctl.records.councils import ACCEPTANCE, COUNCILS, Council
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.verdicts import Verdict
@@ -58,6 +58,14 @@ def accepted_run(
             if wider.owed.is_complete and (need is not Need.FRESH or wider.owed.digest == last.digest):
                 case = wider
     return case, case.accepted(need)
+
+
+def is_accepted(scope: Scope, epic_id: str, need: Need) -> bool:
+    """If that cannot be told, the council sits again and says why."""
+    try:
+        return accepted_run(scope, ACCEPTANCE, epic_id, need)[1].passed
+    except HarnessError:
+        return False
 
 
 def open_case(

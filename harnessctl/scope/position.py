@@ -1,12 +1,13 @@
-"""Where the judged content stands in the repository. Only this module reads branch names and the event."""
+"""Where the judged content stands in the repository."""
 
 import re
 from functools import cached_property
 
 from harnessctl.forges.interface import Event
-from harnessctl.records.errors import HarnessError, IncompleteError
+from harnessctl.records.errors import HarnessError
 from harnessctl.scope.base import Place
 from harnessctl.scope.options import Options
+from harnessctl.scope.target import fetched_target
 from harnessctl.workspace.git.repository import SHALLOW_REMEDY, TreeFiles
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.snapshot import snapshot, untracked
@@ -44,8 +45,10 @@ class Position:
         if self._head_name is None:
             return self.repository.head if self._workspace.in_git else None
         self._require_git()
-        if self._in_ci and self._fetched and self.repository.commit(self._head_name) is None:
-            self.repository.fetch(self._head_name)
+        if self._in_ci:
+            _ = self._target_name  # The event's head comes with that fetch.
+            if self.repository.commit(self._head_name) is None:
+                self.repository.fetch(self._head_name)
         return self._commit(self._head_name, "The head")
 
     @cached_property
@@ -161,44 +164,16 @@ class Position:
 
     @cached_property
     def _target_name(self) -> str | None:
-        event, asked, repository = self._event, self._options.base or "", self.repository
-        named = f"refs/remotes/origin/{event.target}" if event and event.target else None
-        if event and event.kind != "push" and (named or event.before or event.kind == "landed"):
-            return named
         if not self._in_ci:
-            return repository.default_branch()
-        # With no event, `--base` can name the branch that the work is for, which is never its own.
-        is_branch = not named and re.fullmatch(r"origin/[^~^:@]+", asked)
-        if is_branch and repository.commit(f"refs/remotes/{asked}") not in (None, self.head):
-            return f"refs/remotes/{asked}"
-        guess, head = named or repository.default_branch(), repository.commit(self._head_name or "HEAD")
-        # Only the default branch may set its own standard, and a clone may not show which that is.
-        is_own = guess and head and repository.merge_base(guess, head) == head
-        said = repository.origin_default() if is_own or not named else None
-        return said or guess or "refs/remotes/origin/HEAD"
-
-    @cached_property
-    def _fetched(self) -> bool:
-        """A runner may reuse its clone, where the branch and its policy are as an earlier job left them."""
-        name, event, repository = self._target_name or "", self._event, self.repository
-        if not name.startswith("refs/remotes/origin/"):
-            return True
-        is_fetched = (event and event.head and repository.fetch(name, event.head)) or repository.fetch(name)
-        tip = repository.commit(name)
-        if event and event.upstream and repository.remote_tip(event.upstream, name) != tip:
-            cause = "This job runs in a fork, whose copy of the target branch and its policy may be old"
-            raise IncompleteError(cause, "Update the fork, or run the pipeline in the parent project.")
-        # Without credentials the clone's copy must do.
-        if not is_fetched and repository.remote_tip("origin", name) not in (None, tip):
-            cause = f"{name} could not be brought up to date, so the policy here may be an old one"
-            raise IncompleteError(cause, "Run `git fetch origin` in the job to see why.")
-        return True
+            return self.repository.default_branch()
+        head = self.repository.commit(self._head_name or "HEAD")
+        return fetched_target(self.repository, self._event, self._options.base or "", head)
 
     @cached_property
     def target(self) -> str | None:
         """The commit of the branch that the work is for."""
         event, name, head, repository = self._event, self._target_name, self.head, self.repository
-        if not (self._in_ci and head and self._fetched):
+        if not (self._in_ci and head):
             return name and repository.commit(name)
         tip = name and (
             repository.commit(name) or repository.commit(name.replace("remotes/origin", "heads", 1))
