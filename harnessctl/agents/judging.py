@@ -79,8 +79,15 @@ def _measured(options: api.Options, began: str | None) -> Scope:
     log = repository.run("log", "--walk-reflogs", "-E", f"--grep-reflog={_MADE_HERE}", "--format=%H").split()
     pushed = repository.run("rev-list", "--reverse", f"{began}..{place.fork}").split()
     # What a pull brought in is other people's.
-    first = next((commit.decode() for commit in pushed if commit in log), None)
-    return resolve(replace(options, base=f"{first}^")) if first else scope
+    own = [commit.decode() for commit in pushed if commit in log]
+    if not own or _has_passed(resolve(replace(options, base=f"{own[0]}^", head=own[-1]))):
+        return scope
+    return resolve(replace(options, base=f"{own[0]}^"))
+
+
+def _has_passed(scope: Scope) -> bool:
+    change = scope.change(str(scope.position.place.asked))
+    return scope.passes.passed_edits(change.edits(), "medium").issuperset(one.path for one in change.readable)
 
 
 def needs_a_person(verdicts: list[Verdict]) -> str | None:

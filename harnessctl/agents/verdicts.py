@@ -70,7 +70,7 @@ def _require_approvals(scope: Scope) -> None:
     if scope.position.is_commit and (checked_out := scope.local.repository.head):
         edits += StandardEdits(scope, checked_out, snapshot(scope.local).id).unapproved()
     for edit in (*edits, *left_behind):
-        cause = f"The change loosens its own gate in {edit.path}. {scope.masker.mask(edit.summary)}"
+        cause = f"The work here loosens its own gate in {edit.path}. {scope.masker.mask(edit.summary)}"
         raise HarnessError(cause, "Undo that, or have a person approve it.").exiting(ExitCode.ESCALATED)
 
 

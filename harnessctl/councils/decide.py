@@ -16,6 +16,10 @@ from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening, SeatResult, Verdict
 from harnessctl.records.votes import FileCoverage, Problem, Vote
 
+_NOT_RUN = {
+    "explanation": "It failed earlier on this work, and the present report skips it or leaves it out.",
+    "recommendation": "Run it. If it is gone for good, take its name, or its case, out of its file.",
+}
 _NOT_READ = {"status": "unread", "rule": "no reviewer has answered for it"}
 
 
@@ -132,7 +136,10 @@ def findings_of(owed: Owed, ballot: Ballot | None) -> list[Finding]:
         elif blocker.finding.check and ballot and _has_gone_quiet(blocker, owed, ballot):
             findings[name] = blocker.raised[-1].finding.model_copy(update={"status": "fixed"})
         elif blocker.finding.check or (blocker.state == "held" and (blocker.is_proven or not said)):
-            findings[name] = blocker.finding.model_copy(update={"status": "new" if is_new else "open"})
+            about = _NOT_RUN if name in owed.tests_not_run else {}
+            findings[name] = blocker.finding.model_copy(
+                update={"status": "new" if is_new else "open", **about}
+            )
     return worst_first(map(owed.waiving.applied, findings.values()))
 
 

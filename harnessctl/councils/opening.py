@@ -126,9 +126,13 @@ def open_case(
     )
     history = _history(scope, dossier, measured, epic_id, content, runs)
     blockers = history.blockers()
-    # Only a new report can show that a test which was mended is now left out.
-    watched = (each.finding for each in blockers if each.state != "fixed" or scope.junit or scope.own_tests)
-    failures = (finding for finding in watched if finding.check == FAILING_TEST)
+    # Only a new report can show that a test which was mended is now skipped.
+    watched = (each for each in blockers if each.state != "fixed" or scope.junit or scope.own_tests)
+    failures = (
+        (each.finding, each.state != "fixed" or each.was_upheld_on(content))
+        for each in watched
+        if each.finding.check == FAILING_TEST
+    )
     waivers = approvals.waivers(change, [blocker.finding.id for blocker in blockers])
 
     standard = fingerprint(risk, standard_parts(scope, council, seats, rules, change))

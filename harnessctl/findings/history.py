@@ -7,7 +7,16 @@ from typing import Literal
 
 from harnessctl.changes.delta import paths_in
 from harnessctl.dossier.visible import Side
-from harnessctl.findings.marks import day_marks, edit_marks, file_marks, is_telling, marks_of, text_marks
+from harnessctl.findings.marks import (
+    day_marks,
+    edit_marks,
+    file_marks,
+    is_telling,
+    marks_of,
+    text_marks,
+    version_marks,
+)
+from harnessctl.findings.merging import plain
 from harnessctl.findings.texts import (
     Texts,
     WordIndex,
@@ -102,6 +111,7 @@ class FindingHistory:
             in_documents=in_documents,
             brought=brought,
             edits=edit_marks(self.texts) if is_filed and not (brought or in_documents) else [],
+            versions=version_marks(self.texts) if finding.check == FAILING_TEST else [],
         )
         self.ledger.add(raised)
         if is_filed:
@@ -181,9 +191,10 @@ class FindingHistory:
         finding = raised[-1].finding.model_copy(update={"line": None})
         is_fixed = any(fixed.subject == self.subject or not is_followed for fixed in fixes)
         if finding.check == FAILING_TEST:
-            is_owed = is_followed or any(not lines.isdisjoint(entry.edits) for entry in raised)
-            # A small part of that work is only watched, as a fixed one is.
-            is_fixed |= not (is_followed or any(_repeats_edits(entry, lines) for entry in raised))
+            is_same_work = is_followed or any(_repeats_edits(entry, lines) for entry in raised)
+            is_owed = is_same_work or any(not lines.isdisjoint(entry.versions) for entry in raised)
+            # Work that has only a file of it is watched, as mended work is.
+            is_fixed |= not is_same_work
         else:
             is_owed = is_followed and not is_fixed
         return Blocker(finding, "fixed" if is_fixed else "gone", tuple(raised)) if is_owed else None
@@ -235,6 +246,10 @@ class FindingHistory:
                 self._found(then, [own, *self._words.may_hold(then.quote, each)], each)
                 for each in (side, other_side)
             )
+        if then.side == "base":
+            # A copy that is commented out does not restore it.
+            opening = plain("".join(then.quoted_lines[:1]))
+            before = [now for now in before if plain("".join(now.quoted_lines)).startswith(opening)]
         found.sort(key=lambda now: (now.path != own, -likeness(then, now)))
         same, same_before = (
             [now for now in each if likeness(then, now) >= _SAME_SURROUNDINGS] for each in (found, before)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 
 from harnessctl.changes.delta import Delta
 from harnessctl.findings.merging import plain
@@ -28,12 +28,22 @@ def is_telling(text: str) -> bool:
 def marks_of(raised: Raised, texts: Texts) -> list[str]:
     """A fault in text that the change left alone is told by the lines that the change did write."""
     own_file = file_marks(texts, [raised.finding.path] * (raised.brought or raised.in_documents))
-    return [*line_marks_of(raised.finding), *own_file, *raised.edits, *day_marks(raised.at)[:1]]
+    return [
+        *line_marks_of(raised.finding),
+        *own_file,
+        *raised.edits,
+        *raised.versions,
+        *day_marks(raised.at)[:1],
+    ]
 
 
 def edit_marks(texts: Texts) -> list[str]:
     own = (delta for delta in texts.changed if not texts.is_merged(delta.path))
-    return list(islice(dict.fromkeys(chain(texts.lock_files, _edited(texts, own))), _EDITS_MARKED))
+    return list(islice(dict.fromkeys(_edited(texts, own)), _EDITS_MARKED))
+
+
+def version_marks(texts: Texts) -> list[str]:
+    return list(texts.versions[:_EDITS_MARKED])
 
 
 def line_marks_of(finding: Finding) -> list[str]:
@@ -47,7 +57,7 @@ def text_marks(texts: Texts) -> list[str]:
     """Of every line that the change adds or removes, and every line of the documents."""
     documents = (text.split("\n") for text in texts.documents.values())
     return [
-        *texts.lock_files,
+        *texts.versions,
         *_edited(texts, texts.changed),
         *(m for lines in documents for at in range(len(lines)) for m in _line_marks(lines, at)),
     ]
@@ -55,8 +65,6 @@ def text_marks(texts: Texts) -> list[str]:
 
 def _edited(texts: Texts, deltas: Iterable[Delta]) -> Iterator[str]:
     for delta in deltas:
-        if delta.old_path:
-            yield f"name {fingerprint(delta.old_path, delta.path)[:16]}"
         old, new = (texts.raw(delta.path, side).split("\n") for side in ("base", "head"))
         for lines, others in ((old, Counter(new)), (new, Counter(old))):
             surplus = Counter(lines) - others

@@ -30,8 +30,8 @@ class Texts(Protocol):
     def changed(self) -> Sequence[Delta]: ...
 
     @property
-    def lock_files(self) -> Sequence[str]:
-        """The new version of each that the change itself edits. Their lines are too many to follow."""
+    def versions(self) -> Sequence[str]:
+        """A hash of each file that the change itself writes, with its name. Lock files are among them."""
 
     @property
     def renamed(self) -> Mapping[str | None, str]:
@@ -60,8 +60,8 @@ class DossierTexts:
         self._unmasked = lru_cache(maxsize=16)(self._files.unmasked)
         deltas = dossier.change.deltas if dossier.change else ()
         self.changed = [one for one in deltas if not (is_harness_data(one.path) or is_lock_file(one.path))]
-        locks = (delta for delta in deltas if is_lock_file(delta.path) and not self.is_merged(delta.path))
-        self.lock_files = [delta.new.blob for delta in locks if delta.new]
+        own = (one for one in deltas if not (is_harness_data(one.path) or self.is_merged(one.path)))
+        self.versions = [f"version {fingerprint(one.path, one.new.blob)[:16]}" for one in own if one.new]
         self.renamed = {delta.old_path: delta.path for delta in reversed(self.changed)}
         self.documents = {
             document.path: document.text

@@ -42,6 +42,9 @@ class Raised(Entry):
     in_documents: bool = Field(False, description="It belongs to an epic's spec or plan, not to code.")
     brought: bool = Field(False, description="The change itself wrote, or deleted, the quoted text.")
     edits: list[str] = Field(default_factory=list, description="If it did not: hashes of lines that it did.")
+    versions: list[str] = Field(
+        default_factory=list, description="For a failed test: hashes of changed files."
+    )
 
 
 class Fixed(Entry):
@@ -200,8 +203,6 @@ class FailedTest(Entry):
     """What its report and the source held when a test failed."""
 
     kind: Literal["failed-test"] = "failed-test"
-    passed: int
-    skipped: int
     path: str = Field("", description="The file that it seems to be in, if any.")
     version: str = Field("", description="A fingerprint of that file and the data beside it.")
     words: list[str] = Field(default_factory=list, description="What that file has of its name.")

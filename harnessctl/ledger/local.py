@@ -8,17 +8,23 @@ from harnessctl.workspace.git.repository import Objects
 from harnessctl.workspace.root import LEDGER_SEEN, Workspace
 from harnessctl.workspace.writing import locked
 
+_PERSON = "by-a-person"
 _PACK_EVERY_BYTES = 1024 * 1024
 
 
 class LocalStore(GitStore):
-    def __init__(self, state_dir: Path) -> None:
-        self._folder = state_dir / "ledger.git"
+    def __init__(self, state_dir: Path, *, by_a_person: bool = False) -> None:
+        self._folder, self._by_a_person = state_dir / "ledger.git", by_a_person
         git = Objects(Path(state_dir.anchor), {"GIT_DIR": str(self._folder)})
         super().__init__(git, (REF,), state_dir / LEDGER_SEEN, f"The ledger in {self._folder}")
 
     def _find_tip(self) -> str | None:
         return super()._find_tip() if (self._folder / "HEAD").is_file() else None
+
+    @property
+    def is_a_persons(self) -> bool:
+        """Whether anything but a CI job has written to it."""
+        return (self._folder / _PERSON).exists()
 
     def require_writable(self) -> None:
         with locked(self._folder):
@@ -28,6 +34,8 @@ class LocalStore(GitStore):
         with locked(self._folder):
             bare_repository(self._folder)
             drop_stale_locks(self._folder)
+            if self._by_a_person:
+                (self._folder / _PERSON).touch()
             self.refresh()
             before = self.size()
             self._remember(*self._commit(lines, REF))

@@ -1,6 +1,7 @@
 """Which commit a change is measured from: what is owed, and what this run reads."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import Protocol, TypeVar
@@ -133,7 +134,10 @@ class Bases:
             earlier = list(dropwhile(lambda each: each[1] == self._place.tree, ancestry))
             return self._passes.last_passed(earlier, occasions)
 
-        return self.nearest(str(self._place.head), passed)
+        # Without it, more is owed.
+        with suppress(NoHistory):
+            return self.nearest(str(self._place.head), passed)
+        return None
 
     def nearest(self, commit: str, choose: Callable[[Ancestry], T | None]) -> T | None:
         """Shows `choose` ever more of the commit's history, until it finds one."""

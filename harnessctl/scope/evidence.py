@@ -81,16 +81,19 @@ def with_history(evidence: Evidence, scope: Scope, same_content: Sequence[Judged
     return replace(evidence, tests=[*owed, *(test for test in evidence.tests if test.name not in names)])
 
 
-def not_run(failures: Iterable[Finding], evidence: Evidence, scope: Scope) -> Iterator[str]:
-    """Of these failed tests, the ids of those that still exist and have not been seen to pass."""
+def not_run(failures: Iterable[tuple[Finding, bool]], evidence: Evidence, scope: Scope) -> Iterator[str]:
+    """Of these failed tests, the ids of those that still exist and have not been seen to pass.
+
+    Each comes with whether it must run. One that need not, as once it is mended, must still not be skipped.
+    """
     listed = {test.name for test in evidence.tests}
     skipped = {(test.name, test.path) for test in evidence.tests if test.status == "skipped"}
-    for failure in failures if evidence.results else ():
+    for failure, must_run in failures if evidence.results else ():
         name = failure.quote.partition(" ")[2]
         # A test of the same name may pass in another file.
         if name in evidence.passed and (name, failure.path) not in skipped:
             continue
-        if name in listed or is_left_out(name, evidence.tests, evidence.passed, scope):
+        if name in listed or (must_run and is_left_out(name, evidence.tests, evidence.passed, scope)):
             yield failure.id
 
 

@@ -197,7 +197,16 @@ def _in_attributes(path: str, old: list[str], new: list[str]) -> Iterator[Loosen
 
 
 def _attribute_lines(side: Workspace, path: str) -> list[str]:
-    lines = (" ".join(line.split()) for line in decode(side.files.read(path) or b"").split("\n"))
+    """With macros spelt out."""
+
+    def rows(name: str) -> Iterator[list[str]]:
+        return filter(None, map(str.split, decode(side.files.read(name) or b"").split("\n")))
+
+    macros = {name.removeprefix("[attr]"): rest for name, *rest in rows(".gitattributes") if "[attr]" in name}
+    lines = (
+        " ".join([glob, *(word for each in rest for word in macros.get(each, [each]))])
+        for glob, *rest in rows(path)
+    )
     return [line for line in lines if _ATTRIBUTE.search(line.partition(" ")[2]) and not line.startswith("#")]
 
 

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -28,29 +27,28 @@ class _Source(NamedTuple):
 def note_failures(new: Collection[str], tests: Sequence[TestResult], scope: Scope) -> None:
     if not (new and scope.local.in_git):
         return
-    tree, counts = scope.position.tree, Counter(test.status for test in tests)
-    failed = [test.name for test in tests if test.status == "failed"]
-    ran = [test for test in tests if test.status != "skipped"]
-    note = partial(FailedTest, passed=counts["passed"], skipped=counts["skipped"])
+    tree, ran = scope.position.tree, [test for test in tests if test.status != "skipped"]
+    failed = [test.name for test in ran if test.status == "failed"]
     for name, source in _sources([name for name in failed[:LISTED_FAILURES] if name in new], tree).items():
         version, namesakes = _version(source.path, tree), _namesakes(source.words, ran)
-        scope.ledger.add(note(topic=f"test {name}", version=version, namesakes=namesakes, **source._asdict()))
+        scope.ledger.add(
+            FailedTest(topic=f"test {name}", version=version, namesakes=namesakes, **source._asdict())
+        )
     if others := failed[LISTED_FAILURES:]:
-        scope.ledger.add(note(topic=f"test {name_for_unlisted(others)}", others=others))
+        scope.ledger.add(
+            FailedTest(topic=f"test {name_for_unlisted(others)}", namesakes=len(ran), others=others)
+        )
 
 
 def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str], scope: Scope) -> bool:
     if not (noted := scope.ledger.about(f"test {name}", FailedTest, last=1)):
         return False
-    then, tree, counts = noted[-1], scope.position.tree, Counter(test.status for test in tests)
-    if counts["skipped"] > then.skipped:
-        return True
-    if then.others:
-        missing = [other for other in then.others if other not in passed][:LISTED_FAILURES]
-        is_short = counts["passed"] < then.passed + LISTED_FAILURES + len(then.others)
-        return is_short and any(source.mentions for source in _sources(missing, tree).values())
+    then, tree = noted[-1], scope.position.tree
     # As when it is moved or retitled, or its suite now loads.
     has_stand_in = _namesakes(then.words, (t for t in tests if t.status == "passed")) >= then.namesakes
+    if then.others:
+        missing = [other for other in then.others if other not in passed][:LISTED_FAILURES]
+        return not has_stand_in and any(source.mentions for source in _sources(missing, tree).values())
     if not then.path or then.mentions == 0:
         return not has_stand_in and (not then.path or then.path in tree.entries)
     is_edited = _version(then.path, tree) != then.version
@@ -82,7 +80,7 @@ def _module(name: str, files: Sequence[str]) -> _Source | None:
     forms = (name, name.partition(".")[2])
     endings = tuple(end for form in forms for end in (f"/{form}", f"/{form.replace('.', '/')}.py"))
     path = next((path[1:] for path in files if path.endswith(endings)), None)
-    return _Source(path, [posixpath.basename(path).partition(".")[0]], 0) if path else None
+    return _Source(path, [_stem(path)], 0) if path else None
 
 
 def _written(name: str, lines: Sequence[Match]) -> _Source | None:
@@ -117,7 +115,12 @@ def _words(name: str) -> list[str]:
 
 
 def _mentions(lines: Iterable[Match], own: str) -> int:
-    return sum(line.path == own or is_test_file(line.path) for line in lines)
+    """Its own file may have been renamed so that no runner collects it."""
+    return sum(_stem(own) in posixpath.basename(line.path) or is_test_file(line.path) for line in lines)
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
 
 
 def _has(line: str, text: str) -> bool:

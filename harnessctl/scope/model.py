@@ -114,8 +114,8 @@ class Scope:
         return found & projects_in(position.repository.tree(position.place.fork or position.head))
 
     def believes(self, entry: Ballot | Disputed) -> bool:
-        """A job takes no laptop's word."""
-        return bool(entry.pipeline) or not self.pipeline
+        """A job takes no laptop's word, nor that of a run which only said that it was some CI."""
+        return not (self.pipeline and self.service) or (entry.pipeline or "").startswith(self.service.name)
 
     def covers(self, path: str) -> bool:
         """A file that is in no project is every project's, or jobs for each folder would leave it unread."""

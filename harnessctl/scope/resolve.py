@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harnessctl.forges.interface import Event, Service
+from harnessctl.forges.other_ci import ANY_CI
 from harnessctl.forges.services import current_service
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.local import LocalStore, fetched_copy
@@ -33,7 +34,10 @@ def resolve(options: Options, event: Event | None = None, service: Service | Non
 
 def _resolve(options: Options, event: Event | None, service: Service | None) -> Scope:
     local = find_workspace(Path(options.directory), required=False)
+    # `CI=true` is also how people keep a test runner from watching. It must not hide what their ledger holds.
+    is_laptop = not service and current_service() is ANY_CI and LocalStore(local.state_dir).is_a_persons
     service = service or current_service()
+    job = None if is_laptop else service
     event = event or (service.event(local) if service and local.in_git else None)
     position = Position(local, options, event, in_ci=service is not None)
     content = trusted = local
@@ -46,7 +50,7 @@ def _resolve(options: Options, event: Event | None, service: Service | None) -> 
     for side in (trusted, content) if standard else ():
         refuse_links(side, side.harness)
     policy = load_policy(trusted)
-    ledger, notices = open_ledger(local, policy, service)
+    ledger, notices = open_ledger(local, policy, job)
     return Scope(
         local=local,
         content=content,
@@ -60,7 +64,7 @@ def _resolve(options: Options, event: Event | None, service: Service | None) -> 
         masker=Masker(local.state_dir),
         service=service,
         event=event,
-        pipeline=f"{service.name} {os.environ.get(service.run_variable, '')}".strip() if service else None,
+        pipeline=f"{job.name} {os.environ.get(job.run_variable, '')}".strip() if job else None,
         notices=notices,
         risk_level=options.risk_level,
         engine=options.engine,
@@ -76,7 +80,7 @@ def _resolve(options: Options, event: Event | None, service: Service | None) -> 
 
 def open_ledger(local: Workspace, policy: Policy, service: Service | None) -> tuple[Ledger, tuple[str, ...]]:
     """CI believes only the shared one. A laptop writes its own, and reads both."""
-    own, settings = LocalStore(local.state_dir), policy.ledger
+    own, settings = LocalStore(local.state_dir, by_a_person=service is None), policy.ledger
     if not local.in_git:
         return Ledger(own), ()
     if service is None:

@@ -6,7 +6,13 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from harnessctl.specs.identifiers import family, label, unlabelled
-from harnessctl.specs.language import is_english, is_scenario, names_criteria, names_something_else
+from harnessctl.specs.language import (
+    has_scenario,
+    is_english,
+    is_scenario,
+    names_criteria,
+    names_something_else,
+)
 from harnessctl.specs.markdown import BOLD_LEVEL, Block, Outline
 from harnessctl.specs.plan import Criterion, Place
 
@@ -97,7 +103,7 @@ def _statements(owner: Block, body: list[Block]) -> list[Block]:
         for block in body
         if label(block) or (block.kind in ("item", "row") and (block.parent in (None, owner) or block.box))
     ]:
-        return listed
+        return listed + _beside(listed, body)
     sentences = [block for block in body if block.kind != "heading"] or body
     # A wrapped sentence is one criterion.
     return sentences[:1] + [
@@ -105,6 +111,25 @@ def _statements(owner: Block, body: list[Block]) -> list[Block]:
         for before, block in pairwise(sentences)
         if block.line > before.line + 1 or before.text.endswith((".", "。"))
     ]
+
+
+def _beside(listed: list[Block], body: list[Block]) -> list[Block]:
+    """Scenarios, and subsections with no list. Other prose beside a list only explains it."""
+    taken, with_lists = set(listed), {heading for block in listed for heading in block.headings()}
+    with_text = {block.section for block in body if block.kind != "heading"}
+    found = []
+    for block in body:
+        if block in taken or block.parent or not taken.isdisjoint(block.headings()):
+            continue
+        if block.kind == "heading":
+            is_own = block.level < BOLD_LEVEL and block in with_text and block not in with_lists
+            is_criterion = is_own and not names_something_else(block.text)
+        else:
+            is_criterion = has_scenario(block.text)
+        if is_criterion:
+            found.append(block)
+            taken.add(block)
+    return found
 
 
 def _says_something(block: Block) -> bool:

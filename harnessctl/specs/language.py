@@ -99,5 +99,10 @@ def is_english(text: str) -> bool:
     return len(_ENGLISH.findall(text.lower())) * 8 >= max(len(text.split()), len(text) / 8)
 
 
+def has_scenario(text: str) -> bool:
+    """As a block of Gherkin has, after its title."""
+    return any(_SCENARIO.match(text, start.end()) for start in re.finditer(r"(?m)^[ \t]*", text))
+
+
 def is_scenario(text: str) -> bool:
     return bool(_SCENARIO.match(text))

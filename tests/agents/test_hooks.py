@@ -10,6 +10,7 @@ from harnessctl.agents.protocols import Answer, Stop
 from harnessctl.records.findings import Finding
 from harnessctl.records.proofs import Proof, Runs
 from harnessctl.records.verdicts import Verdict
+from tests.support.project import Project
 from tests.support.reviewing import BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script, start_change
 
 FORBIDDEN = re.compile(r"waive|overrid|\bspec\b", re.IGNORECASE)
@@ -224,12 +225,29 @@ def test_a_push_is_not_let_through_by_a_policy_that_was_never_committed(project,
     assert project.run("hook", "pre-push", input=sent).code == 5
 
 
-@pytest.mark.parametrize("way", ["rebased", "from a branch"])
-def test_work_that_was_pushed_to_the_default_branch_is_still_read(project, model, tmp_path, way):
+@pytest.fixture
+def origin(project, tmp_path):
     project.git("clone", "--quiet", "--bare", ".", str(tmp_path / "origin.git"))
     project.git("remote", "add", "origin", str(tmp_path / "origin.git"))
     project.git("fetch", "--quiet", "origin")
     assert stop(project) is None
+
+
+def test_what_is_pulled_after_its_own_work_has_passed_is_not_the_agents(project, model, origin, tmp_path):
+    start_change(project, FIXED)
+    assert stop(project) is None
+    project.git("push", "--quiet", "origin", f"{project.commit()}:main")
+    colleague = tmp_path / "colleague"
+    project.git("worktree", "add", "--quiet", "--detach", str(colleague))
+    Project(colleague).write("shop.py", BUGGY)
+    project.git("push", "--quiet", "origin", f"{Project(colleague).commit()}:main")
+    project.git("switch", "--quiet", "--create", "next", "origin/main")
+    model.reset()
+    assert (stop(project), model.requests) == (None, [])
+
+
+@pytest.mark.parametrize("way", ["rebased", "from a branch"])
+def test_work_that_was_pushed_to_the_default_branch_is_still_read(project, model, origin, way):
     model.respond = script(logic_reviewer=[finding()])
     start_change(project)
     project.commit()

@@ -208,3 +208,15 @@ def test_a_branch_does_not_become_the_default_by_being_its_own_target(project, c
     project.write("shop.py", FIXED)
     project.commit()
     assert clone("release").run("ci", "--target", "release").code == 5
+
+
+def test_saying_ci_on_a_laptop_does_not_hide_its_ledger(project, clone, model):
+    laptop = clone("main")
+    laptop.git("switch", "--quiet", "--create", "totals")
+    laptop.write("shop.py", BUGGY)
+    laptop.git("add", "shop.py")
+    model.respond = script(logic_reviewer=[finding()])
+    assert laptop.run("review").code == 1
+    model.respond = script()
+    assert laptop.run("review", env={"CI": "true"}).code == 1
+    assert not laptop.git("ls-remote", "origin", "harness-ledger")

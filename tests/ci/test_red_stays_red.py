@@ -302,3 +302,11 @@ def test_an_older_commits_policy_does_not_come_back_with_it(tightened, land, pip
         project.git("reset", "--quiet", "--hard", "older")
     project.commit()
     assert [pipeline.pushed(MAIN, before).code, land({"shop.py": BUGGY})] == [5, 1]
+
+
+def test_an_exemption_by_a_macro_needs_approval(pipeline, model):
+    macro = "[attr]generated linguist-generated\n"
+    pipeline.project.write(".gitattributes", macro)
+    pipeline.open()
+    pipeline.project.write(".gitattributes", f"{macro}*.py generated\n")
+    assert pipeline.push(shop=FIXED).code == 5

@@ -188,12 +188,53 @@ def test_a_failed_test_may_pass_under_another_name(project, tmp_path, then, now,
     assert reported(project, tmp_path, f'<testcase name="{now}"/>') == code
 
 
-@pytest.mark.parametrize("now", ["", f'<testcase name="later">{SKIPS}</testcase><testcase name="more"/>'])
-def test_a_failed_test_that_is_nowhere_in_the_source_needs_another_pass(project, tmp_path, now):
+def test_a_failed_test_that_is_nowhere_in_the_source_needs_another_pass(project, tmp_path):
     start_change(project, FIXED)
     assert reported(project, tmp_path, f'<testcase name="adds 1 and 2">{FAILS}</testcase>') == 1
     project.write("README.md", "# The shop\n")
-    assert reported(project, tmp_path, now) == 1
+    assert reported(project, tmp_path, "") == 1
+    assert (
+        reported(project, tmp_path, f'<testcase name="later">{SKIPS}</testcase><testcase name="more"/>') == 0
+    )
+
+
+def test_a_failed_test_is_not_deleted_by_renaming_its_file(project, tmp_path):
+    project.write("test_shop.py", "def test_adds():\n    pass\n")
+    start_change(project, FIXED)
+    assert reported(project, tmp_path, f'<testcase name="test_adds">{FAILS}</testcase>') == 1
+    project.git("mv", "test_shop.py", "test_shop.py.disabled")
+    assert reported(project, tmp_path, "") == 1
+
+
+def test_a_mended_test_need_not_be_in_every_later_report(with_result, project, tmp_path):
+    project.write("tests/test_shop.py", "def total():\n    pass\n")
+    project.commit()
+    assert with_result(FAILS) == 1
+    project.write("README.md", "# The shop\n")
+    project.commit()
+    assert [with_result(""), reported(project, tmp_path, "")] == [0, 0]
+
+
+def test_other_work_with_a_line_in_common_does_not_answer_for_a_failed_test(project, tmp_path):
+    for branch, result, code in (("first", FAILS, 1), ("second", SKIPS, 0)):
+        project.git("switch", "--quiet", "--create", branch, "main")
+        own = "".join(f"LIMIT_OF_{branch.upper()}_{n} = 1\n" for n in range(3))
+        project.write(f"{branch}.py", f"from pathlib import Path\n{own}")
+        assert reported(project, tmp_path, f'<testcase name="total">{result}</testcase>') == code
+
+
+def test_a_deleted_guard_is_not_restored_by_a_comment(project, model):
+    guard = "    check_owner(user, order)\n"
+    guarded = f"def read(user, order):\n{guard}    return order.text\n"
+    project.write("shop.py", guarded)
+    project.commit()
+    start_change(project, guarded.replace(guard, ""))
+    model.respond = script(logic_reviewer=[finding(quote=guard.strip())])
+    assert project.run("review").code == 1
+    model.respond = script(ruling("stands", guard.strip()))
+    project.git("switch", "--quiet", "--create", "again")
+    project.write("shop.py", guarded.replace("check_owner", "# check_owner"))
+    assert project.run("review").code == 1
 
 
 def test_a_test_that_failed_an_epic_is_owed_by_a_review_of_the_same_work(project, tmp_path):

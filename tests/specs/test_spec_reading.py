@@ -182,3 +182,18 @@ def test_mentions(text, ids):
 
 def test_files_named():
     assert files_named(["Edit `./shop/cart.py`, and/or https://example.com/a.html."]) == ("shop/cart.py",)
+
+
+@pytest.mark.parametrize(
+    ("more", "count"),
+    [
+        ("### Refunds\n\nA refund is never more than was paid.", 2),
+        ("```gherkin\nScenario: refund\n  Given a paid order\n  Then it can be refunded\n```", 2),
+        ("### Refunds\n\n```gherkin\nGiven a paid order\nThen it can be refunded\n```", 2),
+        ("### Refunds\n\nThese apply to paid orders.\n\n- A refund is whole.", 2),
+        ("Finance has agreed to these.", 1),
+        ("### Notes\n\nAsk finance.", 1),
+    ],
+)
+def test_a_list_does_not_hide_the_criteria_beside_it(more, count):
+    assert len(criteria(f"# Totals\n\n## Acceptance Criteria\n\n- It adds up.\n\n{more}\n")) == count

@@ -57,7 +57,7 @@ class Texts:
     """Files with the same first line are one file under two names."""
 
     def __init__(self, base, head):
-        self.documents, self.lock_files, self._head = {}, [], head
+        self.documents, self.versions, self._head = {}, [], head
         names = {text.split("\n")[0]: path for path, text in base.items()}
         old_paths = {path: names[text.split("\n")[0]] for path, text in head.items()}
         self._base = {path: base[old] for path, old in old_paths.items()}
