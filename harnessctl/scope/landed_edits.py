@@ -94,11 +94,11 @@ def landed_before(scope: Scope, tip: str) -> Landed | None:
 
 
 def edited_since(scope: Scope) -> str:
-    """From where landed content answers for edits to its standard. An older commit's job has made none."""
+    """From where landed content answers for edits to its standard. What a forced push drops is one."""
     position, standard = scope.position, str(scope.position.standard)
+    fork = position.repository.merge_base(standard, str(position.head)) or standard
     is_pushed = scope.event is not None and scope.event.before == standard
-    is_older = not is_pushed and position.repository.merge_base(standard, str(position.head)) == position.head
-    return str(position.head) if is_older else standard
+    return standard if is_pushed or (scope.landed_unapproved and fork != position.head) else fork
 
 
 def _last_on_default(scope: Scope) -> str | None:
