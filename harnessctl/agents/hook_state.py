@@ -17,6 +17,8 @@ class HookState:
     # The work tree when the agent was last let go, and when it was last sent back.
     settled: str = ""
     sent_back: str = ""
+    # How often this session has been sent back in a row.
+    session: str = ""
     revisions: int = 0
     # Untracked files that the agent has been asked about.
     asked_about: list[str] = field(default_factory=list)

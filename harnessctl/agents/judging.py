@@ -12,6 +12,7 @@ from harnessctl.agents.protocols import Answer
 from harnessctl.agents.verdicts import failing, in_each_project
 from harnessctl.ledger.rounds import REVISIONS
 from harnessctl.records.councils import COUNCILS
+from harnessctl.records.disputes import is_disputable
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
@@ -58,11 +59,13 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
         if first.epic_id
         else "run the tests"
     )
+    dispute = (
+        "If a finding is false, name the lines that show so: `harnessctl dispute FINDING --reason TEXT`. "
+    )
     return Answer(
         "agent",
         f"{briefing(verdicts)}\n\nFix the cause of each in the code, with a test that shows it, then {then}. "
-        "If a finding is false, name the lines that show so: `harnessctl dispute FINDING --reason TEXT`. "
-        f"This is revision {memory.revisions} of {REVISIONS}.",
+        f"{dispute * any(map(is_disputable, blockers))}This is revision {memory.revisions} of {REVISIONS}.",
     )
 
 
@@ -99,7 +102,7 @@ def needs_a_person(verdicts: list[Verdict]) -> str | None:
             return f"found that this change loosens its own gate, in {verdict.unapproved[0].path}"
     if _with_blockers_in_code(verdicts):
         return None
-    if blocked := next((verdict for verdict in verdicts if verdict.blocking_findings), None):
+    if blocked := next((verdict for verdict in verdicts if _has_blockers(verdict)), None):
         return f"found blockers in the documents of {blocked.epic_id}"
     causes = [problem.cause for verdict in verdicts for problem in verdict.problems]
     causes += [seat.problem.cause for verdict in verdicts for seat in verdict.reviewers if seat.problem]
@@ -108,7 +111,13 @@ def needs_a_person(verdicts: list[Verdict]) -> str | None:
 
 def _with_blockers_in_code(verdicts: list[Verdict]) -> list[Verdict]:
     """An agent is never sent to edit what it is judged by."""
-    return [each for each in verdicts if each.blocking_findings and COUNCILS[each.council_type].judges_change]
+    return [each for each in verdicts if _has_blockers(each) and COUNCILS[each.council_type].judges_change]
+
+
+def _has_blockers(verdict: Verdict) -> bool:
+    """With a seat unanswered, a model's earlier blocker may be fixed for all that anyone knows."""
+    is_outage = any(seat.problem for seat in verdict.reviewers)
+    return any(each.check or each.status != "open" or not is_outage for each in verdict.blocking_findings)
 
 
 def hand_over(why: str, command: str = "harnessctl review") -> Answer:

@@ -21,6 +21,7 @@ class Stop:
     is_cursor: bool = False
     # False if the turn was cut short, or the agent may only plan.
     can_revise: bool = True
+    session: str = ""
 
     @classmethod
     def read(cls, data: bytes) -> "Stop":
@@ -31,6 +32,7 @@ class Stop:
                 is_cursor="loop_count" in sent,
                 can_revise=sent.get("status") in (None, "completed")
                 and sent.get("permission_mode") != "plan",
+                session=str(sent.get("session_id") or sent.get("conversation_id") or ""),
             )
         except (ValueError, AttributeError, TypeError) as error:
             raise HarnessError("The hook's input is not the JSON object that an agent sends") from error

@@ -44,6 +44,8 @@ def _answer(event: Stop) -> Answer | None:
     memory, mark = HookState.load(workspace), work_tree_mark(workspace)
     if mark + ledger_mark(workspace) == memory.settled:
         return None
+    if event.session != memory.session:
+        memory.session, memory.revisions = event.session, 0
     from harnessctl.agents.judging import on_stop
     from harnessctl.scope.options import Options
 

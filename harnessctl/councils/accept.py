@@ -40,10 +40,16 @@ class Escalated(HarnessError):
         super().__init__(f"{owed.council.type} on {owed.epic_id} has escalated", remedy)
 
 
-def accept(owed: Owed, ballot_of: BallotOf, need: Need = Need.FRESH, passed: Collection[str] = ()) -> Verdict:
+def accept(
+    owed: Owed,
+    ballot_of: BallotOf,
+    need: Need = Need.FRESH,
+    passed: Collection[str] = (),
+    secrets: Callable[[], set[str]] = set,
+) -> Verdict:
     """The verdict that holds now, passing or not. Raises if there is none to believe.
 
-    `passed` are the changed files whose present version has passed a review.
+    `passed` are the changed files whose present version has passed a review. `secrets` scans the commits.
     """
     if owed.loop.escalated and not owed.override:
         raise Escalated(owed)
@@ -60,6 +66,9 @@ def accept(owed: Owed, ballot_of: BallotOf, need: Need = Need.FRESH, passed: Col
     # Only a release council that is not enforcing either may build on such a run.
     if run and verdict.passed and not verdict.override and not (need is Need.EARLIER and owed.report_only):
         _require_enforced(owed, run)
+        if run.head != owed.head and secrets() - {found.quote for found in verdict.advisory_findings}:
+            cause = "The verdict is stale: a later commit holds a secret"
+            raise Stale(cause, f"{_rerun(owed)} again.").until(*_command(owed))
     return verdict
 
 

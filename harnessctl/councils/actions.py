@@ -17,8 +17,9 @@ from harnessctl.findings.merging import duplicates, same_place
 from harnessctl.ledger.entries import Approved, Ballot, Judged, Noted, Raised, Retried, Waived
 from harnessctl.ledger.rounds import Retry
 from harnessctl.records.base import utc_now
-from harnessctl.records.councils import ACCEPTANCE, COUNCILS, CouncilType
+from harnessctl.records.councils import ACCEPTANCE, COUNCILS, CouncilType, Stance
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.evidence import FAILING_TEST, TEST_COMMAND
 from harnessctl.records.findings import Finding, Waiver, finding_id
 from harnessctl.records.verdicts import Loosening, Override, Verdict
 from harnessctl.scope.approvals import home_of, record_waiver
@@ -63,7 +64,10 @@ def override(case: Case, by: str, reason: str, *, is_blanket: bool = False) -> V
             for run in reversed(owed.loop.runs)
             if run.content == owed.content and not run.override
         )
-        given = Override(by=by, reason=reason, at=utc_now(), digest=owed.digest, replaces=next(said, None))
+        # It may have been judged as a pull request, and now be a laptop's branch.
+        was_blocked = any(blocker.was_upheld_on(owed.content) for blocker in owed.blockers)
+        replaces = next(said, owed.council.word(Stance.BLOCK) if was_blocked else None)
+        given = Override(by=by, reason=reason, at=utc_now(), digest=owed.digest, replaces=replaces)
         record_override(case, given, is_blanket=is_blanket)
     # On its own, so that a failure to record it is an error and not a notice.
     scope.ledger.save()
@@ -132,6 +136,9 @@ def waive(scope: Scope, name: str, by: str, reason: str, until: date | None) -> 
         if kept.holds_in(kept.council_type)
     }
     waiver = min(candidates, key=lambda each: (wanted, each.council_type) in given)
+    if waiver.finding.check == FAILING_TEST and waiver.finding.quote.endswith(TEST_COMMAND):
+        cause = "That would waive every later failure of the test command too"
+        raise HarnessError(cause, "Put `{report}` in the command and waive one test, or override this run.")
     home = home_of(scope, waiver)
     require_allowed(home, "waive", by)
     if scope.guarded:

@@ -1,7 +1,7 @@
 """One council on one subject: its dossier, its seats, and what it owes."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from harnessctl.councils.accept import Need, accept
@@ -109,4 +109,12 @@ class Case:
             if need is Need.STILL_GOOD
             else ()
         )
-        return accept(owed, self.ballot_of, need, passed)
+        return accept(owed, self.ballot_of, need, passed, partial(secrets_in, self.dossier))
+
+
+def secrets_in(dossier: Dossier) -> set[str]:
+    """Masked lines. A commit can bring one and leave the content as it was, in history or in bookkeeping."""
+    from harnessctl.reviewers.checks.secrets import secrets
+
+    found = (finding.quote for finding in secrets(dossier) if finding.severity == "critical")
+    return set(map(dossier.masker.mask, found))

@@ -1,6 +1,6 @@
 """What a person's override covers."""
 
-from harnessctl.councils.case import Case
+from harnessctl.councils.case import Case, secrets_in
 from harnessctl.dossier.model import Dossier
 from harnessctl.ledger.entries import Ballot, Overridden
 from harnessctl.records.verdicts import Override
@@ -16,7 +16,7 @@ def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
         standard=owed.standard,
         override=given,
         is_blanket=is_blanket,
-        secrets=sorted(_secrets_in(case.dossier)),
+        secrets=sorted(secrets_in(case.dossier)),
     )
     case.scope.ledger.add(entry)
 
@@ -31,7 +31,7 @@ def override_of(
         if (entry.council, entry.epic_id) == (council, epic_id) and entry.standard in (None, standard)
     ]
     if given:
-        present = _secrets_in(dossier)
+        present = secrets_in(dossier)
         given = [entry for entry in given if present.issubset(entry.secrets)]
     is_release = council == "release_council"
     # Only an override of the release council, given by name, releases what nobody has read.
@@ -44,11 +44,3 @@ def override_of(
         first_read = next(readings, None)
         given = [e for e in given if (is_release and not e.is_blanket) or (first_read and first_read < e.at)]
     return given[-1].override if given else None
-
-
-def _secrets_in(dossier: Dossier) -> set[str]:
-    """A later commit can bring one and leave the content as it was, in history or in bookkeeping."""
-    from harnessctl.reviewers.checks.secrets import secrets
-
-    found = (finding.quote for finding in secrets(dossier) if finding.severity == "critical")
-    return set(map(dossier.masker.mask, found))

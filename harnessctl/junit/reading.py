@@ -67,7 +67,7 @@ def read_reports(named: Sequence[Path], workspace: Workspace, masker: Masker) ->
         before = len(results)
         for path, root in _reports(given, unread):
             files.append(path)
-            found = results_in(root, workspace.root, exists)
+            found = _without_passing_twins(results_in(root, workspace.root, exists))
             if {result.status for result in found} - {"skipped"} == {"passed"}:
                 suites |= suite_names(root)
             results += found
@@ -83,6 +83,12 @@ def read_reports(named: Sequence[Path], workspace: Workspace, masker: Masker) ->
     names = masker.mask(", ".join(path.name for path in unread))
     notices = [one_line(f"Files not read as test reports ({len(unread):,}): {names}", 400)] if unread else []
     return Reports(tests, files, _passed(tests, _shown(list(suites), masker)), notices)
+
+
+def _without_passing_twins(results: list[TestResult]) -> list[TestResult]:
+    """In one report, a skip and a pass under one name are two tests. The pass must not hide the skip."""
+    skipped = {(result.name, result.path) for result in results if result.status == "skipped"}
+    return [each for each in results if each.status != "passed" or (each.name, each.path) not in skipped]
 
 
 def _shown(names: Sequence[str], masker: Masker) -> list[str]:

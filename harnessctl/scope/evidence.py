@@ -88,12 +88,15 @@ def not_run(failures: Iterable[tuple[Finding, bool]], evidence: Evidence, scope:
     """
     listed = {test.name for test in evidence.tests}
     skipped = {(test.name, test.path) for test in evidence.tests if test.status == "skipped"}
+    # A module that is skipped whole is listed in place of its tests, perhaps after its suite's name.
+    modules = tuple(f"{form}." for name, _ in skipped for form in (name, name.partition(".")[2]) if form)
     for failure, must_run in failures if evidence.results else ():
         name = failure.quote.partition(" ")[2]
         # A test of the same name may pass in another file.
         if name in evidence.passed and (name, failure.path) not in skipped:
             continue
-        if name in listed or (must_run and is_left_out(name, evidence.tests, evidence.passed, scope)):
+        is_skipped = name in listed or name.startswith(modules)
+        if is_skipped or (must_run and is_left_out(name, evidence.tests, evidence.passed, scope)):
             yield failure.id
 
 

@@ -174,7 +174,10 @@ class Scope:
             with suppress(HarnessError):
                 LocalStore(self.local.state_dir).append(unsaved.lines)
         runs = (entry for entry in Ledger(unsaved).stream() if isinstance(entry, Judged))
-        return None if any(run.usage.requests for run in runs) else f"This run is not on record. {error}"
+        if any(run.usage.requests for run in runs):
+            return None
+        is_a_forks = self.event and self.event.outside and not self.event.privileged
+        return "This run is not on record" + (", since a fork cannot write." if is_a_forks else f". {error}")
 
     def change(self, base: str, reports: Sequence[str] = ()) -> Change:
         """`reports` are test reports, which may be untracked too."""

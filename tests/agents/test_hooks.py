@@ -266,4 +266,19 @@ def test_content_that_was_let_through_is_sent_back_once_its_tests_have_failed(pr
     report = tmp_path / "junit.xml"
     report.write_text('<testsuite><testcase name="a"><failure/></testcase></testsuite>')
     assert project.run("review", "--junit", report).code == 1
+    reason = stop(project)["reason"]
+    assert ("The test a fails" in reason, "dispute" in reason) == (True, False)
+
+
+def test_a_new_session_has_all_of_its_revisions(project, buggy):
+    for session in ("first", "second"):
+        project.write("README.md", f"# {session}\n")
+        answer = project.run("hook", "stop", input=json.dumps({"session_id": session})).json
+        assert "revision 1 of 3" in answer["reason"]
+
+
+def test_a_fix_that_cannot_be_judged_goes_to_the_person(project, buggy, monkeypatch):
     assert stop(project)["decision"] == "block"
+    project.write("shop.py", FIXED)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "")
+    assert "could not judge" in stop(project)["systemMessage"]

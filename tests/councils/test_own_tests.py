@@ -101,3 +101,14 @@ def test_the_gate_agrees_that_a_passing_script_has_fixed_text_that_is_still_ther
         codes.append([project.run(command, "acceptance", epic).code for command in ("council", "gate")])
 
     assert codes == [[1, 1], [0, 0], [1, 1]]
+
+
+def test_the_test_command_as_a_whole_cannot_be_waived(project):
+    tree_with(
+        project, {"total.sh": RIGHT, ".harness/policy.toml": 'engine = "rules"\n[proof]\ntest = ["false"]\n'}
+    )
+    project.git("switch", "--quiet", "--create", "totals")
+    tree_with(project, {"total.sh": WRONG})
+    (failure,) = project.run("review", "--json").json["blocking_findings"]
+    refused = project.run("waive", failure["id"], "--reason", "One test needs the network")
+    assert (refused.code, "{report}" in refused.err) == (2, True)

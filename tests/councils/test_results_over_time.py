@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.model_server import FAULTS
 from tests.support.reviewing import BUG, BUGGY, FIXED, finding, finish_tasks, ruling, script, start_change
+from tests.support.secrets import token
 
 FAILS, SKIPS = '<failure message="250 is not 350"/>', "<skipped/>"
 
@@ -338,3 +339,29 @@ def test_another_tasks_earlier_pass_does_not_answer_for_a_failed_command(project
     assert project.run("council", council, accepted).code == 1
     project.run("receipt", "record", second, "--", "true")
     assert project.run("council", council, accepted).code == 5
+
+
+@pytest.mark.parametrize(
+    ("failed", "later"),
+    [
+        ("adds", f'<testcase name="adds"/><testcase name="adds">{SKIPS}</testcase>'),
+        ("tests.test_shop.test_adds[1]", f'<testcase name="pytest.tests.test_shop">{SKIPS}</testcase>'),
+    ],
+    ids=["beside a twin", "with its module"],
+)
+def test_a_skip_is_seen_however_it_is_reported(project, tmp_path, failed, later):
+    project.write("tests/test_shop.py", "def test_adds():\n    pass\n")
+    start_change(project, FIXED)
+    assert reported(project, tmp_path, f'<testcase name="{failed}">{FAILS}</testcase>') == 1
+    project.write("tests/test_shop.py", "# Skipped.\ndef test_adds():\n    pass\n")
+    assert reported(project, tmp_path, later) == 1
+
+
+def test_a_pass_does_not_cover_a_secret_that_later_commits_add_and_delete(project, accepted):
+    project.commit()
+    assert project.run("gate", "acceptance", accepted).code == 0
+    keys = project.write("keys.py", f'KEY = "{token(1)}"\n')
+    project.commit()
+    keys.unlink()
+    project.commit()
+    assert project.run("gate", "acceptance", accepted).code == 4
