@@ -54,7 +54,7 @@ class Ledger:
         for store in self._stores if wanted else ():
             for page in reversed(list(islice(store.pages(index), pages))):
                 for line in page.splitlines():
-                    if mark := wanted.get(line[:_KEY_DIGITS]):
+                    if (mark := wanted.get(line[:_KEY_DIGITS])) is not None:
                         found[mark].append(line[_KEY_DIGITS + 1 :].decode())
         return dict(found)
 

@@ -169,3 +169,9 @@ def test_a_laptops_first_run_does_not_move_the_start_when_it_is_published():
         ledger.save()
     shared.merge(all_lines(laptop.store))
     assert Passes(shared, "", accepts_rules=False).start == "older"
+
+
+def test_a_finding_with_no_path_is_found_under_the_empty_mark():
+    ledger = Ledger(MemoryStore())
+    ledger.mark("waivers", [""], "F-12345678")
+    assert ledger.marked("waivers", ["", "shop.py"]) == {"": ["F-12345678"]}
