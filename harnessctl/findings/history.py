@@ -87,7 +87,12 @@ class FindingHistory:
             for name in sorted(names.union(*days.values()))
         }
         own = {*self.followed, *same_files}
-        return [one for name, one in found.items() if one and (name in own or self.covers(one.finding.path))]
+        # A test that this work broke may be another project's.
+        return [
+            one
+            for name, one in found.items()
+            if one and (name in own or one.finding.check or self.covers(one.finding.path))
+        ]
 
     def snapshot(self, content: str, at: str) -> Snapshot | None:
         """As it was read by then. The same content can be read again on another base."""

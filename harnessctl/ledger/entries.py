@@ -209,6 +209,7 @@ class FailedTest(Entry):
     mentions: int | None = Field(
         None, description="Lines of tests that had its name; null if it is generated."
     )
+    skips: int = Field(0, description="Skipped tests that the file named.")
     namesakes: int = Field(0, description="Tests with those words that ran, itself included.")
     others: list[str] = Field(default_factory=list, description="The tests, if it stands for those unlisted.")
 

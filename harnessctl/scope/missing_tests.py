@@ -12,9 +12,12 @@ from harnessctl.ledger.entries import FailedTest
 from harnessctl.records.base import fingerprint
 from harnessctl.records.evidence import LISTED_FAILURES, TestResult, name_for_unlisted
 from harnessctl.scope.model import Scope
+from harnessctl.workspace.files import decode
 from harnessctl.workspace.git.repository import Match, TreeFiles
 
 _MOST_MATCHES = 5_000
+# Runners list these only when they fail.
+_SET_UP = re.compile(r"\b((setUp|tearDown)(Class|Module)|TestMain|initializationError|(Before|After)Suite)\b")
 _PARAMETERS = re.compile(r"(?<=\w)[\[(].+[\])]$")
 
 
@@ -30,10 +33,9 @@ def note_failures(new: Collection[str], tests: Sequence[TestResult], scope: Scop
     tree, ran = scope.position.tree, [test for test in tests if test.status != "skipped"]
     failed = [test.name for test in ran if test.status == "failed"]
     for name, source in _sources([name for name in failed[:LISTED_FAILURES] if name in new], tree).items():
-        version, namesakes = _version(source.path, tree), _namesakes(source.words, ran)
-        scope.ledger.add(
-            FailedTest(topic=f"test {name}", version=version, namesakes=namesakes, **source._asdict())
-        )
+        facts = {"version": _version(source.path, tree), "skips": _skips(source.path, tests, tree)}
+        facts |= {"namesakes": _namesakes(source.words, ran), **source._asdict()}
+        scope.ledger.add(FailedTest.model_validate({"topic": f"test {name}", **facts}))
     if others := failed[LISTED_FAILURES:]:
         scope.ledger.add(
             FailedTest(topic=f"test {name_for_unlisted(others)}", namesakes=len(ran), others=others)
@@ -53,7 +55,8 @@ def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str],
         return not has_stand_in and (not then.path or then.path in tree.entries)
     is_edited = _version(then.path, tree) != then.version
     if then.mentions is None:
-        return not is_edited
+        # Cases that are skipped together are listed once, under another name.
+        return not is_edited or _skips(then.path, tests, tree) > then.skips
     mentions = _mentions(tree.search(then.words, word=True, limit=_MOST_MATCHES), then.path)
     return mentions >= then.mentions and not (is_edited and has_stand_in)
 
@@ -65,11 +68,21 @@ def _version(path: str, tree: TreeFiles) -> str:
     return fingerprint([tree.blob_id(each) for each in (path, *data)])[:16]
 
 
+def _skips(path: str, tests: Sequence[TestResult], tree: TreeFiles) -> int:
+    """How many skipped tests that file names."""
+    text = decode(tree.read(path) or b"") if path else ""
+    skipped = (_endings(test.name)[-2:] for test in tests if test.status == "skipped")
+    return sum(any(_has(text, ending) for ending in endings) for endings in skipped)
+
+
 def _sources(names: Sequence[str], tree: TreeFiles) -> dict[str, _Source]:
     search = partial(tree.search, word=True, limit=_MOST_MATCHES)
     files = [f"/{path}" for path in tree.entries if is_test_file(path)]
     lines = search(sorted({text for name in names for text in _endings(name)[-2:]}))
-    found = {name: _written(name, lines) or _module(name, files) for name in names}
+    found = {
+        name: _Source() if _SET_UP.search(name) else _written(name, lines) or _module(name, files)
+        for name in names
+    }
     longest = {word for name in names if not found[name] for word in sorted(_words(name), key=len)[-3:]}
     lines = [line for line in search(sorted(longest)) if is_test_file(line.path)]
     return {name: found[name] or _generated(name, lines) for name in names}

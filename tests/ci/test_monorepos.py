@@ -148,3 +148,17 @@ def test_a_secret_is_found_in_the_history_of_a_project_with_no_net_change(monore
     change(project, a_x=FIXED, b_key=f'KEY = "{token(1)}"\n')
     project.git("rm", "--quiet", "b/key.py")
     assert monorepo.push().code == 1
+
+
+def test_another_projects_test_follows_the_work_that_broke_it(monorepo, project, model, tmp_path):
+    report, codes = tmp_path / "junit.xml", []
+    change(project, a_shop=FIXED, b_test=FIXED)
+    project.git("branch", "--force", "main")
+    change(project, a_shop=BUGGY)
+    for number, result in ((7, "<failure/>"), (8, "<skipped/>")):
+        report.write_text(
+            f'<testsuite><testcase name="total" file="b/test.py">{result}</testcase></testsuite>'
+        )
+        change(project, a_more=f"NUMBER = {number}\n")
+        codes.append(monorepo.check("ci", "--junit", report, pull=monorepo.pull() | {"number": number}).code)
+    assert codes == [1, 1]

@@ -168,6 +168,7 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
         ("Old.test_adds", "New.test_adds", "tests/test_shop.py", 0),
         ("Old.test_adds", "New.test_adds", "README.md", 1),
         ("Test suite failed to run", "test_adds", "README.md", 0),
+        ("Shop.setUpClass", "Shop.test_adds", "README.md", 0),
         ("test_adds", "test_another", "tests/test_shop.py", 1),
         ("test_adds", "test_adds_nothing", "tests/test_shop.py", 1),
         ("pytest.tests.test_shop", "tests.test_shop.test_adds", "README.md", 0),
@@ -178,7 +179,7 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
 )
 def test_a_failed_test_may_pass_under_another_name(project, tmp_path, then, now, edited, code):
     sources = {
-        "tests/test_shop.py": "def test_adds():\n    pass\n",
+        "tests/test_shop.py": "def setUpClass():\n    pass\ndef test_adds():\n    pass\n",
         "tests/shop.test.js": "test.each(rows)('the sum of %i and %i', check)\n",
     }
     for path, text in sources.items():
@@ -346,8 +347,9 @@ def test_another_tasks_earlier_pass_does_not_answer_for_a_failed_command(project
     [
         ("adds", f'<testcase name="adds"/><testcase name="adds">{SKIPS}</testcase>'),
         ("tests.test_shop.test_adds[1]", f'<testcase name="pytest.tests.test_shop">{SKIPS}</testcase>'),
+        ("Shop.test_adds(a: 1)", f'<testcase name="Shop.test_adds">{SKIPS}</testcase>'),
     ],
-    ids=["beside a twin", "with its module"],
+    ids=["beside a twin", "with its module", "with its other cases"],
 )
 def test_a_skip_is_seen_however_it_is_reported(project, tmp_path, failed, later):
     project.write("tests/test_shop.py", "def test_adds():\n    pass\n")

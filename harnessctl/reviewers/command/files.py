@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,8 @@ from harnessctl.workspace.writing import write_atomic
 
 _INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|deno|bun|tsx|ruby|perl|php|pwsh|lua|Rscript")
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "go")
+# What may stand before the real program: a wrapper, or its option, variable or time limit.
+_WRAPPING = re.compile(r"(/\S*/)?(env|timeout|nice|nohup|time|exec|stdbuf)|-\S*|\w+=.*|[\d.]+[smh]?")
 # After these the code is a module or inline, and any file that follows is what it looks at.
 _NO_SCRIPT = re.compile(r"-[a-z]*[mc]|--eval")
 # Other ignored folders hold what a program writes, and a run on the base must not write there.
@@ -31,7 +34,23 @@ _SCRIPT_NAME = re.compile(r"[\w./-]*(/[\w.-]+|\.(py|sh|bash|[cm]?[jt]s|rb|pl|php
 
 def own_paths(argv: Sequence[str], trusted: Workspace) -> list[str]:
     """The program, an interpreter's script and all in `.harness/`. Any other file named is its subject."""
-    words = [argv[0]] if "/" in argv[0] else []
+    return sorted({path for command in _started_by(argv) for path in _own_paths(command, trusted)})
+
+
+def _started_by(argv: Sequence[str]) -> Iterator[Sequence[str]]:
+    """The command, and those that it starts as a wrapper or as a shell's inline script."""
+    yield argv
+    if rest := list(dropwhile(_WRAPPING.fullmatch, argv)):
+        yield rest
+    for shell, flag, script in zip(argv, argv[1:], argv[2:], strict=False):
+        if posixpath.basename(shell).endswith("sh") and _NO_SCRIPT.fullmatch(flag):
+            for line in re.split(r"[;&|\n]+", script):
+                if words := [word.strip("\"'()") for word in line.split()]:
+                    yield from _started_by(words)
+
+
+def _own_paths(argv: Sequence[str], trusted: Workspace) -> list[str]:
+    words = [argv[0]] if "/" in argv[0] and not _WRAPPING.fullmatch(argv[0]) else []
     wants_script = False
     for before, word in zip(["", *argv], argv, strict=False):
         is_interpreter = _INTERPRETER.fullmatch(posixpath.basename(word)) and not before.startswith("-")
@@ -47,7 +66,7 @@ def own_paths(argv: Sequence[str], trusted: Workspace) -> list[str]:
     paths = [posixpath.normpath(word) for word in words]
     values = (posixpath.normpath(word.rpartition("=")[2]) for word in argv)
     paths += [path for path in values if path.startswith(f"{trusted.harness}/") and not is_harness_data(path)]
-    return sorted(set(filter(is_inside, paths)))
+    return list(filter(is_inside, paths))
 
 
 def is_installed(path: str, trusted: Workspace) -> bool:
