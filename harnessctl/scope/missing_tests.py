@@ -30,8 +30,8 @@ class _Source(NamedTuple):
 def note_failures(new: Collection[str], tests: Sequence[TestResult], scope: Scope) -> None:
     if not (new and scope.local.in_git):
         return
-    tree, ran = scope.position.tree, [test for test in tests if test.status != "skipped"]
-    failed = [test.name for test in ran if test.status == "failed"]
+    tree, failed = scope.position.tree, [test.name for test in tests if test.status == "failed"]
+    ran = [test for test in tests if test.status != "skipped" and not _SET_UP.search(test.name)]
     for name, source in _sources([name for name in failed[:LISTED_FAILURES] if name in new], tree).items():
         facts = {"version": _version(source.path, tree), "skips": _skips(source.path, tests, tree)}
         facts |= {"namesakes": _namesakes(source.words, ran), **source._asdict()}

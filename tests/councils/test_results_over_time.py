@@ -367,3 +367,11 @@ def test_a_pass_does_not_cover_a_secret_that_later_commits_add_and_delete(projec
     keys.unlink()
     project.commit()
     assert project.run("gate", "acceptance", accepted).code == 4
+
+
+def test_a_failed_tear_down_clears_although_no_more_tests_pass(project, tmp_path):
+    project.write("tests/test_shop.py", "def tearDownModule():\n    pass\n")
+    start_change(project, FIXED)
+    assert reported(project, tmp_path, f'<testcase name="tearDownModule">{FAILS}</testcase>') == 1
+    project.write("README.md", "# The shop\n")
+    assert reported(project, tmp_path, "") == 0
