@@ -34,7 +34,7 @@ def note_failures(new: Collection[str], tests: Sequence[TestResult], scope: Scop
     ran = [test for test in tests if test.status != "skipped" and not _SET_UP.search(test.name)]
     for name, source in _sources([name for name in failed[:LISTED_FAILURES] if name in new], tree).items():
         facts = {"version": _version(source.path, tree), "skips": _skips(source.path, tests, tree)}
-        facts |= {"namesakes": _namesakes(source.words, ran), **source._asdict()}
+        facts |= {"namesakes": _namesakes(source.words, ran) or 1, **source._asdict()}
         scope.ledger.add(FailedTest.model_validate({"topic": f"test {name}", **facts}))
     if others := failed[LISTED_FAILURES:]:
         scope.ledger.add(
@@ -56,7 +56,7 @@ def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str],
     is_edited = _version(then.path, tree) != then.version
     if then.mentions is None:
         # Cases that are skipped together are listed once, under another name.
-        return not is_edited or _skips(then.path, tests, tree) > then.skips
+        return not is_edited or (not has_stand_in and _skips(then.path, tests, tree) > then.skips)
     mentions = _mentions(tree.search(then.words, word=True, limit=_MOST_MATCHES), then.path)
     return mentions >= then.mentions and not (is_edited and has_stand_in)
 
@@ -79,13 +79,18 @@ def _sources(names: Sequence[str], tree: TreeFiles) -> dict[str, _Source]:
     search = partial(tree.search, word=True, limit=_MOST_MATCHES)
     files = [f"/{path}" for path in tree.entries if is_test_file(path)]
     lines = search(sorted({text for name in names for text in _endings(name)[-2:]}))
-    found = {
-        name: _Source() if _SET_UP.search(name) else _written(name, lines) or _module(name, files)
-        for name in names
-    }
+    found = {name: _set_up(name, lines) or _written(name, lines) or _module(name, files) for name in names}
     longest = {word for name in names if not found[name] for word in sorted(_words(name), key=len)[-3:]}
     lines = [line for line in search(sorted(longest)) if is_test_file(line.path)]
     return {name: found[name] or _generated(name, lines) for name in names}
+
+
+def _set_up(name: str, lines: Sequence[Match]) -> _Source | None:
+    """Its suite's tests have to pass in its place."""
+    if not _SET_UP.search(name):
+        return None
+    written = _written(name, lines) or _Source()
+    return _Source(written.path, re.findall(r"\w+", _SET_UP.sub("", name))[-1:], 0)
 
 
 def _module(name: str, files: Sequence[str]) -> _Source | None:

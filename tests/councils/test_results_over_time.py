@@ -169,6 +169,7 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
         ("Old.test_adds", "New.test_adds", "README.md", 1),
         ("Test suite failed to run", "test_adds", "README.md", 0),
         ("Shop.setUpClass", "Shop.test_adds", "README.md", 0),
+        ("Shop.setUpClass", "Till.test_adds", "README.md", 1),
         ("test_adds", "test_another", "tests/test_shop.py", 1),
         ("test_adds", "test_adds_nothing", "tests/test_shop.py", 1),
         ("pytest.tests.test_shop", "tests.test_shop.test_adds", "README.md", 0),
