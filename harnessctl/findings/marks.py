@@ -17,7 +17,7 @@ from harnessctl.records.findings import Finding
 # A line such as `return None` is everywhere, so it marks nothing without its neighbours.
 _TELLING_LENGTH = 14
 _COMPARED_LENGTH = 200
-_EDITS_MARKED = 40
+_EDITS_MARKED, _VERSIONS_MARKED = 40, 200
 _TRAILING_COMMENT = re.compile(r"(?<=\S)\s+(#|//|--\s|/\*).*")
 
 
@@ -43,7 +43,7 @@ def edit_marks(texts: Texts) -> list[str]:
 
 
 def version_marks(texts: Texts) -> list[str]:
-    return list(texts.versions[:_EDITS_MARKED])
+    return list(texts.versions[:_VERSIONS_MARKED])
 
 
 def line_marks_of(finding: Finding) -> list[str]:

@@ -110,7 +110,7 @@ def _distinct(results: list[TestResult], masker: Masker) -> list[TestResult]:
 
 def _passed(tests: Sequence[TestResult], suites: Sequence[str]) -> frozenset[str]:
     def with_groups(status: str) -> set[str]:
-        names = (test.name.split(".") for test in tests if test.status == status)
+        names = (re.split(r"\.(?!\d)", test.name) for test in tests if test.status == status)
         return {".".join(parts[:end]) for parts in names for end in range(1, len(parts) + 1)}
 
     return frozenset(with_groups("passed").union(suites) - with_groups("failed"))

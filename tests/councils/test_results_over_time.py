@@ -376,3 +376,9 @@ def test_a_failed_tear_down_clears_although_no_more_tests_pass(project, tmp_path
     assert reported(project, tmp_path, f'<testcase name="tearDownModule">{FAILS}</testcase>') == 1
     project.write("README.md", "# The shop\n")
     assert reported(project, tmp_path, "") == 0
+
+
+def test_a_number_with_a_point_is_not_a_test_inside_another(project, tmp_path):
+    start_change(project, FIXED)
+    assert reported(project, tmp_path, f'<testcase name="rounds 1">{FAILS}</testcase>') == 1
+    assert reported(project, tmp_path, '<testcase name="rounds 1.5"/>') == 1

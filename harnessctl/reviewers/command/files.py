@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -63,6 +63,9 @@ def _own_paths(argv: Sequence[str], trusted: Workspace) -> list[str]:
             wants_script = False
         elif _NO_SCRIPT.fullmatch(word) or (before == "run" and not word.startswith("-")):
             wants_script = False
+    modules = (word.replace(".", "/") for before, word in pairwise(argv) if before == "-m")
+    files = (name for module in modules for name in (f"{module}.py", f"{module}/__main__.py"))
+    words += (name for name in files if is_inside(name) and has_file(trusted.files, name))
     paths = [posixpath.normpath(word) for word in words]
     values = (posixpath.normpath(word.rpartition("=")[2]) for word in argv)
     paths += [path for path in values if path.startswith(f"{trusted.harness}/") and not is_harness_data(path)]

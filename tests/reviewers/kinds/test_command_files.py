@@ -13,8 +13,11 @@ from harnessctl.reviewers.command.files import own_paths
             ["to/sarif.py", "tools/lint.sh"],
         ),
         (["timeout", "60", "ruff", "check", "src/shop.py"], []),
+        (["python3", "-m", "tools.lint", "src/shop.py"], ["tools/lint.py"]),
+        (["python3", "-m", "ruff", "src/shop.py"], []),
         (["bash", "-ec", "ruff check src/shop.py"], []),
     ],
 )
 def test_a_script_is_the_seats_own_behind_a_wrapper_too(project, command, own):
+    project.write("tools/lint.py", "")
     assert own_paths(command, project.workspace) == own
