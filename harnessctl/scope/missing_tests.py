@@ -52,13 +52,19 @@ def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str],
         missing = [other for other in then.others if other not in passed][:LISTED_FAILURES]
         return not has_stand_in and any(source.mentions for source in _sources(missing, tree).values())
     if not then.path or then.mentions == 0:
-        return not has_stand_in and (not then.path or then.path in tree.entries)
+        return not has_stand_in and (not then.path or _holds_suite(then, tree))
     is_edited = _version(then.path, tree) != then.version
     if then.mentions is None:
         # Cases that are skipped together are listed once, under another name.
         return not is_edited or (not has_stand_in and _skips(then.path, tests, tree) > then.skips)
     mentions = _mentions(tree.search(then.words, word=True, limit=_MOST_MATCHES), then.path)
     return mentions >= then.mentions and not (is_edited and has_stand_in)
+
+
+def _holds_suite(then: FailedTest, tree: TreeFiles) -> bool:
+    """A module is named by its path, and a class in its text."""
+    data = tree.read(then.path)
+    return data is not None and all(_has(f"{then.path} {decode(data)}", word) for word in then.words[-1:])
 
 
 def _version(path: str, tree: TreeFiles) -> str:
@@ -90,7 +96,7 @@ def _set_up(name: str, lines: Sequence[Match]) -> _Source | None:
     if not _SET_UP.search(name):
         return None
     written = _written(name, lines) or _Source()
-    return _Source(written.path, re.findall(r"\w+", _SET_UP.sub("", name))[-1:], 0)
+    return _Source(written.path, re.findall(r"\w+", _SET_UP.sub("", name))[-2:], 0)
 
 
 def _module(name: str, files: Sequence[str]) -> _Source | None:

@@ -169,7 +169,8 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
         ("Old.test_adds", "New.test_adds", "README.md", 1),
         ("Test suite failed to run", "test_adds", "README.md", 0),
         ("Shop.setUpClass", "Shop.test_adds", "README.md", 0),
-        ("Shop.setUpClass", "Till.test_adds", "README.md", 1),
+        ("old.Shop.setUpClass", "new.Shop.test_adds", "README.md", 1),
+        ("Renamed.setUpClass", "Shop.test_adds", "tests/test_shop.py", 0),
         ("test_adds", "test_another", "tests/test_shop.py", 1),
         ("test_adds", "test_adds_nothing", "tests/test_shop.py", 1),
         ("pytest.tests.test_shop", "tests.test_shop.test_adds", "README.md", 0),
@@ -180,7 +181,7 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
 )
 def test_a_failed_test_may_pass_under_another_name(project, tmp_path, then, now, edited, code):
     sources = {
-        "tests/test_shop.py": "def setUpClass():\n    pass\ndef test_adds():\n    pass\n",
+        "tests/test_shop.py": "class Shop:\n    def setUpClass(): ...\ndef test_adds():\n    pass\n",
         "tests/shop.test.js": "test.each(rows)('the sum of %i and %i', check)\n",
     }
     for path, text in sources.items():
