@@ -14,6 +14,7 @@ from harnessctl.councils.disputing import NothingToDispute, dispute
 from harnessctl.forges.interface import Comment, ForgeError, Thread
 from harnessctl.ledger.entries import Noted
 from harnessctl.ledger.store import LedgerError
+from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
@@ -106,7 +107,8 @@ class Commands:
             if not command.replies_to:
                 raise
             if self.thread.can_write(by) and not isinstance(refusal, NothingToDispute):
-                self.threads.say(command.replies_to, "refused", text(str(refusal)))
+                kind = f"refused-{fingerprint(refusal.cause)[:8]}"
+                self.threads.say(command.replies_to, kind, text(str(refusal)))
             done = ""
         log.note("commands", str(command.comment.id), done)
         return done

@@ -81,10 +81,8 @@ class Job:
                 "The shared ledger was rewritten or deleted, so blockers may be missing from it",
                 f"Put {BRANCH} back from a clone. To go on without them, delete the summary comment.",
             )
-        if memory and not import_comment(
-            plan, memory, f"{self._event and self._event.number}/{self._settings.name}"
-        ):
-            self._has_lost_findings = not PullRequestLog(self.scope).notes("lost findings")
+        if self._comment and not self._unread_comment:
+            self._has_lost_findings = not self._take_in(plan, memory)
         return plan
 
     def judge(self) -> Outcome:
@@ -136,6 +134,13 @@ class Job:
                     comment.threads.follow(str(head), outcome.verdicts)
         with _tolerating("The reports were not all written"):
             presentation.write_reports(settings.reports, page(None), outcome, plan, settings.strict)
+
+    def _take_in(self, plan: Plan, memory: str | None) -> bool:
+        """False if it has lost findings. Only the first reading counts, since writers can edit a comment."""
+        log, place = PullRequestLog(self.scope), f"{self._event and self._event.number}/{self._settings.name}"
+        if not log.notes(place):
+            log.note(place, "whole" if not memory or import_comment(plan, memory, place) else "")
+        return bool(log.notes(place)[0].value or not memory or log.notes("lost findings"))
 
     def _note_shown(self, outcome: Outcome) -> None:
         log = PullRequestLog(self.scope)

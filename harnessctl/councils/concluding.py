@@ -21,7 +21,7 @@ from harnessctl.scope.unmet_work import record_unmet
 
 # A run that repeats the last one in all of these is not recorded again.
 _COMPARED_FIELDS = attrgetter(
-    "digest", "ballot", "verdict", "head", "report_only", "complete", "on_tag", "untested"
+    "digest", "ballot", "verdict", "head", "report_only", "complete", "covers_landed", "on_tag", "untested"
 )
 
 

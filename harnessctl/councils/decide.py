@@ -110,6 +110,7 @@ def as_run(owed: Owed, ballot: Ballot | None, verdict: Verdict, **more: object) 
         "base": verdict.base,
         "head": owed.head,
         "complete": owed.is_complete,
+        "covers_landed": bool(owed.range and owed.range.covers_landed),
         "findings": Counter(finding.severity for finding in standing),
         "results": owed.results,
         "untested": owed.untested,

@@ -168,6 +168,7 @@ class Judged(Entry):
     began: str | None = Field(None, description="The base of an acceptance that read all that it owed.")
     head: str | None = None
     complete: bool = Field(True, description="False if --base left out some of what is owed.")
+    covers_landed: bool = Field(False, description="A pass answers for the whole default branch.")
     on_tag: bool = False
     report_only: bool = Field(False, description="It stopped nothing, and satisfies no gate.")
     spec: str = Field("", description="A fingerprint of the epic's spec and tasks.")

@@ -84,19 +84,30 @@ def _skips(path: str, tests: Sequence[TestResult], tree: TreeFiles) -> int:
 def _sources(names: Sequence[str], tree: TreeFiles) -> dict[str, _Source]:
     search = partial(tree.search, word=True, limit=_MOST_MATCHES)
     files = [f"/{path}" for path in tree.entries if is_test_file(path)]
-    lines = search(sorted({text for name in names for text in _endings(name)[-2:]}))
-    found = {name: _set_up(name, lines) or _written(name, lines) or _module(name, files) for name in names}
+    lines = search(sorted({text for name in names for text in _suite(name)[-1:] or _endings(name)[-2:]}))
+    found = {
+        name: _set_up(name, lines, files) or _written(name, lines) or _module(name, files) for name in names
+    }
     longest = {word for name in names if not found[name] for word in sorted(_words(name), key=len)[-3:]}
     lines = [line for line in search(sorted(longest)) if is_test_file(line.path)]
     return {name: found[name] or _generated(name, lines) for name in names}
 
 
-def _set_up(name: str, lines: Sequence[Match]) -> _Source | None:
+def _set_up(name: str, lines: Sequence[Match], files: Sequence[str]) -> _Source | None:
     """Its suite's tests have to pass in its place."""
     if not _SET_UP.search(name):
         return None
-    written = _written(name, lines) or _Source()
-    return _Source(written.path, re.findall(r"\w+", _SET_UP.sub("", name))[-2:], 0)
+    suite = _suite(name)
+    by_path = (_Source(path[1:]) for path in files if suite and _has(path, suite[-1]))
+    home = _written(".".join(suite), lines) or next(by_path, None)
+    return _Source(home.path, suite, 0) if home else _Source()
+
+
+def _suite(name: str) -> list[str]:
+    """For a set-up, the words of its suite's name, which unittest gives in brackets."""
+    if not (set_up := _SET_UP.search(name)):
+        return []
+    return re.findall(r"\w+", name[set_up.end() :]) or re.findall(r"\w+", name[: set_up.start()])
 
 
 def _module(name: str, files: Sequence[str]) -> _Source | None:

@@ -169,7 +169,8 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
         ("Old.test_adds", "New.test_adds", "README.md", 1),
         ("Test suite failed to run", "test_adds", "README.md", 0),
         ("Shop.setUpClass", "Shop.test_adds", "README.md", 0),
-        ("old.Shop.setUpClass", "new.Shop.test_adds", "README.md", 1),
+        ("old.tests.Shop.setUpClass", "new.tests.Shop.test_adds", "README.md", 1),
+        ("setUpModule (tests.test_shop)", "tests.test_till.test_adds", "README.md", 1),
         ("Renamed.setUpClass", "Shop.test_adds", "tests/test_shop.py", 0),
         ("test_adds", "test_another", "tests/test_shop.py", 1),
         ("test_adds", "test_adds_nothing", "tests/test_shop.py", 1),
@@ -181,7 +182,7 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
 )
 def test_a_failed_test_may_pass_under_another_name(project, tmp_path, then, now, edited, code):
     sources = {
-        "tests/test_shop.py": "class Shop:\n    def setUpClass(): ...\ndef test_adds():\n    pass\n",
+        "tests/test_shop.py": "class Shop(Base): ...\ndef test_adds():\n    pass\n",
         "tests/shop.test.js": "test.each(rows)('the sum of %i and %i', check)\n",
     }
     for path, text in sources.items():
@@ -383,3 +384,13 @@ def test_a_number_with_a_point_is_not_a_test_inside_another(project, tmp_path):
     start_change(project, FIXED)
     assert reported(project, tmp_path, f'<testcase name="rounds 1">{FAILS}</testcase>') == 1
     assert reported(project, tmp_path, '<testcase name="rounds 1.5"/>') == 1
+
+
+def test_a_failed_set_up_goes_with_its_class(project, tmp_path):
+    project.write("tests/ShopTest.java", "class ShopTest {}\n")
+    start_change(project, FIXED)
+    assert (
+        reported(project, tmp_path, f'<testcase name="ShopTest.initializationError">{FAILS}</testcase>') == 1
+    )
+    project.git("rm", "--quiet", "tests/ShopTest.java")
+    assert reported(project, tmp_path, "") == 0

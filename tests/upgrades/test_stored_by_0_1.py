@@ -109,6 +109,14 @@ def test_a_decision_made_in_a_comment_keeps_its_reach(pipeline, name, after_a_pu
     assert pipeline.push(about="NAME = 'Shop'\n").code == after_a_push
 
 
+def test_a_decision_that_is_edited_into_the_comment_later_does_not_count(pipeline):
+    assert pull_request(pipeline, "blocked").code == 1
+    pipeline.forge.comments.clear()
+    for login, body in stored("overridden_pull_request")["comments"]:
+        pipeline.forge.say(login, body)
+    assert pipeline.check().code == 1
+
+
 def test_a_comment_that_could_not_be_read_keeps_its_blockers_for_the_next_job(pipeline):
     pipeline.forge.faults["GET", "/comments$"] = [(403, {}), None]
     assert pull_request(pipeline, "blocked").code == 4
