@@ -15,6 +15,7 @@ from harnessctl.records.base import Record, fingerprint, utc_now
 from harnessctl.records.councils import council_named
 from harnessctl.records.verdicts import Override
 from harnessctl.scope.approvals import record_waiver
+from harnessctl.workspace.policy.tables import Policy
 from harnessctl.workspace.snapshot import content_id
 from harnessctl.workspace.waivers import Waivers
 
@@ -46,6 +47,10 @@ def import_comment(plan: Plan, packed: str, place: str) -> bool:
     if checksum != fingerprint(place, text)[:16]:
         return False
     scope = plan.scope
+    # Any writer can edit a comment, so it cannot show that a named person decided.
+    if scope.policy.approvers != Policy().approvers:
+        histories = {key: each.model_copy(update={"overrides": []}) for key, each in memory.histories.items()}
+        memory = _Memory(histories=histories, overflowed=memory.overflowed)
     for key, history in memory.histories.items():
         subject, _, council = key.partition("/")
         epic_id = None if subject == REVIEW else subject

@@ -17,7 +17,9 @@ from harnessctl.workspace.git.repository import Match, TreeFiles
 
 _MOST_MATCHES = 5_000
 # Runners list these only when they fail.
-_SET_UP = re.compile(r"\b((setUp|tearDown)(Class|Module)|TestMain|initializationError|(Before|After)Suite)\b")
+_SET_UP = re.compile(
+    r"\b((setUp|tearDown)(Class|Module)|TestMain|initializationError|(Before|After)Suite)\b(?!\.\w)"
+)
 _PARAMETERS = re.compile(r"(?<=\w)[\[(].+[\])]$")
 
 

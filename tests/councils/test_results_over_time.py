@@ -167,6 +167,7 @@ def test_a_failed_test_that_a_report_leaves_out_blocks_until_it_is_deleted(
         ("test_adds[1-3]", "test_adds[1-2]", "tests/conftest.py", 1),
         ("Old.test_adds", "New.test_adds", "tests/test_shop.py", 0),
         ("Old.test_adds", "New.test_adds", "README.md", 1),
+        ("old.TestMain.test_adds", "new.test_adds", "README.md", 1),
         ("Test suite failed to run", "test_adds", "README.md", 0),
         ("Shop.setUpClass", "Shop.test_adds", "README.md", 0),
         ("old.tests.Shop.setUpClass", "new.tests.Shop.test_adds", "README.md", 1),

@@ -117,6 +117,11 @@ def test_a_decision_that_is_edited_into_the_comment_later_does_not_count(pipelin
     assert pipeline.check().code == 1
 
 
+def test_a_comment_cannot_speak_for_named_approvers(pipeline):
+    pipeline.project.write(".harness/policy.toml", '[approvers]\nwaive = ["maintainer"]\n')
+    assert pull_request(pipeline, "waived").code == 1
+
+
 def test_a_comment_that_could_not_be_read_keeps_its_blockers_for_the_next_job(pipeline):
     pipeline.forge.faults["GET", "/comments$"] = [(403, {}), None]
     assert pull_request(pipeline, "blocked").code == 4
