@@ -15,7 +15,7 @@ from harnessctl.records.base import Record, fingerprint, utc_now
 from harnessctl.records.councils import council_named
 from harnessctl.records.verdicts import Override
 from harnessctl.scope.approvals import record_waiver
-from harnessctl.workspace.policy.tables import Policy
+from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.snapshot import content_id
 from harnessctl.workspace.waivers import Waivers
 
