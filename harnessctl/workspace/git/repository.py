@@ -169,6 +169,7 @@ class Repository(Objects):
             return None
         if len(set(commits)) == 1:
             return commits[0]
+        commits = commits if merging else tuple(sorted(commits))
         if found := self._merge_bases.get(commits):
             return found
         found = self._line("merge-base", *commits)
