@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from harnessctl.changes.path_kinds import is_test_file
@@ -143,8 +143,12 @@ def _generated(name: str, lines: Sequence[Match]) -> _Source:
 
 def _namesakes(words: Sequence[str], tests: Iterable[TestResult]) -> int:
     """With no words to go by, every test is one."""
-    forms = [{word, word.replace(" ", "_")} for word in words]
-    return sum(all(any(_has(test.name, form) for form in each) for each in forms) for test in tests)
+    names = [test.name for test in tests]
+    for word in words:
+        joined = word.replace(" ", "_")
+        likely = (name for name in names if word in name or joined in name)
+        names = [name for name in likely if _has(name, word) or _has(name, joined)]
+    return len(names)
 
 
 def _words(name: str) -> list[str]:
@@ -164,6 +168,7 @@ def _has(line: str, text: str) -> bool:
     return text in line and bool(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", line))
 
 
+@cache
 def _endings(name: str) -> list[str]:
     """Longest first. Suites come before a name, and Go writes spaces as underscores."""
     words = re.split(r"::|[./#>]", _PARAMETERS.sub("", name).rstrip(".()"))[-1].split()
