@@ -21,8 +21,13 @@ class Earlier:
     documents: Sequence[Document] = ()
     # The acceptance's, unless they have to be judged again.
     criteria: Sequence[CriterionResult] = ()
-    notices: Sequence[str] = ()
+    # What is not as the acceptance had it.
+    changed: Sequence[str] = ()
     was_released: bool = False
+
+    @property
+    def notices(self) -> list[str]:
+        return [f"Changed since acceptance: {one_line(', '.join(self.changed), 1000)}."] * bool(self.changed)
 
     @classmethod
     def of(
@@ -54,7 +59,7 @@ class Earlier:
             account,
             [Document(scope.local.path("features", epic_id, "councils"), "history", account)],
             criteria,
-            [f"Changed since acceptance: {one_line(', '.join(changed), 1000)}."] * bool(changed),
+            changed,
             any(run.council == "release_council" and run.passed and run.on_tag for run in runs),
         )
 

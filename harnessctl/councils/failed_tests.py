@@ -1,17 +1,70 @@
-"""Remembering tests that are seen to fail where no council sits, as by `gate --junit`."""
+"""What becomes of a test that has failed on some work."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from harnessctl.councils.case import Case
+from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import identified
-from harnessctl.scope.evidence import record_evidence
+from harnessctl.records.evidence import FAILING_TEST
+from harnessctl.records.findings import Finding
+from harnessctl.records.text import first_few, one_line
+from harnessctl.scope.evidence import Evidence, record_evidence
+from harnessctl.scope.missing_tests import is_left_out
+from harnessctl.scope.model import Scope
+
+
+class Unproven(NamedTuple):
+    """Tests that failed on this work, and that the present results do not show to pass."""
+
+    # The ids of the findings whose test is still there, and was skipped or left out.
+    not_run: frozenset[str] = frozenset()
+    # Those whose test seems to have been deleted or renamed, as they were when it failed.
+    dropped: tuple[Finding, ...] = ()
+
+    @property
+    def notices(self) -> list[str]:
+        names = one_line(first_few(list(map(_test_of, self.dropped))), 1000)
+        return [f"Failed earlier, and now taken as deleted or renamed: {names}."] * bool(names)
+
+
+def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, content: str) -> Unproven:
+    """A test that has been mended need not run again, but a new report must not skip it."""
+    listed = {test.name for test in evidence.tests}
+    skipped = {(test.name, test.path) for test in evidence.tests if test.status == "skipped"}
+    # A module that is skipped whole is listed in place of its tests, perhaps after its suite's name.
+    modules = tuple(f"{form}." for name, _ in skipped for form in (name, name.partition(".")[2]) if form)
+    not_run, dropped = set(), []
+    for blocker in blockers if evidence.results else ():
+        failure, is_open = blocker.finding, blocker.state != "fixed"
+        if failure.check != FAILING_TEST or not (is_open or scope.junit or scope.own_tests):
+            continue
+        name = _test_of(failure)
+        # A test of the same name may pass in another file.
+        if name in evidence.passed and (name, failure.path) not in skipped:
+            continue
+        is_skipped, must_run = (
+            name in listed or name.startswith(modules),
+            is_open or blocker.was_upheld_on(content),
+        )
+        if is_skipped or (must_run and is_left_out(name, evidence.tests, evidence.passed, scope)):
+            not_run.add(failure.id)
+        elif is_open:
+            dropped.append(blocker.raised[-1].finding)
+    return Unproven(frozenset(not_run), tuple(dropped))
+
+
+def _test_of(failure: Finding) -> str:
+    return failure.quote.partition(" ")[2]
 
 
 def record_failed_tests(case: Case) -> None:
-    """Or asking again without the report would pass."""
+    """Even where no council sits, as with `gate --junit`, or asking again without the report would pass."""
     if not ((news := case.evidence.news) and any(test.status == "failed" for test in news.results)):
         return
-    from harnessctl.reviewers.checks import FAILING_TEST, run_checks
+    from harnessctl.reviewers import checks
 
-    for findings in run_checks(case.dossier, case.owed.roles, [FAILING_TEST]).values():
+    for findings in checks.run_checks(case.dossier, case.owed.roles, [checks.FAILING_TEST]).values():
         for finding in identified(findings):
             case.history.record_raised(finding, None)
     record_evidence(case.evidence, case.scope)

@@ -8,7 +8,7 @@ from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
 from harnessctl.councils.case import Case
 from harnessctl.councils.earlier import Earlier
-from harnessctl.councils.failed_tests import record_failed_tests
+from harnessctl.councils.failed_tests import record_failed_tests, unproven
 from harnessctl.councils.fingerprints import content_fingerprints, paths_and_texts, standard_parts
 from harnessctl.councils.overrides import override_of
 from harnessctl.councils.owed import Owed
@@ -26,10 +26,9 @@ from harnessctl.ledger.rounds import loop_of
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import ACCEPTANCE, COUNCILS, Council
 from harnessctl.records.errors import HarnessError
-from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.approvals import Approvals
-from harnessctl.scope.evidence import Evidence, given_evidence, not_run, with_history
+from harnessctl.scope.evidence import Evidence, given_evidence, with_history
 from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
@@ -106,8 +105,15 @@ def open_case(
         )
     is_release = council.type == "release_council"
     earlier = _earlier(scope, str(epic_id), change, runs) if is_release else Earlier()
-    with_criteria = council.type != "light_council" and not earlier.criteria
-    seats = seat_council(scope, council, risk, change, with_criteria=with_criteria, is_review=not epic_id)
+    seats = seat_council(
+        scope,
+        council,
+        risk,
+        change,
+        with_criteria=council.type != "light_council" and not earlier.criteria,
+        is_review=not epic_id,
+        has_later_edits=bool(earlier.changed),
+    )
     trusted = with_inherited(scope.trusted) if scope.policy.extends else scope.trusted
     rules = rule_documents(trusted, [delta.path for delta in change.deltas] if change else ())
     approvals = Approvals(scope, council, epic_id, runs)
@@ -126,13 +132,7 @@ def open_case(
     )
     history = _history(scope, dossier, measured, epic_id, content, runs)
     blockers = history.blockers()
-    # Only a new report can show that a test which was mended is now skipped.
-    watched = (each for each in blockers if each.state != "fixed" or scope.junit or scope.own_tests)
-    failures = (
-        (each.finding, each.state != "fixed" or each.was_upheld_on(content))
-        for each in watched
-        if each.finding.check == FAILING_TEST
-    )
+    tests = unproven(blockers, evidence, scope, content)
     waivers = approvals.waivers(change, [blocker.finding.id for blocker in blockers])
 
     standard = fingerprint(risk, standard_parts(scope, council, seats, rules, change))
@@ -164,7 +164,7 @@ def open_case(
         unreadable=unreadable_in(change, scope) if change else (),
         tests=evidence.tests,
         results=evidence.results,
-        tests_not_run=frozenset(not_run(failures, evidence, scope)),
+        tests_not_run=tests.not_run,
         untested=next(
             (run.untested for run in reversed(runs) if run.content == content and run.ballot), None
         ),
@@ -173,9 +173,11 @@ def open_case(
         waiving=Waiving(waivers, council, history.texts),
         unapproved=approvals.unapproved(measured.required if measured else None),
         override=override_of(scope, dossier, epic_id, content, standard),
-        notices=[*scope.notices, *approvals.notices(), *evidence.notices, *earlier.notices],
+        notices=[*scope.notices, *approvals.notices(), *evidence.notices, *tests.notices, *earlier.notices],
     )
-    return Case(scope, dossier, seats, owed, history, evidence, question)
+    return Case(
+        scope, replace(dossier, dropped_tests=tests.dropped), seats, owed, history, evidence, question
+    )
 
 
 def _history(

@@ -19,8 +19,6 @@ def evidence_documents(tests: Sequence[TestResult]) -> list[Document]:
     counts = Counter(test.status for test in tests)
     totals = ", ".join(f"{counts[status]} {status}" for status in ("failed", "skipped", "passed"))
     lines = [f"Test results from the pipeline: {totals}."]
-    if any(test.outdated for test in tests):
-        lines = ["These tests failed on an earlier revision, and no newer results were given."]
     rows = [result_line(test) for test in sorted(tests, key=lambda test: test.status == "passed")]
     room = _LISTED_CHARACTERS
     for number, row in enumerate(rows):

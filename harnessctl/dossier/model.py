@@ -41,6 +41,8 @@ class Dossier:
     # The tracked files that reviewers may read; None outside git.
     tree: "TreeFiles | None" = None
     evidence: tuple[TestResult, ...] = ()
+    # The failures of tests that have since left the report without passing.
+    dropped_tests: tuple[Finding, ...] = ()
     # What the author says of the change, masked. It is no document, so nothing can be proved by quoting it.
     claim: str = ""
     # For acceptance: what the light and plan councils let pass, to be checked in the code.

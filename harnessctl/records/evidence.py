@@ -31,9 +31,6 @@ class TestResult(Record):
     before: Literal["passed", "failed", "skipped"] | None = Field(
         None, description="Its result on the base's source, if harnessctl ran it there."
     )
-    outdated: bool = Field(
-        False, description="It failed on earlier content, and has not been reported since."
-    )
 
 
 class SuiteRun(Record):

@@ -11,6 +11,7 @@ from harnessctl.engines.interface import Answer, Request, Unanswered
 from harnessctl.engines.parallel import attempts
 from harnessctl.engines.session import Session
 from harnessctl.records.models import ModelChoice
+from harnessctl.records.text import one_line
 from harnessctl.reviewers.prompting import Reply, prompt, system_prompt
 
 
@@ -39,6 +40,9 @@ class ReviewContext:
         # Outside the part, so that a new waiver does not make the last answers look out of date.
         if answered := [each for each in self.dossier.answered if part and each.finding.path in part.paths]:
             shared = "\n\n".join([shared, prompt("answered"), *map(_shown, answered)])
+        if dropped := self.dossier.dropped_tests:
+            rows = (one_line(f"{failure.quote}: {failure.explanation}", 600) for failure in dropped)
+            shared = "\n\n".join([shared, prompt("dropped-tests"), fence("dropped-tests", "\n".join(rows))])
         return Request(label, choice, self._system, shared, task, Reply, self.tools)
 
     def ask_all(self, requests: list[Request[Reply]]) -> list[Answer[Reply] | Unanswered]:

@@ -1,6 +1,6 @@
 """Which test results a case rests on. A test that has failed on some content must be seen to pass on it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,8 +9,7 @@ from harnessctl.ledger.entries import Judged, Tested
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import SuiteRun, TestResult
-from harnessctl.records.findings import Finding
-from harnessctl.scope.missing_tests import is_left_out, note_failures
+from harnessctl.scope.missing_tests import note_failures
 from harnessctl.scope.model import Scope, in_repository
 from harnessctl.workspace.files import parse_record
 from harnessctl.workspace.writing import write_record
@@ -79,25 +78,6 @@ def with_history(evidence: Evidence, scope: Scope, same_content: Sequence[Judged
     ]
     names = {test.name for test in owed}
     return replace(evidence, tests=[*owed, *(test for test in evidence.tests if test.name not in names)])
-
-
-def not_run(failures: Iterable[tuple[Finding, bool]], evidence: Evidence, scope: Scope) -> Iterator[str]:
-    """Of these failed tests, the ids of those that still exist and have not been seen to pass.
-
-    Each comes with whether it must run. One that need not, as once it is mended, must still not be skipped.
-    """
-    listed = {test.name for test in evidence.tests}
-    skipped = {(test.name, test.path) for test in evidence.tests if test.status == "skipped"}
-    # A module that is skipped whole is listed in place of its tests, perhaps after its suite's name.
-    modules = tuple(f"{form}." for name, _ in skipped for form in (name, name.partition(".")[2]) if form)
-    for failure, must_run in failures if evidence.results else ():
-        name = failure.quote.partition(" ")[2]
-        # A test of the same name may pass in another file.
-        if name in evidence.passed and (name, failure.path) not in skipped:
-            continue
-        is_skipped = name in listed or name.startswith(modules)
-        if is_skipped or (must_run and is_left_out(name, evidence.tests, evidence.passed, scope)):
-            yield failure.id
 
 
 def record_evidence(evidence: Evidence, scope: Scope) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from harnessctl.changes.change import Change
 from harnessctl.changes.exemptions import matching
-from harnessctl.records.councils import COUNCILS, Council, RiskLevel, highest_risk
+from harnessctl.records.councils import ACCEPTANCE, COUNCILS, Council, RiskLevel, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.kinds import reviewer_for
@@ -50,11 +50,14 @@ def seat_council(
     *,
     with_criteria: bool = False,
     is_review: bool = False,
+    has_later_edits: bool = False,
 ) -> tuple[Reviewer, ...]:
+    """Edits since acceptance must not reach a release past the seats that policy adds to that council."""
     policy, trusted = scope.policy, scope.trusted
     _require_seats_are_used(policy, trusted)
     seats = []
-    for role in _roles(council, risk, policy):
+    added = policy.councils.get(ACCEPTANCE.type, CouncilSettings()).add if has_later_edits else []
+    for role in _roles(council, risk, policy, added):
         settings = policy.seats.get(role, SeatSettings())
         # Globs can spare a team's extra seats, never the council's own.
         if (
@@ -102,10 +105,10 @@ def _source(role: str, settings: SeatSettings, scope: Scope) -> Workspace:
     return parent if is_inherited else with_inherited(scope.trusted)
 
 
-def _roles(council: Council, risk: RiskLevel, policy: Policy) -> list[str]:
+def _roles(council: Council, risk: RiskLevel, policy: Policy, added: Sequence[str] = ()) -> list[str]:
     settings = policy.councils.get(council.type, CouncilSettings())
     extras = council.high_risk_seats if settings.high_risk is None else settings.high_risk
-    roles = dict.fromkeys([*council.seats, *(extras if risk == "high" else ()), *settings.add])
+    roles = dict.fromkeys([*council.seats, *(extras if risk == "high" else ()), *settings.add, *added])
     return [role for role in roles if role not in settings.remove]
 
 

@@ -174,6 +174,21 @@ def test_a_rebase_and_a_busy_default_branch_do_not_block_tested_work(project, mo
     assert "Changed since acceptance: later.txt." in verdict["notices"]
 
 
+def test_an_edit_since_acceptance_meets_that_councils_added_seats(project, model, built):
+    def release_seats():
+        verdict = project.run("council", "release", built, "--json").json
+        return [seat["role"] for seat in verdict["reviewers"]]
+
+    project.write(".harness/policy.toml", '[councils.acceptance]\nadd = ["project-reviewer"]\n')
+    project.commit()
+    finish_tasks(project, built)
+    assert project.run("council", "acceptance", built).code == 0
+    assert "project-reviewer" not in release_seats()
+    project.write("later.txt", "More work.\n")
+    project.commit()
+    assert "project-reviewer" in release_seats()
+
+
 def test_a_narrow_base_is_not_kept_for_later_runs(project, model, built):
     project.commit()
     project.git("switch", "main")

@@ -395,3 +395,15 @@ def test_a_failed_set_up_goes_with_its_class(project, tmp_path):
     )
     project.git("rm", "--quiet", "tests/ShopTest.java")
     assert reported(project, tmp_path, "") == 0
+
+
+def test_the_seats_are_told_of_a_failed_test_that_left_no_trace(with_result, project, model, tmp_path):
+    test = project.write("tests/test_shop.py", "def total():\n    assert 250 == 350\n")
+    project.commit()
+    assert with_result(FAILS) == 1
+    test.unlink()
+    project.commit()
+    (report := tmp_path / "other.xml").write_text('<testsuite><testcase name="other"/></testsuite>')
+    verdict = project.run("review", "--junit", report, "--json").json
+    assert "FAILED total: 250 is not 350" in model.requests[-1].shared
+    assert "Failed earlier, and now taken as deleted or renamed: total." in verdict["notices"]

@@ -11,15 +11,13 @@ from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.specs.plan import Place
 
 _REMEDY = "Mend the code or the test and run again, with a new report if you pass --junit."
-_OUTDATED = "It failed on an earlier revision, and no report since has shown that it passes."
 
 
 def failing_tests(dossier: Dossier) -> Iterator[Finding]:
     failed = [test for test in dossier.evidence if test.status == "failed"]
     for test in failed[:LISTED_FAILURES]:
-        explanation = f"{_OUTDATED} {test.message}".strip() if test.outdated else test.message
         place = Place(path=test.path, quote=result_line(test))
-        yield finding("high", f"The test {test.name} fails", place, explanation, _REMEDY)
+        yield finding("high", f"The test {test.name} fails", place, test.message, _REMEDY)
     if rest := [test.name for test in failed[LISTED_FAILURES:]]:
         place = Place(path="", quote=f"{len(rest)} {name_for_unlisted(rest)}")
         yield finding("high", f"{len(rest)} more tests fail", place, first_few(rest), _REMEDY)
