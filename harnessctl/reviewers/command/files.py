@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import dropwhile, pairwise
@@ -136,9 +136,30 @@ def base_folder(dossier: Dossier, scripts: Sequence[str], *, like_checkout: bool
                     and (top / path).parent.is_dir()
                     and not os.path.lexists(top / path)
                 ):
-                    (top / path).symlink_to(repository.root / path)
+                    _link_packages(repository.root / path, top / path)
             _share_objects(repository, top, tree)
         yield top
+
+
+def paths_for(folder: Path, dossier: Dossier, env: Mapping[str, str]) -> dict[str, str]:
+    """Variables that keep a program in a copy of the tree from importing the checkout."""
+    checkout, hook = dossier.workspace.root.resolve(), str(Path(__file__).with_name("in_a_copy"))
+    if folder == checkout:
+        return {}
+    search = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
+    return {"PYTHONPATH": search, "HARNESS_CHECKOUT": str(checkout), "HARNESS_COPY": str(folder)}
+
+
+def _link_packages(source: Path, target: Path) -> None:
+    """npm links a workspace's own packages by relative paths. Copied, those lead to the base's."""
+    if source.is_symlink() and source.name not in _PACKAGES:
+        target.symlink_to(source.readlink())
+    elif source.name == "node_modules" or source.name.startswith("@"):
+        target.mkdir()
+        for each in source.iterdir():
+            _link_packages(each, target / each.name)
+    else:
+        target.symlink_to(source)
 
 
 def _share_objects(source: Repository, top: Path, tree: TreeFiles) -> None:

@@ -17,7 +17,13 @@ from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem, Vote
-from harnessctl.reviewers.command.files import base_folder, is_installed, own_paths, reviewed_folder
+from harnessctl.reviewers.command.files import (
+    base_folder,
+    is_installed,
+    own_paths,
+    paths_for,
+    reviewed_folder,
+)
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.seat import Seat
 from harnessctl.reviewers.vote_files import MAX_VOTE_BYTES
@@ -114,6 +120,7 @@ class ProgramReviewer:
         env = {
             name: value for name, value in without_credentials(keys).items() if not name.startswith("GIT_")
         }
+        env |= paths_for(folder, dossier, env)
         with NamedTemporaryFile("w", encoding="utf-8", prefix="harnessctl-", suffix=".json") as case:
             json.dump(_case(dossier, on_base=on_base), case)
             case.flush()
