@@ -82,17 +82,10 @@ class FindingHistory:
         same_files = self._marked(files)
         days = self.ledger.marked("blockers", day_marks(self.landed_since) if self.landed_since else ())
         names = {*self.followed, *same_files, *self._marked(lines)}
-        found = {
-            name: self._blocker(name, name in same_files, lines)
-            for name in sorted(names.union(*days.values()))
-        }
-        own = {*self.followed, *same_files}
-        # A test that this work broke may be another project's.
-        return [
-            one
-            for name, one in found.items()
-            if one and (name in own or one.finding.check or self.covers(one.finding.path))
-        ]
+        found = (
+            self._blocker(name, name in same_files, lines) for name in sorted(names.union(*days.values()))
+        )
+        return list(filter(None, found))
 
     def snapshot(self, content: str, at: str) -> Snapshot | None:
         """As it was read by then. The same content can be read again on another base."""
@@ -170,16 +163,18 @@ class FindingHistory:
         if raised[-1].finding.check:
             return self._by_a_check(raised, fixes, is_followed, lines)
         versions = {(entry.finding.path, entry.finding.quote): entry for entry in raised}
+        is_related = is_followed or shares_a_file or _repeats_edits(raised, lines)
         places = [
             place
             for entry in reversed(versions.values())
-            for place in self._places(
-                entry, is_related=is_followed or shares_a_file or _repeats_edits(entry, lines)
-            )
+            for place in self._places(entry, is_related=is_related)
         ]
         state, finding = min(
             places, key=lambda place: place[0] != "held", default=("gone", raised[-1].finding)
         )
+        # What this work broke may lie in another project.
+        if not (is_related or name in self.followed or self.covers(finding.path)):
+            return None
         if state == "gone":
             if not is_followed or any(fixed.subject == self.subject for fixed in fixes):
                 return None
@@ -196,7 +191,7 @@ class FindingHistory:
         finding = raised[-1].finding.model_copy(update={"line": None})
         is_fixed = any(fixed.subject == self.subject or not is_followed for fixed in fixes)
         if finding.check == FAILING_TEST:
-            is_same_work = is_followed or any(_repeats_edits(entry, lines) for entry in raised)
+            is_same_work = is_followed or _repeats_edits(raised, lines)
             is_owed = is_same_work or any(not lines.isdisjoint(entry.versions) for entry in raised)
             # Work that has only a file of it is watched, as mended work is.
             is_fixed |= not is_same_work
@@ -260,13 +255,21 @@ class FindingHistory:
             [now for now in each if likeness(then, now) >= _SAME_SURROUNDINGS] for each in (found, before)
         )
         is_new = len(found) > len(before)
+        # Otherwise the text is at fault only together with that work's edits.
+        stands_alone = raised.brought or (then.weight is not None and then.weight.origin == "existing")
         is_in_place = bool(found) and found[0].path == own and then.side == "head"
         if is_related and found and (is_in_place or is_new or len(same) > len(same_before)):
             yield "held", found[0] if is_in_place else (same or found)[0]
-        elif raised.brought and same and (len(same) > len(same_before) or self._has_landed(same[0], own)):
+        elif stands_alone and same and (len(same) > len(same_before) or self._has_landed(same[0], own)):
             yield "held", same[0]
         elif (raised.brought or raised.in_documents) and is_new and is_telling(then.quote):
             yield "alike", found[0]
+        elif stands_alone and self.landed_since and then.side == "head" and texts.mode(own) is None:
+            # It was found on an older branch, and the file may have been renamed since that left.
+            elsewhere = self._found(then, texts.holding(max(then.quote.split("\n"), key=len).strip()), "head")
+            yield from (
+                ("alike", now) for now in elsewhere if likeness(then, now) == 1 and is_telling(then.quote)
+            )
 
     def _has_landed(self, now: Finding, own: str) -> bool:
         return self.landed_since is not None and (now.path, now.side) == (own, "head")
@@ -296,8 +299,8 @@ class FindingHistory:
         return set(paths_in(self.texts.changed))
 
 
-def _repeats_edits(raised: Raised, lines: frozenset[str]) -> bool:
-    return 2 * len(lines.intersection(raised.edits)) > len(raised.edits)
+def _repeats_edits(raised: Iterable[Raised], lines: frozenset[str]) -> bool:
+    return any(2 * len(lines.intersection(entry.edits)) > len(entry.edits) for entry in raised)
 
 
 def _sides(finding: Finding) -> tuple[Side, Side]:

@@ -18,6 +18,7 @@ from harnessctl.records.findings import Finding
 from harnessctl.workspace.own_files import is_harness_data
 
 ELISION = "\n...\n"
+_MOST_HOLDERS = 5
 _WORD = re.compile(r"[A-Za-z0-9]+")
 # What touches a placeholder may be part of a longer word in the unmasked text.
 _AT_A_MASK = re.compile(r"\b\w+(?=\[MASKED)|\[MASKED[^\]]*\]\w*")
@@ -48,6 +49,9 @@ class Texts(Protocol):
         """Each form in which a seat may have seen it."""
 
     def mode(self, path: str) -> str | None: ...
+
+    def holding(self, line: str) -> list[str]:
+        """A few files of the whole tree that have this text."""
 
     def is_merged(self, path: str) -> bool:
         """An epic's change also holds what has landed since it began."""
@@ -83,6 +87,10 @@ class DossierTexts:
     def mode(self, path: str) -> str | None:
         entry = self._dossier.change.tree.entries.get(path) if self._dossier.change else None
         return entry.mode if entry else None
+
+    def holding(self, line: str) -> list[str]:
+        change = self._dossier.change
+        return [match.path for match in change.tree.search([line], limit=_MOST_HOLDERS)] if change else []
 
     def is_merged(self, path: str) -> bool:
         return self._dossier.change is not None and self._dossier.change.is_merged(path)

@@ -77,6 +77,9 @@ class Texts:
     def mode(self, path):
         return "100644" if path in self._head else None
 
+    def holding(self, line):
+        return [path for path, text in self._head.items() if line in text]
+
     def is_merged(self, path):
         return False
 
