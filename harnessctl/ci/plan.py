@@ -59,38 +59,42 @@ class Plan:
         self, act: Callable[[Case], Verdict | None], strict: bool
     ) -> Generator[tuple[PlannedRun, Verdict | HarnessError], None, bool]:
         covered: set[str] = set()
-        all_passed, is_released_unread = True, False
+        # `is_settled`: the job has failed, or a person has passed the change.
+        all_passed, is_settled, is_released_unread = True, False, False
         for council, epic_id, _ in self.runs:
             if is_released_unread and not epic_id:
                 break
             run = PlannedRun(council, epic_id, self.scope.project)
             try:
                 case = (
-                    open_case(self.scope, council, epic_id) if epic_id else self._review(covered, all_passed)
+                    open_case(self.scope, council, epic_id)
+                    if epic_id
+                    else self._review(covered, all_passed, is_settled)
                 )
                 # `review` comes last, so only it knows that all have passed.
                 verdict = case and act(not_vouching(case) if epic_id else case)
             except HarnessError as error:
-                all_passed = False
+                all_passed, is_settled = False, True
                 yield run, error
                 continue
             covered |= self._covered_by(case) if case else set()
             all_passed &= bool(verdict and not (verdict.exit_code(strict) or verdict.override))
             if verdict:
+                is_settled |= bool(verdict.exit_code(strict) or (verdict.override and council.judges_change))
                 is_released_unread |= bool(
                     council is RELEASE and verdict.override and self.scope.is_releasing
                 )
                 yield run, labelled(verdict, self.scope)
         return all_passed
 
-    def _review(self, covered: Collection[str], all_passed: bool) -> Case | None:
+    def _review(self, covered: Collection[str], all_passed: bool, is_settled: bool) -> Case | None:
         risk = highest_risk(self.scope.risk_level or "medium", self.risk)
         scope = replace(self.scope, risk_level=risk, left_to=self.left_to)
         case = open_case(scope, ACCEPTANCE, None, needs_change=False, read_elsewhere=covered)
         if all_passed or case.owed.range is None:
             return case
         owed = replace(case.owed, read_elsewhere=frozenset())
-        return not_vouching(replace(case, owed=owed)) if has_reading(case) else None
+        return not_vouching(replace(case, owed=owed)) if has_reading(case) or not is_settled else None
 
     def _covered_by(self, case: Case) -> set[str]:
         """Acceptance is no cover for a riskier epic's code, nor for an edit that it sees as another."""
