@@ -8,8 +8,8 @@ from typing import Any
 from harnessctl import api
 from harnessctl.agents.running_tests import run_tests
 from harnessctl.councils.accept import Need
+from harnessctl.councils.failed_tests import failed_test_command, note_test_command
 from harnessctl.councils.opening import is_accepted
-from harnessctl.ledger.entries import Noted
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import first_few, one_line
@@ -17,6 +17,7 @@ from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.model import Scope
 from harnessctl.scope.resolve import resolve
 from harnessctl.specs.formats import load_plan
+from harnessctl.workspace.epics import load_epic
 from harnessctl.workspace.state import COUNCILS_AT, NEXT_STAGES, is_past, load_state
 from harnessctl.workspace.tasks import load_tasks, set_status
 
@@ -100,17 +101,8 @@ class Advance:
         if not is_past(self.stage, "PLAN"):
             return
         require_tracked(scope)
-        # A linked epic keeps no receipts, which would say this to the council.
-        if not plan.keeps_receipts and self._tests_have_failed(scope):
-            remedy = f"Fix them, then run `harnessctl next {self.epic_id} -- YOUR TEST COMMAND`."
-            raise TestsFailed("The tests failed when `next` last ran them", remedy)
-
-    def _tests_have_failed(self, scope: Scope) -> bool:
-        runs = scope.ledger.about(self._tests_topic(scope), Noted, last=1)
-        return bool(runs) and runs[-1].value != "0"
-
-    def _tests_topic(self, scope: Scope) -> str:
-        return f"{scope.subject(self.epic_id)} tests"
+        if failed := failed_test_command(scope, self.epic_id):
+            raise TestsFailed(failed.cause, failed.remedy)
 
     def _finish_tasks(self, scope: Scope) -> None:
         # A receipt covers tracked files alone, so adding them later would outdate it.
@@ -118,8 +110,8 @@ class Advance:
         workspace, command, self.tests = scope.local, self.tests, ()
         tasks = [task for _, task in load_tasks(workspace, self.epic_id) if task.status != "cancelled"]
         code, _ = run_tests(workspace, tasks, command, keep_stdout=self.keep_stdout)
-        scope.ledger.add(Noted(topic=self._tests_topic(scope), value=str(code)))
-        scope.ledger.save()
+        if load_epic(workspace, self.epic_id).linked:
+            note_test_command(scope, self.epic_id, code)
         if code:
             raise TestsFailed(f"The tests failed with exit code {code}", "Fix them, then run this again.")
         for task in tasks:

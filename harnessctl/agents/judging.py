@@ -21,14 +21,14 @@ from harnessctl.scope.model import Scope
 from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.root import HARNESS_FOLDER, find_workspace
 
-# How the reflog speaks of a commit that was made in this work tree.
+# How the reflog speaks of a commit that was made in this clone.
 _MADE_HERE = r"^(commit|cherry-pick|revert|am)|^[^:]*\((pick|reword|edit|squash|fixup|continue)\)"
 
 
 def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> Answer | None:
     """`is_unchanged`: the agent was sent back and has edited nothing. A dispute may still have cleared it."""
-    scopes = [_measured(each, memory.began) for each in in_each_project(options)]
-    memory.began = memory.began or scopes[0].position.place.fork
+    memory.began = memory.began or _yesterday(options)
+    scopes = [measured(each, memory.began) for each in in_each_project(options)]
     loose = sorted({path for scope in scopes for path in untracked_work(scope)})
     is_new, memory.asked_about = not set(loose) <= set(memory.asked_about), loose
     if is_new:
@@ -69,7 +69,18 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
     )
 
 
-def _measured(options: api.Options, began: str | None) -> Scope:
+def _yesterday(options: api.Options) -> str | None:
+    """A hook that came with the clone has no start on record, and its first turn may already be pushed."""
+    repository = find_workspace(Path(options.directory), required=False).repository
+    return (
+        repository.run("rev-parse", "--verify", "--quiet", "HEAD@{1.day.ago}", ok=(0, 1, 128))
+        .decode()
+        .strip()
+        or None
+    )
+
+
+def measured(options: api.Options, began: str | None) -> Scope:
     """The default branch is measured from its remote, or from HEAD, and either may be past the work."""
     scope = resolve(options)
     place, repository = scope.position.place, scope.position.repository
@@ -79,7 +90,9 @@ def _measured(options: api.Options, began: str | None) -> Scope:
         return scope
     if not place.fork:
         return scope if scope.passes.start else resolve(replace(options, base=began))
-    log = repository.run("log", "--walk-reflogs", "-E", f"--grep-reflog={_MADE_HERE}", "--format=%H").split()
+    log = repository.run(
+        "log", "--walk-reflogs", "--all", "-E", f"--grep-reflog={_MADE_HERE}", "--format=%H"
+    ).split()
     pushed = repository.run("rev-list", "--reverse", f"{began}..{place.fork}").split()
     # What a pull brought in is other people's.
     own = [commit.decode() for commit in pushed if commit in log]
@@ -138,7 +151,7 @@ def _program(verdict: Verdict, here: Path) -> str:
 
 
 def on_push(commit: str, began: str | None) -> tuple[ExitCode, str]:
-    scopes = (_measured(each, began) for each in in_each_project(api.Options(head=commit)))
+    scopes = (measured(each, began) for each in in_each_project(api.Options(head=commit)))
     verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
         return ExitCode.PASSED, ""

@@ -63,8 +63,9 @@ def failing(scope: Scope) -> list[Verdict]:
 
 def _require_approvals(scope: Scope) -> None:
     """A laptop goes by the policy on disk, which the agent may have written."""
-    if not (since := scope.position.place.merged):
+    if not scope.position.head:
         return
+    since = scope.bases.own_work()
     left_behind = (each for each in put_off(scope, scope.change(since)) if not is_approved(scope, each))
     edits = StandardEdits(scope, since).unapproved()
     if scope.position.is_commit and (checked_out := scope.local.repository.head):

@@ -93,7 +93,7 @@ def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[L
 
 
 def _in_the_branch(scope: Scope, by: str) -> list[Loosening]:
-    since = scope.position.place.asked or scope.position.place.merged or scope.position.repository.empty_tree
+    since = scope.bases.own_work()
     edits = [
         each for each in StandardEdits(scope, since).loosenings() if by not in approved_by(scope, each, since)
     ]

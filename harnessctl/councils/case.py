@@ -15,6 +15,7 @@ from harnessctl.records.councils import COUNCILS
 from harnessctl.records.findings import Finding
 from harnessctl.records.models import ModelChoice
 from harnessctl.records.verdicts import Verdict
+from harnessctl.records.votes import Problem
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.scope.claim import authors_claim
 from harnessctl.scope.evidence import Evidence
@@ -103,13 +104,20 @@ class Case:
         return next((ballot for ballot in ballots if ballot.at == run.ballot), None)
 
     def accepted(self, need: Need = Need.FRESH) -> Verdict:
-        owed = self.owed
-        passed = (
-            self.scope.passes.passed_edits(owed.edits, owed.stated_risk, enforced=True)
-            if need is Need.STILL_GOOD
-            else ()
-        )
+        owed, passed = self.owed, frozenset[str]()
+        if need is Need.STILL_GOOD:
+            passed = self.scope.passes.passed_edits(owed.edits, owed.stated_risk, enforced=True)
+            owed = replace(owed, failed_command=owed.failed_command or self._failed_receipt())
         return accept(owed, self.ballot_of, need, passed, partial(secrets_in, self.dossier))
+
+    def _failed_receipt(self) -> Problem | None:
+        """It may be newer than the verdict that is carried over."""
+        from harnessctl.reviewers.checks.progress import failed_receipts
+
+        found = next(iter(failed_receipts(replace(self.dossier, plan=self.plan))), None)
+        if found is None or any(each.finding.title == found.title for each in self.owed.waiving.waivers):
+            return None
+        return Problem(kind="tests", cause=found.title, remedy=found.recommendation)
 
 
 def secrets_in(dossier: Dossier) -> set[str]:

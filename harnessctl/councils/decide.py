@@ -29,7 +29,11 @@ def decide(owed: Owed, ballot: Ballot | None) -> Verdict:
     votes = votes_of(owed, ballot, findings)
     criteria = [_after_examination(result, findings) for vote in votes for result in vote.criteria]
     files = [_coverage(file, ballot) for file in owed.files]
-    gaps = [*owed.unreadable, *filter(None, [owed.untested]), *_criteria_gaps(votes, criteria)]
+    gaps = [
+        *owed.unreadable,
+        *filter(None, [owed.untested, owed.failed_command]),
+        *_criteria_gaps(votes, criteria),
+    ]
     has_gap = bool(gaps) or any(file.status == "unread" for file in files)
     outcome = roll_up(council, owed.risk, owed.roles, votes, unread=has_gap)
     word, criteria = outcome.word, criteria or list(owed.criteria)

@@ -23,6 +23,8 @@ class Earlier:
     criteria: Sequence[CriterionResult] = ()
     # What is not as the acceptance had it.
     changed: Sequence[str] = ()
+    # Of those, the files that showed a criterion to be met. A plain review knew nothing of that.
+    edited_evidence: frozenset[str] = frozenset()
     was_released: bool = False
 
     @property
@@ -44,6 +46,7 @@ class Earlier:
         lines = [line for name, verdict in said.items() for line in _account(name, verdict)]
         criteria: Sequence[CriterionResult] = ()
         changed: list[str] = []
+        evidence: set[str] = set()
         if acceptance and (accepted := verdicts.get("acceptance_council")) and accepted.passed:
             run = next((run for run in reversed(acceptance.loop.runs) if run.passed and run.is_round), None)
             if run and not any(each.digest == acceptance.digest for each in acceptance.loop.runs):
@@ -51,7 +54,11 @@ class Earlier:
                     run.spec != acceptance.spec
                 )
             passed = change.read_before if change else frozenset()
-            criteria = accepted.criteria if passed.issuperset(changed) else ()
+            cited = {
+                place.rpartition(":")[0] for each in accepted.criteria for place in (*each.code, *each.tests)
+            }
+            evidence = cited.intersection(changed)
+            criteria = accepted.criteria if passed.issuperset(changed) and not evidence else ()
             lines.append(f"Changed since acceptance: {', '.join(changed) or 'nothing'}")
         account = "\n".join(lines or ["No earlier verdicts."])
         return cls(
@@ -60,6 +67,7 @@ class Earlier:
             [Document(scope.local.path("features", epic_id, "councils"), "history", account)],
             criteria,
             changed,
+            frozenset(evidence),
             any(run.council == "release_council" and run.passed and run.on_tag for run in runs),
         )
 

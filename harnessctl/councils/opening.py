@@ -8,7 +8,7 @@ from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
 from harnessctl.councils.case import Case
 from harnessctl.councils.earlier import Earlier
-from harnessctl.councils.failed_tests import record_failed_tests, unproven
+from harnessctl.councils.failed_tests import failed_test_command, record_failed_tests, unproven
 from harnessctl.councils.fingerprints import content_fingerprints, paths_and_texts, standard_parts
 from harnessctl.councils.overrides import override_of
 from harnessctl.councils.owed import Owed
@@ -105,6 +105,8 @@ def open_case(
         )
     is_release = council.type == "release_council"
     earlier = _earlier(scope, str(epic_id), change, runs) if is_release else Earlier()
+    if change and earlier.edited_evidence:
+        change = change.without(change.read_before - earlier.edited_evidence)
     seats = seat_council(
         scope,
         council,
@@ -128,6 +130,7 @@ def open_case(
         evidence=tuple(evidence.tests),
         change=change,
         earlier_verdicts=earlier.verdicts,
+        is_landed=change is not None and scope.position.is_landed,
         was_released=earlier.was_released,
     )
     history = _history(scope, dossier, measured, epic_id, content, runs)
@@ -161,6 +164,7 @@ def open_case(
         edits=change.edits() if change else {},
         left_out=measured.left_out if measured else frozenset(),
         read_elsewhere=frozenset(read_elsewhere),
+        of_other_projects=scope.of_other_projects(change.edits() if change and epic_id else ()),
         unreadable=unreadable_in(change, scope) if change else (),
         tests=evidence.tests,
         results=evidence.results,
@@ -168,6 +172,7 @@ def open_case(
         untested=next(
             (run.untested for run in reversed(runs) if run.content == content and run.ballot), None
         ),
+        failed_command=failed_test_command(scope, epic_id) if council.judges_change else None,
         criteria=earlier.criteria,
         blockers=blockers,
         waiving=Waiving(waivers, council, history.texts),

@@ -44,6 +44,8 @@ class Owed:
     left_out: frozenset[str] = frozenset()
     # Files that another council of the same job has passed.
     read_elsewhere: frozenset[str] = frozenset()
+    # Files of the projects below an epic's own. They have their own seats.
+    of_other_projects: frozenset[str] = frozenset()
     # How to deal with the files that cannot be read.
     unreadable: Sequence[Problem] = ()
     tests: Sequence[TestResult] = ()
@@ -51,6 +53,8 @@ class Owed:
     results: str = ""
     # Why tests that policy asks for have no result.
     untested: Problem | None = None
+    # The author's own last run of the tests, if it failed and no check will say so.
+    failed_command: Problem | None = None
     # Blockers whose failing test is still there, and was skipped or left out.
     tests_not_run: frozenset[str] = frozenset()
     # At release, those of the acceptance that it builds on.

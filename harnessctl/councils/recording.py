@@ -88,6 +88,6 @@ def _record_pass(owed: Owed, passes: Passes, verdict: Verdict, *, on_tag: bool) 
         unread = {
             file.path for file in verdict.files if file.status != "reviewed" or file.rule == READ_BEFORE
         }
-        unread -= owed.read_elsewhere
+        unread = (unread - owed.read_elsewhere) | owed.of_other_projects
         edits = {path: edit for path, edit in owed.edits.items() if path not in unread}
         passes.record_edits(edits, owed.risk, by_model=by_model, report_only=owed.report_only)

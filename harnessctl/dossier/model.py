@@ -50,5 +50,7 @@ class Dossier:
     answered: tuple[Answered, ...] = ()
     # For the release council: the trusted verdicts of the stages before it.
     earlier_verdicts: dict[str, Verdict] = field(default_factory=dict)
+    # The default branch or a tag, where an author's edits cannot be told from other people's.
+    is_landed: bool = False
     # A tag has released the epic, so what has changed since is no part of its tasks.
     was_released: bool = False

@@ -18,6 +18,7 @@ from harnessctl.scope.model import Scope
 from harnessctl.scope.promises import dropped, promised_by
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.scope.unmet_work import put_off
+from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import is_past, load_state, state_path
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
 
@@ -40,7 +41,10 @@ class Approvals:
 
     def unapproved(self, required: Change | None) -> list[Loosening]:
         scope = self._scope
-        found = [*self._in_the_epic(), *(put_off(scope, required) if required and scope.guarded else ())]
+        found = [
+            *self._in_the_epic(),
+            *(put_off(scope, required) if required and (scope.guarded or self._epic_id) else ()),
+        ]
         waiting = [
             *(self._edits.unapproved() if self._edits else ()),
             *(each for each in found if not is_approved(scope, each)),
@@ -107,25 +111,41 @@ class Approvals:
         planned = (run for run in self._runs if run.council == "plan_council" and run.passed)
         if (earlier := highest_risk(risk, *(run.risk for run in (*failing, *planned)))) != risk:
             yield risk_loosening(state_path(scope.content, epic_id), earlier, risk)
+        yield from self._dropped(epic_id)
 
-        merged_stage, stage = (
-            trusted_state(scope, epic_id).current_stage,
-            load_state(scope.content, epic_id).current_stage,
+    def _dropped(self, epic_id: str) -> Iterator[Loosening]:
+        scope, runs = self._scope, self._runs
+        merged_stage, state = trusted_state(scope, epic_id).current_stage, load_state(scope.content, epic_id)
+        # Going back to PLAN does not undo that the work has begun.
+        has_begun = state.base_commit or any(
+            is_past(each, "PLAN") for each in (merged_stage, state.current_stage)
         )
-        is_planned = is_past(merged_stage, "PLAN") or is_past(stage, "PLAN")
-        is_merged = (
-            scope.guarded and not scope.position.on_tag and (is_planned or self._council.judges_change)
-        )
-        accepted = [run.passed for run in self._runs if run.council == "acceptance_council" and run.is_round]
-        is_closed = scope.guarded and merged_stage == "DONE" and all(accepted[-1:])
-        applies = self._council.judges_change or (self._council.type == "plan_council" and is_planned)
-        if is_closed or not applies or not (is_merged or any(run.promised for run in self._runs)):
+        if not (self._council.judges_change or (self._council.type == "plan_council" and has_begun)):
+            return
+        accepted = [run.passed for run in runs if run.council == "acceptance_council" and run.is_round]
+        sides = []
+        if scope.guarded and merged_stage == "DONE" and all(accepted[-1:]):
+            runs = []
+        elif scope.guarded and not scope.position.on_tag and (is_past(merged_stage, "PLAN") or not has_begun):
+            sides.append(scope.trusted)
+        if scope.guarded and scope.position.is_landed:
+            # The tip may be a push that was refused for this very edit.
+            passed = scope.trusted.viewing(scope.position.repository.tree(scope.bases.range().required))
+            sides += [passed] * _is_being_built(passed, epic_id)
+        if not (sides or any(run.promised for run in runs)):
             return
         # Slow to import, and many runs have nothing to compare.
         from harnessctl.specs.formats import load_plan
 
-        merged = None
-        if is_merged and (is_past(merged_stage, "PLAN") or not is_planned):
+        merged = []
+        for side in sides:
             with suppress(HarnessError):  # The change adds the epic, or mends it.
-                merged = promised_by(load_plan(scope.trusted, epic_id))
-        yield from dropped(self._runs, merged, load_plan(scope.content, epic_id))
+                merged.append(promised_by(load_plan(side, epic_id)))
+        yield from dropped(runs, merged, load_plan(scope.content, epic_id))
+
+
+def _is_being_built(side: Workspace, epic_id: str) -> bool:
+    with suppress(HarnessError):
+        stage = load_state(side, epic_id).current_stage
+        return is_past(stage, "PLAN") and stage != "DONE"
+    return False

@@ -57,11 +57,6 @@ class Place:
     before: str | None = None
     may_fetch: bool = False
 
-    @property
-    def merged(self) -> str | None:
-        """The last commit that is on the default branch as a laptop knows it."""
-        return self.fork or self.head
-
 
 @dataclass(frozen=True)
 class Range:
@@ -151,6 +146,13 @@ class Bases:
             if len(ancestry) < depth and not (self._place.may_fetch and commits.is_shallow):
                 break
         return None
+
+    def own_work(self) -> str:
+        """Where the work that a laptop answers for began. On a default branch, that is its last pass."""
+        place = self._place
+        if place.is_landed and not (place.asked or place.fork):
+            return self.range().required
+        return place.asked or place.fork or place.head or self._commits.empty_tree
 
     def passed_or_start(self, occasion: Occasion) -> str | None:
         return last.commit if (last := self.last_pass(occasion)) else self.start()

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from harnessctl.changes.delta import Delta
+from harnessctl.changes.delta import Delta, deltas_between
 from harnessctl.changes.exemptions import ATTRIBUTES
 from harnessctl.documents.decisions import decision_folders
 from harnessctl.ledger.entries import Approved, Judged
@@ -18,7 +18,7 @@ from harnessctl.records.text import first_few, one_line
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.model import Scope, subject_topic
-from harnessctl.scope.projects import project_of, projects_in
+from harnessctl.scope.projects import only, project_of, projects_in
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
@@ -49,7 +49,11 @@ class StandardEdits:
         change = scope.change(since)
         if until:
             tree = scope.position.repository.tree(until)
-            change = replace(change, tree=tree, deltas=scope.deltas(since, tree))
+            deltas = only(
+                lambda path: scope.covers(path) or _exempts_from_above(path, scope.project),
+                deltas_between(since, tree),
+            )
+            change = replace(change, tree=tree, deltas=deltas)
         self._scope, self._change = scope, change
         self._before = scope.local.viewing(change.base_tree)
         self._after = scope.local.viewing(change.tree)
@@ -61,7 +65,16 @@ class StandardEdits:
         return [*self._in_projects(), *in_files]
 
     def unapproved(self) -> list[Loosening]:
-        return [each for each in self.loosenings() if not is_approved(self._scope, each, self._change.base)]
+        """An old branch may still hold an edit that has been merged, and undone, since it left."""
+        scope, base = self._scope, self._change.base
+        tip = scope.position.standard or base
+
+        def is_allowed(edit: Loosening) -> bool:
+            if not is_approved(scope, edit, base):
+                return False
+            return is_approved(scope, edit, tip) or edit in StandardEdits(scope, base, tip).loosenings()
+
+        return [each for each in self.loosenings() if not is_allowed(each)]
 
     def notices(self) -> list[str]:
         harness, policy = self._after.harness, self._scope.policy
@@ -149,6 +162,11 @@ class StandardEdits:
         from harnessctl.reviewers.command.files import own_paths
 
         return {path for command in commands if command for path in own_paths(command, self._scope.trusted)}
+
+
+def _exempts_from_above(path: str, project: str) -> bool:
+    folder, name = posixpath.split(path)
+    return name == ".gitattributes" and f"/{project}".startswith(posixpath.join("/", folder, ""))
 
 
 def _commands(policy: Policy) -> list[tuple[str, ...] | None]:

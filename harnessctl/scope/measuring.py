@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from harnessctl.changes.change import Change
-from harnessctl.changes.exemptions import exclude_line
+from harnessctl.changes.exemptions import exclude_line, matching
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import Council
 from harnessctl.records.documents import Document
@@ -78,7 +78,11 @@ def already_passed(scope: Scope, council: Council, epic_id: str | None, measured
     change, is_release = measured.change, council.type == "release_council"
     if scope.fresh or not (epic_id or measured.range.covers_landed):
         return frozenset()
-    passed = scope.passes.passed_edits(change.edits(), stated_risk(scope, epic_id))
+    edits = change.edits()
+    passed = scope.passes.passed_edits(edits, stated_risk(scope, epic_id))
+    for rule in scope.policy.risk:
+        risky = {path: edits[path] for path in matching(rule.paths, list(passed), also_from=scope.project)}
+        passed -= risky.keys() - scope.passes.passed_edits(risky, rule.level)
     paths = {delta.path for delta in change.deltas if all(half.path in passed for half in delta.halves())}
     if is_release or not epic_id:
         return frozenset(paths)

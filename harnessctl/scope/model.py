@@ -124,6 +124,9 @@ class Scope:
         owner = nearest(self.projects, path)
         return (owner is None or path.startswith(self.project)) and owner not in self.left_to
 
+    def of_other_projects(self, paths: Iterable[str]) -> frozenset[str]:
+        return frozenset(path for path in paths if nearest(self.projects, path) not in (None, self.project))
+
     def within(self, project: str, owed_since: str | None = None) -> "Scope":
         """A project's share of this run: its own files and standard, on the same ledger."""
         sides = (self.local, self.content, self.trusted)

@@ -42,27 +42,31 @@ def _demands(plan: "Plan") -> dict[str, str]:
     }
 
 
-def dropped(runs: Sequence[Judged], merged: Promised | None, plan: "Plan") -> Iterator[Loosening]:
+def dropped(runs: Sequence[Judged], merged: Sequence[Promised], plan: "Plan") -> Iterator[Loosening]:
     """`merged` is what the trusted side had promised.
 
-    A plan that passes again may reword a criterion, unless it was unmet, and may replace tasks.
+    Until the work begins, a plan that passes again may reword a criterion and replace tasks.
     """
-    criteria: dict[str, str] = {}
+    criteria: list[tuple[str, str]] = []
     tasks: dict[str, str] = {}
-    binding = dict(merged.criteria) if merged else {}
-    seen_open = dict(merged.open_tasks) if merged else {}
+    binding = [pair for each in merged for pair in each.criteria.items()]
+    seen_open = {name: title for each in merged for name, title in each.open_tasks.items()}
     for run, promised in ((run, run.promised) for run in runs if run.promised):
         if run.council != "plan_council":
             unmet = (pair for pair in promised.criteria.items() if _criterion_of(pair) in promised.unmet)
-            binding = dict(unmet) | binding
+            binding += [pair for pair in unmet if pair[0] not in dict(binding)]
             seen_open |= promised.open_tasks
         elif run.passed:
-            criteria, tasks = criteria | promised.criteria, promised.open_tasks
+            # Where ids are only positions, a deletion gives its id to the next criterion and rewords none.
+            known = {text for _, text in criteria}
+            reworded = {name for name, text in promised.criteria.items() if text not in known}
+            criteria = [*(pair for pair in criteria if pair[0] not in reworded), *promised.criteria.items()]
+            tasks = promised.open_tasks
     path = plan.spec_paths[0] if plan.spec_paths else ""
     now = _demands(plan)
     present = set(map(_words, now.values()))
-    kept = {name for demands in (criteria, binding) for name in _wrapped_anew(demands, now)}
-    for name, text in dict.fromkeys([*criteria.items(), *binding.items()]):
+    kept = {name for demands in (criteria, binding) for name in _wrapped_anew(dict(demands), now)}
+    for name, text in dict.fromkeys([*criteria, *binding]):
         if _words(text) not in present and (name, text) not in kept:
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))

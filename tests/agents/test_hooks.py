@@ -238,9 +238,12 @@ def test_what_is_pulled_after_its_own_work_has_passed_is_not_the_agents(project,
     assert stop(project) is None
     project.git("push", "--quiet", "origin", f"{project.commit()}:main")
     colleague = tmp_path / "colleague"
-    project.git("worktree", "add", "--quiet", "--detach", str(colleague))
+    identity = ("--config=user.name=colleague", "--config=user.email=colleague@example.com")
+    url = project.git("remote", "get-url", "origin")
+    project.git("clone", "--quiet", "--branch=main", *identity, url, str(colleague))
     Project(colleague).write("shop.py", BUGGY)
-    project.git("push", "--quiet", "origin", f"{Project(colleague).commit()}:main")
+    Project(colleague).git("push", "--quiet", "origin", f"{Project(colleague).commit()}:main")
+    project.git("fetch", "--quiet")
     project.git("switch", "--quiet", "--create", "next", "origin/main")
     model.reset()
     assert (stop(project), model.requests) == (None, [])

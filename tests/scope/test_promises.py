@@ -51,7 +51,7 @@ def plan(spec=SPEC, name="T1", title="Handle an empty order", status="pending"):
     ],
 )
 def test_only_what_asks_for_less_needs_approval(edit, needs_approval):
-    assert any(dropped([], promised_by(plan()), plan(**edit))) == needs_approval
+    assert any(dropped([], [promised_by(plan())], plan(**edit))) == needs_approval
 
 
 def test_a_task_that_is_struck_out_does_not_live_on_in_a_similar_one():
@@ -61,7 +61,7 @@ def test_a_task_that_is_struck_out_does_not_live_on_in_a_similar_one():
     delete = {"name": "T2", "title": "Add the delete endpoint"}
     before = both(plan(title="Add the create endpoint"), plan(**delete))
     after = both(plan(title="Add the create endpoint now", status="done"), plan(**delete, status="cancelled"))
-    assert [each.summary for each in dropped([], promised_by(before), after)] == [
+    assert [each.summary for each in dropped([], [promised_by(before)], after)] == [
         "Drops the task T2: Add the delete endpoint"
     ]
 
@@ -69,4 +69,4 @@ def test_a_task_that_is_struck_out_does_not_live_on_in_a_similar_one():
 def test_a_task_that_is_put_under_an_optional_one_is_dropped():
     (task,) = plan().tasks
     later = PlanTask(id="T0", title="Later", status="pending", optional=True, path="tasks.md")
-    assert any(dropped([], promised_by(plan()), replace(plan(), tasks=(later, replace(task, parent="T0")))))
+    assert any(dropped([], [promised_by(plan())], replace(plan(), tasks=(later, replace(task, parent="T0")))))

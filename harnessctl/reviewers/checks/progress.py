@@ -136,7 +136,11 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     if not stale and any(receipt.content_digest == present for receipt in intact):
         return
     # Measured from the epic's own base, a change also holds whatever others have landed since.
-    own = {path for path in change.blobs() if not change.is_merged(path)} if change else set()
+    own = (
+        {path for path in change.blobs() if dossier.is_landed or not change.is_merged(path)}
+        if change
+        else set()
+    )
     untested = [own - receipt.changed_blobs.keys() for receipt in intact]
     if stale or not untested or all(untested):
         receipt = (stale or dated)[-1]
