@@ -27,6 +27,10 @@ from harnessctl.workspace.snapshot import snapshot
 from harnessctl.workspace.state import is_past, load_state, state_path
 
 
+class Unapproved(HarnessError):
+    exit_code = ExitCode.ESCALATED
+
+
 def in_each_project(options: api.Options) -> list[api.Options]:
     """For the outermost projects, whose plans hold the others. A top with no policy is not given one."""
     top = workspace_at(find_workspace(Path(options.directory), required=False).root)
@@ -72,7 +76,7 @@ def _require_approvals(scope: Scope) -> None:
         edits += StandardEdits(scope, checked_out, snapshot(scope.local).id).unapproved()
     for edit in (*edits, *left_behind):
         cause = f"The work here loosens its own gate in {edit.path}. {scope.masker.mask(edit.summary)}"
-        raise HarnessError(cause, "Undo that, or have a person approve it.").exiting(ExitCode.ESCALATED)
+        raise Unapproved(cause, "Undo that, or have a person approve it.")
 
 
 def _add_uncommitted_epics(plan: Plan) -> None:

@@ -63,10 +63,13 @@ def _answer(event: Stop) -> Answer | None:
 
 def _unjudged(error: Exception) -> Answer:
     from harnessctl.agents.judging import hand_over
+    from harnessctl.agents.verdicts import Unapproved
     from harnessctl.secrets.masking import Masker
 
     cause = as_failure(error).located_cause
-    return hand_over(f"could not judge this change: {one_line(Masker().mask_known(cause), 300)}")
+    why = f"could not judge this change: {one_line(Masker().mask_known(cause), 300)}"
+    # `review` goes by the policy on disk, and would show nothing.
+    return hand_over(why, "harnessctl approve --help") if isinstance(error, Unapproved) else hand_over(why)
 
 
 @hook.command("pre-push")

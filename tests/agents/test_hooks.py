@@ -285,3 +285,38 @@ def test_a_fix_that_cannot_be_judged_goes_to_the_person(project, buggy, monkeypa
     project.write("shop.py", FIXED)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "")
     assert "could not judge" in stop(project)["systemMessage"]
+
+
+@pytest.mark.parametrize("is_pushed", [False, True])
+def test_a_loosening_that_was_committed_on_the_default_branch_waits_for_a_person(
+    project, model, origin, is_pushed
+):
+    model.respond = script(logic_reviewer=[finding()])
+    project.write(".harness/policy.toml", 'exclude = ["shop.py"]\n')
+    project.write("shop.py", BUGGY)
+    project.commit()
+    if is_pushed:
+        project.git("push", "--quiet", "origin", "main")
+    assert "approv" in stop(project)["systemMessage"]
+    assert project.run("approve", "--reason", "It is generated").code == 0
+    assert stop(project) is None
+
+
+def test_a_first_turn_that_was_pushed_from_a_fresh_clone_is_read(project, model, origin, tmp_path):
+    clone = Project(tmp_path / "clone")
+    identity = ("--config=user.name=agent", "--config=user.email=agent@example.com")
+    project.git("clone", "--quiet", *identity, project.git("remote", "get-url", "origin"), str(clone.root))
+    clone.write("shop.py", BUGGY)
+    clone.git("push", "--quiet", "origin", f"{clone.commit()}:main")
+    model.respond = script(logic_reviewer=[finding()])
+    assert stop(clone)["decision"] == "block"
+
+
+def test_work_that_was_merged_from_another_work_tree_and_pushed_is_read(project, model, origin, tmp_path):
+    other = Project(tmp_path / "other")
+    project.git("worktree", "add", "--quiet", "-b", "totals", str(other.root))
+    other.write("shop.py", BUGGY)
+    project.git("merge", "--quiet", other.commit())
+    project.git("push", "--quiet", "origin", "main")
+    model.respond = script(logic_reviewer=[finding()])
+    assert stop(project)["decision"] == "block"

@@ -87,3 +87,13 @@ def test_a_linked_epic_waits_until_the_tests_that_failed_have_passed(project, mo
     start_change(project, FIXED)
     assert [next_(project, *words)["stage"] for words in (("--", "false"), ())] == ["EXECUTE"] * 2
     assert next_(project, "--", "true")["stage"] != "EXECUTE"
+
+
+def test_a_linked_epics_failed_tests_hold_its_council_too(project, model):
+    epic = link(project, SPEC_KIT, lambda text: text.replace("- [ ]", "- [x]"))
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
+    project.commit()
+    start_change(project, FIXED)
+    assert project.run("council", "acceptance", epic).code == 0
+    next_(project, "--", "false")
+    assert [project.run(command, "acceptance", epic).code for command in ("council", "gate")] == [4, 4]

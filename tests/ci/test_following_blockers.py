@@ -124,3 +124,17 @@ def test_the_merge_queue_asks_again_if_the_seats_looked_at_what_has_changed(pipe
             "merge_group", {"merge_group": {"base_sha": base, "head_sha": head, "head_ref": ref}}, ref
         )
         assert (run.code, bool(model.requests)) == (0, is_asked)
+
+
+def test_an_override_of_the_plan_council_leaves_the_code_to_review(pipeline, project, model):
+    pipeline.open()
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="PLAN")
+    spec = finding(quote="Customers see what an order costs", path=f".harness/specs/{epic}.md")
+    model.respond = script(logic_reviewer=[spec], challenger=[spec])
+    assert pipeline.push().code == 1
+    project.write("shop.py", BUGGY)
+    project.commit()
+    model.respond = script(logic_reviewer=[spec], challenger=[spec], runtime_auditor=[finding()])
+    assert pipeline.check("override", "plan", epic, "--reason", "Seen", env={"GITHUB_ACTOR": "ana"}).code == 0
+    assert blockers(pipeline.check()) == [finding()["title"]]

@@ -3,10 +3,10 @@
 import pytest
 
 from harnessctl.scope.projects import nearest
-from tests.support.reviewing import BUGGY, FIXED, finding, script
+from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, open_with_finished_epic, script
 from tests.support.secrets import token
 
-BROKEN = "def total(:\n"
+BROKEN, MAIN = "def total(:\n", "refs/heads/main"
 
 
 @pytest.fixture
@@ -162,3 +162,54 @@ def test_another_projects_test_follows_the_work_that_broke_it(monorepo, project,
         change(project, a_more=f"NUMBER = {number}\n")
         codes.append(monorepo.check("ci", "--junit", report, pull=monorepo.pull() | {"number": number}).code)
     assert codes == [1, 1]
+
+
+def land(pipeline, files):
+    project = pipeline.project
+    before = project.git("rev-parse", "main")
+    for path, text in files.items():
+        project.write(path, text)
+    project.commit()
+    return before
+
+
+@pytest.mark.parametrize("folder", [".", "a"])
+def test_an_exemption_from_above_needs_approval_although_the_top_is_in_shadow_mode(
+    pipeline, project, model, folder
+):
+    model.respond = script(logic_reviewer=[finding(path="a/shop.py")])
+    start = {".harness/policy.toml": "report_only = true\n", "a/.harness/policy.toml": ""}
+    for files in (start, {".gitattributes": "a/shop.py linguist-generated\n"}):
+        payload = {"ref": MAIN, "before": land(pipeline, files), "repository": {"default_branch": "main"}}
+        pipeline.job("push", payload, MAIN, ["-C", folder, "ci"])
+    pipeline.open()
+    change(project, a_shop=BUGGY)
+    assert pipeline.check("-C", folder, "ci").code == 1
+
+
+def test_a_blocker_in_another_projects_caller_follows_the_work_that_broke_it(monorepo, project, model):
+    change(project, a_rates="RATE = 20\n", b_shop=BUGGY)
+    project.git("branch", "--force", "main")
+    change(project, a_rates="PERCENT = 20\n")
+    model.respond = script(logic_reviewer=[finding(path="b/shop.py")])
+    assert monorepo.check().code == 1
+    model.respond = script()
+    change(project, a_rates="PERCENT = 20\n# In whole numbers.\n")
+    assert monorepo.check(pull=monorepo.pull() | {"number": 8}).code == 1
+
+
+def test_an_epic_at_the_top_reads_nothing_for_the_project_below(pipeline, project, model):
+    assert project.run("init").code == 0
+    project.write("a/.harness/policy.toml", '[councils.acceptance]\nadd = ["project-reviewer"]\n')
+    project.commit()
+    assert pipeline.pushed(MAIN).code == 0
+    before = project.git("rev-parse", "main")
+    epic = open_with_finished_epic(pipeline, FIXED, "EXECUTE")
+    change(project, a_shop=BUGGY)
+    finish_tasks(project, epic)
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
+    project.commit()
+    assert pipeline.check("council", "acceptance", epic).code == 0
+    pipeline.squash()
+    model.respond = script(project_reviewer=[finding(path="a/shop.py")])
+    assert pipeline.pushed(MAIN, before).code == 1

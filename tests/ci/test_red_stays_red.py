@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pytest
 
 from tests.support.project import Project
-from tests.support.reviewing import BUG, BUGGY, FIX, FIXED, finding, ruling, script
+from tests.support.reviewing import BUG, BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script
 from tests.support.secrets import token
 
 MAIN, POLICY = "refs/heads/main", ".harness/policy.toml"
@@ -310,3 +310,73 @@ def test_an_exemption_by_a_macro_needs_approval(pipeline, model):
     pipeline.open()
     pipeline.project.write(".gitattributes", f"{macro}*.py generated\n")
     assert pipeline.push(shop=FIXED).code == 5
+
+
+@pytest.mark.parametrize(("on_main", "code"), [([1, 0], 5), ([1], 0)])
+def test_an_old_branch_does_not_bring_back_an_edit_that_was_undone(land, pipeline, on_main, code):
+    project, texts = pipeline.project, ("", 'exclude = ["shop.py"]\n')
+    pipeline.open()
+    project.write(POLICY, texts[1])
+    assert pipeline.push().code == 5
+    assert pipeline.comment("/harness approve It is generated").code == 0
+    project.git("switch", "--quiet", "main")
+    assert not any(land({POLICY: texts[number]}) for number in on_main)
+    project.git("switch", "--quiet", "totals")
+    assert pipeline.push(tax="RATE = 20\n").code == code
+
+
+def test_a_risk_rule_applies_to_what_passed_before_it_and_has_not_yet_landed(land, pipeline, model):
+    pipeline.open()
+    assert pipeline.push(shop=FIXED).code == 0
+    pipeline.project.git("switch", "--quiet", "main")
+    assert land({POLICY: '[[risk]]\npaths = ["shop.py"]\n'}) == 0
+    model.respond = script(project_reviewer=[finding(quote=FIX)])
+    before = pipeline.project.git("rev-parse", "main")
+    pipeline.squash()
+    assert pipeline.pushed(MAIN, before).code == 1
+
+
+def test_a_critical_fault_found_in_old_code_holds_the_default_branch(land, pipeline, model):
+    assert land({"shop.py": FIXED}) == 0
+    pipeline.open()
+    old = ruling("stands") | {"origin": "existing", "harm": "severe", "likelihood": 0.9}
+    model.respond = script(old, logic_reviewer=[finding("critical", FIX)])
+    assert pipeline.push(shop=f"{FIXED}\n\nTAX = 20\n").code == 1
+    pipeline.project.git("switch", "--quiet", "main")
+    model.respond = script(old)
+    assert land({"about.py": "NAME = 'Store'\n"}) == 1
+
+
+def test_a_blocker_found_on_a_backport_holds_the_default_branch_under_a_new_name(land, pipeline, model):
+    project, before = pipeline.project, pipeline.project.git("rev-parse", "main")
+    project.git("branch", "release")
+    model.respond = script()
+    assert land({"shop.py": BUGGY}) == 0
+    project.git("branch", "totals")
+    project.git("mv", "shop.py", "store.py")
+    assert land({}) == 0
+    backport = pipeline.pull()
+    backport["base"] |= {"sha": before, "ref": "release"}
+    project.git("switch", "--quiet", "totals")
+    project.write("NEWS.md", "Totals.\n")
+    backport["head"]["sha"] = project.commit()
+    model.respond = script(logic_reviewer=[finding()])
+    assert pipeline.check(pull=backport).code == 1
+    project.git("switch", "--quiet", "main")
+    model.respond = script()
+    assert land({"about.py": "NAME = 'Store'\n"}) == 1
+
+
+def test_a_criterion_that_a_push_dropped_is_still_owed_by_the_next_push_and_by_a_tag(land, pipeline):
+    project = pipeline.project
+    epic = project.sound_epic()
+    state, spec = f".harness/features/{epic}/state.json", f".harness/specs/{epic}.md"
+    project.edit_json(state, current_stage="EXECUTE", base_commit=project.git("rev-parse", "main"))
+    assert land({"shop.py": FIXED}) == 0
+    project.write(spec, (project.root / spec).read_text().replace("has a total of 0", "is allowed"))
+    land({})
+    finish_tasks(project, epic)
+    project.edit_json(state, current_stage="DONE")
+    assert land({}) == 5
+    project.git("tag", "v1")
+    assert pipeline.pushed("refs/tags/v1").code != 0

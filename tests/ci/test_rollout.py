@@ -111,3 +111,16 @@ def test_from_shadow_mode_to_enforcement(pipeline, project, model, tmp_path):
     assert spent / 2 < sum(seat["cost_usd"] for seat in stats["seats"].values()) < spent
     assert "fixed of 6 blockers" in page.read_text()
     assert "no runs in this period" in project.run("stats", "--since", "2999-01-01").out
+
+
+def test_a_policy_edit_in_shadow_mode_does_not_keep_enforcement_from_starting(pipeline, project, model):
+    project.write(POLICY, "report_only = true\n")
+    project.commit()
+    for text in ("report_only = true\n", 'report_only = true\nexclude = ["x/**"]\n', 'exclude = ["x/**"]\n'):
+        before = project.git("rev-parse", "main")
+        project.write(POLICY, text)
+        project.commit()
+        assert pipeline.pushed("refs/heads/main", before).code == 0
+    team = Team(pipeline, model)
+    team.open()
+    assert team.push(LOGIC).code == 1

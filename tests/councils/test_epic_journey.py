@@ -272,3 +272,39 @@ def test_release_is_told_when_the_plans_verdict_is_stale(project, model, built):
 def test_a_replay_keeps_what_the_run_cost(project, model, built):
     first, again = (project.run("council", "acceptance", built, "--json").json for _ in range(2))
     assert (again["replayed"], again["usage"], first["usage"]["requests"]) == (True, first["usage"], 5)
+
+
+def test_going_back_to_plan_sheds_no_criterion(project, model, built):
+    project.edit_json(f".harness/features/{built}/state.json", current_stage="PLAN")
+    spec = project.root / f".harness/specs/{built}.md"
+    spec.write_text(spec.read_text().replace("has a total of 0", "is allowed"))
+    assert project.run("council", "plan", built).code == 5
+
+
+def test_release_judges_the_criteria_again_if_their_evidence_was_edited(project, model, built):
+    pass_through(project, built, "acceptance", "DONE")
+    project.write("shop.py", FIXED.replace("sum(prices)", "max(prices)"))
+    project.commit()
+    assert project.run("review").code == 0
+    criteria = [{"id": "FR-01", "status": "unmet", "path": "shop.py", "quote": "return max(prices)"}]
+    model.respond = script(runtime_auditor={"summary": "", "findings": [], "criteria": criteria})
+    assert project.run("council", "release", built).code == 1
+
+
+def test_a_receipt_that_fails_after_acceptance_holds_the_next_move(project, model, built):
+    pass_through(project, built, "acceptance", "BUILD")
+    project.run("receipt", "record", f"{built}.1", "--", "false")
+    assert project.run("state", "transition", built, "DONE").code == 4
+
+
+def test_a_receipt_is_outdated_by_new_work_that_was_pushed_to_the_default_branch(project, built, tmp_path):
+    project.commit()
+    project.git("switch", "--quiet", "--force-create", "main")
+    project.write("tax.py", "RATE = 20\n")
+    project.commit()
+    project.git("init", "--quiet", "--bare", str(tmp_path / "origin.git"))
+    project.git("remote", "add", "origin", str(tmp_path / "origin.git"))
+    project.git("push", "--quiet", "origin", "main")
+    assert project.run("council", "acceptance", built).code == 1
+    finish_tasks(project, built)
+    assert project.run("council", "acceptance", built).code == 0

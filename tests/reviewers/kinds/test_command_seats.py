@@ -293,3 +293,26 @@ def test_doctor_names_a_missing_program(project):
     run = project.run("doctor")
     assert run.code == 2
     assert "The seat 'lint' cannot run no-such-program" in run.out
+
+
+def complain_if(source, condition):
+    """A script that reports the caller's line, which the change leaves alone."""
+    report = json.dumps(sarif(result("caller.txt", 1)))
+    return {
+        "caller.txt": "It needs A to be 1.\n",
+        "lint": source.format(report, json.dumps(sarif()), condition),
+    }
+
+
+def test_the_bases_run_does_not_import_the_change_through_an_editable_install(project):
+    files = complain_if("import app\nprint({0!r} if {2} else {1!r})\n", "app.A == 2")
+    seat(project, [sys.executable, "-P", "lint"], files=files)
+    assert review(project, PYTHONPATH=str(project.root), PYTHONDONTWRITEBYTECODE="1")[0] == 1
+
+
+def test_the_bases_run_does_not_reach_the_change_through_a_linked_package(project):
+    files = complain_if("{2} && echo '{0}' || echo '{1}'\n", "grep -q 2 node_modules/@shop/app/app.py")
+    seat(project, ["sh", "./lint"], files=files | {".gitignore": "node_modules\n"})
+    (project.root / "node_modules/@shop").mkdir(parents=True)
+    (project.root / "node_modules/@shop/app").symlink_to("../..")
+    assert review(project)[0] == 1
