@@ -8,13 +8,14 @@ from typing import Any
 from harnessctl import api
 from harnessctl.agents.running_tests import run_tests
 from harnessctl.councils.accept import Need
-from harnessctl.councils.failed_tests import failed_test_command, note_test_command
 from harnessctl.councils.opening import is_accepted
+from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import CouncilType
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import first_few, one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.model import Scope
+from harnessctl.scope.noted_commands import failed_test_command, note_test_command
 from harnessctl.scope.resolve import resolve
 from harnessctl.specs.formats import load_plan
 from harnessctl.workspace.epics import load_epic
@@ -68,13 +69,22 @@ class Advance:
             self.moves.append(api.transition(self.epic_id, target, self.options))
 
     def _councils(self) -> Iterator[CouncilType]:
+        if is_past(self.stage, "PLAN") and self._plan_has_failed():
+            yield "plan_council"
         if self.stage != "DONE":
             yield from COUNCILS_AT[self.stage] if self.stage != "FIX" else ()
             return
         # The release council reads later edits itself, so acceptance sits again only if it has not passed.
-        if not self.verdicts and not is_accepted(resolve(self.options), self.epic_id, Need.EARLIER):
+        has_sat = any(verdict.council_type == "acceptance_council" for verdict in self.verdicts)
+        if not has_sat and not is_accepted(resolve(self.options), self.epic_id, Need.EARLIER):
             yield "acceptance_council"
         yield "release_council"
+
+    def _plan_has_failed(self) -> bool:
+        """It can sit again after its gate, and no later council owes what it finds."""
+        scope = resolve(self.options)
+        runs = reversed(scope.ledger.about(scope.subject(self.epic_id), Judged))
+        return next((not run.passed for run in runs if run.council == "plan_council" and run.is_round), False)
 
     def _require_work(self, scope: Scope) -> None:
         """Spares a round, and its cost, on work that has not been started."""
@@ -111,7 +121,7 @@ class Advance:
         tasks = [task for _, task in load_tasks(workspace, self.epic_id) if task.status != "cancelled"]
         code, _ = run_tests(workspace, tasks, command, keep_stdout=self.keep_stdout)
         if load_epic(workspace, self.epic_id).linked:
-            note_test_command(scope, self.epic_id, code)
+            note_test_command(scope, self.epic_id, scope.masker.mask_command(command), code)
         if code:
             raise TestsFailed(f"The tests failed with exit code {code}", "Fix them, then run this again.")
         for task in tasks:

@@ -1,13 +1,13 @@
 """The work behind the hooks, which is loaded only once something has changed."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 from harnessctl import api
 from harnessctl.agents.advancing import some_paths, untracked_work
 from harnessctl.agents.briefing import briefing
 from harnessctl.agents.hook_state import HookState
+from harnessctl.agents.own_work import measured
 from harnessctl.agents.protocols import Answer
 from harnessctl.agents.verdicts import failing, in_each_project
 from harnessctl.ledger.rounds import REVISIONS
@@ -17,12 +17,7 @@ from harnessctl.records.errors import ExitCode
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.wording import counted
-from harnessctl.scope.model import Scope
-from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.root import HARNESS_FOLDER, find_workspace
-
-# How the reflog speaks of a commit that was made in this clone.
-_MADE_HERE = r"^(commit|cherry-pick|revert|am)|^[^:]*\((pick|reword|edit|squash|fixup|continue)\)"
 
 
 def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> Answer | None:
@@ -39,7 +34,7 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
         )
     verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
-        memory.began = scopes[0].position.place.fork or memory.began
+        memory.began = scopes[0].position.starting_point
         return hand_over(f"could not read {some_paths(loose)}, which git does not track") if loose else None
     here = Path(options.directory)
     if why := needs_a_person(verdicts):
@@ -78,32 +73,6 @@ def _yesterday(options: api.Options) -> str | None:
         .strip()
         or None
     )
-
-
-def measured(options: api.Options, began: str | None) -> Scope:
-    """The default branch is measured from its remote, or from HEAD, and either may be past the work."""
-    scope = resolve(options)
-    place, repository = scope.position.place, scope.position.repository
-    if options.head and not (began or place.fork):
-        began = repository.empty_tree  # A first push publishes all of it.
-    if not ((place.is_landed or place.fork == place.head) and began and scope.bases.has(began)):
-        return scope
-    if not place.fork:
-        return scope if scope.passes.start else resolve(replace(options, base=began))
-    log = repository.run(
-        "log", "--walk-reflogs", "--all", "-E", f"--grep-reflog={_MADE_HERE}", "--format=%H"
-    ).split()
-    pushed = repository.run("rev-list", "--reverse", f"{began}..{place.fork}").split()
-    # What a pull brought in is other people's.
-    own = [commit.decode() for commit in pushed if commit in log]
-    if not own or _has_passed(resolve(replace(options, base=f"{own[0]}^", head=own[-1]))):
-        return scope
-    return resolve(replace(options, base=f"{own[0]}^"))
-
-
-def _has_passed(scope: Scope) -> bool:
-    change = scope.change(str(scope.position.place.asked))
-    return scope.passes.passed_edits(change.edits(), "medium").issuperset(one.path for one in change.readable)
 
 
 def needs_a_person(verdicts: list[Verdict]) -> str | None:
@@ -150,10 +119,11 @@ def _program(verdict: Verdict, here: Path) -> str:
     return shlex.join(["harnessctl", "-C", str(workspace.root / verdict.project)])
 
 
-def on_push(commit: str, began: str | None) -> tuple[ExitCode, str]:
-    scopes = (measured(each, began) for each in in_each_project(api.Options(head=commit)))
+def on_push(commit: str, replaced: str | None, memory: HookState) -> tuple[ExitCode, str]:
+    scopes = [measured(each, memory.began or replaced) for each in in_each_project(api.Options(head=commit))]
     verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
+        memory.began = scopes[0].position.starting_point
         return ExitCode.PASSED, ""
     if why := needs_a_person(verdicts):
         return verdicts[0].exit_code(), hand_over(why, _command(verdicts[0], Path.cwd())).text

@@ -10,6 +10,7 @@ from harnessctl import api
 from harnessctl.ci.judging import judge
 from harnessctl.ci.plan import Plan, PlannedRun
 from harnessctl.ci.planning import plan_for
+from harnessctl.councils.opening import accepted_run
 from harnessctl.councils.run import run_lock
 from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.errors import ExitCode, HarnessError
@@ -42,13 +43,8 @@ def in_each_project(options: api.Options) -> list[api.Options]:
 
 
 def failing(scope: Scope) -> list[Verdict]:
-    try:
-        _require_approvals(scope)
-        plan = plan_for(scope)
-    except NoBase:
-        raise
-    except NoChange:
-        return []
+    _require_approvals(scope)
+    plan = _plan(scope)
     verdicts = []
     with ExitStack() as locks:
         for share in (*plan.inner, plan):
@@ -63,6 +59,34 @@ def failing(scope: Scope) -> list[Verdict]:
             if not result.passed:
                 verdicts.append(result)
     return verdicts
+
+
+def has_passed(scope: Scope) -> bool:
+    """By the ledger alone. A plain review of the files answers for neither an epic nor a loosening."""
+    change = scope.change(scope.bases.own_work())
+    if not scope.passes.passed_edits(change.edits(), "medium").issuperset(
+        one.path for one in change.readable
+    ):
+        return False
+    try:
+        _require_approvals(scope)
+        plan = _plan(scope)
+        due = ((share.scope, run) for share in (*plan.inner, plan) for run in share.runs if run.epic_id)
+        return all(accepted_run(home, run.council, run.epic_id)[1].passed for home, run in due)
+    except HarnessError:
+        return False
+
+
+def _plan(scope: Scope) -> Plan:
+    try:
+        return plan_for(scope)
+    except NoBase:
+        raise
+    except NoChange:
+        change = scope.change(scope.bases.range().required)
+        # Commits that undo each other still publish what they held, such as a secret.
+        has_commits = change.head not in (None, change.base)
+        return Plan(scope, change, runs=[PlannedRun(ACCEPTANCE, None)] * has_commits)
 
 
 def _require_approvals(scope: Scope) -> None:

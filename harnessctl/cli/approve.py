@@ -6,7 +6,7 @@ import click
 
 from harnessctl import api
 from harnessctl.agents.hook_state import HookState
-from harnessctl.agents.judging import measured
+from harnessctl.agents.own_work import measured
 from harnessctl.cli.arguments import reason_flag, with_content_options
 from harnessctl.cli.output import TELL_CI, Output
 from harnessctl.scope.options import Options

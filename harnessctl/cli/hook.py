@@ -81,7 +81,7 @@ def pre_push(remote: tuple[str, ...]) -> ExitCode:
     for commit, replaced in _pushed_commits():
         from harnessctl.agents.judging import on_push
 
-        code, text = on_push(commit, memory.began or replaced)
+        code, text = on_push(commit, replaced, memory)
         if code:
             click.echo(inert(text), err=True)
             return code

@@ -94,6 +94,8 @@ def _carries_over(run: Judged, owed: Owed, need: Need, passed: Collection[str]) 
         return False
     if need is Need.EARLIER:
         return True
+    if run.override:
+        return False
     if any(test.status == "failed" for test in owed.tests) and owed.results != run.results:
         return False
     exempt = {file.path for file in owed.files if file.status == "excluded"}

@@ -8,7 +8,7 @@ from harnessctl.councils.case import Case
 from harnessctl.councils.concluding import conclude
 from harnessctl.councils.outputs import votes_folder
 from harnessctl.councils.own_tests import with_own_tests
-from harnessctl.councils.reuse import is_overridden_or_escalated, last_ballot
+from harnessctl.councils.reuse import is_overridden_or_escalated, last_ballot, objects, outside_objection
 from harnessctl.findings.merging import absorb, identified, worst_first
 from harnessctl.ledger.entries import Ballot, Noted
 from harnessctl.records.councils import STANCES, Stance
@@ -39,6 +39,10 @@ def aggregate(case: Case, folder: Path | None) -> Verdict:
     case = with_own_tests(case)
     owed, mask = case.owed, case.scope.masker.mask_record
     votes = mask([_counted(case, path) for path in _vote_files(case, folder)])
+    if objection := outside_objection(case):
+        # Only the one who objected can take it back.
+        voted = {vote.role for vote in votes if vote.answered}
+        votes += [vote for vote in objection.votes if objects(vote) and vote.role not in voted]
     # Only our own votes have been through an examiner, so only they can raise a blocker.
     own = [vote for vote in votes if vote.digest and vote.engine]
     by_seat = run_checks(case.full_dossier(), owed.roles)

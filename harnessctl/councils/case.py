@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from harnessctl.councils.accept import Need, accept
@@ -9,6 +10,7 @@ from harnessctl.councils.owed import Owed
 from harnessctl.dossier.model import Dossier
 from harnessctl.findings.answers import answered
 from harnessctl.findings.history import FindingHistory
+from harnessctl.findings.merging import identified
 from harnessctl.findings.weighing import Weighing
 from harnessctl.ledger.entries import Ballot, Judged
 from harnessctl.records.councils import COUNCILS
@@ -112,12 +114,12 @@ class Case:
 
     def _failed_receipt(self) -> Problem | None:
         """It may be newer than the verdict that is carried over."""
-        from harnessctl.reviewers.checks.progress import failed_receipts
+        from harnessctl.reviewers.checks import FAILED_RECEIPT, run_checks
 
-        found = next(iter(failed_receipts(replace(self.dossier, plan=self.plan))), None)
-        if found is None or any(each.finding.title == found.title for each in self.owed.waiving.waivers):
-            return None
-        return Problem(kind="tests", cause=found.title, remedy=found.recommendation)
+        by_seat = run_checks(replace(self.dossier, plan=self.plan), self.owed.roles, [FAILED_RECEIPT])
+        failures = map(self.owed.waiving.applied, identified(chain(*by_seat.values())))
+        found = next((each for each in failures if each.stands), None)
+        return Problem(kind="tests", cause=found.title, remedy=found.recommendation) if found else None
 
 
 def secrets_in(dossier: Dossier) -> set[str]:

@@ -16,6 +16,7 @@ from harnessctl.records.votes import Problem
 from harnessctl.scope.evidence import record_evidence
 from harnessctl.scope.landed_edits import settle_default_branch
 from harnessctl.scope.model import Scope
+from harnessctl.scope.noted_commands import noted_commands
 from harnessctl.scope.promises import promised_by
 from harnessctl.scope.unmet_work import record_unmet
 
@@ -82,6 +83,9 @@ def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, 
     return {
         "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
         "reports": case.evidence.reports,
-        "promised": plan and case.scope.masker.mask_record(promised_by(plan, verdict.criteria)),
+        "promised": plan
+        and case.scope.masker.mask_record(
+            promised_by(plan, verdict.criteria, noted_commands(case.scope, plan.epic_id))
+        ),
         "usage": spent or Usage(),
     }

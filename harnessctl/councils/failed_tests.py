@@ -6,11 +6,9 @@ from typing import NamedTuple
 from harnessctl.councils.case import Case
 from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import identified
-from harnessctl.ledger.entries import Noted
 from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few, one_line
-from harnessctl.records.votes import Problem
 from harnessctl.scope.evidence import Evidence, record_evidence
 from harnessctl.scope.missing_tests import is_left_out
 from harnessctl.scope.model import Scope
@@ -71,20 +69,3 @@ def record_failed_tests(case: Case) -> None:
             case.history.record_raised(finding, None)
     record_evidence(case.evidence, case.scope)
     case.scope.ledger.save()
-
-
-def note_test_command(scope: Scope, epic_id: str, code: int) -> None:
-    """For a linked epic, which has no receipt to hold the result."""
-    scope.ledger.add(Noted(topic=f"{scope.subject(epic_id)} tests", value=str(code)))
-    scope.ledger.save()
-
-
-def failed_test_command(scope: Scope, epic_id: str | None) -> Problem | None:
-    """A job has results of its own."""
-    runs = (
-        scope.ledger.about(f"{scope.subject(epic_id)} tests", Noted) if epic_id and not scope.pipeline else []
-    )
-    if not runs or runs[-1].value == "0":
-        return None
-    remedy = f"Fix them, then run `harnessctl next {epic_id} -- YOUR TEST COMMAND`."
-    return Problem(kind="tests", cause="The tests failed when `next` last ran them", remedy=remedy)

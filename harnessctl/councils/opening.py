@@ -8,7 +8,7 @@ from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
 from harnessctl.councils.case import Case
 from harnessctl.councils.earlier import Earlier
-from harnessctl.councils.failed_tests import failed_test_command, record_failed_tests, unproven
+from harnessctl.councils.failed_tests import record_failed_tests, unproven
 from harnessctl.councils.fingerprints import content_fingerprints, paths_and_texts, standard_parts
 from harnessctl.councils.overrides import override_of
 from harnessctl.councils.owed import Owed
@@ -31,6 +31,7 @@ from harnessctl.scope.approvals import Approvals
 from harnessctl.scope.evidence import Evidence, given_evidence, with_history
 from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
 from harnessctl.scope.model import Scope, subject_topic
+from harnessctl.scope.noted_commands import failed_test_command
 from harnessctl.scope.position import DEFAULT_BRANCH
 from harnessctl.scope.seats import risk_of, seat_council, stated_risk
 from harnessctl.workspace.policy.loading import with_inherited

@@ -3,9 +3,12 @@
 from importlib.metadata import version
 
 from harnessctl.councils.case import Case
+from harnessctl.councils.decide import decide
 from harnessctl.ledger.entries import Ballot
 from harnessctl.records.base import fingerprint
-from harnessctl.records.findings import unsettled
+from harnessctl.records.councils import STANCES, Stance
+from harnessctl.records.findings import rank, unsettled
+from harnessctl.records.votes import Vote
 
 
 def is_overridden_or_escalated(case: Case) -> bool:
@@ -44,10 +47,20 @@ def reading_terms(case: Case) -> str:
 
 def outside_objection(case: Case) -> Ballot | None:
     """Votes made elsewhere have failed this content, and only `--fresh` asks for another opinion."""
-    runs = (run for run in reversed(case.owed.loop.runs) if run.digest == case.owed.digest and run.is_round)
-    last = next(runs, None)
+    owed = case.owed
+    last = next(
+        (run for run in reversed(owed.loop.runs) if run.content == owed.content and run.is_round), None
+    )
     ballot = case.ballot_of(last) if last and not (last.passed or case.scope.fresh) else None
-    return ballot if ballot and any(vote.findings for vote in ballot.votes) else None
+    if ballot is None or not any(map(objects, ballot.votes)):
+        return None
+    return None if decide(owed, ballot).passed else ballot
+
+
+def objects(vote: Vote) -> bool:
+    """In a ballot, only a vote made elsewhere has findings of its own."""
+    is_against = STANCES.get(vote.verdict, Stance.PASS) >= Stance.REVISE
+    return any(is_against or rank(finding.severity) > rank("medium") for finding in vote.findings)
 
 
 def answers_in_full(case: Case, ballot: Ballot) -> bool:

@@ -58,7 +58,8 @@ class Waiving:
 
 
 def _was_seen(finding: Finding, then: Finding) -> bool:
-    """Code added to a waived line, or beside it, is not what the person accepted."""
+    """Code added to a waived line, or beside it, is not what the person accepted. Nor is another test run."""
+    seen = set(then.surroundings.split())
     if finding.check:
-        return True
-    return set(line_hashes(finding.quoted_lines)) <= set(then.surroundings.split())
+        return not seen or seen.issuperset(finding.surroundings.split())
+    return seen.issuperset(line_hashes(finding.quoted_lines))

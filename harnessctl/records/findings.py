@@ -60,7 +60,9 @@ class Finding(Record):
     side: Literal["head", "base"] = Field("head", description="`base` when the quote was deleted.")
     excerpt: str = Field("", description="The lines around the quote.")
     excerpt_line: int | None = Field(None, description="The number of the excerpt's first line.")
-    surroundings: str = Field("", description="A short hash of each line of the excerpt, for waivers.")
+    surroundings: str = Field(
+        "", description="For waivers: a short hash of each line, run or file that it is about."
+    )
     copies: int = Field(0, description="How often the quote occurs in its file, for waivers.")
     other_claims: list[str] = Field(default_factory=list, description="What merged duplicates said.")
     status: Literal["new", "open", "fixed"] = "new"

@@ -15,6 +15,7 @@ from harnessctl.scope.approvers import is_approved, refusal
 from harnessctl.scope.landed_edits import edited_since
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
 from harnessctl.scope.model import Scope
+from harnessctl.scope.noted_commands import noted_commands
 from harnessctl.scope.promises import dropped, promised_by
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.scope.unmet_work import put_off
@@ -128,10 +129,11 @@ class Approvals:
             runs = []
         elif scope.guarded and not scope.position.on_tag and (is_past(merged_stage, "PLAN") or not has_begun):
             sides.append(scope.trusted)
-        if scope.guarded and scope.position.is_landed:
-            # The tip may be a push that was refused for this very edit.
-            passed = scope.trusted.viewing(scope.position.repository.tree(scope.bases.range().required))
-            sides += [passed] * _is_being_built(passed, epic_id)
+        if scope.local.in_git and (scope.position.is_landed or not scope.guarded):
+            # The tip may be a push that was refused for this very edit, and a laptop's files are no guide.
+            since = scope.bases.range().required if scope.guarded else scope.bases.own_work()
+            before = scope.trusted.viewing(scope.position.repository.tree(since))
+            sides += [before] * _is_being_built(before, epic_id)
         if not (sides or any(run.promised for run in runs)):
             return
         # Slow to import, and many runs have nothing to compare.
@@ -141,7 +143,7 @@ class Approvals:
         for side in sides:
             with suppress(HarnessError):  # The change adds the epic, or mends it.
                 merged.append(promised_by(load_plan(side, epic_id)))
-        yield from dropped(runs, merged, load_plan(scope.content, epic_id))
+        yield from dropped(runs, merged, load_plan(scope.content, epic_id), noted_commands(scope, epic_id))
 
 
 def _is_being_built(side: Workspace, epic_id: str) -> bool:

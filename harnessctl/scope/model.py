@@ -68,7 +68,7 @@ class Scope:
     is_releasing: bool = False
     # Projects that review their own files in this run. None stands for the files that are in no project.
     left_to: frozenset[str | None] = frozenset()
-    # The required base of the run that this project has a share in.
+    # Landed content is owed from here at the latest, as from the base of the run that it has a share in.
     owed_since: str | None = None
     # Loosenings on the base branch that keep its tip from being the standard.
     landed_unapproved: tuple[Loosening, ...] = ()
@@ -138,6 +138,9 @@ class Scope:
 
     def trusting(self, trusted: Workspace) -> "Scope":
         return replace(self, trusted=trusted, policy=load_policy(trusted), _changes={})
+
+    def forked_at(self, commit: str) -> "Scope":
+        return replace(self, position=self.position.forked_at(commit), _changes={})
 
     def owning(self, path: str) -> "Scope":
         owner = nearest(self.projects, path)

@@ -1,6 +1,8 @@
 """Where the judged content stands in the repository."""
 
 import re
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 
 from harnessctl.forges.interface import Event
@@ -107,6 +109,11 @@ class Position:
             before=self._before(head) if self.is_landed else None,
             may_fetch=self._in_ci,
         )
+
+    def forked_at(self, commit: str) -> "Position":
+        moved = copy(self)
+        moved.place = replace(self.place, fork=commit)
+        return moved
 
     def name_of(self, base: str) -> str:
         name = self._options.base or (self._target_name or "").split("/", 2)[-1]

@@ -1,7 +1,7 @@
 """What an epic has undertaken, and whether any of it has been dropped since."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, groupby
 from typing import TYPE_CHECKING
 
@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 _PART = ", part "
 
 
-def promised_by(plan: "Plan", results: Iterable[CriterionResult] = ()) -> Promised:
+def promised_by(
+    plan: "Plan", results: Iterable[CriterionResult] = (), noted: Mapping[str, bool] = {}
+) -> Promised:
+    """`noted` are the test commands that have no receipt."""
     return Promised(
         criteria=_demands(plan),
         unmet=[result.id for result in results if result.status in ("unmet", "unanswered")],
         open_tasks={task.id: task.title for task in plan.unfinished_tasks()},
-        commands=_commands(plan),
+        commands={**_commands(plan), **noted},
     )
 
 
@@ -42,7 +45,9 @@ def _demands(plan: "Plan") -> dict[str, str]:
     }
 
 
-def dropped(runs: Sequence[Judged], merged: Sequence[Promised], plan: "Plan") -> Iterator[Loosening]:
+def dropped(
+    runs: Sequence[Judged], merged: Sequence[Promised], plan: "Plan", noted: Mapping[str, bool] = {}
+) -> Iterator[Loosening]:
     """`merged` is what the trusted side had promised.
 
     Until the work begins, a plan that passes again may reword a criterion and replace tasks.
@@ -71,7 +76,7 @@ def dropped(runs: Sequence[Judged], merged: Sequence[Promised], plan: "Plan") ->
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))
     yield from _dropped_tasks(path, tasks | seen_open, plan)
-    yield from _dropped_commands(path, runs, plan)
+    yield from _dropped_commands(path, runs, plan, noted)
 
 
 def _wrapped_anew(then: dict[str, str], now: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -93,13 +98,15 @@ def _criterion_of(demand: tuple[str, str]) -> str:
     return demand[0].partition(_PART)[0]
 
 
-def _dropped_commands(path: str, runs: Sequence[Judged], plan: "Plan") -> Iterator[Loosening]:
+def _dropped_commands(
+    path: str, runs: Sequence[Judged], plan: "Plan", noted: Mapping[str, bool]
+) -> Iterator[Loosening]:
     """Another command's receipt does not show that one which failed a council now passes."""
     results: dict[str, bool] = {}
     for run in (run for run in runs if run.council != "plan_council"):
         if run.promised:
             results = {} if run.passed else results | run.promised.commands
-    present = _commands(plan)
+    present = {*_commands(plan), *noted}
     for command in (name for name, passed in results.items() if name and not (passed or name in present)):
         summary = f"Drops a test command that failed, where a receipt should show it passing: {command}"
         yield loosening(path, summary, plan.epic_id, command)

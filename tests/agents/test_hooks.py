@@ -6,12 +6,15 @@ import re
 import pytest
 
 from harnessctl.agents.briefing import briefing, without_ways_round
+from harnessctl.agents.hook_state import HookState
 from harnessctl.agents.protocols import Answer, Stop
 from harnessctl.records.findings import Finding
 from harnessctl.records.proofs import Proof, Runs
 from harnessctl.records.verdicts import Verdict
+from harnessctl.workspace.root import find_workspace
 from tests.support.project import Project
 from tests.support.reviewing import BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script, start_change
+from tests.support.secrets import token
 
 FORBIDDEN = re.compile(r"waive|overrid|\bspec\b", re.IGNORECASE)
 
@@ -73,6 +76,7 @@ def test_both_hooks_judge_an_inner_epic_from_another_projects_folder(project, mo
     for path in (top, "a/.harness/policy.toml"):
         project.write(path, "")
     project.commit()
+    HookState().save(find_workspace(project.root, required=False))
     project.git("switch", "--quiet", "--create", "totals")
     project.edit_json(f"b/.harness/features/{epic}/state.json", risk_level="high")
     project.write("b/shop.py", BUGGY)
@@ -299,6 +303,7 @@ def test_a_loosening_that_was_committed_on_the_default_branch_waits_for_a_person
         project.git("push", "--quiet", "origin", "main")
     assert "approv" in stop(project)["systemMessage"]
     assert project.run("approve", "--reason", "It is generated").code == 0
+    model.respond = script()
     assert stop(project) is None
 
 
@@ -320,3 +325,55 @@ def test_work_that_was_merged_from_another_work_tree_and_pushed_is_read(project,
     project.git("push", "--quiet", "origin", "main")
     model.respond = script(logic_reviewer=[finding()])
     assert stop(project)["decision"] == "block"
+
+
+def test_a_secret_is_not_pushed_in_commits_that_undo_each_other(project, model, origin):
+    start_change(project, f'TOKEN = "{token(1)}"\n')
+    project.git("revert", "--no-edit", "HEAD")
+    head = project.git("rev-parse", "HEAD")
+    assert project.run("hook", "pre-push", input=f"HEAD {head} refs/heads/totals 0\n").code == 1
+
+
+def test_an_empty_commit_is_pushed_without_asking_a_model(project, model, origin):
+    project.git("switch", "--quiet", "--create", "totals")
+    assert project.run("hook", "pre-push", input=f"HEAD {project.commit()} refs/heads/totals 0\n").code == 0
+    assert not model.requests
+
+
+def test_a_pushed_commit_is_read_although_the_turn_ends_on_a_new_branch(project, model, origin):
+    model.respond = script(logic_reviewer=[finding()])
+    project.write("shop.py", BUGGY)
+    project.git("push", "--quiet", "origin", f"{project.commit()}:main")
+    project.git("switch", "--quiet", "--create", "notes")
+    project.write("notes.txt", "More work.\n")
+    project.commit()
+    assert "shop.py:3" in stop(project)["reason"]
+
+
+@pytest.mark.parametrize("has_remote", [True, False])
+def test_a_plain_review_does_not_answer_for_a_loosening(project, model, request, has_remote):
+    if has_remote:
+        request.getfixturevalue("origin")
+    assert stop(project) is None
+    project.write(".harness/policy.toml", 'engine = "rules"\n')
+    project.write("shop.py", BUGGY)
+    project.commit()
+    assert project.run("review", *["--base", "HEAD~1"] * (not has_remote)).code == 0
+    if has_remote:
+        project.git("push", "--quiet", "origin", "main")
+    else:
+        project.write("notes.txt", "More work.\n")
+        project.commit()
+    assert "approv" in stop(project)["systemMessage"]
+    assert project.run("approve", "--reason", "No model here").code == 0
+    assert stop(project) is None
+
+
+def test_a_plain_review_does_not_answer_for_an_epic(project, model, origin):
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
+    project.write("shop.py", FIXED)
+    project.commit()
+    assert project.run("review").code == 0
+    project.git("push", "--quiet", "origin", "main")
+    assert "is not done" in stop(project)["reason"]

@@ -97,3 +97,29 @@ def test_a_linked_epics_failed_tests_hold_its_council_too(project, model):
     assert project.run("council", "acceptance", epic).code == 0
     next_(project, "--", "false")
     assert [project.run(command, "acceptance", epic).code for command in ("council", "gate")] == [4, 4]
+
+
+def test_a_linked_epics_failed_command_cannot_be_swapped_once_a_council_has_seen_it(project, model):
+    epic = link(project, SPEC_KIT, lambda text: text.replace("- [ ]", "- [x]"))
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
+    project.commit()
+    start_change(project, FIXED)
+    next_(project, "--", "test", "-e", "mended")
+    assert project.run("council", "acceptance", epic).code == 4
+    assert next_(project, "--", "true")["exit_code"] == 5
+    project.write("mended", "Yes.\n")
+    project.commit()
+    assert next_(project, "--", "test", "-e", "mended")["exit_code"] == 0
+
+
+def test_a_plan_that_fails_after_its_gate_stops_the_epic(project, model):
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="EXECUTE")
+    project.commit()
+    start_change(project, FIXED)
+    wrong = finding(quote="Customers see what an order costs", path=f".harness/specs/{epic}.md")
+    model.respond = script(test_reviewer=[wrong])
+    code = project.run("council", "plan", epic).code
+    model.respond = script()
+    stopped = next_(project, "--", "true")
+    assert code and (stopped["exit_code"], stopped["stage"]) == (code, "EXECUTE")

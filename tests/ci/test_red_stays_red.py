@@ -320,7 +320,8 @@ def test_an_old_branch_does_not_bring_back_an_edit_that_was_undone(land, pipelin
     assert pipeline.push().code == 5
     assert pipeline.comment("/harness approve It is generated").code == 0
     project.git("switch", "--quiet", "main")
-    assert not any(land({POLICY: texts[number]}) for number in on_main)
+    # With a file of its own, since in the same second it would be the branch's very commit.
+    assert not any(land({POLICY: texts[number], "notes.md": "Notes\n"}) for number in on_main)
     project.git("switch", "--quiet", "totals")
     assert pipeline.push(tax="RATE = 20\n").code == code
 

@@ -55,6 +55,7 @@ def test_a_test_that_lacks_a_package_is_owed_until_a_report_shows_it(project, tm
 
 def test_a_failed_setup_is_no_pass(project, tmp_path):
     tree_with(project, {".harness/policy.toml": POLICY + 'setup = ["false"]\n'})
+    project.run("init", "--pre-push")
     project.git("switch", "--quiet", "--create", "totals")
     tree_with(project, {"total.sh": RIGHT})
     (report := tmp_path / "report.xml").write_text(CLAIMED)

@@ -407,3 +407,49 @@ def test_the_seats_are_told_of_a_failed_test_that_left_no_trace(with_result, pro
     verdict = project.run("review", "--junit", report, "--json").json
     assert "FAILED total: 250 is not 350" in model.requests[-1].shared
     assert "Failed earlier, and now taken as deleted or renamed: total." in verdict["notices"]
+
+
+def test_a_vote_from_elsewhere_is_taken_back_only_by_its_voter(project, accepted, tmp_path):
+    path = f".harness/features/{accepted}/councils/votes-acceptance_council/outside.json"
+    project.write(path, json.dumps({"verdict": "FAIL", "summary": "It overflows"}))
+    assert project.run("aggregate", "acceptance", accepted).code == 1
+    (project.root / path).unlink()
+    assert project.run("aggregate", "acceptance", accepted).code == 1
+    (report := tmp_path / "junit.xml").write_text('<testsuite><testcase name="other"/></testsuite>')
+    assert project.run("council", "acceptance", accepted, "--junit", report).code == 1
+    assert project.run("council", "acceptance", accepted, "--fresh").code == 0
+
+
+@pytest.mark.parametrize("commands", [("false", "false"), ()], ids=["failed", "outdated"])
+def test_a_waiver_of_a_receipt_ends_with_the_next_edit(project, accepted, commands):
+    def edit(remark):
+        project.write("shop.py", f"{FIXED}# {remark}\n")
+        for task in project.run("task", "list", accepted, "--json").json if commands else ():
+            project.run("receipt", "record", task["id"], "--", *commands)
+        return project.run("council", "acceptance", accepted, "--json").json["blocking_findings"]
+
+    for found in edit("One"):
+        assert project.run("waive", found["id"], "--reason", "The test server is down").code == 0
+    assert project.run("council", "acceptance", accepted).code == 0
+    assert edit("Two")
+
+
+def test_an_override_does_not_carry_over_to_later_edits(project, accepted):
+    project.edit_json(f".harness/features/{accepted}/state.json", current_stage="E2E")
+    assert project.run("override", "acceptance", accepted, "--reason", "Seen").code == 0
+    project.write("shop.py", f"{FIXED}# Later\n")
+    assert project.run("review").code == 0
+    assert project.run("state", "transition", accepted, "DONE").code == 4
+
+
+def test_a_clone_that_never_ran_a_council_cannot_drop_a_merged_criterion(project, model):
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="EXECUTE")
+    project.commit()
+    start_change(project, FIXED)
+    spec = project.root / f".harness/specs/{epic}.md"
+    spec.write_text("".join(line for line in spec.read_text().splitlines(True) if "FR-02" not in line))
+    finish_tasks(project, epic)
+    assert project.run("council", "acceptance", epic).code == 5
+    assert project.run("approve", "--reason", "Out of scope").code == 0
+    assert project.run("council", "acceptance", epic).code == 0

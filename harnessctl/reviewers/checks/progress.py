@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from harnessctl.dossier.model import Dossier
+from harnessctl.records.base import fingerprint
 from harnessctl.records.evidence import TEST_COMMAND
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few
@@ -107,7 +108,7 @@ def failed_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
                 receipt,
                 "The last recorded run for this task did not pass.",
                 f"Fix the failure. {_record_again(receipt.task_id)}",
-            )
+            ).model_copy(update={"surroundings": fingerprint(receipt.commands, receipt.content_digest)[:8]})
 
 
 @on_plan
@@ -147,13 +148,16 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
         has_landed = dossier.council.type == "release_council" or (
             isinstance(dossier.trusted.files, TreeFiles) and change and not change.merged
         )
+        # What others land later must not end a waiver.
+        paths = sorted({*receipt.changed_blobs, *(() if dossier.is_landed else own)})
+        versions = " ".join(fingerprint(path, tree.blob_id(path))[:8] for path in paths)
         yield finding(
             "medium" if intact and not stale and has_landed else "high",
             "No passing receipt is for the content under review",
             receipt,
             "Files changed after this recorded run, so its tests have never seen this content.",
             _record_again(receipt.task_id),
-        )
+        ).model_copy(update={"surroundings": versions})
 
 
 def not_accepted(dossier: Dossier) -> Iterator[Finding]:
