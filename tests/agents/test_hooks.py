@@ -13,7 +13,17 @@ from harnessctl.records.proofs import Proof, Runs
 from harnessctl.records.verdicts import Verdict
 from harnessctl.workspace.root import find_workspace
 from tests.support.project import Project
-from tests.support.reviewing import BUGGY, FIX, FIXED, finding, finish_tasks, ruling, script, start_change
+from tests.support.reviewing import (
+    BUG,
+    BUGGY,
+    FIX,
+    FIXED,
+    finding,
+    finish_tasks,
+    ruling,
+    script,
+    start_change,
+)
 from tests.support.secrets import token
 
 FORBIDDEN = re.compile(r"waive|overrid|\bspec\b", re.IGNORECASE)
@@ -341,7 +351,7 @@ def test_an_empty_commit_is_pushed_without_asking_a_model(project, model, origin
 
 
 def test_a_pushed_commit_is_read_although_the_turn_ends_on_a_new_branch(project, model, origin):
-    model.respond = script(logic_reviewer=[finding()])
+    model.respond = lambda seen: script(logic_reviewer=[finding()] * (f"+{BUG}" in seen.text))(seen)
     project.write("shop.py", BUGGY)
     project.git("push", "--quiet", "origin", f"{project.commit()}:main")
     project.git("switch", "--quiet", "--create", "notes")

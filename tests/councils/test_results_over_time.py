@@ -438,7 +438,7 @@ def test_an_override_does_not_carry_over_to_later_edits(project, accepted):
     project.edit_json(f".harness/features/{accepted}/state.json", current_stage="E2E")
     assert project.run("override", "acceptance", accepted, "--reason", "Seen").code == 0
     project.write("shop.py", f"{FIXED}# Later\n")
-    assert project.run("review").code == 0
+    assert project.run("review", "--risk-level", "high").code == 0
     assert project.run("state", "transition", accepted, "DONE").code == 4
 
 
