@@ -18,7 +18,6 @@ from harnessctl.scope.model import Scope
 from harnessctl.scope.noted_commands import failed_test_command, note_test_command
 from harnessctl.scope.resolve import resolve
 from harnessctl.specs.formats import load_plan
-from harnessctl.workspace.epics import load_epic
 from harnessctl.workspace.state import COUNCILS_AT, NEXT_STAGES, is_past, load_state
 from harnessctl.workspace.tasks import load_tasks, set_status
 
@@ -120,8 +119,7 @@ class Advance:
         workspace, command, self.tests = scope.local, self.tests, ()
         tasks = [task for _, task in load_tasks(workspace, self.epic_id) if task.status != "cancelled"]
         code, _ = run_tests(workspace, tasks, command, keep_stdout=self.keep_stdout)
-        if load_epic(workspace, self.epic_id).linked:
-            note_test_command(scope, self.epic_id, scope.masker.mask_command(command), code)
+        note_test_command(scope, self.epic_id, scope.masker.mask_command(command), code)
         if code:
             raise TestsFailed(f"The tests failed with exit code {code}", "Fix them, then run this again.")
         for task in tasks:

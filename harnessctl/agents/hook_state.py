@@ -42,7 +42,9 @@ def work_tree_mark(workspace: Workspace) -> str:
     repository = workspace.repository
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
     marks: list[object] = [repository.head]
-    for entry in records(repository.run("status", *options)):
+    # `status` does not look at files that are marked as unchanged, or as skipped.
+    marked = [b" " + entry for entry in records(repository.run("ls-files", "-z", "-v")) if entry[:1] != b"H"]
+    for entry in (*records(repository.run("status", *options)), *marked):
         marks.append(entry.hex())
         with suppress(OSError):
             file = (workspace.root / os.fsdecode(entry[3:])).lstat()

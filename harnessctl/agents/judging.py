@@ -34,7 +34,10 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
         )
     verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
-        memory.began = scopes[0].position.starting_point
+        position = scopes[0].position
+        # Edits that are not committed may be what made the commits pass, and may be thrown away.
+        is_clean = position.tree.id == position.repository.tree(position.head or position.tree.id).id
+        memory.began = (not is_clean and position.place.fork) or position.starting_point
         return hand_over(f"could not read {some_paths(loose)}, which git does not track") if loose else None
     here = Path(options.directory)
     if why := needs_a_person(verdicts):

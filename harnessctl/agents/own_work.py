@@ -6,9 +6,7 @@ from harnessctl.agents.verdicts import has_passed
 from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
-
-# How the reflog speaks of a commit that was made in this clone.
-_MADE_HERE = r"^(commit|cherry-pick|revert|am)|^[^:]*\((pick|reword|edit|squash|fixup|continue)\)"
+from harnessctl.workspace.git.own_commits import made_here
 
 
 def measured(options: Options, began: str | None) -> Scope:
@@ -19,20 +17,9 @@ def measured(options: Options, began: str | None) -> Scope:
         if options.head and not (began or scope.passes.start):
             return replace(scope, owed_since=repository.empty_tree)  # A first push publishes all of it.
         return replace(scope, owed_since=began and place.head and repository.merge_base(began, place.head))
-    if not (began and scope.bases.has(began)) or not (own := _made_here(scope, began, place.fork)):
+    if not (began and scope.bases.has(began)) or not (own := made_here(repository, began, place.fork)):
         return scope
     before = repository.commit(f"{own[0]}^") or repository.empty_tree
     if has_passed(resolve(replace(options, head=own[-1])).forked_at(before)):
         return scope
     return scope.forked_at(before)
-
-
-def _made_here(scope: Scope, since: str, until: str) -> list[str]:
-    """Oldest first. What a pull brought in is other people's."""
-    run = scope.position.repository.run
-    if not (landed := run("rev-list", "--reverse", f"{since}..{until}").split()):
-        return []
-    log = set(
-        run("log", "--walk-reflogs", "--all", "-E", f"--grep-reflog={_MADE_HERE}", "--format=%H").split()
-    )
-    return [commit.decode() for commit in landed if commit in log]

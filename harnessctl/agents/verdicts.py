@@ -10,13 +10,16 @@ from harnessctl import api
 from harnessctl.ci.judging import judge
 from harnessctl.ci.plan import Plan, PlannedRun
 from harnessctl.ci.planning import plan_for
-from harnessctl.councils.opening import accepted_run
+from harnessctl.councils.case import Case, secrets_in
+from harnessctl.councils.decide import decide
+from harnessctl.councils.reuse import reusable
 from harnessctl.councils.run import run_lock
 from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.base import NoBase, NoChange
+from harnessctl.scope.landed_edits import is_in_shadow
 from harnessctl.scope.loosenings import StandardEdits
 from harnessctl.scope.model import Scope
 from harnessctl.scope.position import Position
@@ -62,17 +65,15 @@ def failing(scope: Scope) -> list[Verdict]:
 
 
 def has_passed(scope: Scope) -> bool:
-    """By the ledger alone. A plain review of the files answers for neither an epic nor a loosening."""
-    change = scope.change(scope.bases.own_work())
-    if not scope.passes.passed_edits(change.edits(), "medium").issuperset(
-        one.path for one in change.readable
-    ):
-        return False
+    """Whether each council that is due would replay a pass. Nobody is asked, and nothing is recorded."""
+
+    def replayed(case: Case) -> Verdict:
+        # A ballot answers for the content, and other commits may have led to it.
+        return decide(case.owed, None if secrets_in(case.dossier) else reusable(case))
+
     try:
         _require_approvals(scope)
-        plan = _plan(scope)
-        due = ((share.scope, run) for share in (*plan.inner, plan) for run in share.runs if run.epic_id)
-        return all(accepted_run(home, run.council, run.epic_id)[1].passed for home, run in due)
+        return all(isinstance(each, Verdict) and each.passed for _, each in _plan(scope).carry_out(replayed))
     except HarnessError:
         return False
 
@@ -84,9 +85,9 @@ def _plan(scope: Scope) -> Plan:
         raise
     except NoChange:
         change = scope.change(scope.bases.range().required)
-        # Commits that undo each other still publish what they held, such as a secret.
-        has_commits = change.head not in (None, change.base)
-        return Plan(scope, change, runs=[PlannedRun(ACCEPTANCE, None)] * has_commits)
+        # Commits that undo each other still publish what they held, and a forced push can drop a fix.
+        is_due = scope.position.is_commit or change.head not in (None, change.base)
+        return Plan(scope, change, runs=[PlannedRun(ACCEPTANCE, None)] * is_due)
 
 
 def _require_approvals(scope: Scope) -> None:
@@ -97,8 +98,13 @@ def _require_approvals(scope: Scope) -> None:
     left_behind = (each for each in put_off(scope, scope.change(since)) if not is_approved(scope, each))
     edits = StandardEdits(scope, since).unapproved()
     if scope.position.is_commit and (checked_out := scope.local.repository.head):
-        edits += StandardEdits(scope, checked_out, snapshot(scope.local).id).unapproved()
+        # Those files may be another branch's.
+        left = scope.position.repository.merge_base(scope.position.target or checked_out, checked_out)
+        edits += StandardEdits(scope, left or checked_out, snapshot(scope.local).id).unapproved()
     for edit in (*edits, *left_behind):
+        with suppress(HarnessError):
+            if is_in_shadow(scope.trusting(scope.local.viewing(scope.position.repository.tree(since))), edit):
+                continue
         cause = f"The work here loosens its own gate in {edit.path}. {scope.masker.mask(edit.summary)}"
         raise Unapproved(cause, "Undo that, or have a person approve it.")
 

@@ -12,6 +12,7 @@ from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import ACCEPTANCE, RELEASE
 from harnessctl.scope.base import NoChange
 from harnessctl.scope.model import Scope
+from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
 
 
@@ -54,13 +55,21 @@ def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     )
     accepted = [name for name in touched if is_past(load_state(scope.content, name).current_stage, "VERIFY")]
     released = dict.fromkeys([*map(scope.epic, named), *accepted])
-    for epic_id in (name for name in touched if name not in released):
-        runs = scope.ledger.about(scope.subject(epic_id), Judged)
-        has_failed = any(run.council == ACCEPTANCE.type and run.is_round and not run.passed for run in runs)
-        is_due = ACCEPTANCE.type in COUNCILS_AT[load_state(scope.content, epic_id).current_stage]
-        if is_due and has_failed and not is_accepted(scope, epic_id, Need.STILL_GOOD):
+    for epic_id in (name for name in epic_ids(scope.content) if name not in released):
+        if _fails_acceptance(scope, epic_id, is_touched=epic_id in touched):
             yield PlannedRun(ACCEPTANCE, epic_id)
     for epic_id in released:
         if not is_accepted(scope, epic_id, Need.EARLIER):
             yield PlannedRun(ACCEPTANCE, epic_id)
         yield PlannedRun(RELEASE, epic_id)
+
+
+def _fails_acceptance(scope: Scope, epic_id: str, *, is_touched: bool) -> bool:
+    """An earlier tag may have passed before the acceptance failed."""
+    runs = scope.ledger.about(scope.subject(epic_id), Judged)
+    passes = [run.passed for run in runs if run.council == ACCEPTANCE.type and run.is_round]
+    if all(passes if is_touched else passes[-1:]):
+        return False
+    stage = load_state(scope.content, epic_id).current_stage
+    is_due = ACCEPTANCE.type in COUNCILS_AT[stage] and not is_past(stage, "VERIFY")
+    return is_due and not is_accepted(scope, epic_id, Need.STILL_GOOD)

@@ -94,8 +94,10 @@ def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[L
 
 def _in_the_branch(scope: Scope, by: str) -> list[Loosening]:
     since = scope.bases.own_work()
+    # An approval may have been used up since the branch left.
+    tip = since if scope.position.is_landed else scope.position.target or since
     edits = [
-        each for each in StandardEdits(scope, since).loosenings() if by not in approved_by(scope, each, since)
+        each for each in StandardEdits(scope, since).loosenings() if by not in approved_by(scope, each, tip)
     ]
     return scope.masker.mask_record([*edits, *_put_off_since(scope, since, by)])
 

@@ -32,11 +32,11 @@ _NO_DIGEST = Problem(
 
 
 def aggregate(case: Case, folder: Path | None) -> Verdict:
+    case = with_own_tests(case)
     if is_overridden_or_escalated(case):
         return conclude(case, last_ballot(case))
     from harnessctl.reviewers.checks import run_checks
 
-    case = with_own_tests(case)
     owed, mask = case.owed, case.scope.masker.mask_record
     votes = mask([_counted(case, path) for path in _vote_files(case, folder)])
     if objection := outside_objection(case):

@@ -27,6 +27,8 @@ from harnessctl.workspace.git.repository import TreeFiles
 if TYPE_CHECKING:
     from harnessctl.specs.plan import Plan
 
+_NO_REVIEW_COVERS = ("failed-receipt", "secret", "conflict-marker")
+
 
 @dataclass(frozen=True)
 class Case:
@@ -109,17 +111,20 @@ class Case:
         owed, passed = self.owed, frozenset[str]()
         if need is Need.STILL_GOOD:
             passed = self.scope.passes.passed_edits(owed.edits, owed.stated_risk, enforced=True)
-            owed = replace(owed, failed_command=owed.failed_command or self._failed_receipt())
+            owed = replace(owed, failed_command=owed.failed_command or self._failed_check())
         return accept(owed, self.ballot_of, need, passed, partial(secrets_in, self.dossier))
 
-    def _failed_receipt(self) -> Problem | None:
-        """It may be newer than the verdict that is carried over."""
-        from harnessctl.reviewers.checks import FAILED_RECEIPT, run_checks
+    def _failed_check(self) -> Problem | None:
+        """A receipt or an exempt file may be newer than the verdict that is carried over."""
+        from harnessctl.reviewers.checks import CHECKS, run_checks
 
-        by_seat = run_checks(replace(self.dossier, plan=self.plan), self.owed.roles, [FAILED_RECEIPT])
-        failures = map(self.owed.waiving.applied, identified(chain(*by_seat.values())))
-        found = next((each for each in failures if each.stands), None)
-        return Problem(kind="tests", cause=found.title, remedy=found.recommendation) if found else None
+        checks = [check for check in CHECKS if check.id in _NO_REVIEW_COVERS]
+        by_seat = run_checks(replace(self.dossier, plan=self.plan), self.owed.roles, checks)
+        findings = identified(self.scope.masker.mask_record(list(chain(*by_seat.values()))))
+        for found in map(self.owed.waiving.applied, findings):
+            if found.holds_up(self.owed.council):
+                return Problem(kind="tests", cause=found.title, remedy=found.recommendation)
+        return None
 
 
 def secrets_in(dossier: Dossier) -> set[str]:

@@ -1,5 +1,6 @@
 """Ending a run: its verdict goes into the ledger, and then into files."""
 
+from dataclasses import replace
 from operator import attrgetter
 
 from harnessctl.councils.case import Case
@@ -35,6 +36,9 @@ def conclude(
     if not verdict.passed:
         remove_verdict(case)
     on_tag = scope.position.on_tag and not owed.report_only
+    if scope.position.on_tag and not on_tag and owed.range:
+        # It is no release, and has not judged all that the default branch's own job does.
+        owed = replace(owed, range=replace(owed.range, covers_landed=False))
     last, run = next(reversed(owed.loop.runs), None), as_run(owed, ballot, verdict, on_tag=on_tag)
     if not last or _COMPARED_FIELDS(last) != _COMPARED_FIELDS(run):
         run = record_verdict(

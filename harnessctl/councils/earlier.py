@@ -23,7 +23,9 @@ class Earlier:
     criteria: Sequence[CriterionResult] = ()
     # What is not as the acceptance had it.
     changed: Sequence[str] = ()
-    # Of those, the files that showed a criterion to be met. A plain review knew nothing of that.
+    # Some of that has not passed a review.
+    has_unreviewed: bool = False
+    # The changed files that showed a criterion to be met. A plain review knew nothing of that.
     edited_evidence: frozenset[str] = frozenset()
     was_released: bool = False
 
@@ -47,13 +49,13 @@ class Earlier:
         criteria: Sequence[CriterionResult] = ()
         changed: list[str] = []
         evidence: set[str] = set()
+        passed = change.read_before if change else frozenset()
         if acceptance and (accepted := verdicts.get("acceptance_council")) and accepted.passed:
             run = next((run for run in reversed(acceptance.loop.runs) if run.passed and run.is_round), None)
             if run and not any(each.digest == acceptance.digest for each in acceptance.loop.runs):
                 changed = sorted(acceptance.edited_since(run)) + ["the spec or tasks"] * (
                     run.spec != acceptance.spec
                 )
-            passed = change.read_before if change else frozenset()
             cited = {
                 place.rpartition(":")[0] for each in accepted.criteria for place in (*each.code, *each.tests)
             }
@@ -67,6 +69,7 @@ class Earlier:
             [Document(scope.local.path("features", epic_id, "councils"), "history", account)],
             criteria,
             changed,
+            not passed.issuperset(changed),
             frozenset(evidence),
             any(run.council == "release_council" and run.passed and run.on_tag for run in runs),
         )

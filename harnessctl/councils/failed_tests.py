@@ -54,6 +54,12 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
     return Unproven(frozenset(not_run), tuple(dropped))
 
 
+def tests_of(blockers: Sequence[Blocker]) -> list[str]:
+    """Those that have failed and have not passed since."""
+    failures = (each.finding for each in blockers if each.state != "fixed")
+    return [_test_of(failure) for failure in failures if failure.check == FAILING_TEST]
+
+
 def _test_of(failure: Finding) -> str:
     return failure.quote.partition(" ")[2]
 

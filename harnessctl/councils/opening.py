@@ -115,7 +115,7 @@ def open_case(
         change,
         with_criteria=council.type != "light_council" and not earlier.criteria,
         is_review=not epic_id,
-        has_later_edits=bool(earlier.changed),
+        has_later_edits=earlier.has_unreviewed,
     )
     trusted = with_inherited(scope.trusted) if scope.policy.extends else scope.trusted
     rules = rule_documents(trusted, [delta.path for delta in change.deltas] if change else ())
@@ -210,6 +210,11 @@ def _history(
         followed={name for run in recent for name in run.followed},
         landed_since=since,
         covers=scope.covers,
+        head=measured.change.head if measured else None,
+        branch=scope.subject(None) if measured else None,
+        is_before=lambda commit: (
+            bool(measured) and scope.position.is_commit and scope.bases.is_before(commit)
+        ),
     )
 
 

@@ -1,6 +1,7 @@
 """What a person's override covers."""
 
 from harnessctl.councils.case import Case, secrets_in
+from harnessctl.councils.failed_tests import tests_of
 from harnessctl.dossier.model import Dossier
 from harnessctl.ledger.entries import Ballot, Overridden
 from harnessctl.records.verdicts import Override
@@ -17,6 +18,7 @@ def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
         override=given,
         is_blanket=is_blanket,
         secrets=sorted(secrets_in(case.dossier)),
+        failed_tests=sorted({*_failing(case.dossier), *tests_of(owed.blockers)}),
     )
     case.scope.ledger.add(entry)
 
@@ -31,8 +33,10 @@ def override_of(
         if (entry.council, entry.epic_id) == (council, epic_id) and entry.standard in (None, standard)
     ]
     if given:
-        present = secrets_in(dossier)
+        # The same content can come with other commits, and on a tree where other tests fail.
+        present, failing = secrets_in(dossier), _failing(dossier)
         given = [entry for entry in given if present.issubset(entry.secrets)]
+        given = [e for e in given if e.failed_tests is None or failing.issubset(e.failed_tests)]
     is_release = council == "release_council"
     # Only an override of the release council, given by name, releases what nobody has read.
     if given and scope.is_releasing and (is_release or not epic_id):
@@ -44,3 +48,7 @@ def override_of(
         first_read = next(readings, None)
         given = [e for e in given if (is_release and not e.is_blanket) or (first_read and first_read < e.at)]
     return given[-1].override if given else None
+
+
+def _failing(dossier: Dossier) -> set[str]:
+    return {test.name for test in dossier.evidence if test.status == "failed"}

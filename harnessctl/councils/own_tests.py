@@ -14,7 +14,8 @@ _BY_REPORT = "Or run the tests in a job of your own, and give its JUnit report t
 def with_own_tests(case: Case) -> Case:
     """The case again with the results as its evidence, and with what is still owed."""
     scope, owed, change = case.scope, case.owed, case.dossier.change
-    if not (scope.policy.proof and scope.policy.proof.test and change):
+    is_waiting = owed.loop.escalated and not owed.override
+    if is_waiting or not (scope.policy.proof and scope.policy.proof.test and change):
         return case
     from harnessctl.proof.sandbox import CannotRun
     from harnessctl.proof.suite import run_suite

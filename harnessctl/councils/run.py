@@ -43,9 +43,9 @@ def run_lock(scope: Scope, council: Council, epic_id: str | None) -> AbstractCon
 
 
 def run_case(case: Case, progress: Progress) -> Verdict:
+    case = with_own_tests(case)
     if is_overridden_or_escalated(case):
         return conclude(case, last_ballot(case))
-    case = with_own_tests(case)
     if objection := outside_objection(case):
         return conclude(case, objection, replayed=True)
     earlier = reusable(case)

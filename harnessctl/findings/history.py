@@ -8,9 +8,11 @@ from typing import Literal
 from harnessctl.changes.delta import paths_in
 from harnessctl.dossier.visible import Side
 from harnessctl.findings.marks import (
+    branch_marks,
     day_marks,
     edit_marks,
     file_marks,
+    fix_marks,
     is_telling,
     marks_of,
     text_marks,
@@ -74,6 +76,10 @@ class FindingHistory:
     landed_since: str | None = None
     # Whether a file is this project's to answer for.
     covers: Callable[[str], bool] = lambda _: True
+    head: str | None = None
+    branch: str | None = None
+    # Whether the judged content cannot hold what that commit brought.
+    is_before: Callable[[str], bool] = lambda _: False
     _snapshots: dict[str, list[Snapshot]] = field(default_factory=dict, init=False)
 
     def blockers(self) -> list[Blocker]:
@@ -81,7 +87,11 @@ class FindingHistory:
         files, lines = self._marks
         same_files = self._marked(files)
         days = self.ledger.marked("blockers", day_marks(self.landed_since) if self.landed_since else ())
-        names = {*self.followed, *same_files, *self._marked(lines)}
+        names = {
+            *self.followed,
+            *same_files,
+            *self._marked([*lines, *fix_marks(self._changed), *branch_marks(self.branch)]),
+        }
         found = (
             self._blocker(name, name in same_files, lines) for name in sorted(names.union(*days.values()))
         )
@@ -106,6 +116,8 @@ class FindingHistory:
             epic_id=self.epic_id,
             content=self.content,
             tree=tree,
+            head=self.head,
+            branch=self.branch,
             in_documents=in_documents,
             brought=brought,
             edits=edit_marks(self.texts) if is_filed and not (brought or in_documents) else [],
@@ -119,6 +131,8 @@ class FindingHistory:
         about = {"topic": finding.id, "council": self.council.type}
         if finding.status == "fixed":
             self.ledger.add(Fixed(**about, content=self.content, subject=self.subject, fix=finding.fix))
+            if finding.fix:
+                self.ledger.mark("blockers", fix_marks([finding.fix.path]), finding.id)
         else:
             is_old = finding.stands and finding.weight is not None and finding.weight.origin == "existing"
             self.ledger.add(
@@ -159,21 +173,22 @@ class FindingHistory:
                 )
         if not raised:
             return None
-        is_followed = name in self.followed and self._still_concerns(raised[-1])
+        is_followed = name in self.followed and self._still_concerns(raised[-1]) and self._comes_after(raised)
         if raised[-1].finding.check:
             return self._by_a_check(raised, fixes, is_followed, lines)
         versions = {(entry.finding.path, entry.finding.quote): entry for entry in raised}
         is_related = is_followed or shares_a_file or _repeats_edits(raised, lines)
+        is_undone = any(self._undoes(fixed.fix) for fixed in fixes if fixed.fix)
         places = [
             place
             for entry in reversed(versions.values())
-            for place in self._places(entry, is_related=is_related)
+            for place in self._places(entry, is_related=is_related, is_undone=is_undone)
         ]
         state, finding = min(
             places, key=lambda place: place[0] != "held", default=("gone", raised[-1].finding)
         )
         # What this work broke may lie in another project.
-        if not (is_related or name in self.followed or self.covers(finding.path)):
+        if not (is_related or is_undone or name in self.followed or self.covers(finding.path)):
             return None
         if state == "gone":
             if not is_followed or any(fixed.subject == self.subject for fixed in fixes):
@@ -189,15 +204,23 @@ class FindingHistory:
     ) -> Blocker | None:
         """A failed test has no text to follow, so it follows the work that it failed on, even once fixed."""
         finding = raised[-1].finding.model_copy(update={"line": None})
+        if any(entry.content == self.content for entry in raised):
+            fixes = [fixed for fixed in fixes if fixed.content == self.content]
         is_fixed = any(fixed.subject == self.subject or not is_followed for fixed in fixes)
         if finding.check == FAILING_TEST:
-            is_same_work = is_followed or _repeats_edits(raised, lines)
+            # Another council, or `gate`, may have seen it fail on this branch.
+            here = [entry for entry in raised if self.branch and entry.branch == self.branch and not is_fixed]
+            is_same_work = is_followed or _repeats_edits(raised, lines) or self._comes_after(here)
             is_owed = is_same_work or any(not lines.isdisjoint(entry.versions) for entry in raised)
             # Work that has only a file of it is watched, as mended work is.
             is_fixed |= not is_same_work
         else:
             is_owed = is_followed and not is_fixed
         return Blocker(finding, "fixed" if is_fixed else "gone", tuple(raised)) if is_owed else None
+
+    def _comes_after(self, raised: list[Raised]) -> bool:
+        """Earlier work has not mended it, and must not be taken to have."""
+        return any(not (entry.head and self.is_before(entry.head)) for entry in reversed(raised))
 
     def _holds(self, refuted: Refuted, raised: Raised) -> bool:
         is_as_old = refuted.old_file in (None, self._file_before(raised.finding.path))
@@ -232,8 +255,13 @@ class FindingHistory:
         then = self.snapshot(raised.content, raised.at)
         return then is None or not self._changed.isdisjoint(then.lines)
 
-    def _places(self, raised: Raised, *, is_related: bool) -> Iterator[tuple[State, Finding]]:
-        """`is_related`: this is the work that it was raised on, or has a file or most edits of that work."""
+    def _places(
+        self, raised: Raised, *, is_related: bool, is_undone: bool
+    ) -> Iterator[tuple[State, Finding]]:
+        """`is_related`: this is the work that it was raised on, or has a file or most edits of that work.
+
+        `is_undone`: it takes out a fix.
+        """
         then, texts = raised.finding, self.texts
         own, (side, other_side) = present_name(texts, then.path), _sides(then)
         if raised.in_documents:
@@ -258,9 +286,12 @@ class FindingHistory:
         # Otherwise the text is at fault only together with that work's edits.
         stands_alone = raised.brought or (then.weight is not None and then.weight.origin == "existing")
         is_in_place = bool(found) and found[0].path == own and then.side == "head"
+        is_known_fault = (
+            stands_alone and same and (len(same) > len(same_before) or self._has_landed(same[0], own))
+        )
         if is_related and found and (is_in_place or is_new or len(same) > len(same_before)):
             yield "held", found[0] if is_in_place else (same or found)[0]
-        elif stands_alone and same and (len(same) > len(same_before) or self._has_landed(same[0], own)):
+        elif same and (is_known_fault or (is_undone and is_in_place)):
             yield "held", same[0]
         elif (raised.brought or raised.in_documents) and is_new and is_telling(then.quote):
             yield "alike", found[0]
@@ -278,10 +309,17 @@ class FindingHistory:
         return [now for path in dict.fromkeys(paths) for now in occurrences(finding, self.texts, path, side)]
 
     def _is_in_place(self, fix: Fix) -> bool:
-        """Whole lines are counted, so neither a twin elsewhere nor a commented-out copy passes for it."""
         path = present_name(self.texts, fix.path)
-        now = line_counts(self.texts.shown(path, "head")[0])
-        return self.texts.mode(path) == fix.mode and all(
+        return self.texts.mode(path) == fix.mode and self._has_lines(fix, path, "head")
+
+    def _undoes(self, fix: Fix) -> bool:
+        was_there = fix.path in self._changed and self._has_lines(fix, fix.path, "base")
+        return was_there and not self._is_in_place(fix)
+
+    def _has_lines(self, fix: Fix, path: str, side: Side) -> bool:
+        """Whole lines are counted, so neither a twin elsewhere nor a commented-out copy passes for it."""
+        now = line_counts(self.texts.shown(path, side)[0])
+        return all(
             now[line] <= then if fix.side == "base" else now[line] >= then for line, then in fix.lines.items()
         )
 

@@ -33,6 +33,7 @@ def marks_of(raised: Raised, texts: Texts) -> list[str]:
         *own_file,
         *raised.edits,
         *raised.versions,
+        *branch_marks(raised.branch if raised.finding.check else None),
         *day_marks(raised.at)[:1],
     ]
 
@@ -81,6 +82,15 @@ def file_marks(texts: Texts, paths: Iterable[str]) -> list[str]:
 def _file_mark(text: str) -> str | None:
     """Each finding in a file is filed under it."""
     return f"file {fingerprint(text)}" if is_telling(text) else None
+
+
+def branch_marks(branch: str | None) -> list[str]:
+    return [f"on {fingerprint(branch)[:16]}"] if branch else []
+
+
+def fix_marks(paths: Iterable[str]) -> list[str]:
+    """A change that undoes a fix need not touch the faulty text."""
+    return [f"fix {fingerprint(path)[:16]}" for path in paths]
 
 
 def day_marks(since: str) -> list[str]:

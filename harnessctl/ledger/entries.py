@@ -39,6 +39,8 @@ class Raised(Entry):
     epic_id: str | None = None
     content: str
     tree: str | None = None
+    head: str | None = None
+    branch: str | None = Field(None, description="The branch or pull request, whichever council it was.")
     in_documents: bool = Field(False, description="It belongs to an epic's spec or plan, not to code.")
     brought: bool = Field(False, description="The change itself wrote, or deleted, the quoted text.")
     edits: list[str] = Field(default_factory=list, description="If it did not: hashes of lines that it did.")
@@ -132,6 +134,7 @@ class Overridden(Entry):
     override: Override
     is_blanket: bool = Field(False, description="It was given for every council of a pull request at once.")
     secrets: list[str] = Field(default_factory=list, description="The masked lines that it lets through.")
+    failed_tests: list[str] | None = Field(None, description="Those that it lets through; null for any.")
 
 
 # The topic of these is a subject: an epic, a branch, a pull request or the default branch.

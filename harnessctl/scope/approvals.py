@@ -16,7 +16,7 @@ from harnessctl.scope.landed_edits import edited_since
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
 from harnessctl.scope.model import Scope
 from harnessctl.scope.noted_commands import noted_commands
-from harnessctl.scope.promises import dropped, promised_by
+from harnessctl.scope.promises import dropped, is_kept, promised_by
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.root import Workspace
@@ -123,18 +123,16 @@ class Approvals:
         )
         if not (self._council.judges_change or (self._council.type == "plan_council" and has_begun)):
             return
-        accepted = [run.passed for run in runs if run.council == "acceptance_council" and run.is_round]
-        sides = []
-        if scope.guarded and merged_stage == "DONE" and all(accepted[-1:]):
-            runs = []
-        elif scope.guarded and not scope.position.on_tag and (is_past(merged_stage, "PLAN") or not has_begun):
-            sides.append(scope.trusted)
+        sides: list[Workspace] = []
+        is_done = scope.guarded and merged_stage == "DONE" and is_kept(runs)
+        if scope.guarded and not (is_done or scope.position.on_tag):
+            sides += [scope.trusted] * (is_past(merged_stage, "PLAN") or not has_begun)
         if scope.local.in_git and (scope.position.is_landed or not scope.guarded):
             # The tip may be a push that was refused for this very edit, and a laptop's files are no guide.
             since = scope.bases.range().required if scope.guarded else scope.bases.own_work()
             before = scope.trusted.viewing(scope.position.repository.tree(since))
             sides += [before] * _is_being_built(before, epic_id)
-        if not (sides or any(run.promised for run in runs)):
+        if not (sides or (not is_done and any(run.promised for run in runs))):
             return
         # Slow to import, and many runs have nothing to compare.
         from harnessctl.specs.formats import load_plan
@@ -143,7 +141,9 @@ class Approvals:
         for side in sides:
             with suppress(HarnessError):  # The change adds the epic, or mends it.
                 merged.append(promised_by(load_plan(side, epic_id)))
-        yield from dropped(runs, merged, load_plan(scope.content, epic_id), noted_commands(scope, epic_id))
+        yield from dropped(
+            runs, merged, load_plan(scope.content, epic_id), noted_commands(scope, epic_id), is_done=is_done
+        )
 
 
 def _is_being_built(side: Workspace, epic_id: str) -> bool:

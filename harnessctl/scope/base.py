@@ -169,6 +169,13 @@ class Bases:
         usual = "Fetch it, or correct `base_commit` in the epic's state.json."
         raise HarnessError(cause, SHALLOW_REMEDY if self._commits.is_shallow else usual)
 
+    def is_before(self, commit: str) -> bool:
+        """Whether this is an old job that runs again, or a tag on other work than that commit."""
+        with suppress(NoHistory):
+            joined = self._joined(commit)
+            return joined not in (None, commit) and (joined == self._place.head or self._place.on_tag)
+        return False
+
     def has(self, commit: str) -> bool:
         return self._joined(commit) is not None
 

@@ -136,11 +136,11 @@ def _between(scope: Scope, since: str, tip: str) -> Landed:
     except HarnessError as error:
         found = [loosening(error.path or scope.local.harness, error.cause, error.cause)]
     found = scope.masker.mask_record(found)
-    waiting = (each for each in found if not (is_approved(scope, each, since) or _is_in_shadow(scope, each)))
+    waiting = (each for each in found if not (is_approved(scope, each, since) or is_in_shadow(scope, each)))
     return Landed(since, found, list(waiting))
 
 
-def _is_in_shadow(scope: Scope, edit: Loosening) -> bool:
+def is_in_shadow(scope: Scope, edit: Loosening) -> bool:
     """A gate that stops nothing cannot be loosened, and its green check would ask nobody to approve."""
     home = scope.owning(edit.path)
     is_its_own = edit.path.startswith(f"{home.local.harness}/")

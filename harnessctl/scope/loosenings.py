@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -19,6 +19,7 @@ from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.projects import only, project_of, projects_in
+from harnessctl.scope.promises import is_kept
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
@@ -115,7 +116,7 @@ class StandardEdits:
             yield from (waiver_loosening(path, new) for new in _sound(load_waivers, after) if new not in old)
         elif below.startswith("features/") and below.endswith("/state.json"):
             runs = self._scope.ledger.about(subject_topic(after, f"epic {below.split('/')[1]}"), Judged)
-            yield from _in_state(path, before, after, has_promised=any(run.promised for run in runs))
+            yield from _in_state(path, before, after, runs)
         elif posixpath.basename(path) == ".gitattributes":
             yield from _in_attributes(path, _attribute_lines(before, path), _attribute_lines(after, path))
         elif not edit.old and found and _sets_standard(path):
@@ -180,16 +181,18 @@ def _sets_standard(path: str) -> bool:
     )
 
 
-def _in_state(path: str, before: Workspace, after: Workspace, *, has_promised: bool) -> Iterator[Loosening]:
+def _in_state(path: str, before: Workspace, after: Workspace, runs: Sequence[Judged]) -> Iterator[Loosening]:
     old, new = (
         _or_nothing(lambda side: read_record(side.files, path, State), side) for side in (before, after)
     )
-    if not old or old.current_stage == "DONE":
+    if not old or (old.current_stage == "DONE" and is_kept(runs)):
         return
     if not new:
-        if has_promised or is_past(old.current_stage, "PLAN"):
+        if any(run.promised for run in runs) or is_past(old.current_stage, "PLAN"):
             yield loosening(path, "Deletes an epic whose plan has passed, and with it every criterion")
         return
+    if old.current_stage == "DONE" and not is_past(new.current_stage, "EXECUTE"):
+        yield loosening(path, "Reopens an epic that is done, so that the council it fails no longer sits")
     if highest_risk(old.risk_level, new.risk_level) != new.risk_level:
         yield risk_loosening(path, old.risk_level, new.risk_level)
     # A revert takes the base away with the move that recorded it.

@@ -3,16 +3,21 @@
 from harnessctl.ledger.entries import Noted
 from harnessctl.records.votes import Problem
 from harnessctl.scope.model import Scope
+from harnessctl.workspace.epics import load_epic
+from harnessctl.workspace.snapshot import content_id
 
 
 def note_test_command(scope: Scope, epic_id: str, command: str, code: int) -> None:
-    scope.ledger.add(Noted(topic=_topic(scope, epic_id), value=str(code), text=command))
+    scope.ledger.add(
+        *(Noted(topic=topic, value=str(code), text=command) for topic in _topics(scope, epic_id))
+    )
     scope.ledger.save()
 
 
 def noted_commands(scope: Scope, epic_id: str) -> dict[str, bool]:
     """The last command, and each other one that has ended up passing."""
-    runs = scope.ledger.about(_topic(scope, epic_id), Noted)
+    notes = (note for topic in _topics(scope, epic_id) for note in scope.ledger.about(topic, Noted))
+    runs = sorted(notes, key=lambda note: note.at)
     results = {run.text: run.value == "0" for run in runs}
     return {command: passed for command, passed in results.items() if passed or command == runs[-1].text}
 
@@ -25,5 +30,11 @@ def failed_test_command(scope: Scope, epic_id: str | None) -> Problem | None:
     return Problem(kind="tests", cause="The tests failed when `next` last ran them", remedy=remedy)
 
 
-def _topic(scope: Scope, epic_id: str) -> str:
-    return f"{scope.subject(epic_id)} tests"
+def _topics(scope: Scope, epic_id: str) -> list[str]:
+    """A result holds for its content, and for later work on its branch."""
+    if not load_epic(scope.content, epic_id).linked:
+        return []
+    position, places = scope.position, [""]
+    if scope.local.in_git:
+        places = [content_id(position.tree), *[position.subject] * (not position.on_tag)]
+    return [f"{scope.subject(epic_id)} tests {place}" for place in places]

@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 from typing import TYPE_CHECKING
 
 from harnessctl.ledger.entries import Judged, Promised
+from harnessctl.records.councils import COUNCILS
 from harnessctl.records.findings import CriterionResult
 from harnessctl.records.verdicts import Loosening, loosening
 
@@ -13,6 +14,12 @@ if TYPE_CHECKING:
     from harnessctl.specs.plan import Plan
 
 _PART = ", part "
+
+
+def is_kept(runs: Sequence[Judged]) -> bool:
+    """Whether the last round of each council that judges the epic's code has passed."""
+    rounds = (run for run in runs if run.is_round and COUNCILS[run.council].judges_change)
+    return all({run.council: run.passed for run in rounds}.values())
 
 
 def promised_by(
@@ -46,12 +53,19 @@ def _demands(plan: "Plan") -> dict[str, str]:
 
 
 def dropped(
-    runs: Sequence[Judged], merged: Sequence[Promised], plan: "Plan", noted: Mapping[str, bool] = {}
+    runs: Sequence[Judged],
+    merged: Sequence[Promised],
+    plan: "Plan",
+    noted: Mapping[str, bool] = {},
+    *,
+    is_done: bool = False,
 ) -> Iterator[Loosening]:
-    """`merged` is what the trusted side had promised.
+    """`merged` is what the trusted side had promised. If the epic `is_done`, its runs bind it no longer.
 
     Until the work begins, a plan that passes again may reword a criterion and replace tasks.
     """
+    were_open = {pair for run in runs if run.promised for pair in run.promised.open_tasks.items()}
+    runs = [] if is_done else runs
     criteria: list[tuple[str, str]] = []
     tasks: dict[str, str] = {}
     binding = [pair for each in merged for pair in each.criteria.items()]
@@ -62,10 +76,7 @@ def dropped(
             binding += [pair for pair in unmet if pair[0] not in dict(binding)]
             seen_open |= promised.open_tasks
         elif run.passed:
-            # Where ids are only positions, a deletion gives its id to the next criterion and rewords none.
-            known = {text for _, text in criteria}
-            reworded = {name for name, text in promised.criteria.items() if text not in known}
-            criteria = [*(pair for pair in criteria if pair[0] not in reworded), *promised.criteria.items()]
+            criteria = [*_not_reworded(criteria, promised.criteria), *promised.criteria.items()]
             tasks = promised.open_tasks
     path = plan.spec_paths[0] if plan.spec_paths else ""
     now = _demands(plan)
@@ -75,8 +86,21 @@ def dropped(
         if _words(text) not in present and (name, text) not in kept:
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))
-    yield from _dropped_tasks(path, tasks | seen_open, plan)
+    yield from _dropped_tasks(path, tasks | seen_open, were_open, plan)
     yield from _dropped_commands(path, runs, plan, noted)
+
+
+def _not_reworded(earlier: Sequence[tuple[str, str]], now: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Each new text rewords one that has gone. Where ids are only positions, it may have another's."""
+    known = {text for _, text in earlier}
+    new = [name for name, text in now.items() if text not in known]
+    gone = [pair for pair in dict.fromkeys(earlier) if pair[1] not in now.values()]
+    for name, text in sorted(gone, key=lambda pair: pair[0] not in new):
+        heirs = (each for each in new if (_PART in each) == (_PART in name) and name in now)
+        if heir := min(heirs, key=lambda each: each != name, default=None):
+            new.remove(heir)
+        else:
+            yield name, text
 
 
 def _wrapped_anew(then: dict[str, str], now: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -112,14 +136,17 @@ def _dropped_commands(
         yield loosening(path, summary, plan.epic_id, command)
 
 
-def _dropped_tasks(path: str, earlier: dict[str, str], plan: "Plan") -> Iterator[Loosening]:
+def _dropped_tasks(
+    path: str, earlier: dict[str, str], were_open: set[tuple[str, str]], plan: "Plan"
+) -> Iterator[Loosening]:
     """A task is kept if most of its words are. Under its id it may get others, while it is still open."""
     kept = [task for task in plan.required_tasks() if task.status != "unknown"]
     titles, known = {_words(task.title) for task in kept}, set(map(_words, earlier.values()))
     reworded = [task for task in kept if _words(task.title) not in known]
     set_aside = {_words(task.title) for task in plan.tasks} - titles
+    while_open = {task.id for task in reworded if task.status != "done" or (task.id, task.title) in were_open}
     for name, title in ((name, title) for name, title in earlier.items() if _words(title) not in titles):
-        heirs = (t for t in reworded if (t.id == name and t.status != "done") or _is_like(title, t.title))
+        heirs = (t for t in reworded if (t.id == name and name in while_open) or _is_like(title, t.title))
         if _words(title) not in set_aside and (heir := min(heirs, key=lambda t: t.id != name, default=None)):
             reworded.remove(heir)
         else:

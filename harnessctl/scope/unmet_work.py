@@ -14,6 +14,7 @@ from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.text import first_few
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.model import Scope, subject_topic
+from harnessctl.scope.position import DEFAULT_BRANCH
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import COUNCILS_AT, load_state, state_path
 
@@ -61,9 +62,10 @@ def put_off(scope: Scope, change: Change) -> Iterator[Loosening]:
 
 
 def _is_among(work: Unmet, phrases: set[str], subject: str) -> bool:
-    """On its own branch it counts however it has been rewritten."""
+    """On its own branch it counts however it is rewritten. The default branch carries other work too."""
     found = len(phrases.intersection(work.phrases))
-    return 2 * found > len(work.phrases) or (work.subject == subject and bool(phrases and work.phrases))
+    may_be_it = found if subject == DEFAULT_BRANCH else phrases and work.phrases
+    return 2 * found > len(work.phrases) or (work.subject == subject and bool(may_be_it))
 
 
 def _is_being_accepted(side: Workspace, epic_id: str) -> bool:

@@ -75,10 +75,16 @@ def _add_work_tree(workspace: Workspace, index: ScratchIndex) -> None:
     index.run("add", "--update")
 
     # The standard applies whether or not it is tracked, so committing it must not change the content.
-    standard = [workspace.path(name) for name in ("policy.toml", ".gitignore", "rules", "briefs")]
+    standard = [
+        workspace.path(name) for name in ("policy.toml", "waivers.json", ".gitignore", "rules", "briefs")
+    ]
     specs = [f":(literal){os.fsdecode(name_for_git(path))}" for path in standard]
     found = records(index.run("ls-files", "-z", "--others", "--exclude-standard", "--", *specs))
-    _update(index, "--add", [name for name in found if name.endswith((b".toml", b".gitignore", b".md"))])
+    _update(
+        index,
+        "--add",
+        [name for name in found if name.endswith((b".toml", b"/waivers.json", b".gitignore", b".md"))],
+    )
 
 
 def _update(index: ScratchIndex, option: str, names: list[bytes]) -> None:

@@ -137,6 +137,6 @@ def test_an_override_of_the_plan_council_leaves_the_code_to_review(pipeline, pro
     project.commit()
     model.respond = script(logic_reviewer=[spec], challenger=[spec], runtime_auditor=[finding()])
     assert pipeline.check("override", "plan", epic, "--reason", "Seen", env={"GITHUB_ACTOR": "ana"}).code == 0
-    assert [each["path"] for each in pipeline.check().json["verdicts"][-1]["blocking_findings"]] == [
+    assert [each["path"] for each in pipeline.check().document["verdicts"][-1]["blocking_findings"]] == [
         "shop.py"
     ]

@@ -40,7 +40,6 @@ SPEC = LIGHT + PLAN
 CHANGE = ACCEPTANCE + RELEASE
 
 NEEDS_ACCEPTANCE = Check("release-needs-acceptance", ("runtime-auditor",), RELEASE, progress.not_accepted)
-FAILED_RECEIPT = Check("failed-receipt", ("runtime-auditor",), CHANGE, progress.failed_receipts)
 FAILING_TEST = Check(
     "failing-test", ("test-reviewer", "runtime-auditor"), CHANGE, failing_tests.failing_tests
 )
@@ -69,7 +68,7 @@ CHECKS = (
     Check("unconfirmed-work", ("plan-reviewer", "runtime-auditor"), ACCEPTANCE, progress.unconfirmed_work),
     Check("task-deleted", ("plan-reviewer", "runtime-auditor"), ACCEPTANCE, progress.deleted_tasks),
     Check("missing-receipt", ("runtime-auditor",), CHANGE, progress.missing_receipts),
-    FAILED_RECEIPT,
+    Check("failed-receipt", ("runtime-auditor",), CHANGE, progress.failed_receipts),
     Check("outdated-receipt", ("runtime-auditor",), CHANGE, progress.outdated_receipts),
     FAILING_TEST,
     NEEDS_ACCEPTANCE,

@@ -11,6 +11,7 @@ from harnessctl.reviewers.checks.reporting import finding, on_plan
 from harnessctl.specs.coverage import covering_tasks
 from harnessctl.specs.identifiers import id_key
 from harnessctl.specs.plan import Place, Plan, PlanReceipt
+from harnessctl.workspace.git.own_commits import edited_here
 from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.snapshot import content_id
 
@@ -137,11 +138,9 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     if not stale and any(receipt.content_digest == present for receipt in intact):
         return
     # Measured from the epic's own base, a change also holds whatever others have landed since.
-    own = (
-        {path for path in change.blobs() if dossier.is_landed or not change.is_merged(path)}
-        if change
-        else set()
-    )
+    own = {path for path in change.blobs() if not change.is_merged(path)} if change else set()
+    if dossier.is_landed and change and change.merged and change.head:
+        own |= edited_here(tree.repository, change.base, change.head) & change.blobs().keys()
     untested = [own - receipt.changed_blobs.keys() for receipt in intact]
     if stale or not untested or all(untested):
         receipt = (stale or dated)[-1]

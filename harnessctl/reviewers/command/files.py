@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import dropwhile, pairwise
@@ -29,6 +29,7 @@ _WRAPPING = re.compile(r"(/\S*/)?(env|timeout|nice|nohup|time|exec|stdbuf)|-\S*|
 _NO_SCRIPT = re.compile(r"-[a-z]*[mc]|--eval")
 # Other ignored folders hold what a program writes, and a run on the base must not write there.
 _PACKAGES = ("node_modules", "vendor", ".venv", "venv")
+_MODULES = (".py", ".pyi", ".so", ".pyd")
 _SCRIPT_NAME = re.compile(r"[\w./-]*(/[\w.-]+|\.(py|sh|bash|[cm]?[jt]s|rb|pl|php|ps1|lua|R|go))")
 
 
@@ -127,16 +128,11 @@ def base_folder(dossier: Dossier, scripts: Sequence[str], *, like_checkout: bool
     tree, repository = dossier.change.base_tree, dossier.change.base_tree.repository
     with _exported(tree, dossier, scripts, {}) as top:
         if like_checkout:
-            ignored = repository.run(
-                "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-            )
-            for path in map(Path, map(name_from_git, records(ignored))):
-                if (
-                    path.name in _PACKAGES
-                    and (top / path).parent.is_dir()
-                    and not os.path.lexists(top / path)
-                ):
-                    _link_packages(repository.root / path, top / path)
+            changed = {
+                folder for path in dossier.change.edits() for folder in (repository.root / path).parents
+            }
+            for path in (path for path in _ignored(repository, top) if path.name in _PACKAGES):
+                _link_packages(repository.root / path, top / path, changed)
             _share_objects(repository, top, tree)
         yield top
 
@@ -150,14 +146,21 @@ def paths_for(folder: Path, dossier: Dossier, env: Mapping[str, str]) -> dict[st
     return {"PYTHONPATH": search, "HARNESS_CHECKOUT": str(checkout), "HARNESS_COPY": str(folder)}
 
 
-def _link_packages(source: Path, target: Path) -> None:
-    """npm links a workspace's own packages by relative paths. Copied, those lead to the base's."""
-    if source.is_symlink() and source.name not in _PACKAGES:
+def _ignored(repository: Repository, top: Path) -> Iterator[Path]:
+    """What git ignores in the checkout, and that copy has a place for."""
+    listed = repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    paths = map(Path, map(name_from_git, records(listed)))
+    return (path for path in paths if (top / path).parent.is_dir() and not os.path.lexists(top / path))
+
+
+def _link_packages(source: Path, target: Path, changed: Collection[Path]) -> None:
+    """npm links a workspace's own packages by relative paths. Copied, those lead to the base's, unbuilt."""
+    if source.is_symlink() and source.name not in _PACKAGES and source.resolve() in changed:
         target.symlink_to(source.readlink())
     elif source.name == "node_modules" or source.name.startswith("@"):
         target.mkdir()
         for each in source.iterdir():
-            _link_packages(each, target / each.name)
+            _link_packages(each, target / each.name, changed)
     else:
         target.symlink_to(source)
 
@@ -190,6 +193,10 @@ def _exported(
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(data)
                 target.chmod(0o700)
+        # A build writes some modules into their package, which cannot be imported without them.
+        for module in _ignored(tree.repository, copy.root):
+            if module.suffix in _MODULES and (copy.root / module).with_name("__init__.py").exists():
+                (copy.root / module).symlink_to(tree.repository.root / module)
         yield copy.root
 
 
