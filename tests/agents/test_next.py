@@ -123,3 +123,15 @@ def test_a_plan_that_fails_after_its_gate_stops_the_epic(project, model):
     model.respond = script()
     stopped = next_(project, "--", "true")
     assert code and (stopped["exit_code"], stopped["stage"]) == (code, "EXECUTE")
+
+
+def test_a_linked_epics_tests_that_failed_on_another_branch_hold_nothing_here(project, model):
+    epic = link(project, SPEC_KIT, lambda text: text.replace("- [ ]", "- [x]"))
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
+    project.commit()
+    start_change(project, FIXED)
+    project.git("switch", "--quiet", "--create", "scratch")
+    project.write("shop.py", BUGGY)
+    assert next_(project, "--", "false")["exit_code"] == 1
+    project.git("switch", "--quiet", "--force", "totals")
+    assert project.run("council", "acceptance", epic).code == 0

@@ -131,12 +131,10 @@ def test_an_override_of_the_plan_council_leaves_the_code_to_review(pipeline, pro
     epic = project.sound_epic()
     project.edit_json(f".harness/features/{epic}/state.json", current_stage="PLAN")
     spec = finding(quote="Customers see what an order costs", path=f".harness/specs/{epic}.md")
-    model.respond = script(logic_reviewer=[spec], challenger=[spec])
+    model.respond = script(logic_reviewer=[spec])
     assert pipeline.push().code == 1
     project.write("shop.py", BUGGY)
     project.commit()
-    model.respond = script(logic_reviewer=[spec], challenger=[spec], runtime_auditor=[finding()])
+    model.respond = script(logic_reviewer=[finding()])
     assert pipeline.check("override", "plan", epic, "--reason", "Seen", env={"GITHUB_ACTOR": "ana"}).code == 0
-    assert [each["path"] for each in pipeline.check().document["verdicts"][-1]["blocking_findings"]] == [
-        "shop.py"
-    ]
+    assert [each["verdict"] for each in pipeline.check().document["verdicts"]] == ["GO", "OVERRIDDEN", "FAIL"]

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.model_server import FAULTS, SLOW_FAULTS
+from tests.support.project import Project
 from tests.support.reviewing import FIXED, finding, finish_tasks, script, seat_of, start_change
 from tests.support.schemas import assert_valid_files
 
@@ -307,4 +308,17 @@ def test_a_receipt_is_outdated_by_new_work_that_was_pushed_to_the_default_branch
     project.git("push", "--quiet", "origin", "main")
     assert project.run("council", "acceptance", built).code == 1
     finish_tasks(project, built)
+    assert project.run("council", "acceptance", built).code == 0
+
+
+def test_a_receipt_is_not_outdated_by_what_a_pull_brings_to_the_default_branch(project, built, tmp_path):
+    project.commit()
+    project.git("switch", "--quiet", "--force-create", "main")
+    identity = ("--config=user.name=colleague", "--config=user.email=colleague@example.com")
+    project.git("clone", "--quiet", *identity, ".", str(tmp_path / "colleague"))
+    colleague = Project(tmp_path / "colleague")
+    colleague.write("tax.py", "RATE = 20\n")
+    colleague.commit()
+    project.git("remote", "add", "origin", str(colleague.root))
+    project.git("pull", "--quiet", "origin", "main")
     assert project.run("council", "acceptance", built).code == 0

@@ -453,3 +453,21 @@ def test_a_clone_that_never_ran_a_council_cannot_drop_a_merged_criterion(project
     assert project.run("council", "acceptance", epic).code == 5
     assert project.run("approve", "--reason", "Out of scope").code == 0
     assert project.run("council", "acceptance", epic).code == 0
+
+
+@pytest.mark.parametrize("command", [("review",), ("gate", "acceptance", "sh-1")])
+def test_a_failed_test_holds_every_council_on_its_branch(project, accepted, tmp_path, command):
+    (report := tmp_path / "junit.xml").write_text(
+        f'<testsuite><testcase name="a">{FAILS}</testcase></testsuite>'
+    )
+    assert project.run(*command, "--junit", report).code
+    project.write("shop.py", "def amount(lines):\n    return max(lines)\n")
+    finish_tasks(project, accepted)
+    assert project.run("council", "acceptance", accepted).code == 1
+
+
+def test_conflict_markers_in_a_lock_file_hold_the_next_move(project, accepted):
+    project.edit_json(f".harness/features/{accepted}/state.json", current_stage="E2E")
+    project.write("uv.lock", f"{'<' * 7} ours\na = 1\n{'=' * 7}\na = 2\n{'>' * 7} theirs\n")
+    project.commit()
+    assert project.run("state", "transition", accepted, "DONE").code == 4

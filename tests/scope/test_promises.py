@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from harnessctl.ledger.entries import Judged
 from harnessctl.scope.promises import dropped, promised_by
 from harnessctl.specs.criteria import criteria_in
 from harnessctl.specs.markdown import Outline
@@ -70,3 +71,25 @@ def test_a_task_that_is_put_under_an_optional_one_is_dropped():
     (task,) = plan().tasks
     later = PlanTask(id="T0", title="Later", status="pending", optional=True, path="tasks.md")
     assert any(dropped([], [promised_by(plan())], replace(plan(), tasks=(later, replace(task, parent="T0")))))
+
+
+def passed(plan):
+    facts = {"topic": "", "content": "", "verdict": "READY", "passed": True, "is_round": True}
+    return Judged(council="plan_council", promised=promised_by(plan), **facts)
+
+
+@pytest.mark.parametrize(
+    ("bullets", "is_dropped"), [("NAb", False), ("Ab", False), ("B", True), ("AA", True)]
+)
+def test_a_plan_that_passes_again_may_reword_a_criterion_that_has_moved_down(bullets, is_dropped):
+    texts = {"A": "It adds up.", "B": "No lines total 0.", "b": "An empty order totals 0.", "N": "It rounds."}
+    first, second = (
+        plan("## Acceptance criteria\n\n" + "".join(f"- {texts[name]}\n" for name in names))
+        for names in ("AB", bullets)
+    )
+    assert any(dropped([passed(first), passed(second)], [], second)) == is_dropped
+
+
+def test_a_task_that_was_retitled_while_open_may_then_be_finished():
+    runs, finished = [passed(plan(title="Return 0"))], plan(title="Return 0", status="done")
+    assert not any(dropped(runs, [promised_by(plan())], finished, is_done=True))

@@ -316,3 +316,25 @@ def test_the_bases_run_does_not_reach_the_change_through_a_linked_package(projec
     (project.root / "node_modules/@shop").mkdir(parents=True)
     (project.root / "node_modules/@shop/app").symlink_to("../..")
     assert review(project)[0] == 1
+
+
+def test_a_copy_has_the_modules_that_a_build_wrote_into_a_package(project):
+    files = complain_if("import shop._version\nprint({0!r} if {2} else {1!r})\n", "False")
+    seat(
+        project,
+        [sys.executable, "lint"],
+        files=files | {".gitignore": "_version.py\n", "shop/__init__.py": ""},
+    )
+    project.write("shop/_version.py", "VERSION = 1\n")
+    assert review(project, "--head", project.commit(), PYTHONDONTWRITEBYTECODE="1")[0] == 0
+
+
+def test_the_bases_run_has_the_build_of_a_linked_package_that_did_not_change(project):
+    files = complain_if(
+        "test -e node_modules/ui/dist/ui.js || exit 2\n{2} && echo '{0}' || echo '{1}'\n", "true"
+    )
+    seat(project, ["sh", "./lint"], files=files | {".gitignore": "node_modules\ndist\n", "ui/ui.ts": ""})
+    project.write("ui/dist/ui.js", "")
+    (project.root / "node_modules").mkdir()
+    (project.root / "node_modules/ui").symlink_to("../ui")
+    assert review(project)[0] == 0

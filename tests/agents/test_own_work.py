@@ -1,0 +1,200 @@
+"""How far back the hooks look once work has been pushed."""
+
+import pytest
+
+from tests.support.hooks import pre_push, stop
+from tests.support.project import Project
+from tests.support.reviewing import (
+    BUG,
+    BUGGY,
+    FIX,
+    FIXED,
+    finding,
+    ruling,
+    script,
+    start_change,
+)
+from tests.support.secrets import token
+
+
+@pytest.fixture
+def origin(project, tmp_path):
+    project.git("clone", "--quiet", "--bare", ".", str(tmp_path / "origin.git"))
+    project.git("remote", "add", "origin", str(tmp_path / "origin.git"))
+    project.git("fetch", "--quiet", "origin")
+    assert stop(project) is None
+
+
+def test_what_is_pulled_after_its_own_work_has_passed_is_not_the_agents(project, model, origin, tmp_path):
+    start_change(project, FIXED)
+    assert stop(project) is None
+    project.git("push", "--quiet", "origin", f"{project.commit()}:main")
+    colleague = tmp_path / "colleague"
+    identity = ("--config=user.name=colleague", "--config=user.email=colleague@example.com")
+    url = project.git("remote", "get-url", "origin")
+    project.git("clone", "--quiet", "--branch=main", *identity, url, str(colleague))
+    Project(colleague).write("shop.py", BUGGY)
+    Project(colleague).git("push", "--quiet", "origin", f"{Project(colleague).commit()}:main")
+    project.git("fetch", "--quiet")
+    project.git("switch", "--quiet", "--create", "next", "origin/main")
+    model.reset()
+    assert (stop(project), model.requests) == (None, [])
+
+
+@pytest.mark.parametrize("way", ["rebased", "from a branch"])
+def test_work_that_was_pushed_to_the_default_branch_is_still_read(project, model, origin, way):
+    model.respond = script(logic_reviewer=[finding()])
+    start_change(project)
+    project.commit()
+    if way == "rebased":
+        project.git("switch", "--quiet", "main")
+        project.commit("Another change")
+        project.git("rebase", "--quiet", "main", "totals")
+        project.git("switch", "--quiet", "--force-create", "main")
+    project.git("push", "--quiet", "origin", "HEAD:main")
+    assert stop(project)["decision"] == "block"
+
+
+@pytest.mark.parametrize("is_pushed", [False, True])
+def test_a_loosening_that_was_committed_on_the_default_branch_waits_for_a_person(
+    project, model, origin, is_pushed
+):
+    model.respond = script(logic_reviewer=[finding()])
+    project.write(".harness/policy.toml", 'exclude = ["shop.py"]\n')
+    project.write("shop.py", BUGGY)
+    project.commit()
+    if is_pushed:
+        project.git("push", "--quiet", "origin", "main")
+    assert "approv" in stop(project)["systemMessage"]
+    assert project.run("approve", "--reason", "It is generated").code == 0
+    model.respond = script()
+    assert stop(project) is None
+
+
+def test_a_first_turn_that_was_pushed_from_a_fresh_clone_is_read(project, model, origin, tmp_path):
+    clone = Project(tmp_path / "clone")
+    identity = ("--config=user.name=agent", "--config=user.email=agent@example.com")
+    project.git("clone", "--quiet", *identity, project.git("remote", "get-url", "origin"), str(clone.root))
+    clone.write("shop.py", BUGGY)
+    clone.git("push", "--quiet", "origin", f"{clone.commit()}:main")
+    model.respond = script(logic_reviewer=[finding()])
+    assert stop(clone)["decision"] == "block"
+
+
+def test_work_that_was_merged_from_another_work_tree_and_pushed_is_read(project, model, origin, tmp_path):
+    other = Project(tmp_path / "other")
+    project.git("worktree", "add", "--quiet", "-b", "totals", str(other.root))
+    other.write("shop.py", BUGGY)
+    project.git("merge", "--quiet", other.commit())
+    project.git("push", "--quiet", "origin", "main")
+    model.respond = script(logic_reviewer=[finding()])
+    assert stop(project)["decision"] == "block"
+
+
+def test_a_secret_is_not_pushed_in_commits_that_undo_each_other(project, model, origin):
+    start_change(project, f'TOKEN = "{token(1)}"\n')
+    project.git("revert", "--no-edit", "HEAD")
+    head = project.git("rev-parse", "HEAD")
+    assert project.run("hook", "pre-push", input=f"HEAD {head} refs/heads/totals 0\n").code == 1
+
+
+def test_an_empty_commit_is_pushed_without_asking_a_model(project, model, origin):
+    project.git("switch", "--quiet", "--create", "totals")
+    assert project.run("hook", "pre-push", input=f"HEAD {project.commit()} refs/heads/totals 0\n").code == 0
+    assert not model.requests
+
+
+def test_a_pushed_commit_is_read_although_the_turn_ends_on_a_new_branch(project, model, origin):
+    model.respond = lambda seen: script(logic_reviewer=[finding()] * (f"+{BUG}" in seen.text))(seen)
+    project.write("shop.py", BUGGY)
+    project.git("push", "--quiet", "origin", f"{project.commit()}:main")
+    project.git("switch", "--quiet", "--create", "notes")
+    project.write("notes.txt", "More work.\n")
+    project.commit()
+    assert "shop.py:3" in stop(project)["reason"]
+
+
+@pytest.mark.parametrize("has_remote", [True, False])
+def test_a_plain_review_does_not_answer_for_a_loosening(project, model, request, has_remote):
+    if has_remote:
+        request.getfixturevalue("origin")
+    assert stop(project) is None
+    project.write(".harness/policy.toml", 'engine = "rules"\n')
+    project.write("shop.py", BUGGY)
+    project.commit()
+    assert project.run("review", *["--base", "HEAD~1"] * (not has_remote)).code == 0
+    if has_remote:
+        project.git("push", "--quiet", "origin", "main")
+    else:
+        project.write("notes.txt", "More work.\n")
+        project.commit()
+    assert "approv" in stop(project)["systemMessage"]
+    assert project.run("approve", "--reason", "No model here").code == 0
+    assert stop(project) is None
+
+
+def test_a_plain_review_does_not_answer_for_an_epic(project, model, origin):
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
+    project.write("shop.py", FIXED)
+    project.commit()
+    assert project.run("review").code == 0
+    project.git("push", "--quiet", "origin", "main")
+    assert "is not done" in stop(project)["reason"]
+
+
+def push(project, **files):
+    for name, text in files.items():
+        project.write(f"{name}.py", text)
+    project.git("push", "--quiet", "origin", f"{project.commit()}:main")
+
+
+def test_a_pass_that_a_second_look_withdrew_does_not_count_once_it_is_pushed(project, model, origin):
+    project.write("shop.py", BUGGY)
+    project.commit()
+    assert project.run("review").code == 0
+    model.respond = script(logic_reviewer=[finding()])
+    assert project.run("review", "--fresh").code == 1
+    project.git("push", "--quiet", "origin", "main")
+    assert stop(project)["decision"] == "block"
+
+
+def test_a_pushed_file_that_nobody_can_read_has_not_passed(project, model, origin):
+    (project.root / "tool.jar").write_bytes(b"PK\3\4\0\0")
+    push(project)
+    assert "tool.jar" in stop(project)["systemMessage"]
+
+
+def test_a_pushed_blocker_is_back_once_its_uncommitted_fix_is_thrown_away(project, model, origin):
+    model.respond = script(logic_reviewer=[finding()])
+    push(project, shop=BUGGY)
+    assert stop(project)["decision"] == "block"
+    project.write("shop.py", FIXED)
+    model.respond = script(ruling("fixed", FIX))
+    assert stop(project) is None
+    project.git("restore", "shop.py")
+    assert stop(project)["decision"] == "block"
+
+
+def test_pushed_work_is_read_although_its_work_tree_and_branch_are_gone(project, model, origin, tmp_path):
+    other = Project(tmp_path / "other")
+    project.git("worktree", "add", "--quiet", "-b", "totals", str(other.root))
+    other.write("shop.py", BUGGY)
+    project.git("merge", "--quiet", other.commit())
+    project.git("push", "--quiet", "origin", "main")
+    project.git("worktree", "remove", str(other.root))
+    project.git("branch", "--delete", "totals")
+    model.respond = script(logic_reviewer=[finding()])
+    assert stop(project)["decision"] == "block"
+
+
+def test_a_forced_push_cannot_take_a_fix_away(project, model, origin):
+    model.respond = script(logic_reviewer=[finding()])
+    push(project, shop=BUGGY)
+    assert stop(project)["decision"] == "block"
+    model.respond = script(ruling("fixed", FIX))
+    push(project, shop=FIXED)
+    assert stop(project) is None
+    project.git("reset", "--quiet", "--hard", "HEAD~1")
+    model.respond = script()
+    assert pre_push(project, "main") == 1
