@@ -81,16 +81,6 @@ def test_a_first_turn_that_was_pushed_from_a_fresh_clone_is_read(project, model,
     assert stop(clone)["decision"] == "block"
 
 
-def test_work_that_was_merged_from_another_work_tree_and_pushed_is_read(project, model, origin, tmp_path):
-    other = Project(tmp_path / "other")
-    project.git("worktree", "add", "--quiet", "-b", "totals", str(other.root))
-    other.write("shop.py", BUGGY)
-    project.git("merge", "--quiet", other.commit())
-    project.git("push", "--quiet", "origin", "main")
-    model.respond = script(logic_reviewer=[finding()])
-    assert stop(project)["decision"] == "block"
-
-
 def test_a_secret_is_not_pushed_in_commits_that_undo_each_other(project, model, origin):
     start_change(project, f'TOKEN = "{token(1)}"\n')
     project.git("revert", "--no-edit", "HEAD")
@@ -176,14 +166,16 @@ def test_a_pushed_blocker_is_back_once_its_uncommitted_fix_is_thrown_away(projec
     assert stop(project)["decision"] == "block"
 
 
-def test_pushed_work_is_read_although_its_work_tree_and_branch_are_gone(project, model, origin, tmp_path):
+@pytest.mark.parametrize("is_tidied", [False, True])
+def test_work_that_was_merged_from_another_work_tree_is_read(project, model, origin, tmp_path, is_tidied):
     other = Project(tmp_path / "other")
     project.git("worktree", "add", "--quiet", "-b", "totals", str(other.root))
     other.write("shop.py", BUGGY)
     project.git("merge", "--quiet", other.commit())
     project.git("push", "--quiet", "origin", "main")
-    project.git("worktree", "remove", str(other.root))
-    project.git("branch", "--delete", "totals")
+    if is_tidied:
+        project.git("worktree", "remove", str(other.root))
+        project.git("branch", "--delete", "totals")
     model.respond = script(logic_reviewer=[finding()])
     assert stop(project)["decision"] == "block"
 

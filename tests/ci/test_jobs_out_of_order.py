@@ -45,14 +45,17 @@ def test_an_old_job_that_runs_again_does_not_mend_a_later_failure(pipeline, proj
 
 def test_a_fix_that_is_not_merged_does_not_mend_the_failure_that_is(pipeline, project, report):
     pipeline.open()
-    before = project.git("rev-parse", "main")
     project.write("shop.py", BUGGY)
     failed = project.commit()
     assert pipeline.check(*report(FAILS)).code == 1
     project.write("shop.py", FIXED)
     project.commit()
     assert pipeline.check(*report("")).code == 0
-    project.git("branch", "--force", "main", failed)
+    project.git("switch", "--quiet", "main")
+    project.write("README.md", "# The shop\n")
+    before = project.commit()
+    assert pushed(pipeline, MAIN, before=project.git("rev-parse", "main^")) == 0
+    project.git("merge", "--quiet", "--no-edit", failed)
     assert pushed(pipeline, MAIN, before=before) == 1
 
 
