@@ -2,15 +2,17 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from harnessctl import api
 from harnessctl.agents.running_tests import run_tests
 from harnessctl.councils.accept import Need
-from harnessctl.councils.opening import is_accepted
+from harnessctl.councils.failed_tests import record_failed_tests
+from harnessctl.councils.opening import is_accepted, open_case
 from harnessctl.ledger.entries import Judged
-from harnessctl.records.councils import CouncilType
+from harnessctl.records.councils import ACCEPTANCE, CouncilType
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import first_few, one_line
 from harnessctl.records.verdicts import Verdict
@@ -121,9 +123,18 @@ class Advance:
         code, _ = run_tests(workspace, tasks, command, keep_stdout=self.keep_stdout)
         note_test_command(scope, self.epic_id, scope.masker.mask_command(command), code)
         if code:
+            self._record_report()
             raise TestsFailed(f"The tests failed with exit code {code}", "Fix them, then run this again.")
         for task in tasks:
             set_status(workspace, task.id, "done")
+
+    def _record_report(self) -> None:
+        """Or skipping the test that failed would get the command through."""
+        if self.options.junit:
+            with suppress(HarnessError):  # The command may have failed before it wrote one.
+                record_failed_tests(
+                    open_case(resolve(self.options), ACCEPTANCE, self.epic_id, needs_change=False)
+                )
 
 
 def untracked_work(scope: Scope) -> list[str]:

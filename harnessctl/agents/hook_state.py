@@ -33,7 +33,7 @@ class HookState:
         return cls()
 
     def save(self, workspace: Workspace) -> None:
-        self.began = self.began or workspace.repository.head
+        self.began = self.began or workspace.repository.head or workspace.repository.empty_tree
         write_atomic(_path(workspace), json.dumps(asdict(self)))
 
 

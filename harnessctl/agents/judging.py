@@ -7,13 +7,14 @@ from harnessctl import api
 from harnessctl.agents.advancing import some_paths, untracked_work
 from harnessctl.agents.briefing import briefing
 from harnessctl.agents.hook_state import HookState
-from harnessctl.agents.own_work import measured
+from harnessctl.agents.own_work import let_through, measured
 from harnessctl.agents.protocols import Answer
 from harnessctl.agents.verdicts import failing, in_each_project
 from harnessctl.ledger.rounds import REVISIONS
 from harnessctl.records.councils import COUNCILS
 from harnessctl.records.disputes import is_disputable
 from harnessctl.records.errors import ExitCode
+from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.wording import counted
@@ -34,10 +35,7 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
         )
     verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
-        position = scopes[0].position
-        # Edits that are not committed may be what made the commits pass, and may be thrown away.
-        is_clean = position.tree.id == position.repository.tree(position.head or position.tree.id).id
-        memory.began = (not is_clean and position.place.fork) or position.starting_point
+        memory.began = let_through(scopes[0], memory.began)
         return hand_over(f"could not read {some_paths(loose)}, which git does not track") if loose else None
     here = Path(options.directory)
     if why := needs_a_person(verdicts):
@@ -52,11 +50,13 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
             f"still finds {counted(len(blockers), 'blocker')} {after}: {titles}", _command(first, here)
         )
     memory.revisions += 1
-    then = (
-        f"run `{_program(first, here)} next {first.epic_id} -- YOUR TEST COMMAND`"
-        if first.epic_id
-        else "run the tests"
+    # Only a report can show that a test which failed in one passes.
+    report = " --junit REPORT" * any(
+        each.check == FAILING_TEST for each in blockers if not scopes[0].policy.proof
     )
+    then = "run the tests" + f" and `{_program(first, here)} review{report}`" * bool(report)
+    if first.epic_id:
+        then = f"run `{_program(first, here)} next {first.epic_id}{report} -- YOUR TEST COMMAND`"
     dispute = (
         "If a finding is false, name the lines that show so: `harnessctl dispute FINDING --reason TEXT`. "
     )
@@ -122,11 +122,13 @@ def _program(verdict: Verdict, here: Path) -> str:
     return shlex.join(["harnessctl", "-C", str(workspace.root / verdict.project)])
 
 
-def on_push(commit: str, replaced: str | None, memory: HookState) -> tuple[ExitCode, str]:
-    scopes = [measured(each, memory.began or replaced) for each in in_each_project(api.Options(head=commit))]
+def on_push(commit: str, branch: str, began: str | None) -> tuple[ExitCode, str]:
+    scopes = [measured(each, began) for each in in_each_project(api.Options(head=commit))]
+    position = scopes[0].position
+    if position.default_is_remote and position.place.fork == commit and branch != position.target_branch:
+        return ExitCode.PASSED, ""  # A new name for what the remote has already.
     verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:
-        memory.began = scopes[0].position.starting_point
         return ExitCode.PASSED, ""
     if why := needs_a_person(verdicts):
         return verdicts[0].exit_code(), hand_over(why, _command(verdicts[0], Path.cwd())).text

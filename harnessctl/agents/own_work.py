@@ -6,20 +6,31 @@ from harnessctl.agents.verdicts import has_passed
 from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
-from harnessctl.workspace.git.own_commits import made_here
+from harnessctl.workspace.git.own_commits import spans_made_here
 
 
 def measured(options: Options, began: str | None) -> Scope:
-    """`began` is where the default branch was when a hook last let the work through."""
+    """`began` is where the default branch was when the stop hook last let the work through."""
     scope = resolve(options)
-    place, repository = scope.position.place, scope.position.repository
+    position, place = scope.position, scope.position.place
+    if options.head and not (began or place.fork or scope.passes.start):
+        began = position.repository.empty_tree  # A first push publishes all of it.
+    if not (began and place.head and (joined := scope.bases.joined(began))):
+        return scope
     if not place.fork:
-        if options.head and not (began or scope.passes.start):
-            return replace(scope, owed_since=repository.empty_tree)  # A first push publishes all of it.
-        return replace(scope, owed_since=began and place.head and repository.merge_base(began, place.head))
-    if not (began and scope.bases.has(began)) or not (own := made_here(repository, began, place.fork)):
-        return scope
-    before = repository.commit(f"{own[0]}^") or repository.empty_tree
-    if has_passed(resolve(replace(options, head=own[-1])).forked_at(before)):
-        return scope
-    return scope.forked_at(before)
+        return replace(scope, owed_since=joined)
+    if options.head and position.default_is_remote:
+        return scope  # Refusing this push would not take back the earlier ones.
+    for base, tip in spans_made_here(position.repository, began, place.fork):
+        if not has_passed(resolve(replace(options, head=tip)).forked_at(base)):
+            return scope.forked_at(base)
+    return scope
+
+
+def let_through(scope: Scope, began: str | None) -> str | None:
+    """The next `began`, which never goes back."""
+    position, repository = scope.position, scope.position.repository
+    # Edits that are not committed may be what made the commits pass, and may be thrown away.
+    is_clean = position.tree.id == repository.tree(position.head or position.tree.id).id
+    reached = (not is_clean and position.place.fork) or position.starting_point
+    return began if not reached or (began and repository.merge_base(began, reached) == reached) else reached

@@ -40,7 +40,7 @@ class EpicPlanner:
         # Work that has failed acceptance goes back to it, although it leaves the epic's files alone.
         for work in failed_work_in(plan.scope, plan.change):
             if work.is_being_accepted and work.side.harness == self._head.harness:
-                due.setdefault(work.epic_id, {"acceptance_council"})
+                due.setdefault(work.epic_id, set()).add("acceptance_council")
         runs = [
             PlannedRun(council, name)
             for name in due

@@ -9,9 +9,10 @@ from harnessctl.councils.accept import Need
 from harnessctl.councils.opening import is_accepted
 from harnessctl.councils.projects import has_share, left_alone, shares
 from harnessctl.ledger.entries import Judged
-from harnessctl.records.councils import ACCEPTANCE, RELEASE
+from harnessctl.records.councils import ACCEPTANCE, COUNCILS, RELEASE
 from harnessctl.scope.base import NoChange
 from harnessctl.scope.model import Scope
+from harnessctl.scope.promises import is_kept
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
 
@@ -67,9 +68,11 @@ def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
 def _fails_acceptance(scope: Scope, epic_id: str, *, is_touched: bool) -> bool:
     """An earlier tag may have passed before the acceptance failed."""
     runs = scope.ledger.about(scope.subject(epic_id), Judged)
-    passes = [run.passed for run in runs if run.council == ACCEPTANCE.type and run.is_round]
-    if all(passes if is_touched else passes[-1:]):
+    failed = [run for run in runs if run.is_round and COUNCILS[run.council].judges_change and not run.passed]
+    if not failed:
         return False
     stage = load_state(scope.content, epic_id).current_stage
     is_due = ACCEPTANCE.type in COUNCILS_AT[stage] and not is_past(stage, "VERIFY")
+    if is_due and not is_touched:
+        is_due = not is_kept([run for run in runs if run.head and scope.bases.joined(run.head) == run.head])
     return is_due and not is_accepted(scope, epic_id, Need.STILL_GOOD)

@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import click
 
@@ -11,7 +13,7 @@ from harnessctl.agents.protocols import Answer, Stop
 from harnessctl.cli.main import as_failure
 from harnessctl.records.errors import ExitCode
 from harnessctl.records.text import inert, one_line
-from harnessctl.workspace.root import find_workspace
+from harnessctl.workspace.root import HARNESS_FOLDER, Workspace, find_workspace
 
 _LEDGER_BRANCH = "refs/heads/harness-ledger"
 
@@ -41,6 +43,8 @@ def _answer(event: Stop) -> Answer | None:
     workspace = find_workspace(event.folder, required=False)
     if not workspace.in_git:
         return None
+    if outer := _around_submodule(workspace):
+        return _answer(replace(event, folder=outer))
     memory, mark = HookState.load(workspace), work_tree_mark(workspace)
     if mark + ledger_mark(workspace) == memory.settled:
         return None
@@ -61,6 +65,14 @@ def _answer(event: Stop) -> Answer | None:
     return answer
 
 
+def _around_submodule(workspace: Workspace) -> Path | None:
+    """The agent may have ended its turn in one."""
+    if not (workspace.root / ".git").is_file() or (workspace.root / HARNESS_FOLDER).is_dir():
+        return None
+    outer = workspace.repository.run("rev-parse", "--show-superproject-working-tree").rstrip(b"\n")
+    return Path(os.fsdecode(outer)) if outer else None
+
+
 def _unjudged(error: Exception) -> Answer:
     from harnessctl.agents.judging import hand_over
     from harnessctl.agents.verdicts import Unapproved
@@ -78,10 +90,10 @@ def pre_push(remote: tuple[str, ...]) -> ExitCode:
     """Refuse to push a branch that does not pass. Reads git's list of refs."""
     workspace = find_workspace(required=False)
     memory = HookState.load(workspace)
-    for commit, replaced in _pushed_commits():
+    for commit, branch, replaced in _pushed_commits():
         from harnessctl.agents.judging import on_push
 
-        code, text = on_push(commit, replaced, memory)
+        code, text = on_push(commit, branch, memory.began or replaced)
         if code:
             click.echo(inert(text), err=True)
             return code
@@ -89,8 +101,8 @@ def pre_push(remote: tuple[str, ...]) -> ExitCode:
     return ExitCode.PASSED
 
 
-def _pushed_commits() -> list[tuple[str, str | None]]:
-    """Each with the commit that the remote has in its place."""
+def _pushed_commits() -> list[tuple[str, str, str | None]]:
+    """Each with its branch on the remote, and the commit that is there now."""
     # pre-commit reads git's list itself. For a first push it names the branch alone.
     if target := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):
         local = os.environ.get("PRE_COMMIT_TO_REF") or find_workspace(required=False).repository.head
@@ -99,7 +111,7 @@ def _pushed_commits() -> list[tuple[str, str | None]]:
         lines = (line.split() for line in _input().decode(errors="replace").splitlines())
         pushes = [(words[-3], words[-2], words[-1]) for words in lines if len(words) >= 4]
     return [
-        (commit, replaced if replaced.strip("0") else None)
+        (commit, ref.removeprefix("refs/heads/"), replaced if replaced.strip("0") else None)
         for commit, ref, replaced in pushes
         if commit.strip("0") and ref.startswith("refs/heads/") and ref != _LEDGER_BRANCH
     ]

@@ -131,7 +131,9 @@ def findings_of(owed: Owed, ballot: Ballot | None) -> list[Finding]:
     for blocker in owed.blockers:
         name, said = blocker.finding.id, findings.get(blocker.finding.id)
         is_new = blocker.raised[0].content == owed.content
-        if said and said.stands:
+        if blocker.state == "fixed" and not blocker.finding.check and ballot and ballot.engine == "rules":
+            findings.pop(name, None)  # The checks only repeated it, and an examiner has ruled since.
+        elif said and said.stands:
             status = "new" if is_new or blocker.state == "alike" else "open"
             # What has been upheld is never weighed again.
             follow_up = None if blocker.is_proven and blocker.state != "fixed" else said.follow_up

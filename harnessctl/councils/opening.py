@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
@@ -19,6 +20,7 @@ from harnessctl.documents.evidence import evidence_documents
 from harnessctl.documents.rules import rule_documents
 from harnessctl.dossier.model import Dossier
 from harnessctl.findings.history import FindingHistory
+from harnessctl.findings.lineage import Lineage
 from harnessctl.findings.texts import DossierTexts
 from harnessctl.findings.waiving import Waiving
 from harnessctl.ledger.entries import Entry, Judged
@@ -34,6 +36,7 @@ from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.noted_commands import failed_test_command
 from harnessctl.scope.position import DEFAULT_BRANCH
 from harnessctl.scope.seats import risk_of, seat_council, stated_risk
+from harnessctl.workspace.git.repository import NoHistory
 from harnessctl.workspace.policy.loading import with_inherited
 
 # A branch may live for ever. An epic's entries are few, and its rounds are counted from the first.
@@ -178,7 +181,7 @@ def open_case(
         blockers=blockers,
         waiving=Waiving(waivers, council, history.texts),
         unapproved=approvals.unapproved(measured.required if measured else None),
-        override=override_of(scope, dossier, epic_id, content, standard),
+        override=override_of(scope, dossier, epic_id, content, standard, blockers),
         notices=[*scope.notices, *approvals.notices(), *evidence.notices, *tests.notices, *earlier.notices],
     )
     return Case(
@@ -210,12 +213,21 @@ def _history(
         followed={name for run in recent for name in run.followed},
         landed_since=since,
         covers=scope.covers,
-        head=measured.change.head if measured else None,
-        branch=scope.subject(None) if measured else None,
-        is_before=lambda commit: (
-            bool(measured) and scope.position.is_commit and scope.bases.is_before(commit)
-        ),
+        lineage=_lineage(scope) if measured else Lineage(),
     )
+
+
+def _lineage(scope: Scope) -> Lineage:
+    position = scope.position
+
+    def joined(commit: str) -> str | None:
+        with suppress(NoHistory):
+            # A work tree may hold what its commit lacks.
+            return scope.bases.joined(commit) if position.is_commit else None
+        return None
+
+    event = "tag" if position.on_tag else scope.event.kind if scope.event else None
+    return Lineage(head=position.head, branch=scope.subject(None), event=event, joined=cache(joined))
 
 
 def _earlier(scope: Scope, epic_id: str, change: Change | None, runs: Sequence[Judged]) -> Earlier:

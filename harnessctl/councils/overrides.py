@@ -1,10 +1,14 @@
 """What a person's override covers."""
 
+from collections.abc import Sequence
+
 from harnessctl.councils.case import Case, secrets_in
 from harnessctl.councils.failed_tests import tests_of
 from harnessctl.dossier.model import Dossier
+from harnessctl.findings.history import Blocker
 from harnessctl.ledger.entries import Ballot, Overridden
 from harnessctl.records.verdicts import Override
+from harnessctl.scope.approvers import refusal
 from harnessctl.scope.model import Scope
 
 
@@ -24,7 +28,12 @@ def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
 
 
 def override_of(
-    scope: Scope, dossier: Dossier, epic_id: str | None, content: str, standard: str
+    scope: Scope,
+    dossier: Dossier,
+    epic_id: str | None,
+    content: str,
+    standard: str,
+    blockers: Sequence[Blocker],
 ) -> Override | None:
     council = dossier.council.type
     given = [
@@ -37,6 +46,11 @@ def override_of(
         present, failing = secrets_in(dossier), _failing(dossier)
         given = [entry for entry in given if present.issubset(entry.secrets)]
         given = [e for e in given if e.failed_tests is None or failing.issubset(e.failed_tests)]
+        # Nobody can have decided on a blocker that had not been found.
+        found = max((each.raised[0].at for each in blockers if each.state == "held"), default="")
+        given = [entry for entry in given if found < entry.at or entry.standard is None]
+        # A laptop does not know who opened the pull request.
+        given = [entry for entry in given if not refusal(scope, "override", entry.override.by)]
     is_release = council == "release_council"
     # Only an override of the release council, given by name, releases what nobody has read.
     if given and scope.is_releasing and (is_release or not epic_id):

@@ -8,6 +8,7 @@ from harnessctl.councils.owed import Owed
 from harnessctl.findings.history import FindingHistory
 from harnessctl.ledger.entries import Ballot, Judged
 from harnessctl.ledger.passes import Occasion, Passes
+from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.findings import Finding
 from harnessctl.records.verdicts import Verdict
 
@@ -60,13 +61,17 @@ def record_verdict(
         if finding.holds_up(owed.council)
     ]
     followed = record_blockers(owed, history, ballot, objected) if ballot else []
-    for blocker in owed.blockers:
-        if blocker.state == "fixed" and blocker.finding.id in owed.tests_not_run:
+    reported, closed = {finding.id for finding in objected}, {f.id: f for f in verdict.fixed_findings}
+    for blocker in (blocker for blocker in owed.blockers if blocker.finding.check):
+        name = blocker.finding.id
+        # Work that has taken a failure over must keep it, however it is then rewritten.
+        is_new_here = blocker.state == "fixed" or all(
+            e.branch != history.lineage.branch for e in blocker.raised
+        )
+        if name in closed:
+            history.record_closed(closed[name], blocker.raised)
+        elif blocker.finding.check == FAILING_TEST and name in blocking - reported and is_new_here:
             history.record_raised(blocker.finding, ballot.tree if ballot else None)
-    open_checks = {blocker.finding.id for blocker in owed.blockers if blocker.finding.check}
-    for finding in verdict.fixed_findings:
-        if finding.id in open_checks:
-            history.record_closed(finding)
 
     is_accepted = verdict.passed and owed.epic_id and owed.council.type == "acceptance_council"
     versions = {path: new for path, (_, new) in owed.edits.items()} if is_accepted else {}

@@ -176,7 +176,11 @@ def _shown(finding: Finding) -> str:
     remarks = [f"Finding {finding.id}, severity {finding.severity}."]
     if finding.status == "open":
         remarks.append("It was raised in an earlier round.")
-    if finding.line is None:
+    if finding.line is None and finding.side == "base":
+        remarks.append(
+            "It is about deleting the quoted text. Look whether that is back, or has been replaced."
+        )
+    elif finding.line is None:
         remarks.append("Its quote was not found in the present text.")
     elif finding.side == "base":
         remarks.append("It quotes text that the change deletes.")

@@ -7,12 +7,16 @@ from typing import Literal
 
 from harnessctl.changes.delta import paths_in
 from harnessctl.dossier.visible import Side
+from harnessctl.findings.failures import Work
+from harnessctl.findings.lineage import Lineage
 from harnessctl.findings.marks import (
     branch_marks,
     day_marks,
     edit_marks,
     file_marks,
     fix_marks,
+    has_part_of,
+    has_work_of,
     is_telling,
     marks_of,
     text_marks,
@@ -37,7 +41,7 @@ from harnessctl.records.findings import Finding, Fix
 
 # held: the faulty text is there, and no fix is. fixed: so is the fix.
 # gone: this line of work had the text, and may only have reworded it.
-# alike: other work had the same text in other surroundings.
+# alike: other work had the same text in other surroundings, or beside some of the same files.
 State = Literal["held", "fixed", "gone", "alike"]
 
 _SAME_SURROUNDINGS = 0.5
@@ -76,10 +80,7 @@ class FindingHistory:
     landed_since: str | None = None
     # Whether a file is this project's to answer for.
     covers: Callable[[str], bool] = lambda _: True
-    head: str | None = None
-    branch: str | None = None
-    # Whether the judged content cannot hold what that commit brought.
-    is_before: Callable[[str], bool] = lambda _: False
+    lineage: Lineage = field(default_factory=Lineage)
     _snapshots: dict[str, list[Snapshot]] = field(default_factory=dict, init=False)
 
     def blockers(self) -> list[Blocker]:
@@ -90,7 +91,7 @@ class FindingHistory:
         names = {
             *self.followed,
             *same_files,
-            *self._marked([*lines, *fix_marks(self._changed), *branch_marks(self.branch)]),
+            *self._marked([*lines, *fix_marks(self._changed), *branch_marks(self.lineage.branch)]),
         }
         found = (
             self._blocker(name, name in same_files, lines) for name in sorted(names.union(*days.values()))
@@ -109,6 +110,7 @@ class FindingHistory:
         brought = not (finding.check or in_documents) and here > there
         # A check finds its own again, unless it depends on the results that it is given.
         is_filed = finding.check in (None, FAILING_TEST)
+        follows_work = is_filed and not (brought or in_documents)
         raised = Raised(
             topic=finding.id,
             finding=finding.model_copy(update={"demoted": None, "waived": False, "status": "open"}),
@@ -116,21 +118,31 @@ class FindingHistory:
             epic_id=self.epic_id,
             content=self.content,
             tree=tree,
-            head=self.head,
-            branch=self.branch,
+            head=self.lineage.head,
+            branch=self.lineage.branch,
+            event=self.lineage.event,
             in_documents=in_documents,
             brought=brought,
-            edits=edit_marks(self.texts) if is_filed and not (brought or in_documents) else [],
-            versions=version_marks(self.texts) if finding.check == FAILING_TEST else [],
+            edits=edit_marks(self.texts) if follows_work else [],
+            versions=version_marks(self.texts) if follows_work or finding.check == FAILING_TEST else [],
         )
         self.ledger.add(raised)
         if is_filed:
             self.ledger.mark("blockers", marks_of(raised, self.texts), finding.id)
 
-    def record_closed(self, finding: Finding) -> None:
+    def record_closed(self, finding: Finding, raised: Iterable[Raised] = ()) -> None:
         about = {"topic": finding.id, "council": self.council.type}
         if finding.status == "fixed":
-            self.ledger.add(Fixed(**about, content=self.content, subject=self.subject, fix=finding.fix))
+            self.ledger.add(
+                Fixed(
+                    **about,
+                    content=self.content,
+                    subject=self.subject,
+                    fix=finding.fix,
+                    mends=[entry.at for entry in raised],
+                    head=self.lineage.lasting_head,
+                )
+            )
             if finding.fix:
                 self.ledger.mark("blockers", fix_marks([finding.fix.path]), finding.id)
         else:
@@ -162,7 +174,8 @@ class FindingHistory:
     def _blocker(self, name: str, shares_a_file: bool, lines: frozenset[str]) -> Blocker | None:
         raised: list[Raised] = []
         fixes: list[Fixed] = []
-        for entry in self.ledger.about(name, Entry):
+        entries = self.ledger.about(name, Entry)
+        for entry in entries:
             if isinstance(entry, Raised) and self._is_owed_here(entry):
                 raised, fixes = [*raised, entry], []
             elif isinstance(entry, Fixed) and self._is_same_kind(entry.council):
@@ -173,11 +186,16 @@ class FindingHistory:
                 )
         if not raised:
             return None
-        is_followed = name in self.followed and self._still_concerns(raised[-1]) and self._comes_after(raised)
+        if raised[-1].finding.check == FAILING_TEST:
+            return self._failed_test(raised, [entry for entry in entries if isinstance(entry, Fixed)], lines)
+        is_followed = name in self.followed and self._still_concerns(raised[-1])
+        is_followed = is_followed and any(map(self.lineage.comes_after, reversed(raised)))
+        is_closed = any(fixed.subject == self.subject and self.lineage.has(fixed.head) for fixed in fixes)
+        gone = Blocker(raised[-1].finding.model_copy(update={"line": None}), "gone", tuple(raised))
         if raised[-1].finding.check:
-            return self._by_a_check(raised, fixes, is_followed, lines)
+            return gone if is_followed and not is_closed else None
         versions = {(entry.finding.path, entry.finding.quote): entry for entry in raised}
-        is_related = is_followed or shares_a_file or _repeats_edits(raised, lines)
+        is_related = is_followed or shares_a_file or any(has_work_of(entry, lines) for entry in raised)
         is_undone = any(self._undoes(fixed.fix) for fixed in fixes if fixed.fix)
         places = [
             place
@@ -191,36 +209,31 @@ class FindingHistory:
         if not (is_related or is_undone or name in self.followed or self.covers(finding.path)):
             return None
         if state == "gone":
-            if not is_followed or any(fixed.subject == self.subject for fixed in fixes):
-                return None
-            finding = finding.model_copy(update={"line": None})
+            is_owed = is_followed or (self._may_have_landed(raised[-1]) and not fixes)
+            return gone if is_owed and not is_closed else None
         # A script that passed points to no text, so it answers only for the content that it ran on.
-        elif any(self._is_in_place(each.fix) if each.fix else each.content == self.content for each in fixes):
+        if any(self._is_in_place(each.fix) if each.fix else each.content == self.content for each in fixes):
             state = "fixed"
         return Blocker(finding, state, tuple(raised))
 
-    def _by_a_check(
-        self, raised: list[Raised], fixes: list[Fixed], is_followed: bool, lines: frozenset[str]
-    ) -> Blocker | None:
-        """A failed test has no text to follow, so it follows the work that it failed on, even once fixed."""
-        finding = raised[-1].finding.model_copy(update={"line": None})
-        if any(entry.content == self.content for entry in raised):
-            fixes = [fixed for fixed in fixes if fixed.content == self.content]
-        is_fixed = any(fixed.subject == self.subject or not is_followed for fixed in fixes)
-        if finding.check == FAILING_TEST:
-            # Another council, or `gate`, may have seen it fail on this branch.
-            here = [entry for entry in raised if self.branch and entry.branch == self.branch and not is_fixed]
-            is_same_work = is_followed or _repeats_edits(raised, lines) or self._comes_after(here)
-            is_owed = is_same_work or any(not lines.isdisjoint(entry.versions) for entry in raised)
-            # Work that has only a file of it is watched, as mended work is.
-            is_fixed |= not is_same_work
-        else:
-            is_owed = is_followed and not is_fixed
-        return Blocker(finding, "fixed" if is_fixed else "gone", tuple(raised)) if is_owed else None
+    def _failed_test(self, raised: list[Raised], fixes: list[Fixed], lines: frozenset[str]) -> Blocker | None:
+        work = Work(lineage=self.lineage, epic_id=self.epic_id, content=self.content, marks=lines)
+        unmended = work.unmended(raised, fixes)
+        is_mended_here = any(fixed.subject == self.subject for fixed in fixes)
+        if not (
+            unmended
+            or (is_mended_here and raised[0].topic in self.followed)
+            or any(map(work.watches, raised))
+        ):
+            return None
+        finding = (unmended or raised)[-1].finding.model_copy(update={"line": None})
+        return Blocker(finding, "gone" if unmended else "fixed", tuple(unmended or raised))
 
-    def _comes_after(self, raised: list[Raised]) -> bool:
-        """Earlier work has not mended it, and must not be taken to have."""
-        return any(not (entry.head and self.is_before(entry.head)) for entry in reversed(raised))
+    def _may_have_landed(self, raised: Raised) -> bool:
+        """A deletion that is older than the base shows on neither side."""
+        then = raised.finding
+        is_deletion = self.landed_since is not None and then.side == "base" and raised.brought
+        return is_deletion and not self._found(then, [present_name(self.texts, then.path)], "head")
 
     def _holds(self, refuted: Refuted, raised: Raised) -> bool:
         is_as_old = refuted.old_file in (None, self._file_before(raised.finding.path))
@@ -289,11 +302,12 @@ class FindingHistory:
         is_known_fault = (
             stands_alone and same and (len(same) > len(same_before) or self._has_landed(same[0], own))
         )
+        is_copied = (raised.brought or raised.in_documents) and is_new and is_telling(then.quote)
         if is_related and found and (is_in_place or is_new or len(same) > len(same_before)):
             yield "held", found[0] if is_in_place else (same or found)[0]
         elif same and (is_known_fault or (is_undone and is_in_place)):
             yield "held", same[0]
-        elif (raised.brought or raised.in_documents) and is_new and is_telling(then.quote):
+        elif is_copied or (is_in_place and has_part_of(raised, self._marks[1])):
             yield "alike", found[0]
         elif stands_alone and self.landed_since and then.side == "head" and texts.mode(own) is None:
             # It was found on an older branch, and the file may have been renamed since that left.
@@ -335,10 +349,6 @@ class FindingHistory:
     @cached_property
     def _changed(self) -> set[str]:
         return set(paths_in(self.texts.changed))
-
-
-def _repeats_edits(raised: Iterable[Raised], lines: frozenset[str]) -> bool:
-    return any(2 * len(lines.intersection(entry.edits)) > len(entry.edits) for entry in raised)
 
 
 def _sides(finding: Finding) -> tuple[Side, Side]:

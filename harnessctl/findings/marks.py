@@ -38,6 +38,16 @@ def marks_of(raised: Raised, texts: Texts) -> list[str]:
     ]
 
 
+def has_work_of(raised: Raised, marks: frozenset[str]) -> bool:
+    """Most of its edits, or all of its files. A rename or a lock file has no edits to go by."""
+    has_files = bool(raised.versions) and marks.issuperset(raised.versions)
+    return has_files or 2 * len(marks.intersection(raised.edits)) > len(raised.edits)
+
+
+def has_part_of(raised: Raised, marks: frozenset[str]) -> bool:
+    return not marks.isdisjoint(raised.versions)
+
+
 def edit_marks(texts: Texts) -> list[str]:
     own = (delta for delta in texts.changed if not texts.is_merged(delta.path))
     return list(islice(dict.fromkeys(_edited(texts, own)), _EDITS_MARKED))

@@ -41,12 +41,11 @@ class Raised(Entry):
     tree: str | None = None
     head: str | None = None
     branch: str | None = Field(None, description="The branch or pull request, whichever council it was.")
+    event: str | None = Field(None, description="The kind of event that started the job.")
     in_documents: bool = Field(False, description="It belongs to an epic's spec or plan, not to code.")
     brought: bool = Field(False, description="The change itself wrote, or deleted, the quoted text.")
     edits: list[str] = Field(default_factory=list, description="If it did not: hashes of lines that it did.")
-    versions: list[str] = Field(
-        default_factory=list, description="For a failed test: hashes of changed files."
-    )
+    versions: list[str] = Field(default_factory=list, description="And hashes of the files that it changed.")
 
 
 class Fixed(Entry):
@@ -55,6 +54,8 @@ class Fixed(Entry):
     content: str
     subject: str
     fix: Fix | None = Field(None, description="Null when the faulty text went, or its script passed.")
+    mends: list[str] = Field(default_factory=list, description="When each `raised` that it answers was.")
+    head: str | None = Field(None, description="If it had landed, the commit that later content must have.")
 
 
 class Refuted(Entry):

@@ -97,7 +97,7 @@ class Bases:
         # A tag or a release does not judge all that the default branch's own job does.
         occasions: list[Occasion] = ["branch", "release", "tag"] if is_release or place.on_tag else ["branch"]
         last = self.last_pass(*occasions) if place.is_landed and (is_release or not recorded) else None
-        passed = self._joined(last.commit) if last and covers_landed else None
+        passed = self.joined(last.commit) if last and covers_landed else None
         if covers_landed:
             owed += filter(None, [passed or self.start(), self._owed_since])
         # The first recorded run may have been on a branch that was stacked on unreviewed work.
@@ -160,26 +160,17 @@ class Bases:
     def start(self) -> str | None:
         start = self._passes.start
         # If history was rewritten, nothing shows what came before the gate.
-        return start and (self._joined(start) or self._commits.empty_tree)
+        return start and (self.joined(start) or self._commits.empty_tree)
 
     def _recorded(self, commit: str) -> str:
-        if joined := self._joined(commit):
+        if joined := self.joined(commit):
             return joined
         cause = f"The base {commit[:12]}, recorded for the epic, is not in the change's history"
         usual = "Fetch it, or correct `base_commit` in the epic's state.json."
         raise HarnessError(cause, SHALLOW_REMEDY if self._commits.is_shallow else usual)
 
-    def is_before(self, commit: str) -> bool:
-        """Whether this is an old job that runs again, or a tag on other work than that commit."""
-        with suppress(NoHistory):
-            joined = self._joined(commit)
-            return joined not in (None, commit) and (joined == self._place.head or self._place.on_tag)
-        return False
-
-    def has(self, commit: str) -> bool:
-        return self._joined(commit) is not None
-
-    def _joined(self, commit: str) -> str | None:
+    def joined(self, commit: str) -> str | None:
+        """The last of its history that the judged content has too."""
         if commit == self._commits.empty_tree:
             return commit
         if self._place.may_fetch:

@@ -74,7 +74,9 @@ def with_history(evidence: Evidence, scope: Scope, same_content: Sequence[Judged
         evidence = replace(evidence, tests=tests, results=results)
     shown = {test.name for test in evidence.tests if test.status == "failed"} | evidence.passed
     owed = [
-        test.model_copy(update={"message": _NOT_RUN}) for name, test in failing.items() if name not in shown
+        test.model_copy(update={"message": f"{test.message}\n{_NOT_RUN}"})
+        for name, test in failing.items()
+        if name not in shown
     ]
     names = {test.name for test in owed}
     return replace(evidence, tests=[*owed, *(test for test in evidence.tests if test.name not in names)])

@@ -125,7 +125,7 @@ def _recorded_bases(scope: Scope, epic_id: str, runs: Sequence[Judged]) -> list[
         )
     first = next((run.began for run in runs if run.began), None)
     # With no stated base an epic is as long as its branch, until that has been merged.
-    if not (stated or scope.position.place.is_landed) or not (first and scope.bases.has(first)):
+    if not (stated or scope.position.place.is_landed) or not (first and scope.bases.joined(first)):
         first = None
     return list(dict.fromkeys(filter(None, (stated, first))))
 

@@ -96,7 +96,7 @@ class Position:
         if head is None:
             return Place(head=None, tree=self.tree.id, fork=self.repository.empty_tree)
         # A person's own default branch is measured from what they have pushed, if they have a remote.
-        has_fork = not self.is_landed or (not (self._in_ci or self.on_tag) and self._default_is_remote)
+        has_fork = not self.is_landed or (not (self._in_ci or self.on_tag) and self.default_is_remote)
         target = self._reached(event.base, "The base") if event and event.base else self.target
         return Place(
             head=head,
@@ -139,7 +139,7 @@ class Position:
         return self.target_branch == self._branch
 
     @property
-    def _default_is_remote(self) -> bool:
+    def default_is_remote(self) -> bool:
         return (self._target_name or "").startswith("refs/remotes/")
 
     def _fork(self, target: str) -> str:
@@ -166,7 +166,7 @@ class Position:
     def target_branch(self) -> str:
         """The name of the branch that the work is on or is for. Empty if the CI does not say."""
         if name := self._target_name:
-            return name.split("/", 2 + self._default_is_remote)[-1]
+            return name.split("/", 2 + self.default_is_remote)[-1]
         return (self._event and self._event.branch) or ""
 
     @cached_property

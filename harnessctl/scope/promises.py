@@ -87,7 +87,9 @@ def dropped(
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))
     yield from _dropped_tasks(path, tasks | seen_open, were_open, plan)
-    yield from _dropped_commands(path, runs, plan, noted)
+    # A job is not told of the commands that a laptop ran for a linked epic.
+    if noted or not plan.linked:
+        yield from _dropped_commands(path, runs, plan, noted)
 
 
 def _not_reworded(earlier: Sequence[tuple[str, str]], now: dict[str, str]) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from zlib import crc32
 
 from harnessctl.changes.change import Change
 from harnessctl.ledger.entries import Judged, Unmet
-from harnessctl.records.councils import ACCEPTANCE
+from harnessctl.records.councils import ACCEPTANCE, COUNCILS
 from harnessctl.records.text import first_few
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.model import Scope, subject_topic
@@ -76,10 +76,11 @@ def _is_being_accepted(side: Workspace, epic_id: str) -> bool:
 def _still_unmet(scope: Scope, side: Workspace, epic_id: str) -> dict[str, str]:
     """Since the last pass. A round that left a criterion or a command out says nothing about it."""
     failures: dict[str, str] = {}
-    for run in scope.ledger.about(subject_topic(side, f"epic {epic_id}"), Judged):
-        if run.council == ACCEPTANCE.type and run.is_round and run.passed:
+    runs = scope.ledger.about(subject_topic(side, f"epic {epic_id}"), Judged)
+    for run in (run for run in runs if run.is_round and COUNCILS[run.council].judges_change):
+        if run.passed:
             failures = {}
-        elif run.council == ACCEPTANCE.type and run.is_round and (promised := run.promised):
+        elif promised := run.promised:
             judged = {*promised.criteria.values(), *promised.commands}
             failures = {name: text for name, text in failures.items() if text not in judged}
             failures |= promised.failures

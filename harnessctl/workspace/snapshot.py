@@ -38,10 +38,10 @@ def untracked(workspace: Workspace, tree: TreeFiles) -> list[str]:
     return sorted(name_from_git(name).rstrip("/") for name in records(listing))
 
 
-def content_id(tree: TreeFiles) -> str:
+def content_id(tree: TreeFiles, *, without: str | None = None) -> str:
     digest = hashlib.sha256()
     for path, entry in tree.entries.items():
-        if not is_harness_data(path):
+        if not (is_harness_data(path) or (without and f"{path}/".startswith(f"{without}/"))):
             digest.update(f"{entry.mode} {entry.blob} {path}\0".encode())
     return digest.hexdigest()
 

@@ -281,3 +281,8 @@ def test_an_edit_that_git_status_hides_is_judged(project, model):
     project.write("shop.py", BUGGY)
     model.respond = script(logic_reviewer=[finding()])
     assert stop(project)["decision"] == "block"
+
+
+def test_a_turn_that_ends_in_a_submodule_is_judged_from_outside(project, buggy):
+    project.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", str(project.root), "lib")
+    assert "shop.py:3" in stop(project, cwd=str(project.root / "lib"))["reason"]

@@ -135,3 +135,29 @@ def test_a_linked_epics_tests_that_failed_on_another_branch_hold_nothing_here(pr
     assert next_(project, "--", "false")["exit_code"] == 1
     project.git("switch", "--quiet", "--force", "totals")
     assert project.run("council", "acceptance", epic).code == 0
+
+
+def test_a_test_that_failed_the_command_cannot_be_skipped(project, model, tmp_path):
+    epic = project.sound_epic()
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="EXECUTE")
+    project.commit()
+    start_change(project, FIXED)
+    for result, command in (("<failure/>", "false"), ("<skipped/>", "true")):
+        cases = f'<testcase name="other"/><testcase name="total">{result}</testcase>'
+        (report := tmp_path / "junit.xml").write_text(f"<testsuite>{cases}</testsuite>")
+        assert next_(project, "--junit", report, "--", command)["exit_code"] == 1
+
+
+def test_a_linked_epics_failure_stays_with_its_code(project, model):
+    epic = link(project, SPEC_KIT, lambda text: text.replace("- [ ]", "- [x]"))
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="EXECUTE")
+    project.commit()
+    start_change(project)
+    next_(project, "--", "grep", "-qF", FIX, "shop.py")
+    project.write("shop.py", FIXED)
+    assert next_(project, "--", "grep", "-qF", FIX, "shop.py")["exit_code"] == 0
+    project.git("switch", "--quiet", "--create", "another")
+    project.write("shop.py", BUGGY)
+    project.write(f"{SPEC_KIT}/notes.md", "Done.\n")
+    project.commit()
+    assert "The tests failed" in next_(project)["problems"][0]["cause"]

@@ -29,12 +29,7 @@ def test_what_is_pulled_after_its_own_work_has_passed_is_not_the_agents(project,
     start_change(project, FIXED)
     assert stop(project) is None
     project.git("push", "--quiet", "origin", f"{project.commit()}:main")
-    colleague = tmp_path / "colleague"
-    identity = ("--config=user.name=colleague", "--config=user.email=colleague@example.com")
-    url = project.git("remote", "get-url", "origin")
-    project.git("clone", "--quiet", "--branch=main", *identity, url, str(colleague))
-    Project(colleague).write("shop.py", BUGGY)
-    Project(colleague).git("push", "--quiet", "origin", f"{Project(colleague).commit()}:main")
+    push_as_a_colleague(project, tmp_path / "colleague", shop=BUGGY)
     project.git("fetch", "--quiet")
     project.git("switch", "--quiet", "--create", "next", "origin/main")
     model.reset()
@@ -190,3 +185,52 @@ def test_a_forced_push_cannot_take_a_fix_away(project, model, origin):
     project.git("reset", "--quiet", "--hard", "HEAD~1")
     model.respond = script()
     assert pre_push(project, "main") == 1
+
+
+def push_as_a_colleague(project, folder, **files):
+    identity = ("--config=user.name=colleague", "--config=user.email=colleague@example.com")
+    project.git(
+        "clone",
+        "--quiet",
+        "--branch=main",
+        *identity,
+        project.git("remote", "get-url", "origin"),
+        str(folder),
+    )
+    push(Project(folder), **files)
+
+
+@pytest.mark.parametrize("way", ["--rebase", "--no-rebase"])
+def test_what_is_pulled_between_its_own_commits_is_not_the_agents(project, model, origin, tmp_path, way):
+    project.git("branch", "old")
+    project.write("tax.py", "RATE = 20\n")
+    project.commit()
+    assert stop(project) is None
+    push_as_a_colleague(project, tmp_path / "colleague", shop=BUGGY)
+    project.git("pull", "--quiet", "--no-edit", way, "origin", "main")
+    project.git("push", "--quiet", "origin", "main")
+    model.reset()
+    for branch in ("main", "old", "main"):
+        project.git("switch", "--quiet", branch)
+        assert (stop(project), model.requests) == (None, [])
+
+
+def test_a_new_name_for_what_has_been_pushed_is_not_refused(project, model, origin):
+    model.respond = script(logic_reviewer=[finding()])
+    push(project, shop=BUGGY)
+    assert stop(project)["decision"] == "block"
+    project.git("switch", "--quiet", "--create", "totals")
+    assert pre_push(project) == 0
+
+
+def test_a_new_projects_first_commit_is_read(model, tmp_path):
+    new = Project(tmp_path / "new")
+    new.root.mkdir()
+    new.git("init", "--quiet", "--initial-branch=main")
+    for name, value in (("name", "agent"), ("email", "agent@example.com")):
+        new.git("config", f"user.{name}", value)
+    assert new.run("init", "--agent", "claude").code == 0
+    new.write("shop.py", BUGGY)
+    new.commit()
+    model.respond = script(logic_reviewer=[finding()])
+    assert "shop.py:3" in stop(new)["reason"]

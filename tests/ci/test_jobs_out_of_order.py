@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.forge_server import NUMBER
 from tests.support.model_server import EMPTY_REVIEW
 from tests.support.reviewing import BUGGY, FIXED, finding, open_with_finished_epic, ruling, script
 
@@ -145,3 +146,145 @@ def test_a_done_epic_that_fails_its_councils_is_not_put_away(pipeline, project, 
         project.edit_json(".harness/features/sh-1-order-totals/state.json", current_stage="EXECUTE")
     model.respond = script()
     assert pipeline.push().code == 5
+
+
+def commit(project, **files):
+    for name, text in files.items():
+        project.write(f"{name}.py", text)
+    return project.commit()
+
+
+def test_a_fix_on_the_default_branch_does_not_mend_a_tag_that_lacks_it(pipeline, project, report):
+    before = project.commit()
+    red = commit(project, shop=BUGGY)
+    assert pushed(pipeline, MAIN, *report(FAILS), before=before) == 1
+    commit(project, shop=FIXED)
+    assert pushed(pipeline, MAIN, *report(""), before=red) == 0
+    project.git("switch", "--quiet", "--create", "release", red)
+    project.git("tag", "v1", commit(project, about="VERSION = 1\n"))
+    project.git("switch", "--quiet", "main")
+    assert pushed(pipeline, "refs/tags/v1") == 1
+
+
+def test_a_failure_on_a_release_branch_is_that_branchs_alone(pipeline, project, report):
+    before = project.commit()
+    project.git("branch", "release")
+    for name, text, result in (("v1", BUGGY, FAILS), ("v2", f"# In cents.\n{BUGGY}", None)):
+        project.git("switch", "--quiet", "release")
+        project.git("tag", name, commit(project, shop=text))
+        project.git("switch", "--quiet", "main")
+        assert pushed(pipeline, f"refs/tags/{name}", *report(result)) == 1
+        after = commit(project, about=f"NAME = '{name}'\n")
+        assert pushed(pipeline, MAIN, *report("" if result else None), before=before) == 0
+        before = after
+
+
+def in_another(pipeline, number, *flags):
+    return pipeline.check(*flags, pull=pipeline.pull() | {"number": number}).code
+
+
+@pytest.mark.parametrize("path", ["shop.py", "uv.lock"])
+def test_a_failure_follows_its_work_although_other_work_has_mended_its_own(pipeline, project, report, path):
+    pipeline.open()
+    project.write(path, BUGGY)
+    first = project.commit()
+    assert pipeline.check(*report(FAILS)).code == 1
+    project.git("reset", "--quiet", "--hard", "main")
+    for rate, result, code in ((2, FAILS, 1), (20, "", 0)):
+        commit(project, tax=f"STANDARD_RATE_OF_TAX = {rate}\n")
+        assert in_another(pipeline, 8, *report(result)) == code
+    project.git("reset", "--quiet", "--hard", first)
+    commit(project, about="NAME = 'Shop'\n")
+    assert in_another(pipeline, 9, *report(None)) == 1
+
+
+def test_a_mended_test_stays_mended_on_a_branch_that_builds_on_it(pipeline, project, report):
+    pipeline.open()
+    commit(project, shop=BUGGY)
+    assert pipeline.check(*report(FAILS)).code == 1
+    commit(project, shop=FIXED)
+    assert pipeline.check(*report("")).code == 0
+    assert [in_another(pipeline, 8), in_another(pipeline, 8)] == [0, 0]
+
+
+def test_a_test_that_only_the_queue_runs_is_owed_there(pipeline, project, report):
+    def queued(result):
+        base, head = project.git("rev-parse", "main", "totals").split()
+        ref = f"refs/heads/gh-readonly-queue/main/pr-{NUMBER}-{base}"
+        project.git("update-ref", ref, head)
+        group = {"base_sha": base, "head_sha": head, "base_ref": MAIN, "head_ref": ref}
+        return pipeline.job("merge_group", {"merge_group": group}, ref, report(result)).code
+
+    pipeline.open()
+    commit(project, shop=BUGGY)
+    assert queued(FAILS) == 1
+    commit(project, shop=FIXED)
+    assert [pipeline.check(*report(None)).code, queued(None), queued("")] == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("message", "code"), [("Timed out after 31 s", 0), ("250 is not 350", 1)])
+def test_a_waiver_of_a_test_covers_that_kind_of_failure(pipeline, project, report, message, code):
+    pipeline.open()
+    commit(project, shop=FIXED)
+    (verdict,) = pipeline.check(*report('<failure message="Timed out after 30 s"/>')).document["verdicts"]
+    assert pipeline.comment(f"/harness waive {verdict['blocking_findings'][0]['id']} It is flaky").code == 0
+    commit(project, shop=BUGGY)
+    assert pipeline.check(*report(f'<failure message="{message}"/>')).code == code
+
+
+def test_a_blocker_in_an_untouched_caller_follows_part_of_a_split_change(pipeline, project, model):
+    project.write("shop.py", BUGGY)
+    pipeline.open()
+    model.respond = script(logic_reviewer=[finding()])
+    assert (
+        pipeline.push(order="HAS_A_HEADER_LINE = False\n", tax="STANDARD_RATE = 20\nREDUCED_RATE = 5\n").code
+        == 1
+    )
+    model.respond = script()
+    project.git("rm", "--quiet", "tax.py")
+    project.commit()
+    assert in_another(pipeline, 8) == 1
+
+
+def test_a_deletion_that_has_landed_holds_the_default_branch_once_it_is_found(pipeline, project, model):
+    old = commit(project, checks=f"def check(prices):\n{GUARD}\n    return True\n")
+    landed = commit(project, checks="def check(prices):\n    return True\n")
+    assert pushed(pipeline, MAIN, before=old) == 0
+    project.git("branch", "release", old)
+    project.git("switch", "--quiet", "--create", "totals")
+    commit(project, about="VERSION = 1\n")
+    project.git("switch", "--quiet", "main")
+    backport = pipeline.pull()
+    backport["base"] |= {"sha": old, "ref": "release"}
+    model.respond = script(logic_reviewer=[finding(quote=GUARD, path="checks.py")])
+    assert pipeline.check(pull=backport).code == 1
+    model.respond = script()
+    commit(project, tax="RATE = 20\n")
+    assert pushed(pipeline, MAIN, before=landed) == 1
+
+
+def test_an_override_does_not_cover_a_blocker_that_is_found_later(pipeline, project, model):
+    pipeline.open()
+    assert pipeline.comment(f"/harness override {commit(project, shop=BUGGY)} An outage").code == 0
+    assert pipeline.check().code == 0
+    model.respond = script(logic_reviewer=[finding()])
+    assert pipeline.push(tax="RATE = 20\n").code == 1
+    project.git("revert", "--no-edit", "HEAD")
+    assert pipeline.check().code == 1
+
+
+def test_an_override_from_a_laptop_is_not_the_openers_to_give(pipeline, project, model):
+    project.write(".harness/policy.toml", "[approvers]\nallow_author = false\n")
+    pipeline.open()
+    project.write("shop.py", BUGGY)
+    project.git("add", "--all")
+    project.git("commit", "--quiet", "--message=Add totals", "--author=agent <agent@example.com>")
+    model.respond = script(logic_reviewer=[finding()])
+    project.git("remote", "add", "origin", str(project.root))
+    assert [project.run(*words).code for words in (("override", "--reason", "Mine"), ("ledger", "push"))] == [
+        0,
+        0,
+    ]
+    assert pipeline.check().code == 0
+    pipeline.author = "maintainer"
+    assert pipeline.check().code == 1

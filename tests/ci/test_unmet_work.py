@@ -93,3 +93,19 @@ def test_a_round_without_the_criterion_does_not_free_the_work(pipeline, project,
     spec.write_text(whole)
     move("PLAN")
     assert pipeline.push().code == 5
+
+
+def test_it_goes_back_to_acceptance_although_its_epic_is_done(pipeline, project, move):
+    with pipeline.meanwhile():
+        project.git("checkout", "totals", "--", ".harness")
+        move("DONE")
+    project.git("rebase", "--quiet", "--strategy-option=ours", "main")
+    project.run("receipt", "record", "sh-1.1", "--", "true")
+    run = pipeline.push()
+    assert (run.code, run.councils[0][0]) == (1, "sh-1-order-totals")
+
+
+def test_a_tag_that_holds_it_is_not_attested(project, move):
+    project.git("update-ref", "refs/remotes/origin/harness-ledger", "harness-ledger")
+    project.git("tag", "v1")
+    assert [project.run(command, "--head", "v1").code for command in ("review", "attest")] == [0, 4]

@@ -1,9 +1,11 @@
 """A test that fails in the JUnit reports given to the council."""
 
+import re
 from collections.abc import Iterator
 
 from harnessctl.documents.evidence import result_line
 from harnessctl.dossier.model import Dossier
+from harnessctl.records.base import fingerprint
 from harnessctl.records.evidence import LISTED_FAILURES, name_for_unlisted
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few
@@ -17,7 +19,13 @@ def failing_tests(dossier: Dossier) -> Iterator[Finding]:
     failed = [test for test in dossier.evidence if test.status == "failed"]
     for test in failed[:LISTED_FAILURES]:
         place = Place(path=test.path, quote=result_line(test))
-        yield finding("high", f"The test {test.name} fails", place, test.message, _REMEDY)
+        found = finding("high", f"The test {test.name} fails", place, test.message, _REMEDY)
+        yield found.model_copy(update={"surroundings": _kind_of_failure(test.message)})
     if rest := [test.name for test in failed[LISTED_FAILURES:]]:
         place = Place(path="", quote=f"{len(rest)} {name_for_unlisted(rest)}")
         yield finding("high", f"{len(rest)} more tests fail", place, first_few(rest), _REMEDY)
+
+
+def _kind_of_failure(message: str) -> str:
+    """A waiver of a timeout does not cover a wrong result. Times, ports and ids differ from run to run."""
+    return fingerprint(re.findall(r"\b[^\W\d]+\b", message.partition("\n")[0]))[:8]
