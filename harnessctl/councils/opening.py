@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 
 from harnessctl.changes.change import Change
 from harnessctl.councils.accept import Need, NoVerdict, Stale, accept
@@ -11,6 +10,7 @@ from harnessctl.councils.case import Case
 from harnessctl.councils.earlier import Earlier
 from harnessctl.councils.failed_tests import record_failed_tests, unproven
 from harnessctl.councils.fingerprints import content_fingerprints, paths_and_texts, standard_parts
+from harnessctl.councils.lineage import lineage_of
 from harnessctl.councils.overrides import override_of
 from harnessctl.councils.owed import Owed
 from harnessctl.councils.upgrade import import_stored
@@ -36,7 +36,6 @@ from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.noted_commands import failed_test_command
 from harnessctl.scope.position import DEFAULT_BRANCH
 from harnessctl.scope.seats import risk_of, seat_council, stated_risk
-from harnessctl.workspace.git.repository import NoHistory
 from harnessctl.workspace.policy.loading import with_inherited
 
 # A branch may live for ever. An epic's entries are few, and its rounds are counted from the first.
@@ -213,21 +212,8 @@ def _history(
         followed={name for run in recent for name in run.followed},
         landed_since=since,
         covers=scope.covers,
-        lineage=_lineage(scope) if measured else Lineage(),
+        lineage=lineage_of(scope) if measured else Lineage(),
     )
-
-
-def _lineage(scope: Scope) -> Lineage:
-    position = scope.position
-
-    def joined(commit: str) -> str | None:
-        with suppress(NoHistory):
-            # A work tree may hold what its commit lacks.
-            return scope.bases.joined(commit) if position.is_commit else None
-        return None
-
-    event = "tag" if position.on_tag else scope.event.kind if scope.event else None
-    return Lineage(head=position.head, branch=scope.subject(None), event=event, joined=cache(joined))
 
 
 def _earlier(scope: Scope, epic_id: str, change: Change | None, runs: Sequence[Judged]) -> Earlier:

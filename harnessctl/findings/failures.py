@@ -38,7 +38,7 @@ class Work:
 
     def _mends(self, fixed: Fixed, failure: Raised) -> bool:
         is_as_it_failed = failure.content == self.content != fixed.content
-        return failure.at in fixed.mends and not is_as_it_failed and self.lineage.has(fixed.head)
+        return failure.at in fixed.mends and not is_as_it_failed and self.lineage.has(fixed)
 
     def _leaves_to_the_queue(self, failure: Raised) -> bool:
         """Only the queue may run that test, and a red pull request cannot get back into it."""

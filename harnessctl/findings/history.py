@@ -141,6 +141,7 @@ class FindingHistory:
                     fix=finding.fix,
                     mends=[entry.at for entry in raised],
                     head=self.lineage.lasting_head,
+                    on_tag=self.lineage.event == "tag",
                 )
             )
             if finding.fix:
@@ -190,7 +191,7 @@ class FindingHistory:
             return self._failed_test(raised, [entry for entry in entries if isinstance(entry, Fixed)], lines)
         is_followed = name in self.followed and self._still_concerns(raised[-1])
         is_followed = is_followed and any(map(self.lineage.comes_after, reversed(raised)))
-        is_closed = any(fixed.subject == self.subject and self.lineage.has(fixed.head) for fixed in fixes)
+        is_closed = any(fixed.subject == self.subject and self.lineage.has(fixed) for fixed in fixes)
         gone = Blocker(raised[-1].finding.model_copy(update={"line": None}), "gone", tuple(raised))
         if raised[-1].finding.check:
             return gone if is_followed and not is_closed else None

@@ -56,6 +56,7 @@ class Fixed(Entry):
     fix: Fix | None = Field(None, description="Null when the faulty text went, or its script passed.")
     mends: list[str] = Field(default_factory=list, description="When each `raised` that it answers was.")
     head: str | None = Field(None, description="If it had landed, the commit that later content must have.")
+    on_tag: bool = False
 
 
 class Refuted(Entry):

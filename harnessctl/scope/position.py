@@ -177,14 +177,17 @@ class Position:
         return fetched_target(self.repository, self._event, self._options.base or "", head)
 
     @cached_property
+    def tip(self) -> str | None:
+        """The latest commit of the branch that the work is for."""
+        name, commit = self._target_name, self.repository.commit
+        return name and (commit(name) or commit(name.replace("remotes/origin", "heads", 1)))
+
+    @cached_property
     def target(self) -> str | None:
-        """The commit of the branch that the work is for."""
-        event, name, head, repository = self._event, self._target_name, self.head, self.repository
+        """That branch, as it was without the work."""
+        event, head, tip, repository = self._event, self.head, self.tip, self.repository
         if not (self._in_ci and head):
-            return name and repository.commit(name)
-        tip = name and (
-            repository.commit(name) or repository.commit(name.replace("remotes/origin", "heads", 1))
-        )
+            return tip
         if tip:
             repository.deepen(head, tip)
         # Once it is merged, the tip holds the change and its edits to policy.
