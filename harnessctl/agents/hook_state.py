@@ -53,10 +53,11 @@ def work_tree_mark(workspace: Workspace) -> str:
 
 
 def ledger_mark(workspace: Workspace) -> str:
-    """Another command may have failed the same content since."""
+    """Another command may have failed the same content since, here or in a ledger that was fetched."""
+    mark = workspace.repository.commit("refs/remotes/origin/harness-ledger") or ""
     with suppress(OSError):
-        return str((workspace.state_dir / LEDGER_SEEN).stat().st_mtime_ns)
-    return ""
+        mark += str((workspace.state_dir / LEDGER_SEEN).stat().st_mtime_ns)
+    return mark
 
 
 def _path(workspace: Workspace) -> Path:

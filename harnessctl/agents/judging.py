@@ -37,9 +37,13 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
     if not verdicts:
         memory.began = let_through(scopes[0], memory.began)
         return hand_over(f"could not read {some_paths(loose)}, which git does not track") if loose else None
-    here = Path(options.directory)
+    here, position = Path(options.directory), scopes[0].position
+    # `review` would leave out what has been pushed.
+    since = (
+        f" --base {fork[:12]}" if (fork := position.place.fork) and fork != position.starting_point else ""
+    )
     if why := needs_a_person(verdicts):
-        return hand_over(why, _command(verdicts[0], here))
+        return hand_over(why, _command(verdicts[0], here, since))
     verdicts = _with_blockers_in_code(verdicts)
     first = verdicts[0]
     blockers = [finding for verdict in verdicts for finding in verdict.blocking_findings]
@@ -47,14 +51,14 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
         after = "and the agent changed nothing" if is_unchanged else f"after {REVISIONS} revisions"
         titles = "; ".join(one_line(finding.title, 80) for finding in blockers[:3])
         return hand_over(
-            f"still finds {counted(len(blockers), 'blocker')} {after}: {titles}", _command(first, here)
+            f"still finds {counted(len(blockers), 'blocker')} {after}: {titles}", _command(first, here, since)
         )
     memory.revisions += 1
     # Only a report can show that a test which failed in one passes.
     report = " --junit REPORT" * any(
         each.check == FAILING_TEST for each in blockers if not scopes[0].policy.proof
     )
-    then = "run the tests" + f" and `{_program(first, here)} review{report}`" * bool(report)
+    then = "run the tests" + f" and `{_program(first, here)} review{since}{report}`" * bool(report)
     if first.epic_id:
         then = f"run `{_program(first, here)} next {first.epic_id}{report} -- YOUR TEST COMMAND`"
     dispute = (
@@ -109,9 +113,9 @@ def hand_over(why: str, command: str = "harnessctl review") -> Answer:
     return Answer("person", f"harnessctl {why.rstrip('.')}. The work has not passed; see `{command}`.")
 
 
-def _command(verdict: Verdict, here: Path) -> str:
+def _command(verdict: Verdict, here: Path, since: str = "") -> str:
     council = f"council {verdict.council_type.removesuffix('_council')} {verdict.epic_id}"
-    return f"{_program(verdict, here)} {council if verdict.epic_id else 'review'}"
+    return f"{_program(verdict, here)} {council if verdict.epic_id else 'review' + since}"
 
 
 def _program(verdict: Verdict, here: Path) -> str:
@@ -122,10 +126,11 @@ def _program(verdict: Verdict, here: Path) -> str:
     return shlex.join(["harnessctl", "-C", str(workspace.root / verdict.project)])
 
 
-def on_push(commit: str, branch: str, began: str | None) -> tuple[ExitCode, str]:
-    scopes = [measured(each, began) for each in in_each_project(api.Options(head=commit))]
+def on_push(commit: str, branch: str, replaced: str | None, began: str | None) -> tuple[ExitCode, str]:
+    scopes = [measured(each, began or replaced) for each in in_each_project(api.Options(head=commit))]
     position = scopes[0].position
-    if position.default_is_remote and position.place.fork == commit and branch != position.target_branch:
+    is_new = not replaced and branch != position.target_branch
+    if is_new and position.default_is_remote and position.place.fork == commit:
         return ExitCode.PASSED, ""  # A new name for what the remote has already.
     verdicts = [verdict for scope in scopes for verdict in failing(scope)]
     if not verdicts:

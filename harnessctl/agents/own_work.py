@@ -32,5 +32,7 @@ def let_through(scope: Scope, began: str | None) -> str | None:
     position, repository = scope.position, scope.position.repository
     # Edits that are not committed may be what made the commits pass, and may be thrown away.
     is_clean = position.tree.id == repository.tree(position.head or position.tree.id).id
-    reached = (not is_clean and position.place.fork) or position.starting_point
+    reached = position.starting_point if is_clean else position.place.fork
+    if not reached and (last := scope.bases.last_pass("branch")):
+        reached = last.commit
     return began if not reached or (began and repository.merge_base(began, reached) == reached) else reached

@@ -8,9 +8,11 @@ from harnessctl.changes.delta import paths_in
 from harnessctl.ci.plan import Plan, PlannedRun
 from harnessctl.councils.fingerprints import paths_and_texts
 from harnessctl.documents.epic import plan_documents
+from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import COUNCILS, CouncilType, highest_risk
 from harnessctl.records.errors import HarnessError
 from harnessctl.scope.projects import project_of
+from harnessctl.scope.promises import is_kept
 from harnessctl.scope.unmet_work import failed_work_in
 from harnessctl.scope.virtual_epics import epic_for, with_records
 from harnessctl.specs.discovery import find_spec_folders
@@ -27,7 +29,7 @@ class EpicPlanner:
         self._base, self._head = plan.scope.local.viewing(plan.change.base_tree), plan.scope.content
         self._before, self._after = set(epic_ids(self._base)), set(epic_ids(self._head))
         self._paths = paths_in(plan.change.deltas)
-        # Epics that the change takes past acceptance, which must be judged even if it has no code.
+        # Epics that are taken past acceptance, or are failing it. They are judged even if there is no code.
         self._accepting: set[str] = set()
 
     def add_epics(self) -> None:
@@ -79,7 +81,8 @@ class EpicPlanner:
             # `epic link` starts an epic at PLAN.
             before = "PLAN" if load_epic(self._head, epic_id).linked and is_past(after, "SPEC") else "IDEA"
         crossed = gates_crossed(before, after)
-        if "acceptance_council" in crossed or (after == "DONE" != before):
+        runs = self._plan.scope.ledger.about(self._plan.scope.subject(epic_id), Judged)
+        if "acceptance_council" in crossed or (after == "DONE" != before) or not is_kept(runs):
             self._accepting.add(epic_id)
         due = {*crossed, *COUNCILS_AT[after]}
         merged = self._stage(self._trusted, epic_id) if epic_id in epic_ids(self._trusted) else after

@@ -12,7 +12,7 @@ from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import ACCEPTANCE, COUNCILS, RELEASE
 from harnessctl.scope.base import NoChange
 from harnessctl.scope.model import Scope
-from harnessctl.scope.promises import is_kept
+from harnessctl.scope.unmet_work import is_failing
 from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
 
@@ -73,6 +73,5 @@ def _fails_acceptance(scope: Scope, epic_id: str, *, is_touched: bool) -> bool:
         return False
     stage = load_state(scope.content, epic_id).current_stage
     is_due = ACCEPTANCE.type in COUNCILS_AT[stage] and not is_past(stage, "VERIFY")
-    if is_due and not is_touched:
-        is_due = not is_kept([run for run in runs if run.head and scope.bases.joined(run.head) == run.head])
+    is_due = is_due and (is_touched or is_failing(scope, epic_id))
     return is_due and not is_accepted(scope, epic_id, Need.STILL_GOOD)

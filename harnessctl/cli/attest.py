@@ -1,27 +1,25 @@
 """`harnessctl attest`"""
 
 import json
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from harnessctl.ci.planning import plan_for
 from harnessctl.cli.arguments import RISK, output_flag, strict_flag, with_content_options
 from harnessctl.cli.output import Output
 from harnessctl.councils.accept import NoVerdict, Stale
 from harnessctl.councils.opening import accepted_run
-from harnessctl.records.councils import ACCEPTANCE, council_named
+from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import inert_json
 from harnessctl.reports.attestation import statement
 from harnessctl.reports.destinations import check_report_paths
 from harnessctl.reports.wording import headline
-from harnessctl.scope.base import NoChange
-from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
+from harnessctl.scope.unmet_work import is_failing
+from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.writing import write_atomic
 
 
@@ -76,19 +74,11 @@ def attest(
     if code := verdict.exit_code(strict):
         refusal = HarnessError(f"There is nothing to attest. {headline(verdict)}", "It has to pass first.")
         raise refusal.exiting(code)
-    if scope.position.on_tag and not epic:
-        _require_acceptances(scope)
+    # A plain review knows nothing of an epic's criteria and receipts.
+    for name in (name for name in (() if epic else epic_ids(scope.content)) if is_failing(scope, name)):
+        cause = f"There is nothing to attest: this holds {name}, whose acceptance or release has failed"
+        raise IncompleteError(cause, f"See why with `harnessctl next {name}`.")
     document = statement(case, verdict, artifacts)
     if path:
         write_atomic(path, json.dumps(document, indent=2) + "\n")
     output.emit(document, f"Wrote {path}. {headline(verdict)}" if path else inert_json(document))
-
-
-def _require_acceptances(scope: Scope) -> None:
-    """A plain review knows nothing of the criteria, for which the tag's job would refuse it."""
-    with suppress(NoChange):
-        for run in (run for run in plan_for(scope).runs if run.epic_id and run.council is ACCEPTANCE):
-            cause = (
-                f"There is nothing to attest: the tag holds {run.epic_id}, which has not passed acceptance"
-            )
-            raise IncompleteError(cause, f"See why with `harnessctl council acceptance {run.epic_id}`.")

@@ -93,7 +93,7 @@ def pre_push(remote: tuple[str, ...]) -> ExitCode:
     for commit, branch, replaced in _pushed_commits():
         from harnessctl.agents.judging import on_push
 
-        code, text = on_push(commit, branch, memory.began or replaced)
+        code, text = on_push(commit, branch, replaced, memory.began)
         if code:
             click.echo(inert(text), err=True)
             return code

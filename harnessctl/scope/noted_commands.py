@@ -16,12 +16,9 @@ def note_test_command(scope: Scope, epic_id: str, command: str, code: int) -> No
 
 def noted_commands(scope: Scope, epic_id: str) -> dict[str, bool]:
     """The last command, and each other one that has ended up passing."""
-    commands: dict[str, bool] = {}
-    for topic in _topics(scope, epic_id):
-        runs = scope.ledger.about(topic, Noted)
-        results = {run.text: run.value == "0" for run in runs}
-        commands |= {name: passed for name, passed in results.items() if passed or name == runs[-1].text}
-    return commands
+    runs = next(filter(None, (scope.ledger.about(topic, Noted) for topic in _topics(scope, epic_id))), [])
+    results = {run.text: run.value == "0" for run in runs}
+    return {command: passed for command, passed in results.items() if passed or command == runs[-1].text}
 
 
 def failed_test_command(scope: Scope, epic_id: str | None) -> Problem | None:
@@ -33,10 +30,10 @@ def failed_test_command(scope: Scope, epic_id: str | None) -> Problem | None:
 
 
 def _topics(scope: Scope, epic_id: str) -> list[str]:
-    """A result holds for later work on its branch and, above that, for its code, however tasks are ticked."""
+    """The results on this very code, however tasks are ticked. Failing those, the epic's latest."""
     if not (folder := load_epic(scope.content, epic_id).linked):
         return []
-    position, places = scope.position, [""]
-    if scope.local.in_git:
-        places = [*[position.subject] * (not position.on_tag), content_id(position.tree, without=folder)]
-    return [f"{scope.subject(epic_id)} tests {place}" for place in places]
+    topic, position = f"{scope.subject(epic_id)} tests", scope.position
+    if not scope.local.in_git:
+        return [topic]
+    return [f"{topic} {content_id(position.tree, without=folder)}", *[topic] * (not position.on_tag)]

@@ -202,8 +202,8 @@ class Position:
     def _branch(self) -> str:
         """However a commit is named, it belongs to the branch whose tip it is."""
         repository, current = self.repository, self.repository.branch
-        if not self.is_commit and current:
-            return current
+        if not self.is_commit and (current or not self._in_ci):
+            return current or f"HEAD in {self._workspace.root}"
         options = ("--format=%(refname:lstrip=2)", f"--points-at={self.head}", "refs/heads")
         branches = repository.run("for-each-ref", *options).decode(errors="replace").split()
         named = (self._head_name or "HEAD").removeprefix("refs/heads/")

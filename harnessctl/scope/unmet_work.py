@@ -15,6 +15,7 @@ from harnessctl.records.text import first_few
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
+from harnessctl.scope.promises import is_kept
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import COUNCILS_AT, load_state, state_path
 
@@ -94,3 +95,11 @@ def _phrases(change: Change, documents: Collection[str]) -> set[str]:
     texts = (re.findall(r"\w+", " ".join(line for _, line in lines)) for lines in sides)
     runs = (words[at : at + 3] for words in texts if words for at in range(max(len(words) - 2, 1)))
     return {f"{crc32(' '.join(run).encode(errors='replace')):08x}" for run in runs}
+
+
+def is_failing(scope: Scope, epic_id: str) -> bool:
+    """Whether its acceptance or release has last failed on a commit in the judged history."""
+    runs = scope.ledger.about(scope.subject(epic_id), Judged)
+    if all(run.passed for run in runs if run.is_round) or not _is_being_accepted(scope.content, epic_id):
+        return False
+    return not is_kept([run for run in runs if run.head and scope.bases.joined(run.head) == run.head])

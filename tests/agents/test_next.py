@@ -85,7 +85,10 @@ def test_a_linked_epic_waits_until_the_tests_that_failed_have_passed(project, mo
     project.edit_json(f".harness/features/{epic}/state.json", current_stage="EXECUTE")
     project.commit()
     start_change(project, FIXED)
-    assert [next_(project, *words)["stage"] for words in (("--", "false"), ())] == ["EXECUTE"] * 2
+    assert next_(project, "--", "false")["stage"] == "EXECUTE"
+    project.git("switch", "--quiet", "--create", "another")
+    project.write("README.md", "# The shop\n")
+    assert next_(project)["stage"] == "EXECUTE"
     assert next_(project, "--", "true")["stage"] != "EXECUTE"
 
 
@@ -130,6 +133,8 @@ def test_a_linked_epics_tests_that_failed_on_another_branch_hold_nothing_here(pr
     project.edit_json(f".harness/features/{epic}/state.json", current_stage="VERIFY")
     project.commit()
     start_change(project, FIXED)
+    assert next_(project, "--", "true")["exit_code"] == 0
+    project.commit()
     project.git("switch", "--quiet", "--create", "scratch")
     project.write("shop.py", BUGGY)
     assert next_(project, "--", "false")["exit_code"] == 1

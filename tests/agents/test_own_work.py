@@ -234,3 +234,39 @@ def test_a_new_projects_first_commit_is_read(model, tmp_path):
     new.commit()
     model.respond = script(logic_reviewer=[finding()])
     assert "shop.py:3" in stop(new)["reason"]
+
+
+def test_a_known_blocker_is_not_pushed_on_to_another_branch(project, model, origin):
+    model.respond = script(logic_reviewer=[finding()])
+    before = project.git("rev-parse", "HEAD")
+    push(project, shop=BUGGY)
+    assert stop(project)["decision"] == "block"
+    assert f"review --base {before[:12]}`" in stop(project)["systemMessage"]
+    line = f"main {project.git('rev-parse', 'HEAD')} refs/heads/production {before}\n"
+    assert project.run("hook", "pre-push", input=line).code == 1
+
+
+def test_with_no_remote_a_fix_that_was_thrown_away_leaves_the_blocker_to_the_next_branch(project, model):
+    assert stop(project) is None
+    project.write("shop.py", BUGGY)
+    project.commit()
+    project.write("shop.py", FIXED)
+    assert stop(project) is None
+    project.git("restore", "shop.py")
+    project.git("switch", "--quiet", "--create", "next")
+    model.respond = script(logic_reviewer=[finding()])
+    assert stop(project)["decision"] == "block"
+
+
+def test_a_blocker_that_a_fetch_brings_wakes_the_hook(project, model, origin, tmp_path):
+    start_change(project)
+    assert stop(project) is None
+    project.git("push", "--quiet", "origin", "totals")
+    other = Project(tmp_path / "other")
+    project.git(
+        "clone", "--quiet", "--branch=totals", project.git("remote", "get-url", "origin"), str(other.root)
+    )
+    model.respond = script(logic_reviewer=[finding()])
+    assert [other.run(*words).code for words in (["review"], ["ledger", "push"])] == [1, 0]
+    project.git("fetch", "--quiet")
+    assert stop(project)["decision"] == "block"

@@ -105,7 +105,13 @@ def test_it_goes_back_to_acceptance_although_its_epic_is_done(pipeline, project,
     assert (run.code, run.councils[0][0]) == (1, "sh-1-order-totals")
 
 
-def test_a_tag_that_holds_it_is_not_attested(project, move):
+def test_a_commit_that_holds_it_is_not_attested(project, move):
     project.git("update-ref", "refs/remotes/origin/harness-ledger", "harness-ledger")
-    project.git("tag", "v1")
-    assert [project.run(command, "--head", "v1").code for command in ("review", "attest")] == [0, 4]
+    assert [project.run(command, "--head", "HEAD").code for command in ("review", "attest")] == [0, 4]
+
+
+def test_it_is_judged_again_although_its_code_has_been_merged(pipeline, project, model, move):
+    with pipeline.meanwhile():
+        project.git("checkout", "totals", "--", "shop.py")
+    project.git("rebase", "--quiet", "main")
+    assert pipeline.check().code == 1

@@ -471,3 +471,19 @@ def test_conflict_markers_in_a_lock_file_hold_the_next_move(project, accepted):
     project.write("uv.lock", f"{'<' * 7} ours\na = 1\n{'=' * 7}\na = 2\n{'>' * 7} theirs\n")
     project.commit()
     assert project.run("state", "transition", accepted, "DONE").code == 4
+
+
+def test_a_failure_with_a_detached_head_is_that_work_trees(project, model, tmp_path):
+    project.git("switch", "--quiet", "--detach")
+    project.write("shop.py", BUGGY)
+    project.git("add", "shop.py")
+    (report := tmp_path / "junit.xml").write_text(
+        f'<testsuite><testcase name="a">{FAILS}</testcase></testsuite>'
+    )
+    assert project.run("review", "--junit", report).code == 1
+    project.write("shop.py", "def amount(lines):\n    return max(lines)\n")
+    project.commit()
+    assert project.run("review").code == 1
+    project.git("switch", "--quiet", "main")
+    project.write("README.md", "# The shop\n")
+    assert project.run("review").code == 0
