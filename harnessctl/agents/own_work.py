@@ -11,7 +11,7 @@ from harnessctl.workspace.git.own_commits import spans_made_here
 
 def measured(options: Options, began: str | None) -> Scope:
     """`began` is where the default branch was when the stop hook last let the work through."""
-    scope = resolve(options)
+    scope = replace(resolve(options), in_hook=True)
     position, place = scope.position, scope.position.place
     if options.head and not (began or place.fork or scope.passes.start):
         began = position.repository.empty_tree  # A first push publishes all of it.

@@ -10,7 +10,7 @@ from harnessctl import api
 from harnessctl.ci.judging import judge
 from harnessctl.ci.plan import Plan, PlannedRun
 from harnessctl.ci.planning import plan_for
-from harnessctl.councils.case import Case, secrets_in
+from harnessctl.councils.case import Case
 from harnessctl.councils.decide import decide
 from harnessctl.councils.reuse import reusable
 from harnessctl.councils.run import run_lock
@@ -65,17 +65,21 @@ def failing(scope: Scope) -> list[Verdict]:
 
 
 def has_passed(scope: Scope) -> bool:
-    """Whether each council that is due would replay a pass. Nobody is asked, and nothing is recorded."""
+    """By the ledger alone. Nobody is asked, and nothing is recorded."""
+    covered: list[bool] = []
 
-    def replayed(case: Case) -> Verdict:
-        # A ballot answers for the content, and other commits may have led to it.
-        return decide(case.owed, None if secrets_in(case.dossier) else reusable(case))
+    def replayed(case: Case) -> Verdict | None:
+        if case.owed.epic_id:
+            return decide(case.owed, reusable(case))
+        covered.append(bool(case.owed.override) or case.is_covered())
+        return None
 
     try:
         _require_approvals(scope)
-        return all(isinstance(each, Verdict) and each.passed for _, each in _plan(scope).carry_out(replayed))
+        results = [result for _, result in _plan(scope).carry_out(replayed)]
     except HarnessError:
         return False
+    return all(covered) and all(isinstance(each, Verdict) and each.passed for each in results)
 
 
 def _plan(scope: Scope) -> Plan:

@@ -47,31 +47,27 @@ def _last_release(scope: Scope) -> str:
 
 
 def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
-    """The named epics, and the accepted ones that have changed since the last release.
+    """The named epics, and the accepted ones that have changed since the last release or are failing.
 
     One that is still being accepted holds the tag if its acceptance has failed.
     """
-    touched = touched_epics(
-        scope.content, [delta.path for delta in scope.change(_last_release(scope)).deltas]
-    )
-    accepted = [name for name in touched if is_past(load_state(scope.content, name).current_stage, "VERIFY")]
+    paths = [delta.path for delta in scope.change(_last_release(scope)).deltas]
+    failing = (name for name in epic_ids(scope.content) if is_failing(scope, name))
+    stages = {
+        name: load_state(scope.content, name).current_stage
+        for name in (*touched_epics(scope.content, paths), *failing)
+    }
+    accepted = (name for name, stage in stages.items() if is_past(stage, "VERIFY"))
     released = dict.fromkeys([*map(scope.epic, named), *accepted])
-    for epic_id in (name for name in epic_ids(scope.content) if name not in released):
-        if _fails_acceptance(scope, epic_id, is_touched=epic_id in touched):
+    for epic_id in (name for name in stages if name not in released):
+        runs = scope.ledger.about(scope.subject(epic_id), Judged)
+        has_failed = any(
+            COUNCILS[run.council].judges_change and run.is_round and not run.passed for run in runs
+        )
+        is_due = ACCEPTANCE.type in COUNCILS_AT[stages[epic_id]]
+        if is_due and has_failed and not is_accepted(scope, epic_id, Need.STILL_GOOD):
             yield PlannedRun(ACCEPTANCE, epic_id)
     for epic_id in released:
         if not is_accepted(scope, epic_id, Need.EARLIER):
             yield PlannedRun(ACCEPTANCE, epic_id)
         yield PlannedRun(RELEASE, epic_id)
-
-
-def _fails_acceptance(scope: Scope, epic_id: str, *, is_touched: bool) -> bool:
-    """An earlier tag may have passed before the acceptance failed."""
-    runs = scope.ledger.about(scope.subject(epic_id), Judged)
-    failed = [run for run in runs if run.is_round and COUNCILS[run.council].judges_change and not run.passed]
-    if not failed:
-        return False
-    stage = load_state(scope.content, epic_id).current_stage
-    is_due = ACCEPTANCE.type in COUNCILS_AT[stage] and not is_past(stage, "VERIFY")
-    is_due = is_due and (is_touched or is_failing(scope, epic_id))
-    return is_due and not is_accepted(scope, epic_id, Need.STILL_GOOD)

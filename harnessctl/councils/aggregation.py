@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harnessctl.councils.case import Case
-from harnessctl.councils.concluding import conclude
+from harnessctl.councils.concluding import conclude, conclude_unasked
 from harnessctl.councils.outputs import votes_folder
 from harnessctl.councils.own_tests import with_own_tests
-from harnessctl.councils.reuse import is_overridden_or_escalated, last_ballot, objects, outside_objection
+from harnessctl.councils.reuse import is_overridden_or_escalated, objects, outside_objection
 from harnessctl.findings.merging import absorb, identified, worst_first
 from harnessctl.ledger.entries import Ballot, Noted
 from harnessctl.records.councils import STANCES, Stance
@@ -34,7 +34,7 @@ _NO_DIGEST = Problem(
 def aggregate(case: Case, folder: Path | None) -> Verdict:
     case = with_own_tests(case)
     if is_overridden_or_escalated(case):
-        return conclude(case, last_ballot(case))
+        return conclude_unasked(case)
     from harnessctl.reviewers.checks import run_checks
 
     owed, mask = case.owed, case.scope.masker.mask_record

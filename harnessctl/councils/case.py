@@ -114,6 +114,18 @@ class Case:
             owed = replace(owed, failed_command=owed.failed_command or self._failed_check())
         return accept(owed, self.ballot_of, need, passed, partial(secrets_in, self.dossier))
 
+    def is_covered(self) -> bool:
+        """Whether reviews have passed each of its file versions, and nothing has been found in it since."""
+        owed, change = self.owed, self.dossier.change
+        passed = self.scope.passes.passed_edits(owed.edits, owed.stated_risk)
+        found = (
+            owed.waiving.applied(each.finding) for each in owed.blockers if each.state in ("held", "gone")
+        )
+        is_read = not owed.unreadable and passed.issuperset(
+            file.path for file in (change.readable if change else ())
+        )
+        return is_read and not any(each.holds_up(owed.council) for each in found) and not self._failed_check()
+
     def _failed_check(self) -> Problem | None:
         """A receipt or an exempt file may be newer than the verdict that is carried over."""
         from harnessctl.reviewers.checks import CHECKS, run_checks

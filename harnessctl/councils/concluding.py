@@ -5,9 +5,11 @@ from operator import attrgetter
 
 from harnessctl.councils.case import Case
 from harnessctl.councils.decide import as_run, decide, findings_of, votes_of
+from harnessctl.councils.failed_tests import record_failed_tests
 from harnessctl.councils.interrupts import log_escalations
 from harnessctl.councils.outputs import remove_verdict, write_verdict, write_votes
 from harnessctl.councils.recording import record_verdict
+from harnessctl.councils.reuse import last_ballot
 from harnessctl.ledger.entries import Ballot
 from harnessctl.ledger.store import LedgerError
 from harnessctl.records.councils import INCOMPLETE
@@ -71,6 +73,12 @@ def conclude(
     return verdict
 
 
+def conclude_unasked(case: Case) -> Verdict:
+    """A person has decided, or has to. A test that fails meanwhile is still owed afterwards."""
+    record_failed_tests(case)
+    return conclude(case, last_ballot(case))
+
+
 def _unrecorded(scope: Scope, verdict: Verdict, error: LedgerError) -> Verdict:
     if notice := scope.go_unrecorded(error):
         return verdict.model_copy(update={"notices": [*verdict.notices, notice]})
@@ -84,7 +92,10 @@ def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, 
     owed, span = case.owed, case.owed.range
     is_promise = owed.council.judges_change or (owed.council.type == "plan_council" and verdict.passed)
     plan = case.plan if is_promise and verdict.reviewers and owed.counts(verdict.engine) else None
+    change = case.dossier.change
+    is_merged = change and owed.epic_id and all(map(change.is_merged, owed.edits))
     return {
+        "code_at": case.scope.position.place.fork if is_merged else None,
         "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
         "reports": case.evidence.reports,
         "promised": plan

@@ -28,7 +28,7 @@ def decide(owed: Owed, ballot: Ballot | None) -> Verdict:
     council, findings = owed.council, findings_of(owed, ballot)
     votes = votes_of(owed, ballot, findings)
     criteria = [_after_examination(result, findings) for vote in votes for result in vote.criteria]
-    files = [_coverage(file, ballot) for file in owed.files]
+    files = [_coverage(file, owed, ballot) for file in owed.files]
     gaps = [
         *owed.unreadable,
         *filter(None, [owed.untested, owed.failed_command]),
@@ -176,10 +176,12 @@ def _has_gone_quiet(blocker: Blocker, owed: Owed, ballot: Ballot) -> bool:
     )
 
 
-def _coverage(file: FileCoverage, ballot: Ballot | None) -> FileCoverage:
+def _coverage(file: FileCoverage, owed: Owed, ballot: Ballot | None) -> FileCoverage:
     is_owed = file.status == "reviewed" and file.rule != READ_BEFORE
     was_read = ballot and file.path in ballot.covers and any(vote.answered for vote in ballot.votes)
-    return file.model_copy(update=_NOT_READ) if is_owed and not was_read else file
+    if was_read or not is_owed:
+        return file
+    return file.model_copy(update={"rule": READ_BEFORE} if file.path in owed.passed_before else _NOT_READ)
 
 
 def _after_examination(result: CriterionResult, findings: Sequence[Finding]) -> CriterionResult:

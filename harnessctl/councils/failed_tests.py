@@ -1,6 +1,6 @@
 """What becomes of a test that has failed on some work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harnessctl.councils.case import Case
@@ -54,9 +54,7 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
     return Unproven(frozenset(not_run), tuple(dropped))
 
 
-def tests_of(blockers: Sequence[Blocker]) -> list[str]:
-    """Those that have failed and have not passed since."""
-    failures = (each.finding for each in blockers if each.state != "fixed")
+def tests_of(failures: Iterable[Finding]) -> list[str]:
     return [_test_of(failure) for failure in failures if failure.check == FAILING_TEST]
 
 

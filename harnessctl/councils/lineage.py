@@ -24,7 +24,11 @@ def lineage_of(scope: Scope) -> Lineage:
             position.repository.run("rev-list", position.tip, f"^{position.head}").decode().split()
         )
 
-    event = "tag" if position.on_tag else scope.event.kind if scope.event else None
+    event = scope.event.kind if scope.event else "hook" if scope.in_hook else None
     return Lineage(
-        head=position.head, branch=scope.subject(None), event=event, joined=cache(joined), ahead=cache(ahead)
+        head=position.head,
+        branch=scope.subject(None),
+        event="tag" if position.on_tag else event,
+        joined=cache(joined),
+        ahead=cache(ahead),
     )

@@ -31,7 +31,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.approvals import Approvals
 from harnessctl.scope.evidence import Evidence, given_evidence, with_history
-from harnessctl.scope.measuring import Measured, already_passed, measure, unreadable_in
+from harnessctl.scope.measuring import Measured, already_passed, measure, spared, unreadable_in
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.noted_commands import failed_test_command
 from harnessctl.scope.position import DEFAULT_BRANCH
@@ -102,9 +102,10 @@ def open_case(
         evidence = with_history(evidence, scope, [run for run in runs if run.content == content], tree)
 
     stated, risk = stated_risk(scope, epic_id), risk_of(scope, epic_id, change)
+    passed = already_passed(scope, council, epic_id, measured) if measured else frozenset()
     if measured:
         change = measured.change.without(
-            {*read_elsewhere, *already_passed(scope, council, epic_id, measured)}
+            {*read_elsewhere, *spared(passed, council, epic_id, measured.change)}
         )
     is_release = council.type == "release_council"
     earlier = _earlier(scope, str(epic_id), change, runs) if is_release else Earlier()
@@ -139,10 +140,12 @@ def open_case(
     history = _history(scope, dossier, measured, epic_id, content, runs)
     blockers = history.blockers()
     tests = unproven(blockers, evidence, scope, content)
-    waivers = approvals.waivers(change, [blocker.finding.id for blocker in blockers])
+    waiving = Waiving(
+        approvals.waivers(change, [each.finding.id for each in blockers]), council, history.texts
+    )
 
     standard = fingerprint(risk, standard_parts(scope, council, seats, rules, change))
-    failing = sorted(test.name for test in evidence.tests if test.status == "failed")
+    failing = sorted((test.name, test.kind_of_failure) for test in evidence.tests if test.status == "failed")
     question = fingerprint(
         council.type, epic_id, content, standard, evidence.results, failing, earlier.account
     )
@@ -167,6 +170,7 @@ def open_case(
         edits=change.edits() if change else {},
         left_out=measured.left_out if measured else frozenset(),
         read_elsewhere=frozenset(read_elsewhere),
+        passed_before=passed - earlier.edited_evidence,
         of_other_projects=scope.of_other_projects(change.edits() if change and epic_id else ()),
         unreadable=unreadable_in(change, scope) if change else (),
         tests=evidence.tests,
@@ -178,9 +182,9 @@ def open_case(
         failed_command=failed_test_command(scope, epic_id) if council.judges_change else None,
         criteria=earlier.criteria,
         blockers=blockers,
-        waiving=Waiving(waivers, council, history.texts),
+        waiving=waiving,
         unapproved=approvals.unapproved(measured.required if measured else None),
-        override=override_of(scope, dossier, epic_id, content, standard, blockers),
+        override=override_of(scope, dossier, epic_id, content, standard, blockers, waiving),
         notices=[*scope.notices, *approvals.notices(), *evidence.notices, *tests.notices, *earlier.notices],
     )
     return Case(
@@ -212,6 +216,7 @@ def _history(
         followed={name for run in recent for name in run.followed},
         landed_since=since,
         covers=scope.covers,
+        has_examiner=scope.choice(scope.policy.examiner).engine != "rules",
         lineage=lineage_of(scope) if measured else Lineage(),
     )
 

@@ -6,6 +6,8 @@ from harnessctl.councils.case import Case, secrets_in
 from harnessctl.councils.failed_tests import tests_of
 from harnessctl.dossier.model import Dossier
 from harnessctl.findings.history import Blocker
+from harnessctl.findings.merging import identified
+from harnessctl.findings.waiving import Waiving
 from harnessctl.ledger.entries import Ballot, Overridden
 from harnessctl.records.verdicts import Override
 from harnessctl.scope.approvers import refusal
@@ -14,6 +16,7 @@ from harnessctl.scope.model import Scope
 
 def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
     owed = case.owed
+    still_open = (blocker.finding for blocker in owed.blockers if blocker.state != "fixed")
     entry = Overridden(
         topic=owed.content,
         council=owed.council.type,
@@ -22,7 +25,7 @@ def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
         override=given,
         is_blanket=is_blanket,
         secrets=sorted(secrets_in(case.dossier)),
-        failed_tests=sorted({*_failing(case.dossier), *tests_of(owed.blockers)}),
+        failed_tests=sorted(_failing(case.dossier, owed.waiving).union(tests_of(still_open))),
     )
     case.scope.ledger.add(entry)
 
@@ -34,6 +37,7 @@ def override_of(
     content: str,
     standard: str,
     blockers: Sequence[Blocker],
+    waiving: Waiving,
 ) -> Override | None:
     council = dossier.council.type
     given = [
@@ -43,7 +47,7 @@ def override_of(
     ]
     if given:
         # The same content can come with other commits, and on a tree where other tests fail.
-        present, failing = secrets_in(dossier), _failing(dossier)
+        present, failing = secrets_in(dossier), _failing(dossier, waiving)
         given = [entry for entry in given if present.issubset(entry.secrets)]
         given = [e for e in given if e.failed_tests is None or failing.issubset(e.failed_tests)]
         # Nobody can have decided on a blocker that had not been found.
@@ -64,5 +68,8 @@ def override_of(
     return given[-1].override if given else None
 
 
-def _failing(dossier: Dossier) -> set[str]:
-    return {test.name for test in dossier.evidence if test.status == "failed"}
+def _failing(dossier: Dossier, waiving: Waiving) -> set[str]:
+    from harnessctl.reviewers.checks import FAILING_TEST, run_checks
+
+    (failures,) = run_checks(dossier, [""], [FAILING_TEST]).values()
+    return set(tests_of(each for each in identified(failures) if waiving.applied(each).stands))

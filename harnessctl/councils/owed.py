@@ -44,6 +44,8 @@ class Owed:
     left_out: frozenset[str] = frozenset()
     # Files that another council of the same job has passed.
     read_elsewhere: frozenset[str] = frozenset()
+    # Files that an earlier run has passed. The seats may be shown them all the same.
+    passed_before: frozenset[str] = frozenset()
     # Files of the projects below an epic's own. They have their own seats.
     of_other_projects: frozenset[str] = frozenset()
     # How to deal with the files that cannot be read.

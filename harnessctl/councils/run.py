@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from harnessctl.councils.accept import Escalated
 from harnessctl.councils.case import Case
-from harnessctl.councils.concluding import conclude
+from harnessctl.councils.concluding import conclude, conclude_unasked
 from harnessctl.councils.decide import findings_of, votes_of
 from harnessctl.councils.outputs import remove_verdict
 from harnessctl.councils.own_tests import with_own_tests
@@ -16,7 +16,6 @@ from harnessctl.councils.reuse import (
     checkout_fingerprint,
     has_unexamined,
     is_overridden_or_escalated,
-    last_ballot,
     outside_objection,
     request_fingerprint,
     reusable,
@@ -45,7 +44,7 @@ def run_lock(scope: Scope, council: Council, epic_id: str | None) -> AbstractCon
 def run_case(case: Case, progress: Progress) -> Verdict:
     case = with_own_tests(case)
     if is_overridden_or_escalated(case):
-        return conclude(case, last_ballot(case))
+        return conclude_unasked(case)
     if objection := outside_objection(case):
         return conclude(case, objection, replayed=True)
     earlier = reusable(case)

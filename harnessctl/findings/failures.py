@@ -27,19 +27,27 @@ class Work:
     def watches(self, failure: Raised) -> bool:
         """The test need not run again here, but must not be skipped."""
         is_near = has_work_of(failure, self.marks) or has_part_of(failure, self.marks)
-        return is_near and not self._leaves_to_the_queue(failure)
+        return is_near and not self._leaves_to_another_job(failure)
 
     def _holds(self, failure: Raised) -> bool:
-        if self._leaves_to_the_queue(failure):
+        if self._leaves_to_another_job(failure):
             return False
         is_same_epic = self.epic_id is not None and failure.epic_id == self.epic_id
         is_same_line = is_same_epic or failure.branch == self.lineage.branch
-        return has_work_of(failure, self.marks) or (is_same_line and self.lineage.comes_after(failure))
+        if has_work_of(failure, self.marks):
+            return True
+        return self.lineage.continues(failure) if is_same_line else self.lineage.releases(failure)
 
     def _mends(self, fixed: Fixed, failure: Raised) -> bool:
+        """A pass on another branch may have been of a part of the work, or of its revert."""
         is_as_it_failed = failure.content == self.content != fixed.content
-        return failure.at in fixed.mends and not is_as_it_failed and self.lineage.has(fixed)
+        is_elsewhere = failure.branch == self.lineage.branch != fixed.branch
+        return failure.at in fixed.mends and not (is_as_it_failed or is_elsewhere) and self.lineage.has(fixed)
 
-    def _leaves_to_the_queue(self, failure: Raised) -> bool:
-        """Only the queue may run that test, and a red pull request cannot get back into it."""
-        return (failure.event, self.lineage.event) == ("queue", "pull") and failure.content != self.content
+    def _leaves_to_another_job(self, failure: Raised) -> bool:
+        """Only that job may run the test, and an attempt to mend it has to get there."""
+        events = (failure.event, self.lineage.event)
+        is_on_its_way = events == ("queue", "pull") or (
+            events[1] == "hook" and events[0] not in (None, "hook")
+        )
+        return is_on_its_way and failure.content != self.content

@@ -80,6 +80,8 @@ class FindingHistory:
     landed_since: str | None = None
     # Whether a file is this project's to answer for.
     covers: Callable[[str], bool] = lambda _: True
+    # The checks alone could not tell a fix that is undone from one that is reworded.
+    has_examiner: bool = True
     lineage: Lineage = field(default_factory=Lineage)
     _snapshots: dict[str, list[Snapshot]] = field(default_factory=dict, init=False)
 
@@ -141,6 +143,7 @@ class FindingHistory:
                     fix=finding.fix,
                     mends=[entry.at for entry in raised],
                     head=self.lineage.lasting_head,
+                    branch=self.lineage.branch,
                     on_tag=self.lineage.event == "tag",
                 )
             )
@@ -190,14 +193,14 @@ class FindingHistory:
         if raised[-1].finding.check == FAILING_TEST:
             return self._failed_test(raised, [entry for entry in entries if isinstance(entry, Fixed)], lines)
         is_followed = name in self.followed and self._still_concerns(raised[-1])
-        is_followed = is_followed and any(map(self.lineage.comes_after, reversed(raised)))
+        is_followed = is_followed and not all(map(self.lineage.is_before, reversed(raised)))
         is_closed = any(fixed.subject == self.subject and self.lineage.has(fixed) for fixed in fixes)
         gone = Blocker(raised[-1].finding.model_copy(update={"line": None}), "gone", tuple(raised))
         if raised[-1].finding.check:
             return gone if is_followed and not is_closed else None
         versions = {(entry.finding.path, entry.finding.quote): entry for entry in raised}
         is_related = is_followed or shares_a_file or any(has_work_of(entry, lines) for entry in raised)
-        is_undone = any(self._undoes(fixed.fix) for fixed in fixes if fixed.fix)
+        is_undone = self.has_examiner and any(self._undoes(fixed.fix) for fixed in fixes if fixed.fix)
         places = [
             place
             for entry in reversed(versions.values())
@@ -220,12 +223,10 @@ class FindingHistory:
     def _failed_test(self, raised: list[Raised], fixes: list[Fixed], lines: frozenset[str]) -> Blocker | None:
         work = Work(lineage=self.lineage, epic_id=self.epic_id, content=self.content, marks=lines)
         unmended = work.unmended(raised, fixes)
-        is_mended_here = any(fixed.subject == self.subject for fixed in fixes)
-        if not (
-            unmended
-            or (is_mended_here and raised[0].topic in self.followed)
-            or any(map(work.watches, raised))
-        ):
+        # The default branch must not refuse a skip that its pull request was allowed.
+        is_followed = raised[0].topic in self.followed and not self.landed_since
+        is_mended_here = is_followed and any(fixed.subject == self.subject for fixed in fixes)
+        if not (unmended or is_mended_here or any(map(work.watches, raised))):
             return None
         finding = (unmended or raised)[-1].finding.model_copy(update={"line": None})
         return Blocker(finding, "gone" if unmended else "fixed", tuple(unmended or raised))

@@ -11,7 +11,7 @@ class Lineage:
     head: str | None = None
     # The branch or pull request, whichever council sits. Tags share the default branch's.
     branch: str | None = None
-    # The kind of event that started the job.
+    # The kind of event that started the job, or `hook`.
     event: str | None = None
     # The last of a commit's history that the content has too. None if that cannot be told.
     joined: Callable[[str], str | None] = lambda _: None
@@ -26,11 +26,18 @@ class Lineage:
     def has(self, fixed: Fixed) -> bool:
         return not (fixed.head and (fixed.on_tag or fixed.head in self.ahead()) and self._lacks(fixed.head))
 
-    def comes_after(self, raised: Raised) -> bool:
-        """Not an old job that runs again, nor other work than a tag's. A rewritten branch does."""
-        if not (raised.head and self._lacks(raised.head)):
-            return True
-        return self.joined(raised.head) != self.head and "tag" not in (self.event, raised.event)
+    def is_before(self, raised: Raised) -> bool:
+        """As an old job is that runs again."""
+        return bool(raised.head and self._lacks(raised.head) and self.joined(raised.head) == self.head)
+
+    def continues(self, raised: Raised) -> bool:
+        """Of the same branch or epic. A branch may be rewritten, but a tag has only its own history."""
+        if "tag" in (self.event, raised.event):
+            return not (raised.head and self._lacks(raised.head))
+        return not self.is_before(raised)
+
+    def releases(self, raised: Raised) -> bool:
+        return self.event == "tag" and raised.head is not None and self.joined(raised.head) == raised.head
 
     def _lacks(self, commit: str) -> bool:
         return self.joined(commit) not in (None, commit)

@@ -56,6 +56,7 @@ class Fixed(Entry):
     fix: Fix | None = Field(None, description="Null when the faulty text went, or its script passed.")
     mends: list[str] = Field(default_factory=list, description="When each `raised` that it answers was.")
     head: str | None = Field(None, description="If it had landed, the commit that later content must have.")
+    branch: str | None = None
     on_tag: bool = False
 
 
@@ -172,6 +173,7 @@ class Judged(Entry):
     base: str | None = None
     began: str | None = Field(None, description="The base of an acceptance that read all that it owed.")
     head: str | None = None
+    code_at: str | None = Field(None, description="Its fork, if it had no code of its own.")
     complete: bool = Field(True, description="False if --base left out some of what is owed.")
     covers_landed: bool = Field(False, description="A pass answers for the whole default branch.")
     on_tag: bool = False

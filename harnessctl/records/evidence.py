@@ -1,5 +1,6 @@
 """Test results that a pipeline gave to a council."""
 
+import re
 from collections.abc import Sequence
 from typing import ClassVar, Literal
 
@@ -31,6 +32,11 @@ class TestResult(Record):
     before: Literal["passed", "failed", "skipped"] | None = Field(
         None, description="Its result on the base's source, if harnessctl ran it there."
     )
+
+    @property
+    def kind_of_failure(self) -> list[str]:
+        """Enough to tell a timeout from a wrong result. The rest may differ from run to run."""
+        return re.findall(r"\b[^\W\d]+\b", self.message.partition("\n")[0])[:2]
 
 
 class SuiteRun(Record):

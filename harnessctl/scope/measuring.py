@@ -84,11 +84,15 @@ def already_passed(scope: Scope, council: Council, epic_id: str | None, measured
         risky = {path: edits[path] for path in matching(rule.paths, list(passed), also_from=scope.project)}
         passed -= risky.keys() - scope.passes.passed_edits(risky, rule.level)
     paths = {delta.path for delta in change.deltas if all(half.path in passed for half in delta.halves())}
-    if is_release or not epic_id:
-        return frozenset(paths)
-    if change.merged:
-        paths = set(filter(change.is_merged, paths))
-    return frozenset(paths if len(paths) > _SMALL_EPIC or change.without(paths).readable else ())
+    return frozenset(
+        filter(change.is_merged, paths) if epic_id and change.merged and not is_release else paths
+    )
+
+
+def spared(passed: frozenset[str], council: Council, epic_id: str | None, change: Change) -> frozenset[str]:
+    """Those of the files that have passed which the seats are not shown."""
+    is_small = epic_id and council.type != "release_council" and len(passed) <= _SMALL_EPIC
+    return frozenset() if passed and is_small and not change.without(passed).readable else passed
 
 
 def unreadable_in(change: Change, scope: Scope) -> list[Problem]:

@@ -66,6 +66,7 @@ class Scope:
     run_programs: bool = True
     # The content is about to be released: a tag's job, or `attest`.
     is_releasing: bool = False
+    in_hook: bool = False
     # Projects that review their own files in this run. None stands for the files that are in no project.
     left_to: frozenset[str | None] = frozenset()
     # Landed content is owed from here at the latest, as from the base of the run that it has a share in.

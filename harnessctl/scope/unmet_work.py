@@ -102,4 +102,6 @@ def is_failing(scope: Scope, epic_id: str) -> bool:
     runs = scope.ledger.about(scope.subject(epic_id), Judged)
     if all(run.passed for run in runs if run.is_round) or not _is_being_accepted(scope.content, epic_id):
         return False
-    return not is_kept([run for run in runs if run.head and scope.bases.joined(run.head) == run.head])
+    return not is_kept(
+        [run for run in runs if (at := run.code_at or run.head) and scope.bases.joined(at) == at]
+    )

@@ -1,6 +1,5 @@
 """A test that fails in the JUnit reports given to the council."""
 
-import re
 from collections.abc import Iterator
 
 from harnessctl.documents.evidence import result_line
@@ -12,7 +11,10 @@ from harnessctl.records.text import first_few
 from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.specs.plan import Place
 
-_REMEDY = "Mend the code or the test and run again, with a new report if you pass --junit."
+_REMEDY = (
+    "Mend the code or the test and run again. "
+    "If it failed in a report, give `review` or `next` a new one with --junit."
+)
 
 
 def failing_tests(dossier: Dossier) -> Iterator[Finding]:
@@ -20,12 +22,7 @@ def failing_tests(dossier: Dossier) -> Iterator[Finding]:
     for test in failed[:LISTED_FAILURES]:
         place = Place(path=test.path, quote=result_line(test))
         found = finding("high", f"The test {test.name} fails", place, test.message, _REMEDY)
-        yield found.model_copy(update={"surroundings": _kind_of_failure(test.message)})
+        yield found.model_copy(update={"surroundings": fingerprint(test.kind_of_failure)[:8]})
     if rest := [test.name for test in failed[LISTED_FAILURES:]]:
         place = Place(path="", quote=f"{len(rest)} {name_for_unlisted(rest)}")
         yield finding("high", f"{len(rest)} more tests fail", place, first_few(rest), _REMEDY)
-
-
-def _kind_of_failure(message: str) -> str:
-    """A waiver of a timeout does not cover a wrong result. Times, ports and ids differ from run to run."""
-    return fingerprint(re.findall(r"\b[^\W\d]+\b", message.partition("\n")[0]))[:8]
