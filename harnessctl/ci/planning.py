@@ -34,7 +34,7 @@ def _plan_share(share: Scope, releases: Collection[str], *, with_review: bool) -
     scope = replace(share, left_to=frozenset())
     plan = Plan(scope, scope.change(scope.bases.range().earliest), share.left_to)
     if scope.position.on_tag:
-        plan.runs = list(_on_a_tag(scope, releases))
+        plan.runs = list(due_on_a_tag(scope, releases))
     else:
         EpicPlanner(plan).add_epics()
     if with_review:
@@ -46,7 +46,7 @@ def _last_release(scope: Scope) -> str:
     return scope.bases.passed_or_start("tag") or scope.bases.range().required
 
 
-def _on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
+def due_on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     """The named epics, and the accepted ones that have changed since the last release or are failing.
 
     One that is still being accepted holds the tag if its acceptance has failed.

@@ -6,16 +6,18 @@ from pathlib import Path
 
 import click
 
+from harnessctl.ci.planning import due_on_a_tag
 from harnessctl.cli.arguments import RISK, output_flag, strict_flag, with_content_options
 from harnessctl.cli.output import Output
-from harnessctl.councils.accept import NoVerdict, Stale
-from harnessctl.councils.opening import accepted_run
+from harnessctl.councils.accept import Need, NoVerdict, Stale
+from harnessctl.councils.opening import accepted_run, is_accepted
 from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import inert_json
 from harnessctl.reports.attestation import statement
 from harnessctl.reports.destinations import check_report_paths
 from harnessctl.reports.wording import headline
+from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
 from harnessctl.scope.unmet_work import is_failing
@@ -74,11 +76,22 @@ def attest(
     if code := verdict.exit_code(strict):
         refusal = HarnessError(f"There is nothing to attest. {headline(verdict)}", "It has to pass first.")
         raise refusal.exiting(code)
-    # A plain review knows nothing of an epic's criteria and receipts.
-    for name in (name for name in (() if epic else epic_ids(scope.content)) if is_failing(scope, name)):
-        cause = f"There is nothing to attest: this holds {name}, whose acceptance or release has failed"
-        raise IncompleteError(cause, f"See why with `harnessctl next {name}`.")
+    _require_epics(scope, case.owed.epic_id)
     document = statement(case, verdict, artifacts)
     if path:
         write_atomic(path, json.dumps(document, indent=2) + "\n")
     output.emit(document, f"Wrote {path}. {headline(verdict)}" if path else inert_json(document))
+
+
+def _require_epics(scope: Scope, attested: str | None) -> None:
+    """One verdict says nothing of the other epics that the content holds. A tag owes what its job would."""
+    if scope.position.on_tag:
+        others = (run for run in due_on_a_tag(scope, ()) if run.epic_id != attested)
+        failing = (
+            run.epic_id for run in others if not is_accepted(scope, str(run.epic_id), Need.FRESH, run.council)
+        )
+    else:
+        failing = (name for name in epic_ids(scope.content) if name != attested and is_failing(scope, name))
+    if name := next(failing, None):
+        cause = f"There is nothing to attest: this holds {name}, which has not passed acceptance and release"
+        raise IncompleteError(cause, f"Run `harnessctl next {name}` on this content.")

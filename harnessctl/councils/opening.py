@@ -62,10 +62,10 @@ def accepted_run(
     return case, case.accepted(need)
 
 
-def is_accepted(scope: Scope, epic_id: str, need: Need) -> bool:
+def is_accepted(scope: Scope, epic_id: str, need: Need, council: Council = ACCEPTANCE) -> bool:
     """If that cannot be told, the council sits again and says why."""
     try:
-        return accepted_run(scope, ACCEPTANCE, epic_id, need)[1].passed
+        return accepted_run(scope, council, epic_id, need)[1].passed
     except HarnessError:
         return False
 

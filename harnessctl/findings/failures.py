@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harnessctl.findings.lineage import Lineage
-from harnessctl.findings.marks import has_part_of, has_work_of
+from harnessctl.findings.marks import has_files_of, has_part_of, has_work_of
 from harnessctl.ledger.entries import Fixed, Raised
 
 
@@ -39,8 +39,9 @@ class Work:
         return self.lineage.continues(failure) if is_same_line else self.lineage.releases(failure)
 
     def _mends(self, fixed: Fixed, failure: Raised) -> bool:
-        """A pass on another branch may have been of a part of the work, or of its revert."""
-        is_as_it_failed = failure.content == self.content != fixed.content
+        """The pass may have been of a part of the work, of its revert, or of a fix that is not here."""
+        has_files_back = failure.at not in fixed.same_files and has_files_of(failure, self.marks)
+        is_as_it_failed = has_files_back or failure.content == self.content != fixed.content
         is_elsewhere = failure.branch == self.lineage.branch != fixed.branch
         return failure.at in fixed.mends and not (is_as_it_failed or is_elsewhere) and self.lineage.has(fixed)
 

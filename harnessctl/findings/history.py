@@ -15,6 +15,7 @@ from harnessctl.findings.marks import (
     edit_marks,
     file_marks,
     fix_marks,
+    has_files_of,
     has_part_of,
     has_work_of,
     is_telling,
@@ -132,7 +133,7 @@ class FindingHistory:
         if is_filed:
             self.ledger.mark("blockers", marks_of(raised, self.texts), finding.id)
 
-    def record_closed(self, finding: Finding, raised: Iterable[Raised] = ()) -> None:
+    def record_closed(self, finding: Finding, raised: Collection[Raised] = ()) -> None:
         about = {"topic": finding.id, "council": self.council.type}
         if finding.status == "fixed":
             self.ledger.add(
@@ -142,6 +143,7 @@ class FindingHistory:
                     subject=self.subject,
                     fix=finding.fix,
                     mends=[entry.at for entry in raised],
+                    same_files=[entry.at for entry in raised if has_files_of(entry, self._marks[1])],
                     head=self.lineage.lasting_head,
                     branch=self.lineage.branch,
                     on_tag=self.lineage.event == "tag",
@@ -224,7 +226,7 @@ class FindingHistory:
         work = Work(lineage=self.lineage, epic_id=self.epic_id, content=self.content, marks=lines)
         unmended = work.unmended(raised, fixes)
         # The default branch must not refuse a skip that its pull request was allowed.
-        is_followed = raised[0].topic in self.followed and not self.landed_since
+        is_followed = raised[0].topic in self.followed and not self.lineage.lasting_head
         is_mended_here = is_followed and any(fixed.subject == self.subject for fixed in fixes)
         if not (unmended or is_mended_here or any(map(work.watches, raised))):
             return None

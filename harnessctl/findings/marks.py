@@ -40,8 +40,11 @@ def marks_of(raised: Raised, texts: Texts) -> list[str]:
 
 def has_work_of(raised: Raised, marks: frozenset[str]) -> bool:
     """Most of its edits, or all of its files. A rename or a lock file has no edits to go by."""
-    has_files = bool(raised.versions) and marks.issuperset(raised.versions)
-    return has_files or 2 * len(marks.intersection(raised.edits)) > len(raised.edits)
+    return has_files_of(raised, marks) or 2 * len(marks.intersection(raised.edits)) > len(raised.edits)
+
+
+def has_files_of(raised: Raised, marks: frozenset[str]) -> bool:
+    return bool(raised.versions) and marks.issuperset(raised.versions)
 
 
 def has_part_of(raised: Raised, marks: frozenset[str]) -> bool:

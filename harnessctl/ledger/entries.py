@@ -55,6 +55,7 @@ class Fixed(Entry):
     subject: str
     fix: Fix | None = Field(None, description="Null when the faulty text went, or its script passed.")
     mends: list[str] = Field(default_factory=list, description="When each `raised` that it answers was.")
+    same_files: list[str] = Field(default_factory=list, description="Those whose files were all unchanged.")
     head: str | None = Field(None, description="If it had landed, the commit that later content must have.")
     branch: str | None = None
     on_tag: bool = False

@@ -140,6 +140,10 @@ def test_a_linked_epics_tests_that_failed_on_another_branch_hold_nothing_here(pr
     assert next_(project, "--", "false")["exit_code"] == 1
     project.git("switch", "--quiet", "--force", "totals")
     assert project.run("council", "acceptance", epic).code == 0
+    next_(project, "--", "true")
+    project.git("switch", "--quiet", "--force", "scratch")
+    project.write("shop.py", f"# In cents.\n{BUGGY}")
+    assert "The tests failed" in next_(project)["problems"][0]["cause"]
 
 
 def test_a_test_that_failed_the_command_cannot_be_skipped(project, model, tmp_path):

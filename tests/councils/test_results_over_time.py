@@ -487,3 +487,13 @@ def test_a_failure_with_a_detached_head_is_that_work_trees(project, model, tmp_p
     project.git("switch", "--quiet", "main")
     project.write("README.md", "# The shop\n")
     assert project.run("review").code == 0
+
+
+def test_a_pass_without_the_failing_edits_does_not_mend_them(with_result, project):
+    project.write("shop.py", BUGGY)
+    assert with_result(FAILS) == 1
+    project.git("stash", "--quiet")
+    assert with_result("") == 0
+    project.git("stash", "pop", "--quiet")
+    project.write("README.md", "# The shop\n")
+    assert project.run("review").code == 1
