@@ -39,9 +39,7 @@ def on_stop(options: api.Options, memory: HookState, *, is_unchanged: bool) -> A
         return hand_over(f"could not read {some_paths(loose)}, which git does not track") if loose else None
     here, position = Path(options.directory), scopes[0].position
     # `review` would leave out what has been pushed.
-    since = (
-        f" --base {fork[:12]}" if (fork := position.place.fork) and fork != position.starting_point else ""
-    )
+    since = f" --base {fork}" if (fork := position.place.fork) and fork != position.starting_point else ""
     if why := needs_a_person(verdicts):
         return hand_over(why, _command(verdicts[0], here, since))
     verdicts = _with_blockers_in_code(verdicts)

@@ -92,10 +92,10 @@ def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, 
     owed, span = case.owed, case.owed.range
     is_promise = owed.council.judges_change or (owed.council.type == "plan_council" and verdict.passed)
     plan = case.plan if is_promise and verdict.reviewers and owed.counts(verdict.engine) else None
-    change = case.dossier.change
+    change, position = case.dossier.change, case.scope.position
     is_merged = change and owed.epic_id and all(map(change.is_merged, owed.edits))
     return {
-        "code_at": case.scope.position.place.fork if is_merged else None,
+        "code_at": (is_merged and position.place.fork) or (position.code_commit if change else None),
         "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
         "reports": case.evidence.reports,
         "promised": plan

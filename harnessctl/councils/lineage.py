@@ -26,7 +26,7 @@ def lineage_of(scope: Scope) -> Lineage:
 
     event = scope.event.kind if scope.event else "hook" if scope.in_hook else None
     return Lineage(
-        head=position.head,
+        head=position.code_commit,
         branch=scope.subject(None),
         event="tag" if position.on_tag else event,
         joined=cache(joined),

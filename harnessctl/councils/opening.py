@@ -168,6 +168,7 @@ def open_case(
         head=scope.position.head if change or scope.guarded else None,
         files=change.coverage() if change else (),
         edits=change.edits() if change else {},
+        renamed={each.path: each.old_path for each in (change.deltas if change else ()) if each.old_path},
         left_out=measured.left_out if measured else frozenset(),
         read_elsewhere=frozenset(read_elsewhere),
         passed_before=passed - earlier.edited_evidence,

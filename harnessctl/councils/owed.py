@@ -1,6 +1,6 @@
 """Everything that a pass needs, worked out from the trusted side and the ledger."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harnessctl.findings.history import Blocker
@@ -40,6 +40,8 @@ class Owed:
     head: str | None = None
     files: Sequence[FileCoverage] = ()
     edits: Edits = field(default_factory=dict)
+    # The old paths of renamed files.
+    renamed: Mapping[str, str] = field(default_factory=dict)
     # What is required and `--base` leaves out.
     left_out: frozenset[str] = frozenset()
     # Files that another council of the same job has passed.

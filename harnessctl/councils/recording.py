@@ -64,10 +64,7 @@ def record_verdict(
     reported, closed = {finding.id for finding in objected}, {f.id: f for f in verdict.fixed_findings}
     for blocker in (blocker for blocker in owed.blockers if blocker.finding.check):
         name = blocker.finding.id
-        # Work that has taken a failure over must keep it, however it is then rewritten.
-        is_new_here = blocker.state == "fixed" or all(
-            e.branch != history.lineage.branch for e in blocker.raised
-        )
+        is_new_here = blocker.state == "fixed" or history.lineage.takes_over(blocker.raised)
         if name in closed:
             history.record_closed(closed[name], blocker.raised)
         elif blocker.finding.check == FAILING_TEST and name in blocking - reported and is_new_here:
@@ -95,4 +92,5 @@ def _record_pass(owed: Owed, passes: Passes, verdict: Verdict, *, on_tag: bool) 
         }
         unread = (unread - owed.read_elsewhere) | owed.of_other_projects
         edits = {path: edit for path, edit in owed.edits.items() if path not in unread}
-        passes.record_edits(edits, owed.risk, by_model=by_model, report_only=owed.report_only)
+        moved = {new: (old, owed.edits[old][0]) for new, old in owed.renamed.items() if old in owed.edits}
+        passes.record_edits(edits, moved, owed.risk, by_model=by_model, report_only=owed.report_only)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harnessctl.findings.lineage import Lineage
+from harnessctl.findings.lineage import Lineage, is_job
 from harnessctl.findings.marks import has_files_of, has_part_of, has_work_of
 from harnessctl.ledger.entries import Fixed, Raised
 
@@ -42,13 +42,13 @@ class Work:
         """The pass may have been of a part of the work, of its revert, or of a fix that is not here."""
         has_files_back = failure.at not in fixed.same_files and has_files_of(failure, self.marks)
         is_as_it_failed = has_files_back or failure.content == self.content != fixed.content
-        is_elsewhere = failure.branch == self.lineage.branch != fixed.branch
+        is_elsewhere = is_job(failure.event) and failure.branch == self.lineage.branch != fixed.branch
         return failure.at in fixed.mends and not (is_as_it_failed or is_elsewhere) and self.lineage.has(fixed)
 
     def _leaves_to_another_job(self, failure: Raised) -> bool:
         """Only that job may run the test, and an attempt to mend it has to get there."""
         events = (failure.event, self.lineage.event)
         is_on_its_way = events == ("queue", "pull") or (
-            events[1] == "hook" and events[0] not in (None, "hook")
+            is_job(failure.event) and self.lineage.event == "hook"
         )
         return is_on_its_way and failure.content != self.content

@@ -1,13 +1,18 @@
 """Whether the judged content comes after the content that an entry was made on. Jobs run in any order."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 from harnessctl.ledger.entries import Fixed, Raised
 
 
+def is_job(event: str | None) -> bool:
+    return event not in (None, "hook")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Lineage:
+    # None for work that is not committed.
     head: str | None = None
     # The branch or pull request, whichever council sits. Tags share the default branch's.
     branch: str | None = None
@@ -38,6 +43,11 @@ class Lineage:
 
     def releases(self, raised: Raised) -> bool:
         return self.event == "tag" and raised.head is not None and self.joined(raised.head) == raised.head
+
+    def takes_over(self, failures: Sequence[Raised]) -> bool:
+        """It must then keep them however it is rewritten. What a job found stays the job's."""
+        is_own_kind = is_job(self.event) or not all(is_job(each.event) for each in failures)
+        return is_own_kind and all(each.branch != self.branch for each in failures)
 
     def _lacks(self, commit: str) -> bool:
         return self.joined(commit) not in (None, commit)

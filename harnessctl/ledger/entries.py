@@ -174,7 +174,7 @@ class Judged(Entry):
     base: str | None = None
     began: str | None = Field(None, description="The base of an acceptance that read all that it owed.")
     head: str | None = None
-    code_at: str | None = Field(None, description="Its fork, if it had no code of its own.")
+    code_at: str | None = Field(None, description="A commit with just the code that it judged, if any.")
     complete: bool = Field(True, description="False if --base left out some of what is owed.")
     covers_landed: bool = Field(False, description="A pass answers for the whole default branch.")
     on_tag: bool = False

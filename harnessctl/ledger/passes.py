@@ -17,6 +17,8 @@ Occasion = Literal["branch", "release", "tag"]
 PASS_INDEXES = ("passes", "versions")
 _START, _EARLIER = "start", "earlier"
 _REPORT_ONLY = "/report-only"
+# What a file that was read whole came from, whatever its name.
+_NOTHING = "-"
 # A version that passed long ago is only read again, so the look-up need not grow with the ledger.
 _RECENT_PAGES = 2
 
@@ -74,10 +76,23 @@ class Passes:
             note = _EARLIER if self.start else ""
             self._ledger.add(Noted(topic=f"{_START} {self._project}", value=base, text=note))
 
-    def record_edits(self, edits: Edits, risk: RiskLevel, *, by_model: bool, report_only: bool) -> None:
+    def record_edits(
+        self,
+        edits: Edits,
+        moved: Mapping[str, tuple[str, str]],
+        risk: RiskLevel,
+        *,
+        by_model: bool,
+        report_only: bool,
+    ) -> None:
+        """`moved` has the old path and entry of each renamed file, of which the seats saw only the edit."""
         judge = _judge(by_model) + _REPORT_ONLY * report_only
         for path, (old, new) in edits.items():
-            self._ledger.mark("versions", [_version(path, new)], f"{_version(path, old)} {risk} {judge}")
+            origins = (
+                [_version(*moved[path])] if path in moved else [_version(path, old), *[_NOTHING] * (not old)]
+            )
+            for origin in origins:
+                self._ledger.mark("versions", [_version(path, new)], f"{origin} {risk} {judge}")
 
     def passed_edits(self, edits: Edits, risk: RiskLevel, *, enforced: bool = False) -> frozenset[str]:
         """The paths whose edit is a chain of edits that each passed, at this risk or a higher one.
@@ -94,19 +109,22 @@ class Passes:
                 links = map(str.split, marks.get(version, ()))
                 earlier[version] = {old for old, at, judge in links if at in risks and judge in judges}
             asking = {old for version in asking for old in earlier[version]} - earlier.keys()
-        return frozenset(
-            path
-            for path, (old, new) in edits.items()
-            if _leads_back(earlier, _version(path, new), _version(path, old))
-        )
+        # A file that is new here may have been written under another name, or be one that has gone.
+        sources = {_NOTHING, *(_version(path, old) for path, (old, new) in edits.items() if not new)}
+
+        def has_passed(path: str, old: str, new: str) -> bool:
+            reached = _reached(earlier, _version(path, new))
+            return _version(path, old) in reached or not (old or reached.isdisjoint(sources))
+
+        return frozenset(path for path, edit in edits.items() if has_passed(path, *edit))
 
 
-def _leads_back(earlier: Mapping[str, set[str]], start: str, goal: str) -> bool:
+def _reached(earlier: Mapping[str, set[str]], start: str) -> set[str]:
     reached, edge = set[str](), {start}
     while edge:
         edge = {old for version in edge for old in earlier[version]} - reached
         reached |= edge
-    return goal in reached
+    return reached
 
 
 def _version(path: str, entry: str) -> str:

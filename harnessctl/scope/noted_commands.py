@@ -1,7 +1,5 @@
 """The test commands that `next` has run for a linked epic, which has no receipts to hold their results."""
 
-from collections.abc import Sequence
-
 from harnessctl.ledger.entries import Noted
 from harnessctl.records.votes import Problem
 from harnessctl.scope.model import Scope
@@ -17,9 +15,10 @@ def note_test_command(scope: Scope, epic_id: str, command: str, code: int) -> No
 
 
 def noted_commands(scope: Scope, epic_id: str) -> dict[str, bool]:
-    """The results on this very code. With none, the worse of the latest on its branch and on any."""
-    own, *others = [_results(scope.ledger.about(topic, Noted)) for topic in _topics(scope, epic_id)] or [{}]
-    return own or {name: all(each.get(name, True) for each in others) for found in others for name in found}
+    """The last command, and each other one that has ended up passing."""
+    runs = next(filter(None, (scope.ledger.about(topic, Noted) for topic in _topics(scope, epic_id))), [])
+    results = {run.text: run.value == "0" for run in runs}
+    return {command: passed for command, passed in results.items() if passed or command == runs[-1].text}
 
 
 def failed_test_command(scope: Scope, epic_id: str | None) -> Problem | None:
@@ -30,18 +29,12 @@ def failed_test_command(scope: Scope, epic_id: str | None) -> Problem | None:
     return Problem(kind="tests", cause="The tests failed when `next` last ran them", remedy=remedy)
 
 
-def _results(runs: Sequence[Noted]) -> dict[str, bool]:
-    """The last command, and each other one that has ended up passing."""
-    results = {run.text: run.value == "0" for run in runs}
-    return {command: passed for command, passed in results.items() if passed or command == runs[-1].text}
-
-
 def _topics(scope: Scope, epic_id: str) -> list[str]:
-    """That of its code comes first, and is the same however tasks are ticked."""
+    """Nearest first: its code, however tasks are ticked, then its own branch, then any."""
     if not (folder := load_epic(scope.content, epic_id).linked):
         return []
     topic, position = f"{scope.subject(epic_id)} tests", scope.position
     if not scope.local.in_git:
         return [topic]
-    later = [] if position.on_tag else [f"{topic} {position.subject}", topic]
+    later = [f"{topic} {position.subject}"] * (not position.is_landed) + [topic] * (not position.on_tag)
     return [f"{topic} {content_id(position.tree, without=folder)}", *later]

@@ -5,12 +5,14 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
+from harnessctl.changes.delta import deltas_between, paths_in
 from harnessctl.forges.interface import Event
 from harnessctl.records.errors import HarnessError
 from harnessctl.scope.base import Place
 from harnessctl.scope.options import Options
 from harnessctl.scope.target import fetched_target
 from harnessctl.workspace.git.repository import SHALLOW_REMEDY, TreeFiles
+from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.snapshot import snapshot, untracked
 
@@ -59,6 +61,14 @@ class Position:
         if self.is_commit:
             return self.repository.tree(str(self.head))
         return snapshot(self._workspace, staged=self.staged)
+
+    @cached_property
+    def code_commit(self) -> str | None:
+        """The head, unless more than bookkeeping has been edited since."""
+        if self.is_commit or not self.head:
+            return self.head
+        paths = paths_in(deltas_between(self.head, self.tree))
+        return self.head if all(map(is_harness_data, paths)) else None
 
     @cached_property
     def untracked(self) -> list[str]:

@@ -131,7 +131,7 @@ def _dropped_commands(
     results: dict[str, bool] = {}
     for run in (run for run in runs if run.council != "plan_council"):
         if run.promised:
-            results = {} if run.passed else results | run.promised.commands
+            results = {} if run.passed and not run.override else results | run.promised.commands
     present = {*_commands(plan), *noted}
     for command in (name for name, passed in results.items() if name and not (passed or name in present)):
         summary = f"Drops a test command that failed, where a receipt should show it passing: {command}"

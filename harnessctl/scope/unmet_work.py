@@ -15,7 +15,6 @@ from harnessctl.records.text import first_few
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
-from harnessctl.scope.promises import is_kept
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import COUNCILS_AT, load_state, state_path
 
@@ -79,7 +78,7 @@ def _still_unmet(scope: Scope, side: Workspace, epic_id: str) -> dict[str, str]:
     failures: dict[str, str] = {}
     runs = scope.ledger.about(subject_topic(side, f"epic {epic_id}"), Judged)
     for run in (run for run in runs if run.is_round and COUNCILS[run.council].judges_change):
-        if run.passed:
+        if run.passed and not run.override:
             failures = {}
         elif promised := run.promised:
             judged = {*promised.criteria.values(), *promised.commands}
@@ -99,9 +98,10 @@ def _phrases(change: Change, documents: Collection[str]) -> set[str]:
 
 def is_failing(scope: Scope, epic_id: str) -> bool:
     """Whether its acceptance or release has last failed on a commit in the judged history."""
-    runs = scope.ledger.about(scope.subject(epic_id), Judged)
-    if all(run.passed for run in runs if run.is_round) or not _is_being_accepted(scope.content, epic_id):
+    runs = reversed(scope.ledger.about(scope.subject(epic_id), Judged))
+    rounds = [run for run in runs if run.is_round and run.code_at]
+    if all(run.passed for run in rounds) or not _is_being_accepted(scope.content, epic_id):
         return False
-    return not is_kept(
-        [run for run in runs if (at := run.code_at or run.head) and scope.bases.joined(at) == at]
+    return next(
+        (not run.passed for run in rounds if scope.bases.joined(str(run.code_at)) == run.code_at), False
     )

@@ -241,7 +241,7 @@ def test_a_known_blocker_is_not_pushed_on_to_another_branch(project, model, orig
     before = project.git("rev-parse", "HEAD")
     push(project, shop=BUGGY)
     assert stop(project)["decision"] == "block"
-    assert f"review --base {before[:12]}`" in stop(project)["systemMessage"]
+    assert f"review --base {before}`" in stop(project)["systemMessage"]
     line = f"main {project.git('rev-parse', 'HEAD')} refs/heads/production {before}\n"
     assert project.run("hook", "pre-push", input=line).code == 1
 

@@ -175,7 +175,7 @@ def test_the_hooks_let_an_attempt_at_a_fix_reach_the_job_that_runs_the_test(pipe
     project.git("update-ref", "refs/remotes/origin/harness-ledger", "harness-ledger")
     assert pre_push(project) == 1
     commit(project, shop=FIXED)
-    assert [pre_push(project), project.run("review").code] == [0, 1]
+    assert [project.run("review").code, pre_push(project)] == [1, 0]
 
 
 def test_a_test_that_fails_while_the_council_is_escalated_stays_owed(pipeline, project, model, report):

@@ -381,3 +381,20 @@ def test_a_criterion_that_a_push_dropped_is_still_owed_by_the_next_push_and_by_a
     assert land({}) == 5
     project.git("tag", "v1")
     assert pipeline.pushed("refs/tags/v1").code != 0
+
+
+@pytest.mark.parametrize(("was_read", "code"), [(False, 1), (True, 0)])
+def test_moving_a_file_does_not_make_it_read(land, pipeline, project, model, was_read, code):
+    before, finding_it = project.git("rev-parse", "main"), model.respond
+    model.respond = script()
+    project.git("switch", "--quiet", "--create", "totals")
+    project.write("draft.py", BUGGY)
+    project.commit()
+    if was_read:
+        assert pipeline.check().code == 0
+    project.git("branch", "--force", "main")
+    project.git("mv", "draft.py", "shop.py")
+    assert pipeline.push().code == 0
+    pipeline.squash()
+    model.respond = finding_it
+    assert pipeline.pushed(MAIN, before).code == code

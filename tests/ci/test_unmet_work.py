@@ -121,3 +121,10 @@ def test_a_tag_that_holds_it_is_not_attested_after_a_squash(pipeline, project, m
     project.git("update-ref", "refs/remotes/origin/harness-ledger", "harness-ledger")
     project.git("tag", "v1", pipeline.squash())
     assert [project.run(command, "--head", "v1").code for command in ("review", "attest")] == [0, 4]
+
+
+def test_an_override_does_not_free_later_commits(pipeline, move):
+    assert pipeline.comment("/harness override Seen").code == 0
+    assert pipeline.check().code == 0
+    move("EXECUTE")
+    assert pipeline.push(tax="RATE = 20\n").code == 5

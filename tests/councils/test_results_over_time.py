@@ -497,3 +497,18 @@ def test_a_pass_without_the_failing_edits_does_not_mend_them(with_result, projec
     project.git("stash", "pop", "--quiet")
     project.write("README.md", "# The shop\n")
     assert project.run("review").code == 1
+
+
+def test_a_failure_in_edits_that_moved_to_a_branch_is_mended_there(project, model, tmp_path):
+    project.write("shop.py", BUGGY)
+    project.git("add", "shop.py")
+    for result, code in ((FAILS, 1), ("", 0)):
+        (report := tmp_path / "junit.xml").write_text(
+            f'<testsuite><testcase name="a">{result}</testcase></testsuite>'
+        )
+        assert project.run("review", "--junit", report).code == code
+        if code:
+            start_change(project, FIXED)
+    project.git("switch", "--quiet", "--force-create", "main")
+    project.write("README.md", "# The shop\n")
+    assert project.run("review").code == 0
