@@ -61,11 +61,16 @@ def _by_comment(outcome: Outcome, head: str) -> str:
         return (
             f"Undo the loosening, or someone with write access can comment `/harness approve {head} REASON`."
         )
-    return (
-        f"{_STEPS.get(outcome.exit_code, 'Push a fix.')} With write access, you can comment "
-        "`/harness dispute FINDING REASON`, "
-        f"`/harness override {head} REASON`, `/harness waive FINDING REASON` or `/harness retry REASON`."
-    )
+    blockers = [finding for verdict in outcome.verdicts for finding in verdict.blocking_findings]
+    is_escalated = any(verdict.escalated for verdict in outcome.verdicts)
+    applies = {
+        "dispute FINDING": any(map(is_disputable, blockers)) and not is_escalated,
+        "waive FINDING": bool(blockers),
+        "retry": is_escalated,
+        f"override {head}": True,
+    }
+    commands = " or ".join(f"`/harness {command} REASON`" for command in applies if applies[command])
+    return f"{_STEPS.get(outcome.exit_code, 'Push a fix.')} With write access, you can comment {commands}."
 
 
 def inline_comments(outcome: Outcome, change: Change) -> Iterator[tuple[str, Inline]]:

@@ -71,7 +71,8 @@ def override(case: Case, by: str, reason: str, *, is_blanket: bool = False) -> V
         record_override(case, given, is_blanket=is_blanket)
     # On its own, so that a failure to record it is an error and not a notice.
     scope.ledger.save()
-    return conclude(replace(case, owed=replace(owed, override=given, unapproved=())), last_ballot(case))
+    overridden = replace(case, owed=replace(owed, override=given, unapproved=()))
+    return conclude(overridden, last_ballot(case), replayed=True)
 
 
 def approve(scope: Scope, cases: Sequence[Case], by: str, reason: str) -> list[Loosening]:

@@ -62,7 +62,7 @@ def conclude(
     except LedgerError as error:
         verdict = _unrecorded(scope, verdict, error)
     log_escalations(scope, owed.epic_id, owed.council, owed.loop.after(run))
-    verdict = verdict.model_copy(update={"replayed": replayed})
+    verdict = verdict.model_copy(update={"replayed": replayed and ballot is not None})
     if ballot and ballot.asked:
         stamp = {"digest": owed.digest, "files": verdict.files}
         write_votes(
@@ -76,7 +76,7 @@ def conclude(
 def conclude_unasked(case: Case) -> Verdict:
     """A person has decided, or has to. A test that fails meanwhile is still owed afterwards."""
     record_failed_tests(case)
-    return conclude(case, last_ballot(case))
+    return conclude(case, last_ballot(case), replayed=True)
 
 
 def _unrecorded(scope: Scope, verdict: Verdict, error: LedgerError) -> Verdict:

@@ -86,7 +86,7 @@ def decide(owed: Owed, ballot: Ballot | None) -> Verdict:
         awaits_approval=awaits_approval,
         notices=list(dict.fromkeys([*notices, *ballot.notices]))
         if ballot
-        else [*owed.notices, "No reviewer was asked about this content."],
+        else [*owed.notices, "No reviewer was asked here about this content."],
         digest=owed.digest,
         base=owed.range.base if owed.range else None,
         head=owed.head,

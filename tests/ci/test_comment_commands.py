@@ -1,4 +1,5 @@
 import json
+import re
 
 from tests.support.reviewing import BUGGY, FIXED, finding, revise_spec, script
 from tests.support.secrets import token
@@ -29,6 +30,22 @@ def test_a_waiver_needs_write_access_and_a_reason_and_holds_in_the_queue(pipelin
     model.reset()
     ref, group = queued(pipeline, project)
     assert (pipeline.job("merge_group", {"merge_group": group}, ref).code, model.requests) == (0, [])
+
+
+def offered(run):
+    return re.findall(r"`/harness (\w+)", run.summary.rpartition("**Next:**")[2])
+
+
+def test_a_job_offers_only_the_commands_that_apply(pipeline, blocked):
+    assert offered(blocked) == ["dispute", "waive", "override"]
+
+
+def test_an_overridden_run_says_that_it_spent_nothing(pipeline, model, blocked):
+    assert pipeline.comment("/harness override Known and accepted").code == 0
+    model.reset()
+    run = pipeline.check()
+    assert (run.outputs["verdict"], model.requests) == ("OVERRIDDEN", [])
+    assert "Replayed at no cost" in run.summary
 
 
 def test_an_override_binds_to_the_commit_that_was_seen(pipeline, project, blocked):
@@ -68,6 +85,7 @@ def test_a_retry_spends_the_budget_of_the_base_whatever_the_change_grants(pipeli
             revise_spec(project, epic, f"Attempt {retry_code}.{attempt}.")
             codes.append(pipeline.push().code)
         assert codes == [3, 3, 3, 5]
+        assert offered(pipeline.check()) == ["waive", "retry", "override"]
         assert pipeline.comment("/harness retry One more go").code == retry_code
 
 
@@ -76,6 +94,7 @@ def test_a_fork_is_incomplete_until_a_maintainer_starts_a_review(pipeline, model
     pipeline.open()
     run = pipeline.push(shop=FIXED)
     assert (run.code, model.requests, "no model reviewed" in run.summary) == (4, [], True)
+    assert offered(run) == ["override"]
     review = pipeline.comment("/harness review")
     assert (review.code, len(model.requests), len(pipeline.forge.reruns)) == (0, 5, 1)
     assert not (review.checkout.root / "shop.py").exists()

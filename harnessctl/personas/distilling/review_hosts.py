@@ -33,7 +33,10 @@ def fetch_comments(origin: str, login: str, since: str) -> tuple[list[Comment], 
         api = Rest(gitlab or "https://gitlab.com/api/v4", {"PRIVATE-TOKEN": token} if token else {})
         batches = _from_gitlab(api, f"/projects/{quote(project, safe='')}", login, since)
     else:
-        remedy = "For your own server set GITHUB_API_URL or CI_API_V4_URL. Or give an export with --source."
+        remedy = (
+            "For your own server, make `origin` the project's URL there, and set GITHUB_API_URL or "
+            "CI_API_V4_URL. Or give an export with --source."
+        )
         raise HarnessError("The remote `origin` is not on github.com or gitlab.com", remedy)
     comments: list[Comment] = []
     theirs = 0
