@@ -69,6 +69,7 @@ def has_passed(scope: Scope) -> bool:
     covered: list[bool] = []
 
     def replayed(case: Case) -> Verdict | None:
+        covered.append(bool(case.owed.override) or case.has_passed_programs())
         if case.owed.epic_id:
             return decide(case.owed, reusable(case))
         covered.append(bool(case.owed.override) or case.is_covered())

@@ -11,9 +11,8 @@ from harnessctl.councils.projects import has_share, left_alone, shares
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import ACCEPTANCE, COUNCILS, RELEASE
 from harnessctl.scope.base import NoChange
+from harnessctl.scope.failing_epics import failing_epics
 from harnessctl.scope.model import Scope
-from harnessctl.scope.unmet_work import is_failing
-from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
 
 
@@ -23,7 +22,7 @@ def plan_for(scope: Scope, releases: Collection[str] = ()) -> Plan:
     if not (scope.change(span.earliest).deltas or span.from_a_pass or releases or elsewhere):
         cause = f"There is no change to review since the base {scope.position.name_of(span.required)}"
         raise NoChange(cause, "Push a change, or name an earlier commit with `--base REF`.")
-    *inner, own = shares(scope, _last_release(scope) if scope.position.on_tag else None)
+    *inner, own = shares(scope, last_release(scope) if scope.position.on_tag else None)
     plan = _plan_share(own, releases, with_review=not inner or has_share(own))
     plan.inner = [_plan_share(share, (), with_review=True) for share in inner]
     plan.notices += [*elsewhere, *(notice for each in plan.inner for notice in each.notices)]
@@ -42,7 +41,7 @@ def _plan_share(share: Scope, releases: Collection[str], *, with_review: bool) -
     return plan
 
 
-def _last_release(scope: Scope) -> str:
+def last_release(scope: Scope) -> str:
     return scope.bases.passed_or_start("tag") or scope.bases.range().required
 
 
@@ -51,11 +50,11 @@ def due_on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
 
     One that is still being accepted holds the tag if its acceptance has failed.
     """
-    paths = [delta.path for delta in scope.change(_last_release(scope)).deltas]
-    failing = (name for name in epic_ids(scope.content) if is_failing(scope, name))
+    since = last_release(scope)
+    paths = [delta.path for delta in scope.change(since).deltas]
     stages = {
         name: load_state(scope.content, name).current_stage
-        for name in (*touched_epics(scope.content, paths), *failing)
+        for name in (*touched_epics(scope.content, paths), *failing_epics(scope, since))
     }
     accepted = (name for name, stage in stages.items() if is_past(stage, "VERIFY"))
     released = dict.fromkeys([*map(scope.epic, named), *accepted])

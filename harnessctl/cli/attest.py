@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from harnessctl.ci.planning import due_on_a_tag
+from harnessctl.ci.planning import due_on_a_tag, last_release
 from harnessctl.cli.arguments import RISK, output_flag, strict_flag, with_content_options
 from harnessctl.cli.output import Output
 from harnessctl.councils.accept import Need, NoVerdict, Stale
@@ -17,11 +17,10 @@ from harnessctl.records.text import inert_json
 from harnessctl.reports.attestation import statement
 from harnessctl.reports.destinations import check_report_paths
 from harnessctl.reports.wording import headline
+from harnessctl.scope.failing_epics import failing_epics
 from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
-from harnessctl.scope.unmet_work import is_failing
-from harnessctl.workspace.epics import epic_ids
 from harnessctl.workspace.writing import write_atomic
 
 
@@ -91,7 +90,7 @@ def _require_epics(scope: Scope, attested: str | None) -> None:
             run.epic_id for run in others if not is_accepted(scope, str(run.epic_id), Need.FRESH, run.council)
         )
     else:
-        failing = (name for name in epic_ids(scope.content) if name != attested and is_failing(scope, name))
+        failing = (name for name in failing_epics(scope, last_release(scope)) if name != attested)
     if name := next(failing, None):
         cause = f"There is nothing to attest: this holds {name}, which has not passed acceptance and release"
         raise IncompleteError(cause, f"Run `harnessctl next {name}` on this content.")

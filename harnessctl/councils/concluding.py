@@ -17,11 +17,13 @@ from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem
 from harnessctl.scope.evidence import record_evidence
+from harnessctl.scope.failing_epics import is_behind_a_failure
 from harnessctl.scope.landed_edits import settle_default_branch
 from harnessctl.scope.model import Scope
 from harnessctl.scope.noted_commands import noted_commands
 from harnessctl.scope.promises import promised_by
 from harnessctl.scope.unmet_work import record_unmet
+from harnessctl.workspace.snapshot import content_id
 
 # A run that repeats the last one in all of these is not recorded again.
 _COMPARED_FIELDS = attrgetter(
@@ -94,8 +96,12 @@ def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, 
     plan = case.plan if is_promise and verdict.reviewers and owed.counts(verdict.engine) else None
     change, position = case.dossier.change, case.scope.position
     is_merged = change and owed.epic_id and all(map(change.is_merged, owed.edits))
+    code_at = (is_merged and position.place.fork) or (position.code_commit if change else None)
+    epic_id = owed.epic_id if change else None
     return {
-        "code_at": (is_merged and position.place.fork) or (position.code_commit if change else None),
+        "code_at": code_at,
+        "code": content_id(position.tree) if epic_id else "",
+        "is_behind": bool(epic_id and verdict.passed and is_behind_a_failure(case.scope, epic_id, code_at)),
         "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
         "reports": case.evidence.reports,
         "promised": plan

@@ -17,7 +17,7 @@ from harnessctl.records.verdicts import Loosening, SeatResult, Verdict
 from harnessctl.records.votes import FileCoverage, Problem, Vote
 
 _NOT_RUN = {
-    "explanation": "It failed earlier on this work, and the present report skips it or leaves it out.",
+    "explanation": "It failed earlier on this work, and the latest report skips it or leaves it out.",
     "recommendation": "Run it. If it is gone for good, take its name, or its case, out of its file.",
 }
 _NOT_READ = {"status": "unread", "rule": "no reviewer has answered for it"}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harnessctl.councils.case import Case
+from harnessctl.findings.failures import test_of
 from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import identified
 from harnessctl.records.evidence import FAILING_TEST
@@ -24,7 +25,7 @@ class Unproven(NamedTuple):
 
     @property
     def notices(self) -> list[str]:
-        names = one_line(first_few(list(map(_test_of, self.dropped))), 1000)
+        names = one_line(first_few(list(map(test_of, self.dropped))), 1000)
         return [f"Failed earlier, and now taken as deleted or renamed: {names}."] * bool(names)
 
 
@@ -39,7 +40,7 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
         failure, is_open = blocker.finding, blocker.state != "fixed"
         if failure.check != FAILING_TEST or not (is_open or scope.junit or scope.own_tests):
             continue
-        name = _test_of(failure)
+        name = test_of(failure)
         # A test of the same name may pass in another file.
         if name in evidence.passed and (name, failure.path) not in skipped:
             continue
@@ -55,11 +56,7 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
 
 
 def tests_of(failures: Iterable[Finding]) -> list[str]:
-    return [_test_of(failure) for failure in failures if failure.check == FAILING_TEST]
-
-
-def _test_of(failure: Finding) -> str:
-    return failure.quote.partition(" ")[2]
+    return [test_of(failure) for failure in failures if failure.check == FAILING_TEST]
 
 
 def record_failed_tests(case: Case) -> None:

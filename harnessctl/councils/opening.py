@@ -137,7 +137,7 @@ def open_case(
         is_landed=change is not None and scope.position.is_landed,
         was_released=earlier.was_released,
     )
-    history = _history(scope, dossier, measured, epic_id, content, runs)
+    history = _history(scope, dossier, measured, epic_id, content, runs, evidence.passed)
     blockers = history.blockers()
     tests = unproven(blockers, evidence, scope, content)
     waiving = Waiving(
@@ -200,6 +200,7 @@ def _history(
     epic_id: str | None,
     content: str,
     runs: list[Judged],
+    passed_tests: Collection[str],
 ) -> FindingHistory:
     since, recent = None, runs[-_OVERLAPPING_RUNS:]
     is_release = dossier.council.type == "release_council"
@@ -219,6 +220,7 @@ def _history(
         covers=scope.covers,
         has_examiner=scope.choice(scope.policy.examiner).engine != "rules",
         lineage=lineage_of(scope) if measured else Lineage(),
+        passed_tests=passed_tests,
     )
 
 

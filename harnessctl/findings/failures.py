@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from harnessctl.findings.lineage import Lineage, is_job
 from harnessctl.findings.marks import has_files_of, has_part_of, has_work_of
 from harnessctl.ledger.entries import Fixed, Raised
+from harnessctl.records.findings import Finding
+
+
+def test_of(failure: Finding) -> str:
+    return failure.quote.partition(" ")[2]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +21,8 @@ class Work:
     epic_id: str | None
     content: str
     marks: frozenset[str]
+    # The test has passed on it.
+    passes: bool = False
 
     def unmended(self, failures: Sequence[Raised], fixes: Sequence[Fixed]) -> list[Raised]:
         return [
@@ -36,14 +43,19 @@ class Work:
         is_same_line = is_same_epic or failure.branch == self.lineage.branch
         if has_work_of(failure, self.marks):
             return True
-        return self.lineage.continues(failure) if is_same_line else self.lineage.releases(failure)
+        if is_same_line:
+            return self.lineage.continues(failure)
+        # A tag answers for its whole history, so a pass on the way to it has to count.
+        return (self.lineage.event == "tag" or self.passes) and self.lineage.builds_on(failure)
 
     def _mends(self, fixed: Fixed, failure: Raised) -> bool:
         """The pass may have been of a part of the work, of its revert, or of a fix that is not here."""
         has_files_back = failure.at not in fixed.same_files and has_files_of(failure, self.marks)
         is_as_it_failed = has_files_back or failure.content == self.content != fixed.content
         is_elsewhere = is_job(failure.event) and failure.branch == self.lineage.branch != fixed.branch
-        return failure.at in fixed.mends and not (is_as_it_failed or is_elsewhere) and self.lineage.has(fixed)
+        is_too_early = failure.at in fixed.came_before and self.lineage.builds_on(failure)
+        is_void = is_as_it_failed or is_elsewhere or is_too_early
+        return failure.at in fixed.mends and not is_void and self.lineage.has(fixed)
 
     def _leaves_to_another_job(self, failure: Raised) -> bool:
         """Only that job may run the test, and an attempt to mend it has to get there."""

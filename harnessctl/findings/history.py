@@ -7,7 +7,7 @@ from typing import Literal
 
 from harnessctl.changes.delta import paths_in
 from harnessctl.dossier.visible import Side
-from harnessctl.findings.failures import Work
+from harnessctl.findings.failures import Work, test_of
 from harnessctl.findings.lineage import Lineage
 from harnessctl.findings.marks import (
     branch_marks,
@@ -84,6 +84,7 @@ class FindingHistory:
     # The checks alone could not tell a fix that is undone from one that is reworded.
     has_examiner: bool = True
     lineage: Lineage = field(default_factory=Lineage)
+    passed_tests: Collection[str] = ()
     _snapshots: dict[str, list[Snapshot]] = field(default_factory=dict, init=False)
 
     def blockers(self) -> list[Blocker]:
@@ -144,6 +145,7 @@ class FindingHistory:
                     fix=finding.fix,
                     mends=[entry.at for entry in raised],
                     same_files=[entry.at for entry in raised if has_files_of(entry, self._marks[1])],
+                    came_before=[entry.at for entry in raised if self.lineage.is_before(entry)],
                     head=self.lineage.lasting_head,
                     branch=self.lineage.branch,
                     on_tag=self.lineage.event == "tag",
@@ -223,7 +225,10 @@ class FindingHistory:
         return Blocker(finding, state, tuple(raised))
 
     def _failed_test(self, raised: list[Raised], fixes: list[Fixed], lines: frozenset[str]) -> Blocker | None:
-        work = Work(lineage=self.lineage, epic_id=self.epic_id, content=self.content, marks=lines)
+        passes = test_of(raised[-1].finding) in self.passed_tests
+        work = Work(
+            lineage=self.lineage, epic_id=self.epic_id, content=self.content, marks=lines, passes=passes
+        )
         unmended = work.unmended(raised, fixes)
         # The default branch must not refuse a skip that its pull request was allowed.
         is_followed = raised[0].topic in self.followed and not self.lineage.lasting_head

@@ -41,8 +41,8 @@ class Lineage:
             return not (raised.head and self._lacks(raised.head))
         return not self.is_before(raised)
 
-    def releases(self, raised: Raised) -> bool:
-        return self.event == "tag" and raised.head is not None and self.joined(raised.head) == raised.head
+    def builds_on(self, raised: Raised) -> bool:
+        return raised.head is not None and self.joined(raised.head) == raised.head
 
     def takes_over(self, failures: Sequence[Raised]) -> bool:
         """It must then keep them however it is rewritten. What a job found stays the job's."""

@@ -56,6 +56,7 @@ class Fixed(Entry):
     fix: Fix | None = Field(None, description="Null when the faulty text went, or its script passed.")
     mends: list[str] = Field(default_factory=list, description="When each `raised` that it answers was.")
     same_files: list[str] = Field(default_factory=list, description="Those whose files were all unchanged.")
+    came_before: list[str] = Field(default_factory=list, description="Those that were on a later commit.")
     head: str | None = Field(None, description="If it had landed, the commit that later content must have.")
     branch: str | None = None
     on_tag: bool = False
@@ -175,6 +176,8 @@ class Judged(Entry):
     began: str | None = Field(None, description="The base of an acceptance that read all that it owed.")
     head: str | None = None
     code_at: str | None = Field(None, description="A commit with just the code that it judged, if any.")
+    code: str = Field("", description="A fingerprint of the whole tree, less bookkeeping.")
+    is_behind: bool = Field(False, description="It passed on older work than the epic had failed on.")
     complete: bool = Field(True, description="False if --base left out some of what is owed.")
     covers_landed: bool = Field(False, description="A pass answers for the whole default branch.")
     on_tag: bool = False

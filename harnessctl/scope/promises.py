@@ -16,10 +16,14 @@ if TYPE_CHECKING:
 _PART = ", part "
 
 
+def rounds_on_code(runs: Iterable[Judged]) -> list[Judged]:
+    """A pass on older work, as by a job that ends late, says nothing of a failure since."""
+    return [run for run in runs if run.is_round and COUNCILS[run.council].judges_change and not run.is_behind]
+
+
 def is_kept(runs: Sequence[Judged]) -> bool:
     """Whether the last round of each council that judges the epic's code has passed."""
-    rounds = (run for run in runs if run.is_round and COUNCILS[run.council].judges_change)
-    return all({run.council: run.passed for run in rounds}.values())
+    return all({run.council: run.passed for run in rounds_on_code(runs)}.values())
 
 
 def promised_by(
@@ -129,7 +133,7 @@ def _dropped_commands(
 ) -> Iterator[Loosening]:
     """Another command's receipt does not show that one which failed a council now passes."""
     results: dict[str, bool] = {}
-    for run in (run for run in runs if run.council != "plan_council"):
+    for run in (run for run in runs if run.council != "plan_council" and not run.is_behind):
         if run.promised:
             results = {} if run.passed and not run.override else results | run.promised.commands
     present = {*_commands(plan), *noted}

@@ -10,11 +10,12 @@ from zlib import crc32
 
 from harnessctl.changes.change import Change
 from harnessctl.ledger.entries import Judged, Unmet
-from harnessctl.records.councils import ACCEPTANCE, COUNCILS
+from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.text import first_few
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
+from harnessctl.scope.promises import rounds_on_code
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import COUNCILS_AT, load_state, state_path
 
@@ -24,7 +25,7 @@ _RUNS_REMEMBERED = 200
 
 def record_unmet(scope: Scope, epic_id: str, documents: Collection[str]) -> None:
     """The work is known again by a sample of its phrases. What is already merged is not held up by it."""
-    if _is_being_accepted(scope.content, epic_id):
+    if is_being_accepted(scope.content, epic_id):
         sample = nsmallest(_PHRASES_KEPT, _phrases(scope.change(scope.bases.range().required), documents))
         about = {"harness": scope.local.harness, "epic_id": epic_id, "subject": scope.position.subject}
         scope.ledger.add(Unmet(topic=Unmet.TOPIC, phrases=sample, **about))
@@ -38,7 +39,7 @@ class FailedWork(NamedTuple):
 
     @property
     def is_being_accepted(self) -> bool:
-        return _is_being_accepted(self.side, self.epic_id)
+        return is_being_accepted(self.side, self.epic_id)
 
 
 def failed_work_in(scope: Scope, change: Change) -> Iterator[FailedWork]:
@@ -68,7 +69,7 @@ def _is_among(work: Unmet, phrases: set[str], subject: str) -> bool:
     return 2 * found > len(work.phrases) or (work.subject == subject and bool(may_be_it))
 
 
-def _is_being_accepted(side: Workspace, epic_id: str) -> bool:
+def is_being_accepted(side: Workspace, epic_id: str) -> bool:
     exists = side.files.read(state_path(side, epic_id)) is not None
     return exists and ACCEPTANCE.type in COUNCILS_AT[load_state(side, epic_id).current_stage]
 
@@ -77,7 +78,7 @@ def _still_unmet(scope: Scope, side: Workspace, epic_id: str) -> dict[str, str]:
     """Since the last pass. A round that left a criterion or a command out says nothing about it."""
     failures: dict[str, str] = {}
     runs = scope.ledger.about(subject_topic(side, f"epic {epic_id}"), Judged)
-    for run in (run for run in runs if run.is_round and COUNCILS[run.council].judges_change):
+    for run in rounds_on_code(runs):
         if run.passed and not run.override:
             failures = {}
         elif promised := run.promised:
@@ -94,14 +95,3 @@ def _phrases(change: Change, documents: Collection[str]) -> set[str]:
     texts = (re.findall(r"\w+", " ".join(line for _, line in lines)) for lines in sides)
     runs = (words[at : at + 3] for words in texts if words for at in range(max(len(words) - 2, 1)))
     return {f"{crc32(' '.join(run).encode(errors='replace')):08x}" for run in runs}
-
-
-def is_failing(scope: Scope, epic_id: str) -> bool:
-    """Whether its acceptance or release has last failed on a commit in the judged history."""
-    runs = reversed(scope.ledger.about(scope.subject(epic_id), Judged))
-    rounds = [run for run in runs if run.is_round and run.code_at]
-    if all(run.passed for run in rounds) or not _is_being_accepted(scope.content, epic_id):
-        return False
-    return next(
-        (not run.passed for run in rounds if scope.bases.joined(str(run.code_at)) == run.code_at), False
-    )

@@ -1,5 +1,7 @@
 """How far back the hooks look once work has been pushed."""
 
+import json
+
 import pytest
 
 from tests.support.hooks import pre_push, stop
@@ -270,3 +272,43 @@ def test_a_blocker_that_a_fetch_brings_wakes_the_hook(project, model, origin, tm
     assert [other.run(*words).code for words in (["review"], ["ledger", "push"])] == [1, 0]
     project.git("fetch", "--quiet")
     assert stop(project)["decision"] == "block"
+
+
+PROGRAMS = {
+    "tests": '[proof]\ntest = ["sh", "check.sh"]\n',
+    "linter": '[seats.types]\ncommand = ["sh", "check.sh"]\n[councils.acceptance]\nadd = ["types"]\n',
+}
+
+
+@pytest.fixture(params=PROGRAMS)
+def program(request, project, model, origin):
+    """Policy runs a program, which objects to one version of the lock file."""
+    result = {"level": "error", "message": {"text": "Version 2 breaks the shop"}}
+    for name, results in (("good", []), ("bad", [result])):
+        run = {"tool": {"driver": {"name": "types"}}, "results": results}
+        project.write(f"{name}.sarif", json.dumps({"version": "2.1.0", "runs": [run]}))
+    project.write("check.sh", "grep -q 2 package-lock.json && { cat bad.sarif; exit 1; }; cat good.sarif\n")
+    project.write("package-lock.json", '{"shop": 1}\n')
+    project.write(".harness/policy.toml", PROGRAMS[request.param])
+    project.commit()
+    if request.param == "tests":
+        assert project.run("approve", "--reason", "Our own check").code == 0
+    assert stop(project) is None
+    push(project)
+
+
+def test_a_pushed_lock_file_still_has_to_pass_policys_programs(project, model, program):
+    project.write("package-lock.json", '{"shop": 2}\n')
+    push(project)
+    assert stop(project)["decision"] == "block"
+
+
+def test_pushed_work_that_has_passed_its_programs_is_not_judged_again(project, model, program, tmp_path):
+    start_change(project, FIXED)
+    assert stop(project) is None
+    project.git("push", "--quiet", "origin", f"{project.commit()}:main")
+    push_as_a_colleague(project, tmp_path / "colleague", shop=BUGGY)
+    project.git("fetch", "--quiet")
+    project.git("switch", "--quiet", "--create", "next", "origin/main")
+    model.reset()
+    assert (stop(project), model.requests) == (None, [])

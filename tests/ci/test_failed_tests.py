@@ -203,3 +203,30 @@ def test_an_override_outlasts_a_failure_that_has_been_waived(pipeline, project, 
     assert pipeline.check(*report("")).code == 1
     assert pipeline.comment("/harness override Seen").code == 0
     assert pipeline.check(*report(FAILS)).code == 0
+
+
+def test_a_pass_before_the_commit_that_failed_does_not_mend_it(pipeline, project, report):
+    start = project.commit()
+    earlier = commit(project, rates="".join(f"RATE_OF_COUNTRY_{n} = {n}\n" for n in range(9)))
+    broken = commit(project, shop=BUGGY)
+    assert pushed(pipeline, MAIN, *report(FAILS), before=start) == 1
+    payload = {"ref": MAIN, "before": start, "repository": {"default_branch": "main"}}
+    project.git("branch", "earlier", earlier)
+    assert pipeline.job("push", payload, "refs/heads/earlier", report(""), {"GITHUB_REF": MAIN}).code == 0
+    commit(project, about="VERSION = 1\n")
+    assert pushed(pipeline, MAIN, *report(None), before=broken) == 1
+
+
+def test_a_pass_on_the_default_branch_mends_a_failure_in_its_history_for_the_tag(pipeline, project, report):
+    pipeline.open()
+    commit(project, shop=BUGGY)
+    assert pipeline.check(*report(FAILS)).code == 1
+    project.git("rm", "--quiet", "shop.py")
+    commit(project, order="def amount(lines):\n    return sum(line.cents for line in lines)\n")
+    assert in_another(pipeline, 8, *report("")) == 0
+    before = project.git("rev-parse", "main")
+    project.git("switch", "--quiet", "main")
+    project.git("merge", "--quiet", "--no-ff", "--no-edit", "totals")
+    assert pushed(pipeline, MAIN, *report(""), before=before) == 0
+    project.git("tag", "v1")
+    assert pushed(pipeline, "refs/tags/v1") == 0

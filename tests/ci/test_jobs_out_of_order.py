@@ -4,7 +4,15 @@ import pytest
 
 from tests.support.jobs import MAIN, commit, in_another, pushed
 from tests.support.model_server import EMPTY_REVIEW
-from tests.support.reviewing import BUGGY, FIXED, finding, open_with_finished_epic, ruling, script
+from tests.support.reviewing import (
+    BUGGY,
+    FIXED,
+    finding,
+    finish_tasks,
+    open_with_finished_epic,
+    ruling,
+    script,
+)
 
 GUARD = "    assert len(prices) > 1, 'The first line is a header'"
 
@@ -175,3 +183,31 @@ def test_an_acceptance_still_counts_once_all_of_its_files_have_passed(pipeline, 
     before = project.git("rev-parse", "main")
     pipeline.squash()
     assert pushed(pipeline, MAIN, before=before) == 0
+
+
+def test_a_late_pass_on_earlier_work_does_not_let_a_failed_command_be_replaced(pipeline, project, model):
+    open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    check = ("receipt", "record", "sh-1.1", "--", "grep", "-qF", "sum(prices)", "shop.py")
+    assert project.run(*check).code == 0
+    project.commit()
+    earlier = pipeline.pull()
+    project.write("shop.py", BUGGY)
+    assert project.run(*check).code == 1
+    assert pipeline.push().code == 1
+    assert pipeline.check(pull=earlier).code == 0
+    finish_tasks(project, "sh-1")
+    assert pipeline.push().code == 5
+
+
+def test_work_that_failed_acceptance_holds_a_tag_after_a_squash(pipeline, project, model, merge):
+    merge("VERIFY")
+    project.git("tag", "v1")
+    assert pushed(pipeline, "refs/tags/v1") == 0
+    project.git("switch", "--quiet", "--force-create", "totals")
+    commit(project, shop=f"{FIXED}\n\ndef empty_order():\n    raise ValueError\n")
+    model.respond = second_criterion("unmet")
+    assert project.run("council", "acceptance", "sh-1").code == 1
+    project.git("remote", "add", "origin", str(project.root))
+    assert project.run("ledger", "push").code == 0
+    project.git("tag", "v2", pipeline.squash())
+    assert pushed(pipeline, "refs/tags/v2") == 1

@@ -1,6 +1,8 @@
 import hashlib
 import json
 
+import pytest
+
 from tests.support.model_server import FAULTS
 from tests.support.project import Project
 from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, script, start_change
@@ -132,3 +134,25 @@ def test_a_pushed_commit_with_no_review_is_not_sent_to_review(project, tmp_path)
     project.git("switch", "--quiet", "--create", "tax")
     project.write("tax.py", "RATE = 20\n")
     assert "`harnessctl review`" in project.run("attest", "--head", project.commit()).err
+
+
+@pytest.mark.parametrize(("last_text", "code"), [(FIXED, 0), (BUGGY, 4)], ids=["mended", "broken"])
+def test_acceptance_counts_for_the_commit_that_was_made_of_its_work(project, model, last_text, code):
+    epic = project.sound_epic()
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="EXECUTE", base_commit=project.commit())
+    start_change(project, "")
+    finish_tasks(project, epic)
+    project.edit_json(state, current_stage="VERIFY")
+    for text in (BUGGY if last_text == FIXED else FIXED, last_text):
+        project.write("shop.py", text)
+        project.run("receipt", "record", "sh-1.1", "--", "grep", "-qF", "sum(prices)", "shop.py")
+        project.run("receipt", "record", "sh-1.2", "--", "true")
+        if text != last_text:
+            project.commit()
+        assert project.run("council", "acceptance", epic).code == (text == BUGGY)
+    project.commit()
+    project.write("tax.py", "RATE = 20\n")
+    project.commit()
+    assert project.run("review", "--head", "HEAD").code == 0
+    assert project.run("attest", "--head", "HEAD").code == code

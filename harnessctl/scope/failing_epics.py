@@ -1,0 +1,53 @@
+"""Which epics have failed on the judged content, or on work that it builds on."""
+
+from contextlib import suppress
+
+from harnessctl.ledger.entries import Judged
+from harnessctl.scope.model import Scope
+from harnessctl.scope.promises import is_kept, rounds_on_code
+from harnessctl.scope.unmet_work import failed_work_in, is_being_accepted
+from harnessctl.workspace.epics import epic_ids
+from harnessctl.workspace.git.repository import NoHistory
+from harnessctl.workspace.snapshot import content_id
+
+
+def failing_epics(scope: Scope, since: str) -> list[str]:
+    """A squash leaves the failed commit out of the history, so the work `since` a commit counts too."""
+    works = failed_work_in(scope, scope.change(since))
+    unmet = {work.epic_id for work in works if work.side.harness == scope.content.harness}
+    return [name for name in epic_ids(scope.content) if _is_failing(scope, name, has_work=name in unmet)]
+
+
+def is_behind_a_failure(scope: Scope, epic_id: str, code_at: str | None) -> bool:
+    """Whether the judged commit is one that the work of the epic's last failure was built on."""
+    failed = next((run for run in reversed(_rounds(scope, epic_id)) if not run.passed), None)
+    if failed and failed.head and failed.code_at != code_at and (own := scope.position.code_commit):
+        with suppress(NoHistory):
+            return scope.bases.joined(failed.head) == own
+    return False
+
+
+def _rounds(scope: Scope, epic_id: str) -> list[Judged]:
+    return rounds_on_code(scope.ledger.about(scope.subject(epic_id), Judged))
+
+
+def _is_failing(scope: Scope, epic_id: str, *, has_work: bool) -> bool:
+    rounds = _rounds(scope, epic_id)
+    if all(run.passed for run in rounds) or not is_being_accepted(scope.content, epic_id):
+        return False
+    last = next((run for run in reversed(rounds) if _is_in_history(scope, run)), None)
+    return bool(last and not last.passed) or (has_work and not is_kept(rounds))
+
+
+def _is_in_history(scope: Scope, run: Judged) -> bool:
+    """Work that was judged before it was committed is looked for here, and in the commit that came next."""
+    if run.code_at:
+        return scope.bases.joined(run.code_at) == run.code_at
+    position, trees = scope.position, [scope.position.tree]
+    if run.head and scope.bases.joined(run.head) == run.head:
+        since = position.repository.run(
+            "rev-list", "--ancestry-path", "--parents", f"{run.head}..{position.head}"
+        )
+        commits = (line.split() for line in since.decode().splitlines())
+        trees += [position.repository.tree(commit) for commit, parent, *_ in commits if parent == run.head]
+    return run.code in map(content_id, trees)
