@@ -9,7 +9,7 @@ from harnessctl.scope.resolve import resolve
 from harnessctl.workspace.git.own_commits import spans_made_here
 
 
-def measured(options: Options, began: str | None) -> Scope:
+def measured(options: Options, began: str | None, *, may_run: bool = True) -> Scope:
     """`began` is where the default branch was when the stop hook last let the work through."""
     scope = replace(resolve(options), in_hook=True)
     position, place = scope.position, scope.position.place
@@ -22,7 +22,8 @@ def measured(options: Options, began: str | None) -> Scope:
     if options.head and position.default_is_remote:
         return scope  # Refusing this push would not take back the earlier ones.
     for base, tip in spans_made_here(position.repository, began, place.fork):
-        if not has_passed(resolve(replace(options, head=tip)).forked_at(base)):
+        span = replace(resolve(replace(options, head=tip)), in_hook=True).forked_at(base)
+        if not has_passed(span, may_run=may_run):
             return scope.forked_at(base)
     return scope
 

@@ -64,12 +64,13 @@ def failing(scope: Scope) -> list[Verdict]:
     return verdicts
 
 
-def has_passed(scope: Scope) -> bool:
-    """By the ledger alone. Nobody is asked, and nothing is recorded."""
+def has_passed(scope: Scope, *, may_run: bool) -> bool:
+    """By the ledger. Tests and linters judge the whole tree, so no pass of each file stands in for them."""
     covered: list[bool] = []
+    programs: list[bool] = []
 
     def replayed(case: Case) -> Verdict | None:
-        covered.append(bool(case.owed.override) or case.has_passed_programs())
+        programs.append(may_run and case.runs_programs)
         if case.owed.epic_id:
             return decide(case.owed, reusable(case))
         covered.append(bool(case.owed.override) or case.is_covered())
@@ -78,9 +79,10 @@ def has_passed(scope: Scope) -> bool:
     try:
         _require_approvals(scope)
         results = [result for _, result in _plan(scope).carry_out(replayed)]
+        is_read = all(covered) and all(isinstance(each, Verdict) and each.passed for each in results)
+        return is_read and not (any(programs) and failing(scope))
     except HarnessError:
         return False
-    return all(covered) and all(isinstance(each, Verdict) and each.passed for each in results)
 
 
 def _plan(scope: Scope) -> Plan:

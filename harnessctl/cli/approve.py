@@ -21,6 +21,6 @@ def approve(reason: str, options: Options, output: Output) -> None:
     workspace = find_workspace(Path(options.directory), required=False)
     # The stop hook also asks about what has been pushed from here.
     began = HookState.load(workspace).began if workspace.in_git and not options.base else None
-    approved = api.approve(reason, measured(options, began) if began else options)
+    approved = api.approve(reason, measured(options, began, may_run=False) if began else options)
     lines = [f"Approved in {loosening.path}: {loosening.summary}" for loosening in approved]
     output.emit({"approved": approved}, "\n".join([*lines, f"Run the council again. {TELL_CI}"]))

@@ -60,6 +60,9 @@ def accept(
         if run is None or not _carries_over(run, owed, need, passed):
             raise _refusal(owed, runs)
         owed = replace(owed, files=(), unreadable=(), results=run.results, override=run.override)
+    if run and run.ballot and run.ballot < owed.read_after and not owed.override:
+        cause = "The verdict is stale: a test has failed since it was made, and has been deleted"
+        raise Stale(cause, f"{_rerun(owed)} again.").until(*_command(owed))
     owed = replace(owed, untested=run.untested if run else None)
     verdict = decide(owed, ballot_of(run) if run else None)
     require_counting(owed, verdict, was_complete=bool(run and run.complete))

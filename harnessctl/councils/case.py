@@ -6,7 +6,6 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from harnessctl.councils.accept import Need, accept
-from harnessctl.councils.decide import decide
 from harnessctl.councils.owed import Owed
 from harnessctl.dossier.model import Dossier
 from harnessctl.findings.answers import answered
@@ -24,7 +23,6 @@ from harnessctl.scope.claim import authors_claim
 from harnessctl.scope.evidence import Evidence
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.git.repository import TreeFiles
-from harnessctl.workspace.snapshot import content_id
 
 if TYPE_CHECKING:
     from harnessctl.specs.plan import Plan
@@ -128,15 +126,11 @@ class Case:
         )
         return is_read and not any(each.holds_up(owed.council) for each in found) and not self._failed_check()
 
-    def has_passed_programs(self) -> bool:
-        """Tests and linters judge the whole tree, so no pass of each file stands in for them."""
-        policy, tree = self.scope.policy, self.tree
+    @property
+    def runs_programs(self) -> bool:
+        policy = self.scope.policy
         has_linter = any(seat.command for role, seat in policy.seats.items() if role in self.owed.roles)
-        if not (tree and self.dossier.change and (has_linter or (policy.proof and policy.proof.test))):
-            return True
-        code, ballots = content_id(tree), self.scope.ledger.about(self.owed.content, Ballot)
-        ballot = next((ballot for ballot in reversed(ballots) if ballot.tree == code), None)
-        return ballot is not None and decide(self.owed, ballot).passed
+        return has_linter or bool(policy.proof and policy.proof.test)
 
     def _failed_check(self) -> Problem | None:
         """A receipt or an exempt file may be newer than the verdict that is carried over."""

@@ -10,7 +10,7 @@ from harnessctl.councils.interrupts import log_escalations
 from harnessctl.councils.outputs import remove_verdict, write_verdict, write_votes
 from harnessctl.councils.recording import record_verdict
 from harnessctl.councils.reuse import last_ballot
-from harnessctl.ledger.entries import Ballot
+from harnessctl.ledger.entries import Ballot, Promised
 from harnessctl.ledger.store import LedgerError
 from harnessctl.records.councils import INCOMPLETE
 from harnessctl.records.usage import Usage
@@ -92,8 +92,6 @@ def _unrecorded(scope: Scope, verdict: Verdict, error: LedgerError) -> Verdict:
 
 def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, object]:
     owed, span = case.owed, case.owed.range
-    is_promise = owed.council.judges_change or (owed.council.type == "plan_council" and verdict.passed)
-    plan = case.plan if is_promise and verdict.reviewers and owed.counts(verdict.engine) else None
     change, position = case.dossier.change, case.scope.position
     is_merged = change and owed.epic_id and all(map(change.is_merged, owed.edits))
     code_at = (is_merged and position.place.fork) or (position.code_commit if change else None)
@@ -104,9 +102,19 @@ def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, 
         "is_behind": bool(epic_id and verdict.passed and is_behind_a_failure(case.scope, epic_id, code_at)),
         "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
         "reports": case.evidence.reports,
-        "promised": plan
-        and case.scope.masker.mask_record(
-            promised_by(plan, verdict.criteria, noted_commands(case.scope, plan.epic_id))
-        ),
+        "promised": _promised(case, verdict),
         "usage": spent or Usage(),
     }
+
+
+def _promised(case: Case, verdict: Verdict) -> Promised | None:
+    council = case.owed.council
+    is_promise = council.judges_change or (council.type == "plan_council" and verdict.passed)
+    if not (is_promise and verdict.reviewers and (plan := case.plan)):
+        return None
+    promised = promised_by(plan, verdict.criteria, noted_commands(case.scope, plan.epic_id))
+    if not case.owed.counts(verdict.engine):
+        if verdict.passed or all(promised.commands.values()):
+            return None
+        promised = Promised(commands=promised.commands, ran_at=promised.ran_at)
+    return case.scope.masker.mask_record(promised)

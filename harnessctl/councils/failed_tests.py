@@ -7,12 +7,14 @@ from harnessctl.councils.case import Case
 from harnessctl.findings.failures import test_of
 from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import identified
+from harnessctl.ledger.entries import Raised
 from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few, one_line
 from harnessctl.scope.evidence import Evidence, record_evidence
 from harnessctl.scope.missing_tests import is_left_out
 from harnessctl.scope.model import Scope
+from harnessctl.workspace.files import has_file
 
 
 class Unproven(NamedTuple):
@@ -22,6 +24,8 @@ class Unproven(NamedTuple):
     not_run: frozenset[str] = frozenset()
     # Those whose test seems to have been deleted or renamed, as they were when it failed.
     dropped: tuple[Finding, ...] = ()
+    # When the last of those failed.
+    dropped_since: str = ""
 
     @property
     def notices(self) -> list[str]:
@@ -31,28 +35,36 @@ class Unproven(NamedTuple):
 
 def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, content: str) -> Unproven:
     """A test that has been mended need not run again, but a new report must not skip it."""
-    listed = {test.name for test in evidence.tests}
+    listed: dict[str, set[str]] = {}
+    for test in evidence.tests if blockers else ():
+        listed.setdefault(test.name, set()).add(test.path)
     skipped = {(test.name, test.path) for test in evidence.tests if test.status == "skipped"}
     # A module that is skipped whole is listed in place of its tests, perhaps after its suite's name.
     modules = tuple(f"{form}." for name, _ in skipped for form in (name, name.partition(".")[2]) if form)
-    not_run, dropped = set(), []
+    not_run, dropped = set(), list[Raised]()
     for blocker in blockers if evidence.results else ():
         failure, is_open = blocker.finding, blocker.state != "fixed"
         if failure.check != FAILING_TEST or not (is_open or scope.junit or scope.own_tests):
             continue
         name = test_of(failure)
         # A test of the same name may pass in another file.
-        if name in evidence.passed and (name, failure.path) not in skipped:
+        is_namesake = _is_listed_elsewhere(failure, listed.get(name, set()), scope)
+        if name in evidence.passed and (name, failure.path) not in skipped and not is_namesake:
             continue
-        is_skipped, must_run = (
-            name in listed or name.startswith(modules),
-            is_open or blocker.was_upheld_on(content),
-        )
+        is_skipped = (name in listed and not is_namesake) or name.startswith(modules)
+        must_run = is_open or blocker.was_upheld_on(content)
         if is_skipped or (must_run and is_left_out(name, evidence.tests, evidence.passed, scope)):
             not_run.add(failure.id)
         elif is_open:
-            dropped.append(blocker.raised[-1].finding)
-    return Unproven(frozenset(not_run), tuple(dropped))
+            dropped.append(blocker.raised[-1])
+    since = max((raised.at for raised in dropped), default="")
+    return Unproven(frozenset(not_run), tuple(raised.finding for raised in dropped), since)
+
+
+def _is_listed_elsewhere(failure: Finding, paths: set[str], scope: Scope) -> bool:
+    """Only under other files than its own, which is still there."""
+    is_elsewhere = bool(failure.path and paths) and paths.isdisjoint(("", failure.path))
+    return is_elsewhere and has_file(scope.content.files, failure.path)
 
 
 def tests_of(failures: Iterable[Finding]) -> list[str]:

@@ -28,6 +28,7 @@ def reusable(case: Case) -> Ballot | None:
     if scope.event and scope.event.outside and not scope.event.privileged:
         terms = reading_terms(case)
     ballots = (b for b in reversed(scope.ledger.about(case.owed.content, Ballot)) if scope.believes(b))
+    ballots = (b for b in ballots if b.at > case.owed.read_after)
     ballot = next((b for b in ballots if b.asked == asked or b.terms == terms), None)
     programs = {seat.role for seat in case.seats if not seat.choice}
     votes = (vote for vote in (ballot.votes if ballot else ()) if vote.role not in programs)

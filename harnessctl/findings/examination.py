@@ -114,6 +114,9 @@ def ruled_on(
     elif is_earlier and _shows_a_fix(proof, finding, ruling, revisions, since):
         fix = history.fix_at(proof.path if proof else ruling.path, proof)
         return finding.model_copy(update={"status": "fixed", "fix": fix})
+    elif is_earlier and finding.criteria and ruling.ruling == "fixed" and revisions.has_shrunk(since):
+        # Throwing an edit away leaves nothing to quote, so the ruling holds for this content alone.
+        return finding.model_copy(update={"status": "fixed", "fix": None})
     elif ruling.ruling == "refuted" and proof and not is_proven:
         reason = f"Refuted at {proof.location}: {one_line(ruling.explanation, 500)}"
         return finding.model_copy(update={"demoted": reason, "fix": history.fix_at(proof.path, proof)})

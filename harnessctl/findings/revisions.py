@@ -55,6 +55,12 @@ class Revisions:
         before = self._at_base(place.path, since)
         return before is not None and self._touches(place, self._changed_lines(place.path, before))
 
+    def has_shrunk(self, since: Snapshot | None) -> bool:
+        """Whether a file of code has only lost lines. Those that came and went are in no diff."""
+        earlier = since.lines if since else {}
+        code = earlier.keys() - {shown.path for shown in self._dossier.documents}
+        return any(Counter(self._hashes(path)) < Counter(_unpacked(earlier[path])) for path in code)
+
     def has_new_mode(self, path: str, since: Snapshot | None) -> bool:
         if not since or since.executable is None or path not in self._files:
             return False

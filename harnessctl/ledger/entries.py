@@ -152,6 +152,7 @@ class Promised(Record):
     unmet: list[str] = Field(default_factory=list)
     open_tasks: dict[str, str] = Field(default_factory=dict)
     commands: dict[str, bool] = Field(default_factory=dict, description="Its receipts', and if each passed.")
+    ran_at: dict[str, str] = Field(default_factory=dict, description="When each receipt was made.")
 
     @property
     def failures(self) -> dict[str, str]:

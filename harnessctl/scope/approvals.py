@@ -20,6 +20,7 @@ from harnessctl.scope.promises import dropped, is_kept, promised_by
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.root import Workspace
+from harnessctl.workspace.snapshot import content_id
 from harnessctl.workspace.state import is_past, load_state, state_path
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
 
@@ -141,9 +142,9 @@ class Approvals:
         for side in sides:
             with suppress(HarnessError):  # The change adds the epic, or mends it.
                 merged.append(promised_by(load_plan(side, epic_id)))
-        yield from dropped(
-            runs, merged, load_plan(scope.content, epic_id), noted_commands(scope, epic_id), is_done=is_done
-        )
+        plan, noted = load_plan(scope.content, epic_id), noted_commands(scope, epic_id)
+        code = content_id(scope.position.tree) if scope.local.in_git else None
+        yield from dropped(runs, merged, plan, noted, is_done=is_done, code=code)
 
 
 def _is_being_built(side: Workspace, epic_id: str) -> bool:

@@ -35,6 +35,10 @@ def _is_failing(scope: Scope, epic_id: str, *, has_work: bool) -> bool:
     rounds = _rounds(scope, epic_id)
     if all(run.passed for run in rounds) or not is_being_accepted(scope.content, epic_id):
         return False
+    # A pass on this very code counts, although later work has failed and been thrown away.
+    runs, code = scope.ledger.about(scope.subject(epic_id), Judged), content_id(scope.position.tree)
+    if next((run.passed for run in reversed(runs) if run.code == code and run.is_round), False):
+        return False
     last = next((run for run in reversed(rounds) if _is_in_history(scope, run)), None)
     return bool(last and not last.passed) or (has_work and not is_kept(rounds))
 

@@ -11,14 +11,20 @@ from harnessctl.records.findings import CriterionResult
 from harnessctl.records.verdicts import Loosening, loosening
 
 if TYPE_CHECKING:
-    from harnessctl.specs.plan import Plan
+    from harnessctl.specs.plan import Plan, PlanReceipt
 
 _PART = ", part "
 
 
 def rounds_on_code(runs: Iterable[Judged]) -> list[Judged]:
     """A pass on older work, as by a job that ends late, says nothing of a failure since."""
-    return [run for run in runs if run.is_round and COUNCILS[run.council].judges_change and not run.is_behind]
+    own = (run for run in runs if COUNCILS[run.council].judges_change and not run.is_behind)
+    return [run for run in own if run.is_round or _has_failed_command(run)]
+
+
+def _has_failed_command(run: Judged) -> bool:
+    """That takes no model to see, so a draft's job counts too."""
+    return bool(run.promised and not run.passed and not all(run.promised.commands.values()))
 
 
 def is_kept(runs: Sequence[Judged]) -> bool:
@@ -30,18 +36,20 @@ def promised_by(
     plan: "Plan", results: Iterable[CriterionResult] = (), noted: Mapping[str, bool] = {}
 ) -> Promised:
     """`noted` are the test commands that have no receipt."""
+    receipts = _receipts(plan)
     return Promised(
         criteria=_demands(plan),
         unmet=[result.id for result in results if result.status in ("unmet", "unanswered")],
         open_tasks={task.id: task.title for task in plan.unfinished_tasks()},
-        commands={**_commands(plan), **noted},
+        commands={name: receipt.passed is not False for name, receipt in receipts.items()} | dict(noted),
+        ran_at={name: receipt.timestamp for name, receipt in receipts.items()},
     )
 
 
-def _commands(plan: "Plan") -> dict[str, bool]:
+def _receipts(plan: "Plan") -> dict[str, "PlanReceipt"]:
     """By task too, since another task's receipt for the same command may be from before it failed."""
     return {
-        receipt.commands and f"{receipt.commands} # {receipt.task_id}": receipt.passed is not False
+        receipt.commands and f"{receipt.commands} # {receipt.task_id}": receipt
         for receipt in sorted(plan.receipts_in_force(), key=lambda receipt: receipt.passed is False)
     }
 
@@ -63,9 +71,11 @@ def dropped(
     noted: Mapping[str, bool] = {},
     *,
     is_done: bool = False,
+    code: str | None = None,
 ) -> Iterator[Loosening]:
     """`merged` is what the trusted side had promised. If the epic `is_done`, its runs bind it no longer.
 
+    `code` is the present tree's fingerprint.
     Until the work begins, a plan that passes again may reword a criterion and replace tasks.
     """
     were_open = {pair for run in runs if run.promised for pair in run.promised.open_tasks.items()}
@@ -93,7 +103,7 @@ def dropped(
     yield from _dropped_tasks(path, tasks | seen_open, were_open, plan)
     # A job is not told of the commands that a laptop ran for a linked epic.
     if noted or not plan.linked:
-        yield from _dropped_commands(path, runs, plan, noted)
+        yield from _dropped_commands(path, runs, plan, noted, code)
 
 
 def _not_reworded(earlier: Sequence[tuple[str, str]], now: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -129,17 +139,35 @@ def _criterion_of(demand: tuple[str, str]) -> str:
 
 
 def _dropped_commands(
-    path: str, runs: Sequence[Judged], plan: "Plan", noted: Mapping[str, bool]
+    path: str, runs: Sequence[Judged], plan: "Plan", noted: Mapping[str, bool], code: str | None
 ) -> Iterator[Loosening]:
-    """Another command's receipt does not show that one which failed a council now passes."""
-    results: dict[str, bool] = {}
-    for run in (run for run in runs if run.council != "plan_council" and not run.is_behind):
-        if run.promised:
-            results = {} if run.passed and not run.override else results | run.promised.commands
-    present = {*_commands(plan), *noted}
-    for command in (name for name, passed in results.items() if name and not (passed or name in present)):
+    """A command that failed a council is not shown to pass by another, nor by its own older receipt."""
+    failed_at = _failed_commands(runs)
+    present = set(noted).union(
+        name
+        for name, receipt in _receipts(plan).items()
+        if not receipt.passed
+        or receipt.timestamp >= failed_at.get(name, "")
+        or receipt.content_digest == code
+    )
+    for command in (name for name in failed_at if name and name not in present):
         summary = f"Drops a test command that failed, where a receipt should show it passing: {command}"
         yield loosening(path, summary, plan.epic_id, command)
+
+
+def _failed_commands(runs: Sequence[Judged]) -> dict[str, str]:
+    """Those that no council has seen pass since, each with the time of its receipt."""
+    failed: dict[str, str] = {}
+    for run in (run for run in runs if run.council != "plan_council" and not run.is_behind):
+        if run.promised and run.passed and not run.override:
+            failed = {}
+        elif run.promised:
+            for name, passed in run.promised.commands.items():
+                if not passed:
+                    failed[name] = run.promised.ran_at.get(name, "")
+                elif run.promised.ran_at.get(name, "") >= failed.get(name, ""):
+                    failed.pop(name, None)
+    return failed
 
 
 def _dropped_tasks(

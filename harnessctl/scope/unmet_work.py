@@ -82,7 +82,7 @@ def _still_unmet(scope: Scope, side: Workspace, epic_id: str) -> dict[str, str]:
         if run.passed and not run.override:
             failures = {}
         elif promised := run.promised:
-            judged = {*promised.criteria.values(), *promised.commands}
+            judged = {*(promised.criteria.values() if run.is_round else ()), *promised.commands}
             failures = {name: text for name, text in failures.items() if text not in judged}
             failures |= promised.failures
     return failures

@@ -106,6 +106,7 @@ def _latest(workspace: Workspace, receipts: list[tuple[str, Receipt]]) -> tuple[
             task_id=receipt.task_id,
             passed=receipt.passed,
             commands=" && ".join(map(str, receipt.smoke.commands if receipt.smoke else ())),
+            timestamp=receipt.timestamp,
             content_digest=receipt.content_digest,
             changed_blobs=receipt.changed_blobs,
             **JsonPlaces(workspace.files, path).at(receipt.task_id),

@@ -109,6 +109,7 @@ class PlanReceipt(Place):
     task_id: str
     passed: bool | None
     commands: str = ""
+    timestamp: str = ""
     content_digest: str | None = None
     changed_blobs: Mapping[str, str | None] = field(default_factory=dict)
 

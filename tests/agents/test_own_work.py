@@ -303,12 +303,15 @@ def test_a_pushed_lock_file_still_has_to_pass_policys_programs(project, model, p
     assert stop(project)["decision"] == "block"
 
 
-def test_pushed_work_that_has_passed_its_programs_is_not_judged_again(project, model, program, tmp_path):
+def test_running_programs_on_pushed_work_judges_no_colleagues(project, model, program, tmp_path):
     start_change(project, FIXED)
     assert stop(project) is None
-    project.git("push", "--quiet", "origin", f"{project.commit()}:main")
-    push_as_a_colleague(project, tmp_path / "colleague", shop=BUGGY)
-    project.git("fetch", "--quiet")
-    project.git("switch", "--quiet", "--create", "next", "origin/main")
+    project.commit()
+    push_as_a_colleague(project, tmp_path / "first", tax="RATE = 20\n")
+    project.git("pull", "--quiet", "--rebase", "origin", "main")
+    project.git("push", "--quiet", "origin", "HEAD:main")
+    push_as_a_colleague(project, tmp_path / "second", shop=BUGGY)
+    project.git("pull", "--quiet", "origin", "main")
     model.reset()
-    assert (stop(project), model.requests) == (None, [])
+    assert stop(project) is None
+    assert not any(BUG in seen.text for seen in model.requests)

@@ -230,3 +230,39 @@ def test_a_pass_on_the_default_branch_mends_a_failure_in_its_history_for_the_tag
     assert pushed(pipeline, MAIN, *report(""), before=before) == 0
     project.git("tag", "v1")
     assert pushed(pipeline, "refs/tags/v1") == 0
+
+
+def test_the_seats_are_told_of_a_failing_test_that_a_revert_took_out(pipeline, project, model, report):
+    project.write("tests/test_shop.py", "def test_other():\n    pass\n")
+    pipeline.open()
+    commit(project, shop=BUGGY)
+    assert pipeline.check(*report(None)).code == 0
+    project.write("tests/test_shop.py", "def test_other():\n    pass\n\n\ndef test_total():\n    pass\n")
+    project.commit()
+    assert pipeline.check(*report(FAILS)).code == 1
+    project.git("revert", "--no-edit", "HEAD")
+    model.reset()
+    assert pipeline.check(*report(None)).code == 0
+    assert "250 is not 350" in model.requests[0].text
+
+
+@pytest.mark.parametrize(("is_moved", "code"), [(False, 1), (True, 0)])
+def test_a_namesake_in_another_file_is_no_pass(pipeline, project, model, tmp_path, is_moved, code):
+    def check(**results):
+        cases = (
+            f'<testcase name="renders" file="{name}.test.js">{result}</testcase>'
+            for name, result in results.items()
+        )
+        (path := tmp_path / "junit.xml").write_text(f"<testsuite>{''.join(cases)}</testsuite>")
+        project.commit()
+        return pipeline.check("ci", "--junit", path).code
+
+    for name in ("cart", "user"):
+        project.write(f"{name}.test.js", 'test("renders", () => {})\n')
+    pipeline.open()
+    project.write("shop.py", BUGGY)
+    assert check(cart=FAILS, user="") == 1
+    project.write("shop.py", FIXED)
+    if is_moved:
+        project.git("mv", "cart.test.js", "basket.test.js")
+    assert check(user="", **{"basket": ""} if is_moved else {}) == code

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.model_server import EMPTY_REVIEW
-from tests.support.reviewing import FIXED, open_with_finished_epic, ruling, script
+from tests.support.reviewing import FIXED, finish_tasks, open_with_finished_epic, ruling, script, start_change
 
 
 @pytest.fixture
@@ -128,3 +128,60 @@ def test_an_override_does_not_free_later_commits(pipeline, move):
     assert pipeline.check().code == 0
     move("EXECUTE")
     assert pipeline.push(tax="RATE = 20\n").code == 5
+
+
+CHECK = ("receipt", "record", "sh-1.1", "--", "test", "!", "-e", "tax.py")
+
+
+def test_a_command_that_failed_a_drafts_job_cannot_be_replaced(pipeline, project, model):
+    open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    assert project.run("receipt", "record", "sh-1.1", "--", "false").code == 1
+    project.commit()
+    assert pipeline.check(pull=pipeline.pull() | {"draft": True}).code == 1
+    finish_tasks(project, "sh-1")
+    assert pipeline.push().code == 5
+
+
+def test_a_commands_older_receipt_does_not_answer_for_its_failure(pipeline, project, model):
+    open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    assert project.run(*CHECK).code == 0
+    project.edit_json(
+        ".harness/features/sh-1-order-totals/receipts/sh-1.1.json", timestamp="2020-01-01T00:00:00Z"
+    )
+    project.commit()
+    with pipeline.meanwhile():
+        project.write("tax.py", "RATE = 20\n")
+    project.git("merge", "--quiet", "--no-edit", "main")
+    assert project.run(*CHECK).code == 1
+    assert pipeline.push().code == 1
+    project.git("revert", "--no-edit", "HEAD")
+    assert [pipeline.check().code, pipeline.check().code] == [5, 5]
+    project.git("rm", "--quiet", "tax.py")
+    project.commit()
+    assert project.run(*CHECK).code == 0
+    project.run("receipt", "record", "sh-1.2", "--", "true")
+    assert pipeline.push().code == 0
+
+
+def test_throwing_away_the_edit_that_broke_a_criterion_mends_it(project, model):
+    def accept(status, *rulings):
+        criteria = [
+            {"id": name, "status": said, "path": "shop.py", "quote": "def total(prices):"}
+            for name, said in (("FR-01", "met"), ("FR-02", status))
+        ]
+        model.respond = script(*rulings, runtime_auditor=EMPTY_REVIEW | {"criteria": criteria})
+        finish_tasks(project, epic)
+        return project.run("council", "acceptance", epic).code
+
+    epic = project.sound_epic()
+    state = f".harness/features/{epic}/state.json"
+    project.edit_json(state, current_stage="VERIFY", base_commit=project.commit())
+    start_change(project, FIXED)
+    project.commit()
+    project.write("shop.py", f"{FIXED}\n\ndef empty_order():\n    raise ValueError\n")
+    assert accept("unmet") == 1
+    assert accept("met", ruling("fixed", "def total(prices):")) == 1
+    project.git("restore", "shop.py")
+    assert accept("met", ruling("fixed", "def total(prices):")) == 0
+    project.commit()
+    assert [project.run(name, "--head", "HEAD").code for name in ("review", "attest")] == [0, 0]
