@@ -12,15 +12,14 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.approvers import is_approved, refusal
+from harnessctl.scope.failed_commands import dropped_commands
 from harnessctl.scope.landed_edits import edited_since
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
 from harnessctl.scope.model import Scope
-from harnessctl.scope.noted_commands import noted_commands
 from harnessctl.scope.promises import dropped, is_kept, promised_by
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.root import Workspace
-from harnessctl.workspace.snapshot import content_id
 from harnessctl.workspace.state import is_past, load_state, state_path
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
 
@@ -142,9 +141,11 @@ class Approvals:
         for side in sides:
             with suppress(HarnessError):  # The change adds the epic, or mends it.
                 merged.append(promised_by(load_plan(side, epic_id)))
-        plan, noted = load_plan(scope.content, epic_id), noted_commands(scope, epic_id)
-        code = content_id(scope.position.tree) if scope.local.in_git else None
-        yield from dropped(runs, merged, plan, noted, is_done=is_done, code=code)
+        plan = load_plan(scope.content, epic_id)
+        yield from dropped(runs, merged, plan, is_done=is_done)
+        # A plan is judged on branches that never held those receipts.
+        if self._council.judges_change and not is_done:
+            yield from dropped_commands(scope, runs, plan)
 
 
 def _is_being_built(side: Workspace, epic_id: str) -> bool:

@@ -36,7 +36,7 @@ def promised_by(
     plan: "Plan", results: Iterable[CriterionResult] = (), noted: Mapping[str, bool] = {}
 ) -> Promised:
     """`noted` are the test commands that have no receipt."""
-    receipts = _receipts(plan)
+    receipts = receipts_by_command(plan)
     return Promised(
         criteria=_demands(plan),
         unmet=[result.id for result in results if result.status in ("unmet", "unanswered")],
@@ -46,7 +46,7 @@ def promised_by(
     )
 
 
-def _receipts(plan: "Plan") -> dict[str, "PlanReceipt"]:
+def receipts_by_command(plan: "Plan") -> dict[str, "PlanReceipt"]:
     """By task too, since another task's receipt for the same command may be from before it failed."""
     return {
         receipt.commands and f"{receipt.commands} # {receipt.task_id}": receipt
@@ -68,14 +68,11 @@ def dropped(
     runs: Sequence[Judged],
     merged: Sequence[Promised],
     plan: "Plan",
-    noted: Mapping[str, bool] = {},
     *,
     is_done: bool = False,
-    code: str | None = None,
 ) -> Iterator[Loosening]:
     """`merged` is what the trusted side had promised. If the epic `is_done`, its runs bind it no longer.
 
-    `code` is the present tree's fingerprint.
     Until the work begins, a plan that passes again may reword a criterion and replace tasks.
     """
     were_open = {pair for run in runs if run.promised for pair in run.promised.open_tasks.items()}
@@ -101,9 +98,6 @@ def dropped(
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))
     yield from _dropped_tasks(path, tasks | seen_open, were_open, plan)
-    # A job is not told of the commands that a laptop ran for a linked epic.
-    if noted or not plan.linked:
-        yield from _dropped_commands(path, runs, plan, noted, code)
 
 
 def _not_reworded(earlier: Sequence[tuple[str, str]], now: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -136,38 +130,6 @@ def _wrapped_anew(then: dict[str, str], now: dict[str, str]) -> Iterator[tuple[s
 
 def _criterion_of(demand: tuple[str, str]) -> str:
     return demand[0].partition(_PART)[0]
-
-
-def _dropped_commands(
-    path: str, runs: Sequence[Judged], plan: "Plan", noted: Mapping[str, bool], code: str | None
-) -> Iterator[Loosening]:
-    """A command that failed a council is not shown to pass by another, nor by its own older receipt."""
-    failed_at = _failed_commands(runs)
-    present = set(noted).union(
-        name
-        for name, receipt in _receipts(plan).items()
-        if not receipt.passed
-        or receipt.timestamp >= failed_at.get(name, "")
-        or receipt.content_digest == code
-    )
-    for command in (name for name in failed_at if name and name not in present):
-        summary = f"Drops a test command that failed, where a receipt should show it passing: {command}"
-        yield loosening(path, summary, plan.epic_id, command)
-
-
-def _failed_commands(runs: Sequence[Judged]) -> dict[str, str]:
-    """Those that no council has seen pass since, each with the time of its receipt."""
-    failed: dict[str, str] = {}
-    for run in (run for run in runs if run.council != "plan_council" and not run.is_behind):
-        if run.promised and run.passed and not run.override:
-            failed = {}
-        elif run.promised:
-            for name, passed in run.promised.commands.items():
-                if not passed:
-                    failed[name] = run.promised.ran_at.get(name, "")
-                elif run.promised.ran_at.get(name, "") >= failed.get(name, ""):
-                    failed.pop(name, None)
-    return failed
 
 
 def _dropped_tasks(

@@ -3,7 +3,15 @@
 import pytest
 
 from tests.support.model_server import EMPTY_REVIEW
-from tests.support.reviewing import FIXED, finish_tasks, open_with_finished_epic, ruling, script, start_change
+from tests.support.reviewing import (
+    FIXED,
+    finish_tasks,
+    open_with_finished_epic,
+    revise_spec,
+    ruling,
+    script,
+    start_change,
+)
 
 
 @pytest.fixture
@@ -130,6 +138,7 @@ def test_an_override_does_not_free_later_commits(pipeline, move):
     assert pipeline.push(tax="RATE = 20\n").code == 5
 
 
+RECEIPT = ".harness/features/sh-1-order-totals/receipts/sh-1.1.json"
 CHECK = ("receipt", "record", "sh-1.1", "--", "test", "!", "-e", "tax.py")
 
 
@@ -145,9 +154,7 @@ def test_a_command_that_failed_a_drafts_job_cannot_be_replaced(pipeline, project
 def test_a_commands_older_receipt_does_not_answer_for_its_failure(pipeline, project, model):
     open_with_finished_epic(pipeline, FIXED, "VERIFY")
     assert project.run(*CHECK).code == 0
-    project.edit_json(
-        ".harness/features/sh-1-order-totals/receipts/sh-1.1.json", timestamp="2020-01-01T00:00:00Z"
-    )
+    project.edit_json(RECEIPT, timestamp="2020-01-01T00:00:00Z")
     project.commit()
     with pipeline.meanwhile():
         project.write("tax.py", "RATE = 20\n")
@@ -185,3 +192,34 @@ def test_throwing_away_the_edit_that_broke_a_criterion_mends_it(project, model):
     assert accept("met", ruling("fixed", "def total(prices):")) == 0
     project.commit()
     assert [project.run(name, "--head", "HEAD").code for name in ("review", "attest")] == [0, 0]
+
+
+@pytest.fixture
+def failed_elsewhere(pipeline, project, model):
+    """The epic's receipt passed on `main`, and then failed in a pull request that is left open."""
+    open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    assert project.run(*CHECK).code == 0
+    project.edit_json(RECEIPT, timestamp="2020-01-01T00:00:00Z")
+    project.git("branch", "--force", "main", project.commit())
+    project.write("tax.py", "RATE = 20\n")
+    project.commit()
+    assert project.run(*CHECK).code == 1
+    assert pipeline.push().code == 1
+    project.git("switch", "--quiet", "--force-create", "totals", "main")
+
+
+def test_a_failure_on_another_branch_does_not_outdate_a_receipt(pipeline, project, failed_elsewhere):
+    project.write(RECEIPT, (project.root / RECEIPT).read_text() + "\n")
+    project.write("about.py", "VERSION = 1\n")
+    project.commit()
+    verdicts = pipeline.check(pull=pipeline.pull() | {"number": 8}).document["verdicts"]
+    assert [each["unapproved"] for each in verdicts if each["epic_id"]] == [[]]
+
+
+def test_a_plan_does_not_answer_for_a_failed_command(pipeline, project, failed_elsewhere):
+    (project.root / RECEIPT).unlink()
+    project.edit_json(".harness/features/sh-1-order-totals/state.json", current_stage="EXECUTE")
+    revise_spec(project, "sh-1-order-totals", "Prices include tax.")
+    project.commit()
+    run = pipeline.check(pull=pipeline.pull() | {"number": 8})
+    assert (run.code, run.document["verdicts"][0]["council_type"]) == (0, "plan_council")
