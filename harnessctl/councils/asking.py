@@ -28,7 +28,6 @@ from harnessctl.reviewers.context import ReviewContext
 from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.joint import JointReview, joint_reviews
 from harnessctl.scope.code_execution import runner_of
-from harnessctl.workspace.snapshot import content_id
 
 _LARGEST_NAMED = 3
 _NOT_READ_AGAIN = "Files that are as the last round read them, and were not read again:"
@@ -71,7 +70,7 @@ class CouncilRun:
             last_round=self._rereading.last_round if self._rereading else None,
         )
         self._revisions = Revisions(self.context.dossier, self.context.quotes)
-        self._tree = content_id(case.tree) if case.tree else None
+        self._tree = case.scope.position.code if case.tree else None
 
     def estimate(self) -> Usage:
         return self.session.estimate(self.requests(), self._case.examiner)

@@ -23,7 +23,6 @@ from harnessctl.scope.model import Scope
 from harnessctl.scope.noted_commands import noted_commands
 from harnessctl.scope.promises import promised_by
 from harnessctl.scope.unmet_work import record_unmet
-from harnessctl.workspace.snapshot import content_id
 
 # A run that repeats the last one in all of these is not recorded again.
 _COMPARED_FIELDS = attrgetter(
@@ -98,7 +97,7 @@ def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, 
     epic_id = owed.epic_id if change else None
     return {
         "code_at": code_at,
-        "code": content_id(position.tree) if epic_id else "",
+        "code": position.code if epic_id else "",
         "is_behind": bool(epic_id and verdict.passed and is_behind_a_failure(case.scope, epic_id, code_at)),
         "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
         "reports": case.evidence.reports,
@@ -114,7 +113,7 @@ def _promised(case: Case, verdict: Verdict) -> Promised | None:
         return None
     promised = promised_by(plan, verdict.criteria, noted_commands(case.scope, plan.epic_id))
     if not case.owed.counts(verdict.engine):
-        if verdict.passed or all(promised.commands.values()):
+        if verdict.passed or not promised.has_failed_command:
             return None
         promised = Promised(commands=promised.commands, ran_at=promised.ran_at)
     return case.scope.masker.mask_record(promised)

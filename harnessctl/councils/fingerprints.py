@@ -23,7 +23,7 @@ def content_fingerprints(
 
     A release is judged whole, from any base. So is an empty change, or all of those would share a verdict.
     """
-    tree = content_id(scope.position.tree) if council.judges_change and scope.local.in_git else None
+    tree = scope.position.code if council.judges_change and scope.local.in_git else None
     if change and not change.is_empty and council.type != "release_council":
         return fingerprint(paths_and_texts(documents), change.identity(), None), str(tree)
     whole = content_id(change.tree) if change else tree

@@ -155,6 +155,10 @@ class Promised(Record):
     ran_at: dict[str, str] = Field(default_factory=dict, description="When each receipt was made.")
 
     @property
+    def has_failed_command(self) -> bool:
+        return not all(self.commands.values())
+
+    @property
     def failures(self) -> dict[str, str]:
         """What failed that a review with no epic would not see, by name."""
         failed = {f"`{command}`": command for command, passed in self.commands.items() if not passed}

@@ -63,7 +63,7 @@ def _source(scope: Scope) -> Json:
     """A commit is named only if it holds what was judged. The SHA-256, of git's object, is for cosign."""
     position, repository = scope.position, scope.position.repository
     kind, name = "tree", position.tree.id
-    if position.head and content_id(repository.tree(position.head)) == content_id(position.tree):
+    if position.head and content_id(repository.tree(position.head)) == position.code:
         kind, name = "commit", position.head
     digest = hashlib.sha256(repository.run("cat-file", kind, name)).hexdigest()
     return {"name": f"git {kind} {name}", "digest": {f"git{kind.title()}": name, "sha256": digest}}

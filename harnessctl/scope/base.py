@@ -177,6 +177,9 @@ class Bases:
             self._commits.deepen(str(self._place.head), commit)
         return self._commits.merge_base(commit, str(self._place.head))
 
+    def builds_on(self, commit: str) -> bool:
+        return self.joined(commit) == commit
+
     def _oldest(self, first: str, *others: str) -> str:
         for other in others:
             first = self._commits.merge_base(first, other) or self._commits.empty_tree

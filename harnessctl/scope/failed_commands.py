@@ -10,7 +10,6 @@ from harnessctl.scope.model import Scope
 from harnessctl.scope.noted_commands import noted_commands
 from harnessctl.scope.promises import receipts_by_command
 from harnessctl.workspace.git.repository import NoHistory
-from harnessctl.workspace.snapshot import content_id
 
 if TYPE_CHECKING:
     from harnessctl.specs.plan import Plan
@@ -49,8 +48,8 @@ def _failed_commands(runs: Sequence[Judged]) -> dict[str, tuple[str, Judged]]:
 
 def _is_on_this_work(scope: Scope, failure: Judged, passed_on: str | None) -> bool:
     """Not if it failed on another branch, or if the code is back to what passed."""
-    if not scope.local.in_git or (code := content_id(scope.position.tree)) == passed_on:
+    if not scope.local.in_git or (code := scope.position.code) == passed_on:
         return False
     with suppress(NoHistory):
-        return failure.code == code or bool(failure.head and scope.bases.joined(failure.head) == failure.head)
+        return failure.code == code or bool(failure.head and scope.bases.builds_on(failure.head))
     return True

@@ -20,23 +20,21 @@ def failing_epics(scope: Scope, since: str) -> list[str]:
 
 def is_behind_a_failure(scope: Scope, epic_id: str, code_at: str | None) -> bool:
     """Whether the judged commit is one that the work of the epic's last failure was built on."""
-    failed = next((run for run in reversed(_rounds(scope, epic_id)) if not run.passed), None)
+    rounds = rounds_on_code(scope.ledger.about(scope.subject(epic_id), Judged))
+    failed = next((run for run in reversed(rounds) if not run.passed), None)
     if failed and failed.head and failed.code_at != code_at and (own := scope.position.code_commit):
         with suppress(NoHistory):
             return scope.bases.joined(failed.head) == own
     return False
 
 
-def _rounds(scope: Scope, epic_id: str) -> list[Judged]:
-    return rounds_on_code(scope.ledger.about(scope.subject(epic_id), Judged))
-
-
 def _is_failing(scope: Scope, epic_id: str, *, has_work: bool) -> bool:
-    rounds = _rounds(scope, epic_id)
+    runs = scope.ledger.about(scope.subject(epic_id), Judged)
+    rounds = rounds_on_code(runs)
     if all(run.passed for run in rounds) or not is_being_accepted(scope.content, epic_id):
         return False
     # A pass on this very code counts, although later work has failed and been thrown away.
-    runs, code = scope.ledger.about(scope.subject(epic_id), Judged), content_id(scope.position.tree)
+    code = scope.position.code
     if next((run.passed for run in reversed(runs) if run.code == code and run.is_round), False):
         return False
     last = next((run for run in reversed(rounds) if _is_in_history(scope, run)), None)
@@ -46,12 +44,12 @@ def _is_failing(scope: Scope, epic_id: str, *, has_work: bool) -> bool:
 def _is_in_history(scope: Scope, run: Judged) -> bool:
     """Work that was judged before it was committed is looked for here, and in the commit that came next."""
     if run.code_at:
-        return scope.bases.joined(run.code_at) == run.code_at
-    position, trees = scope.position, [scope.position.tree]
-    if run.head and scope.bases.joined(run.head) == run.head:
-        since = position.repository.run(
-            "rev-list", "--ancestry-path", "--parents", f"{run.head}..{position.head}"
+        return scope.bases.builds_on(run.code_at)
+    repository, codes = scope.position.repository, [scope.position.code]
+    if run.head and scope.bases.builds_on(run.head):
+        since = repository.run(
+            "rev-list", "--ancestry-path", "--parents", f"{run.head}..{scope.position.head}"
         )
         commits = (line.split() for line in since.decode().splitlines())
-        trees += [position.repository.tree(commit) for commit, parent, *_ in commits if parent == run.head]
-    return run.code in map(content_id, trees)
+        codes += [content_id(repository.tree(commit)) for commit, parent, *_ in commits if parent == run.head]
+    return run.code in codes

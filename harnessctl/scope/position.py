@@ -14,7 +14,7 @@ from harnessctl.scope.target import fetched_target
 from harnessctl.workspace.git.repository import SHALLOW_REMEDY, TreeFiles
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
-from harnessctl.workspace.snapshot import snapshot, untracked
+from harnessctl.workspace.snapshot import content_id, snapshot, untracked
 
 DEFAULT_BRANCH = "the default branch"
 
@@ -61,6 +61,11 @@ class Position:
         if self.is_commit:
             return self.repository.tree(str(self.head))
         return snapshot(self._workspace, staged=self.staged)
+
+    @cached_property
+    def code(self) -> str:
+        """A fingerprint of the tree, less bookkeeping."""
+        return content_id(self.tree)
 
     @cached_property
     def code_commit(self) -> str | None:

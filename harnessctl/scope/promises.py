@@ -24,7 +24,7 @@ def rounds_on_code(runs: Iterable[Judged]) -> list[Judged]:
 
 def _has_failed_command(run: Judged) -> bool:
     """That takes no model to see, so a draft's job counts too."""
-    return bool(run.promised and not run.passed and not all(run.promised.commands.values()))
+    return bool(run.promised and not run.passed and run.promised.has_failed_command)
 
 
 def is_kept(runs: Sequence[Judged]) -> bool:
