@@ -9,10 +9,11 @@ from harnessctl.councils.accept import Need
 from harnessctl.councils.opening import is_accepted
 from harnessctl.councils.projects import has_share, left_alone, shares
 from harnessctl.ledger.entries import Judged
-from harnessctl.records.councils import ACCEPTANCE, COUNCILS, RELEASE
+from harnessctl.records.councils import ACCEPTANCE, RELEASE
 from harnessctl.scope.base import NoChange
 from harnessctl.scope.failing_epics import failing_epics
 from harnessctl.scope.model import Scope
+from harnessctl.scope.promises import rounds_on_code
 from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
 
 
@@ -60,9 +61,7 @@ def due_on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     released = dict.fromkeys([*map(scope.epic, named), *accepted])
     for epic_id in (name for name in stages if name not in released):
         runs = scope.ledger.about(scope.subject(epic_id), Judged)
-        has_failed = any(
-            COUNCILS[run.council].judges_change and run.is_round and not run.passed for run in runs
-        )
+        has_failed = not all(run.passed for run in rounds_on_code(runs))
         is_due = ACCEPTANCE.type in COUNCILS_AT[stages[epic_id]]
         if is_due and has_failed and not is_accepted(scope, epic_id, Need.STILL_GOOD):
             yield PlannedRun(ACCEPTANCE, epic_id)

@@ -177,6 +177,7 @@ def open_case(
         tests=evidence.tests,
         results=evidence.results,
         tests_not_run=tests.not_run,
+        tests_dropped=frozenset(failure.id for failure in tests.dropped),
         read_after=tests.dropped_since,
         untested=next(
             (run.untested for run in reversed(runs) if run.content == content and run.ballot), None

@@ -61,7 +61,8 @@ class Owed:
     failed_command: Problem | None = None
     # Blockers whose failing test is still there, and was skipped or left out.
     tests_not_run: frozenset[str] = frozenset()
-    # A reading from before this time was not told of a failed test that has been deleted.
+    # Those whose test has been deleted. A reading from before `read_after` was not told of them.
+    tests_dropped: frozenset[str] = frozenset()
     read_after: str = ""
     # At release, those of the acceptance that it builds on.
     criteria: Sequence[CriterionResult] = ()

@@ -62,11 +62,14 @@ def record_verdict(
     ]
     followed = record_blockers(owed, history, ballot, objected) if ballot else []
     reported, closed = {finding.id for finding in objected}, {f.id: f for f in verdict.fixed_findings}
+    # A deleted test stays open until the seats have been told of it.
+    was_read = ballot and owed.counts(ballot.engine) and all(vote.answered for vote in ballot.votes)
     for blocker in (blocker for blocker in owed.blockers if blocker.finding.check):
         name = blocker.finding.id
         is_new_here = blocker.state == "fixed" or history.lineage.takes_over(blocker.raised)
         if name in closed:
-            history.record_closed(closed[name], blocker.raised)
+            if was_read or name not in owed.tests_dropped:
+                history.record_closed(closed[name], blocker.raised)
         elif blocker.finding.check == FAILING_TEST and name in blocking - reported and is_new_here:
             history.record_raised(blocker.finding, ballot.tree if ballot else None)
 

@@ -25,6 +25,7 @@ def is_behind_a_failure(scope: Scope, epic_id: str, code_at: str | None) -> bool
     if failed and failed.head and failed.code_at != code_at and (own := scope.position.code_commit):
         with suppress(NoHistory):
             return scope.bases.joined(failed.head) == own
+        return True  # An outage must not clear a failure.
     return False
 
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support.forge_server import NUMBER
 from tests.support.hooks import pre_push
 from tests.support.jobs import MAIN, commit, in_another, pushed
+from tests.support.model_server import FAULTS
 from tests.support.reviewing import (
     BUGGY,
     FIXED,
@@ -232,7 +233,8 @@ def test_a_pass_on_the_default_branch_mends_a_failure_in_its_history_for_the_tag
     assert pushed(pipeline, "refs/tags/v1") == 0
 
 
-def test_the_seats_are_told_of_a_failing_test_that_a_revert_took_out(pipeline, project, model, report):
+@pytest.mark.parametrize("first", ["nothing", "an outage", "a draft"])
+def test_the_seats_are_told_of_a_failing_test_that_a_revert_took_out(pipeline, project, model, report, first):
     project.write("tests/test_shop.py", "def test_other():\n    pass\n")
     pipeline.open()
     commit(project, shop=BUGGY)
@@ -241,6 +243,10 @@ def test_the_seats_are_told_of_a_failing_test_that_a_revert_took_out(pipeline, p
     project.commit()
     assert pipeline.check(*report(FAILS)).code == 1
     project.git("revert", "--no-edit", "HEAD")
+    if first != "nothing":
+        model.respond = lambda seen: FAULTS["refusal"]
+        assert pipeline.check(*report(None), pull=pipeline.pull() | {"draft": first == "a draft"}).code == 4
+        model.respond = script()
     model.reset()
     assert pipeline.check(*report(None)).code == 0
     assert "250 is not 350" in model.requests[0].text

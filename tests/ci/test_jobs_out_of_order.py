@@ -2,6 +2,7 @@
 
 import pytest
 
+from harnessctl.workspace.git.repository import NoHistory, Repository
 from tests.support.jobs import MAIN, commit, in_another, pushed
 from tests.support.model_server import EMPTY_REVIEW
 from tests.support.reviewing import (
@@ -185,7 +186,10 @@ def test_an_acceptance_still_counts_once_all_of_its_files_have_passed(pipeline, 
     assert pushed(pipeline, MAIN, before=before) == 0
 
 
-def test_a_late_pass_on_earlier_work_does_not_let_a_failed_command_be_replaced(pipeline, project, model):
+@pytest.mark.parametrize("has_outage", [False, True])
+def test_a_late_pass_on_earlier_work_does_not_let_a_failed_command_be_replaced(
+    pipeline, project, model, monkeypatch, has_outage
+):
     open_with_finished_epic(pipeline, FIXED, "VERIFY")
     check = ("receipt", "record", "sh-1.1", "--", "grep", "-qF", "sum(prices)", "shop.py")
     assert project.run(*check).code == 0
@@ -194,7 +198,16 @@ def test_a_late_pass_on_earlier_work_does_not_let_a_failed_command_be_replaced(p
     project.write("shop.py", BUGGY)
     assert project.run(*check).code == 1
     assert pipeline.push().code == 1
-    assert pipeline.check(pull=earlier).code == 0
+    failed, deepen = project.git("rev-parse", "HEAD"), Repository.deepen
+
+    def without_the_failure(repository, commit, other):
+        if has_outage and other == failed:
+            raise NoHistory(commit)
+        deepen(repository, commit, other)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Repository, "deepen", without_the_failure)
+        assert pipeline.check(pull=earlier).code == 0
     finish_tasks(project, "sh-1")
     assert pipeline.push().code == 5
 
@@ -211,3 +224,12 @@ def test_work_that_failed_acceptance_holds_a_tag_after_a_squash(pipeline, projec
     assert project.run("ledger", "push").code == 0
     project.git("tag", "v2", pipeline.squash())
     assert pushed(pipeline, "refs/tags/v2") == 1
+
+
+def test_a_command_that_failed_a_drafts_job_holds_a_tag(pipeline, project, model):
+    open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    assert project.run("receipt", "record", "sh-1.1", "--", "false").code == 1
+    project.commit()
+    assert pipeline.check(pull=pipeline.pull() | {"draft": True}).code == 1
+    project.git("tag", "v1", pipeline.squash())
+    assert pushed(pipeline, "refs/tags/v1") == 1
