@@ -11,8 +11,8 @@ from harnessctl.documents.epic import plan_documents
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import COUNCILS, CouncilType, highest_risk
 from harnessctl.records.errors import HarnessError
+from harnessctl.scope.epic_runs import is_kept
 from harnessctl.scope.projects import project_of
-from harnessctl.scope.promises import is_kept
 from harnessctl.scope.unmet_work import failed_work_in
 from harnessctl.scope.virtual_epics import epic_for, with_records
 from harnessctl.specs.discovery import find_spec_folders

@@ -11,9 +11,9 @@ from harnessctl.councils.projects import has_share, left_alone, shares
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import ACCEPTANCE, RELEASE
 from harnessctl.scope.base import NoChange
+from harnessctl.scope.epic_runs import rounds_on_code
 from harnessctl.scope.failing_epics import failing_epics
 from harnessctl.scope.model import Scope
-from harnessctl.scope.promises import rounds_on_code
 from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
 
 

@@ -16,6 +16,7 @@ from harnessctl.records.councils import INCOMPLETE
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem
+from harnessctl.scope.epic_runs import standing_failures
 from harnessctl.scope.evidence import record_evidence
 from harnessctl.scope.failing_epics import is_behind_a_failure
 from harnessctl.scope.landed_edits import settle_default_branch
@@ -54,7 +55,7 @@ def conclude(
             **_run_fields(case, verdict, spent),
         )
         record_evidence(case.evidence, scope)
-        if owed.epic_id and owed.range and run.promised and run.promised.failures and not run.passed:
+        if owed.epic_id and owed.range and not run.passed and standing_failures([run]).by_name:
             record_unmet(scope, owed.epic_id, case.history.texts.documents)
     if owed.range:
         settle_default_branch(scope)

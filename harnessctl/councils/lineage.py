@@ -1,24 +1,16 @@
 """Where the judged content stands among the commits that earlier entries were made on."""
 
-from contextlib import suppress
 from functools import cache
 
 from harnessctl.findings.lineage import Lineage
 from harnessctl.scope.model import Scope
-from harnessctl.workspace.git.repository import NoHistory
 
 
 def lineage_of(scope: Scope) -> Lineage:
     position = scope.position
 
-    def joined(commit: str) -> str | None:
-        with suppress(NoHistory):
-            # A work tree may hold what its commit lacks.
-            return scope.bases.joined(commit) if position.is_commit else None
-        return None
-
     def ahead() -> frozenset[str]:
-        if not (position.is_commit and position.tip):
+        if not (position.head and position.tip):
             return frozenset()
         return frozenset(
             position.repository.run("rev-list", position.tip, f"^{position.head}").decode().split()
@@ -29,6 +21,6 @@ def lineage_of(scope: Scope) -> Lineage:
         head=position.code_commit,
         branch=scope.subject(None),
         event="tag" if position.on_tag else event,
-        joined=cache(joined),
+        joined=cache(scope.bases.joined),
         ahead=cache(ahead),
     )

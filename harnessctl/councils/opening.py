@@ -149,6 +149,9 @@ def open_case(
     question = fingerprint(
         council.type, epic_id, content, standard, evidence.results, failing, earlier.account
     )
+    if change and tests.dropped:
+        # Whoever passed those files was not told of the test.
+        change = change.without(read_elsewhere)
     owed = Owed(
         council=council,
         epic_id=epic_id,
@@ -190,9 +193,8 @@ def open_case(
         override=override_of(scope, dossier, epic_id, content, standard, blockers, waiving),
         notices=[*scope.notices, *approvals.notices(), *evidence.notices, *tests.notices, *earlier.notices],
     )
-    return Case(
-        scope, replace(dossier, dropped_tests=tests.dropped), seats, owed, history, evidence, question
-    )
+    dossier = replace(dossier, change=change, dropped_tests=tests.dropped)
+    return Case(scope, dossier, seats, owed, history, evidence, question)
 
 
 def _history(

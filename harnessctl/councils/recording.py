@@ -63,7 +63,8 @@ def record_verdict(
     followed = record_blockers(owed, history, ballot, objected) if ballot else []
     reported, closed = {finding.id for finding in objected}, {f.id: f for f in verdict.fixed_findings}
     # A deleted test stays open until the seats have been told of it.
-    was_read = ballot and owed.counts(ballot.engine) and all(vote.answered for vote in ballot.votes)
+    was_asked = ballot and (owed.accepts_rules or any(vote.model for vote in ballot.votes))
+    was_read = was_asked and ballot and all(vote.answered for vote in ballot.votes)
     for blocker in (blocker for blocker in owed.blockers if blocker.finding.check):
         name = blocker.finding.id
         is_new_here = blocker.state == "fixed" or history.lineage.takes_over(blocker.raised)

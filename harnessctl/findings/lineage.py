@@ -18,7 +18,7 @@ class Lineage:
     branch: str | None = None
     # The kind of event that started the job, or `hook`.
     event: str | None = None
-    # The last of a commit's history that the content has too. None if that cannot be told.
+    # The last of a commit's history that the content has too. None if the commit is lost. An outage raises.
     joined: Callable[[str], str | None] = lambda _: None
     # The default branch's commits that it may lack. One listing spares a fetch for each old fix.
     ahead: Callable[[], Container[str]] = frozenset
@@ -50,4 +50,5 @@ class Lineage:
         return is_own_kind and all(each.branch != self.branch for each in failures)
 
     def _lacks(self, commit: str) -> bool:
-        return self.joined(commit) not in (None, commit)
+        """Work that is not committed may hold what its commit lacks."""
+        return self.head is not None and self.joined(commit) not in (None, commit)

@@ -158,12 +158,6 @@ class Promised(Record):
     def has_failed_command(self) -> bool:
         return not all(self.commands.values())
 
-    @property
-    def failures(self) -> dict[str, str]:
-        """What failed that a review with no epic would not see, by name."""
-        failed = {f"`{command}`": command for command, passed in self.commands.items() if not passed}
-        return {name: self.criteria[name] for name in self.unmet} | failed
-
 
 class Judged(Entry):
     """One run of one council."""

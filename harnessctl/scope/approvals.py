@@ -12,11 +12,12 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.approvers import is_approved, refusal
+from harnessctl.scope.epic_runs import is_kept
 from harnessctl.scope.failed_commands import dropped_commands
 from harnessctl.scope.landed_edits import edited_since
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
 from harnessctl.scope.model import Scope
-from harnessctl.scope.promises import dropped, is_kept, promised_by
+from harnessctl.scope.promises import dropped, promised_by
 from harnessctl.scope.seats import stated_risk, trusted_state
 from harnessctl.scope.unmet_work import put_off
 from harnessctl.workspace.root import Workspace

@@ -1,13 +1,10 @@
 """Which epics have failed on the judged content, or on work that it builds on."""
 
-from contextlib import suppress
-
 from harnessctl.ledger.entries import Judged
+from harnessctl.scope.epic_runs import is_kept, rounds_on_code
 from harnessctl.scope.model import Scope
-from harnessctl.scope.promises import is_kept, rounds_on_code
 from harnessctl.scope.unmet_work import failed_work_in, is_being_accepted
 from harnessctl.workspace.epics import epic_ids
-from harnessctl.workspace.git.repository import NoHistory
 from harnessctl.workspace.snapshot import content_id
 
 
@@ -23,9 +20,7 @@ def is_behind_a_failure(scope: Scope, epic_id: str, code_at: str | None) -> bool
     rounds = rounds_on_code(scope.ledger.about(scope.subject(epic_id), Judged))
     failed = next((run for run in reversed(rounds) if not run.passed), None)
     if failed and failed.head and failed.code_at != code_at and (own := scope.position.code_commit):
-        with suppress(NoHistory):
-            return scope.bases.joined(failed.head) == own
-        return True  # An outage must not clear a failure.
+        return scope.bases.joined(failed.head) == own
     return False
 
 

@@ -17,9 +17,9 @@ from harnessctl.records.findings import Waiver
 from harnessctl.records.text import first_few, one_line
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.approvers import is_approved
+from harnessctl.scope.epic_runs import is_kept
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.projects import only, project_of, projects_in
-from harnessctl.scope.promises import is_kept
 from harnessctl.scope.seats import seat_council
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data

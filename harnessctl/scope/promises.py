@@ -6,7 +6,6 @@ from itertools import accumulate, groupby
 from typing import TYPE_CHECKING
 
 from harnessctl.ledger.entries import Judged, Promised
-from harnessctl.records.councils import COUNCILS
 from harnessctl.records.findings import CriterionResult
 from harnessctl.records.verdicts import Loosening, loosening
 
@@ -14,22 +13,6 @@ if TYPE_CHECKING:
     from harnessctl.specs.plan import Plan, PlanReceipt
 
 _PART = ", part "
-
-
-def rounds_on_code(runs: Iterable[Judged]) -> list[Judged]:
-    """A pass on older work, as by a job that ends late, says nothing of a failure since."""
-    own = (run for run in runs if COUNCILS[run.council].judges_change and not run.is_behind)
-    return [run for run in own if run.is_round or _has_failed_command(run)]
-
-
-def _has_failed_command(run: Judged) -> bool:
-    """That takes no model to see, so a draft's job counts too."""
-    return bool(run.promised and not run.passed and run.promised.has_failed_command)
-
-
-def is_kept(runs: Sequence[Judged]) -> bool:
-    """Whether the last round of each council that judges the epic's code has passed."""
-    return all({run.council: run.passed for run in rounds_on_code(runs)}.values())
 
 
 def promised_by(

@@ -13,9 +13,9 @@ from harnessctl.ledger.entries import Judged, Unmet
 from harnessctl.records.councils import ACCEPTANCE
 from harnessctl.records.text import first_few
 from harnessctl.records.verdicts import Loosening, loosening
+from harnessctl.scope.epic_runs import standing_failures
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
-from harnessctl.scope.promises import rounds_on_code
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import COUNCILS_AT, load_state, state_path
 
@@ -49,7 +49,8 @@ def failed_work_in(scope: Scope, change: Change) -> Iterator[FailedWork]:
     present = cache(partial(_phrases, change, ()))
     for (harness, epic_id), versions in works.items():
         side = replace(scope.content, harness=harness)
-        failures = _still_unmet(scope, side, epic_id)
+        runs = scope.ledger.about(subject_topic(side, f"epic {epic_id}"), Judged)
+        failures = standing_failures(runs).by_name
         if failures and any(_is_among(work, present(), scope.position.subject) for work in versions):
             yield FailedWork(side, epic_id, failures)
 
@@ -72,20 +73,6 @@ def _is_among(work: Unmet, phrases: set[str], subject: str) -> bool:
 def is_being_accepted(side: Workspace, epic_id: str) -> bool:
     exists = side.files.read(state_path(side, epic_id)) is not None
     return exists and ACCEPTANCE.type in COUNCILS_AT[load_state(side, epic_id).current_stage]
-
-
-def _still_unmet(scope: Scope, side: Workspace, epic_id: str) -> dict[str, str]:
-    """Since the last pass. A round that left a criterion or a command out says nothing about it."""
-    failures: dict[str, str] = {}
-    runs = scope.ledger.about(subject_topic(side, f"epic {epic_id}"), Judged)
-    for run in rounds_on_code(runs):
-        if run.passed and not run.override:
-            failures = {}
-        elif promised := run.promised:
-            judged = {*(promised.criteria.values() if run.is_round else ()), *promised.commands}
-            failures = {name: text for name, text in failures.items() if text not in judged}
-            failures |= promised.failures
-    return failures
 
 
 def _phrases(change: Change, documents: Collection[str]) -> set[str]:

@@ -272,3 +272,39 @@ def test_a_namesake_in_another_file_is_no_pass(pipeline, project, model, tmp_pat
     if is_moved:
         project.git("mv", "cart.test.js", "basket.test.js")
     assert check(user="", **{"basket": ""} if is_moved else {}) == code
+
+
+def test_a_pass_in_a_work_tree_at_an_older_commit_does_not_mend_a_later_failure(project, model, report):
+    def review(result):
+        return project.run("review", *report(result)[1:]).code
+
+    project.commit()
+    project.git("switch", "--quiet", "--create", "totals")
+    old = commit(project, tax="RATE = 20\n")
+    failed = commit(project, shop=BUGGY)
+    assert review(FAILS) == 1
+    project.git("reset", "--quiet", "--hard", old)
+    assert review("") == 0
+    project.git("reset", "--quiet", "--hard", failed)
+    commit(project, shop=f"# In cents.\n{BUGGY}")
+    assert review(None) == 1
+    assert review("") == 0
+
+
+def test_the_seats_are_told_of_a_deleted_test_although_the_files_have_passed(
+    pipeline, project, model, report
+):
+    before = project.commit()
+    red = commit(project, shop=BUGGY)
+    assert pushed(pipeline, MAIN, *report(None), before=before) == 0
+    assert pushed(pipeline, MAIN, *report(FAILS), before=before) == 1
+    pipeline.open()
+    project.write("tests/test_shop.py", "def test_other():\n    pass\n")
+    assert pipeline.push().code == 0
+    pipeline.squash()
+    model.reset()
+    assert pushed(pipeline, MAIN, *report(None), before=red) == 0
+    assert "250 is not 350" in model.requests[0].text
+    model.reset()
+    assert pushed(pipeline, MAIN, *report(None), before=red) == 0
+    assert not model.requests

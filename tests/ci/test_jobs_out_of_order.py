@@ -207,7 +207,7 @@ def test_a_late_pass_on_earlier_work_does_not_let_a_failed_command_be_replaced(
 
     with monkeypatch.context() as patch:
         patch.setattr(Repository, "deepen", without_the_failure)
-        assert pipeline.check(pull=earlier).code == 0
+        assert pipeline.check(pull=earlier).code == 4 * has_outage
     finish_tasks(project, "sh-1")
     assert pipeline.push().code == 5
 
