@@ -1,5 +1,6 @@
 """The one place that says whether a recorded run counts. It decides afresh, and takes no verdict's word."""
 
+import shlex
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from enum import Enum, auto
@@ -121,8 +122,9 @@ def _too_narrow(owed: Owed) -> IncompleteError:
 
 
 def _command(owed: Owed) -> tuple[str, ...]:
-    return ("council", owed.council.type, owed.epic_id) if owed.epic_id else ("review",)
+    words = ("council", owed.council.type, owed.epic_id) if owed.epic_id else ("review",)
+    return (*words, "--head", owed.head_name) if owed.head_name else words
 
 
 def _rerun(owed: Owed) -> str:
-    return f"Run `harnessctl {' '.join(_command(owed))}`"
+    return f"Run `harnessctl {shlex.join(_command(owed))}`"

@@ -169,6 +169,7 @@ def open_case(
         ),
         range=measured.range if measured else None,
         head=scope.position.head if change or scope.guarded else None,
+        head_name=scope.position.asked_head,
         files=change.coverage() if change else (),
         edits=change.edits() if change else {},
         renamed={each.path: each.old_path for each in (change.deltas if change else ()) if each.old_path},

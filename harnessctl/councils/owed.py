@@ -38,6 +38,8 @@ class Owed:
 
     range: Range | None = None
     head: str | None = None
+    # As `--head` gave it, for the command that a refusal names.
+    head_name: str | None = None
     files: Sequence[FileCoverage] = ()
     edits: Edits = field(default_factory=dict)
     # The old paths of renamed files.

@@ -27,7 +27,7 @@ class Position:
             raise HarnessError("`--staged` and `--head` name different content", "Pass only one of them.")
         self._workspace, self._options, self._event, self._in_ci = workspace, options, event, in_ci
         self.repository = workspace.repository
-        self.staged = options.staged
+        self.staged, self.asked_head = options.staged, options.head
         self._head_name = options.head or (event.head if event and not options.staged else None)
 
     @property

@@ -133,7 +133,7 @@ def test_a_pushed_commit_with_no_review_is_not_sent_to_review(project, tmp_path)
     assert refused.json["next"]["action"] != "run"
     project.git("switch", "--quiet", "--create", "tax")
     project.write("tax.py", "RATE = 20\n")
-    assert "`harnessctl review`" in project.run("attest", "--head", project.commit()).err
+    assert "`harnessctl review --head " in project.run("attest", "--head", project.commit()).err
 
 
 @pytest.mark.parametrize(("last_text", "code"), [(FIXED, 0), (BUGGY, 4)], ids=["mended", "broken"])
@@ -156,3 +156,12 @@ def test_acceptance_counts_for_the_commit_that_was_made_of_its_work(project, mod
     project.commit()
     assert project.run("review", "--head", "HEAD").code == 0
     assert project.run("attest", "--head", "HEAD").code == code
+
+
+def test_a_tag_with_no_review_is_sent_to_the_review_that_attests_it(project, model):
+    start_change(project)
+    project.git("tag", "v1", project.commit())
+    project.git("switch", "--quiet", "main")
+    assert "`harnessctl review --head v1`" in project.run("attest", "--head", "v1").err
+    assert project.run("review", "--head", "v1").code == 0
+    assert project.run("attest", "--head", "v1").code == 0
