@@ -8,10 +8,8 @@ from harnessctl.ci.plan import Plan, PlannedRun
 from harnessctl.councils.accept import Need
 from harnessctl.councils.opening import is_accepted
 from harnessctl.councils.projects import has_share, left_alone, shares
-from harnessctl.ledger.entries import Judged
 from harnessctl.records.councils import ACCEPTANCE, RELEASE
 from harnessctl.scope.base import NoChange
-from harnessctl.scope.epic_runs import rounds_on_code
 from harnessctl.scope.failing_epics import failing_epics
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
@@ -49,7 +47,7 @@ def last_release(scope: Scope) -> str:
 def due_on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     """The named epics, and the accepted ones that have changed since the last release or are failing.
 
-    One that is still being accepted holds the tag if its acceptance has failed.
+    One that is still being accepted holds the tag until it passes acceptance.
     """
     since = last_release(scope)
     paths = [delta.path for delta in scope.change(since).deltas]
@@ -60,10 +58,8 @@ def due_on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     accepted = (name for name, stage in stages.items() if is_past(stage, "VERIFY"))
     released = dict.fromkeys([*map(scope.epic, named), *accepted])
     for epic_id in (name for name in stages if name not in released):
-        runs = scope.ledger.about(scope.subject(epic_id), Judged)
-        has_failed = not all(run.passed for run in rounds_on_code(runs))
         is_due = ACCEPTANCE.type in COUNCILS_AT[stages[epic_id]]
-        if is_due and has_failed and not is_accepted(scope, epic_id, Need.STILL_GOOD):
+        if is_due and not is_accepted(scope, epic_id, Need.STILL_GOOD):
             yield PlannedRun(ACCEPTANCE, epic_id)
     for epic_id in released:
         if not is_accepted(scope, epic_id, Need.EARLIER):

@@ -27,7 +27,8 @@ from harnessctl.workspace.git.repository import TreeFiles
 if TYPE_CHECKING:
     from harnessctl.specs.plan import Plan
 
-_NO_REVIEW_COVERS = ("failed-receipt", "secret", "conflict-marker")
+# These also judge receipts and exempt files, which no pass of a file vouches for.
+_NO_REVIEW_COVERS = ("failed-receipt", "secret", "credential-file", "conflict-marker", "syntax-error")
 
 
 @dataclass(frozen=True)

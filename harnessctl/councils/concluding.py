@@ -10,20 +10,16 @@ from harnessctl.councils.interrupts import log_escalations
 from harnessctl.councils.outputs import remove_verdict, write_verdict, write_votes
 from harnessctl.councils.recording import record_verdict
 from harnessctl.councils.reuse import last_ballot
-from harnessctl.ledger.entries import Ballot, Promised
+from harnessctl.councils.run_facts import record_failed_work, run_facts
+from harnessctl.ledger.entries import Ballot
 from harnessctl.ledger.store import LedgerError
 from harnessctl.records.councils import INCOMPLETE
 from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Verdict
 from harnessctl.records.votes import Problem
-from harnessctl.scope.epic_runs import standing_failures
 from harnessctl.scope.evidence import record_evidence
-from harnessctl.scope.failing_epics import is_behind_a_failure
 from harnessctl.scope.landed_edits import settle_default_branch
 from harnessctl.scope.model import Scope
-from harnessctl.scope.noted_commands import noted_commands
-from harnessctl.scope.promises import promised_by
-from harnessctl.scope.unmet_work import record_unmet
 
 # A run that repeats the last one in all of these is not recorded again.
 _COMPARED_FIELDS = attrgetter(
@@ -52,11 +48,10 @@ def conclude(
             ballot,
             verdict,
             on_tag=on_tag,
-            **_run_fields(case, verdict, spent),
+            **run_facts(case, verdict, spent),
         )
         record_evidence(case.evidence, scope)
-        if owed.epic_id and owed.range and not run.passed and standing_failures([run]).by_name:
-            record_unmet(scope, owed.epic_id, case.history.texts.documents)
+        record_failed_work(case, run)
     if owed.range:
         settle_default_branch(scope)
     try:
@@ -88,33 +83,3 @@ def _unrecorded(scope: Scope, verdict: Verdict, error: LedgerError) -> Verdict:
     return verdict.model_copy(
         update={"problems": problems, "verdict": INCOMPLETE if verdict.passed else verdict.verdict}
     )
-
-
-def _run_fields(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, object]:
-    owed, span = case.owed, case.owed.range
-    change, position = case.dossier.change, case.scope.position
-    is_merged = change and owed.epic_id and all(map(change.is_merged, owed.edits))
-    code_at = (is_merged and position.place.fork) or (position.code_commit if change else None)
-    epic_id = owed.epic_id if change else None
-    return {
-        "code_at": code_at,
-        "code": position.code if epic_id else "",
-        "is_behind": bool(epic_id and verdict.passed and is_behind_a_failure(case.scope, epic_id, code_at)),
-        "began": span.base if span and span.complete and owed.council.type == "acceptance_council" else None,
-        "reports": case.evidence.reports,
-        "promised": _promised(case, verdict),
-        "usage": spent or Usage(),
-    }
-
-
-def _promised(case: Case, verdict: Verdict) -> Promised | None:
-    council = case.owed.council
-    is_promise = council.judges_change or (council.type == "plan_council" and verdict.passed)
-    if not (is_promise and verdict.reviewers and (plan := case.plan)):
-        return None
-    promised = promised_by(plan, verdict.criteria, noted_commands(case.scope, plan.epic_id))
-    if not case.owed.counts(verdict.engine):
-        if verdict.passed or not promised.has_failed_command:
-            return None
-        promised = Promised(commands=promised.commands, ran_at=promised.ran_at)
-    return case.scope.masker.mask_record(promised)

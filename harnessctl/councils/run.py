@@ -7,7 +7,7 @@ from dataclasses import replace
 from harnessctl.councils.accept import Escalated
 from harnessctl.councils.case import Case
 from harnessctl.councils.concluding import conclude, conclude_unasked
-from harnessctl.councils.decide import findings_of, votes_of
+from harnessctl.councils.decide import decide, findings_of, votes_of
 from harnessctl.councils.outputs import remove_verdict
 from harnessctl.councils.own_tests import with_own_tests
 from harnessctl.councils.recording import record_blockers, record_rulings
@@ -20,6 +20,7 @@ from harnessctl.councils.reuse import (
     request_fingerprint,
     reusable,
 )
+from harnessctl.councils.run_facts import record_failed_work, run_facts
 from harnessctl.engines.interface import Progress
 from harnessctl.ledger.entries import Ballot, Judged
 from harnessctl.records.base import fingerprint
@@ -67,7 +68,11 @@ def run_seats(case: Case, roles: Sequence[str], progress: Progress) -> list[Vote
     findings = findings_of(owed, ballot)
     blocking = [found for found in findings if found.holds_up(owed.council)]
     followed = record_blockers(owed, case.history, ballot, blocking)
-    case.scope.ledger.add(_unjudged(case, followed=followed, usage=spent))
+    facts = (
+        run_facts(case, decide(owed, ballot), spent) | {"head": owed.head} if blocking else {"usage": spent}
+    )
+    case.scope.ledger.add(run := _unjudged(case, followed=followed, **facts))
+    record_failed_work(case, run)
     record_evidence(case.evidence, case.scope)
     if blocking:
         remove_verdict(case)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 from harnessctl.changes.delta import paths_in
@@ -37,7 +38,7 @@ from harnessctl.ledger.entries import Entry, Fixed, Raised, Refuted, Snapshot
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import COUNCILS, Council, CouncilType
-from harnessctl.records.evidence import FAILING_TEST
+from harnessctl.records.evidence import FAILING_TEST, LISTED_FAILURES
 from harnessctl.records.findings import Finding, Fix
 
 # held: the faulty text is there, and no fix is. fixed: so is the fix.
@@ -46,7 +47,8 @@ from harnessctl.records.findings import Finding, Fix
 State = Literal["held", "fixed", "gone", "alike"]
 
 _SAME_SURROUNDINGS = 0.5
-_NEWEST_PER_MARK = 20
+# A common line may mark any number. One run's failures share their marks, and must all fit.
+_NEWEST_PER_MARK = 2 * LISTED_FAILURES
 
 
 @dataclass(frozen=True)
@@ -176,7 +178,7 @@ class FindingHistory:
         return {
             name
             for names in self.ledger.marked("blockers", marks).values()
-            for name in names[-_NEWEST_PER_MARK:]
+            for name in islice(dict.fromkeys(reversed(names)), _NEWEST_PER_MARK)
         }
 
     def _blocker(self, name: str, shares_a_file: bool, lines: frozenset[str]) -> Blocker | None:

@@ -150,6 +150,7 @@ class Promised(Record):
 
     criteria: dict[str, str] = Field(default_factory=dict)
     unmet: list[str] = Field(default_factory=list)
+    unanswered: list[str] = Field(default_factory=list)
     open_tasks: dict[str, str] = Field(default_factory=dict)
     commands: dict[str, bool] = Field(default_factory=dict, description="Its receipts', and if each passed.")
     ran_at: dict[str, str] = Field(default_factory=dict, description="When each receipt was made.")
@@ -174,6 +175,7 @@ class Judged(Entry):
     base: str | None = None
     began: str | None = Field(None, description="The base of an acceptance that read all that it owed.")
     head: str | None = None
+    branch: str | None = Field(None, description="For an epic's code: the branch or pull request.")
     code_at: str | None = Field(None, description="A commit with just the code that it judged, if any.")
     code: str = Field("", description="A fingerprint of the whole tree, less bookkeeping.")
     is_behind: bool = Field(False, description="It passed on older work than the epic had failed on.")

@@ -26,12 +26,12 @@ class Failures(NamedTuple):
 
 
 def rounds_on_code(runs: Iterable[Judged]) -> list[Judged]:
-    """A failed command takes no model to see, so a draft's job counts for that."""
-    return [
-        run
-        for run in _on_code(runs)
-        if run.is_round or (run.promised and not run.passed and run.promised.has_failed_command)
-    ]
+    """What one seat or a draft's job has seen fail counts too."""
+    return [run for run in _on_code(runs) if run.is_round or has_failure(run)]
+
+
+def has_failure(run: Judged) -> bool:
+    return bool(run.promised and not run.passed and (run.promised.unmet or run.promised.has_failed_command))
 
 
 def is_kept(runs: Sequence[Judged]) -> bool:
@@ -45,13 +45,14 @@ def standing_failures(runs: Iterable[Judged]) -> Failures:
     commands: dict[str, FailedCommand] = {}
     for run in _on_code(runs):
         if run.is_round and run.passed and not run.override:
-            criteria, commands = {}, {}
+            criteria = {}
+            commands = {name: each for name, each in commands.items() if _is_unaware(run, name, each)}
         elif promised := run.promised:
-            if run.is_round:
-                criteria = {
-                    name: text for name, text in criteria.items() if text not in promised.criteria.values()
-                }
-                criteria |= {name: promised.criteria[name] for name in promised.unmet}
+            settled = {text for name, text in promised.criteria.items() if name not in promised.unanswered}
+            criteria = {
+                name: text for name, text in criteria.items() if not (run.is_round and text in settled)
+            }
+            criteria |= {name: promised.criteria[name] for name in promised.unmet}
             for command, passed in promised.commands.items():
                 ran_at = promised.ran_at.get(command, "")
                 if not passed:
@@ -59,6 +60,12 @@ def standing_failures(runs: Iterable[Judged]) -> Failures:
                 elif command in commands and ran_at >= commands[command].ran_at:
                     del commands[command]
     return Failures(criteria, commands)
+
+
+def _is_unaware(run: Judged, command: str, failed: FailedCommand) -> bool:
+    """Another branch passes on a receipt from before the failure."""
+    ran_at = run.promised.ran_at.get(command) if run.promised else None
+    return ran_at is not None and ran_at < failed.ran_at and run.branch != failed.run.branch
 
 
 def _on_code(runs: Iterable[Judged]) -> Iterator[Judged]:

@@ -33,4 +33,5 @@ def _is_on_this_work(scope: Scope, failure: Judged, passed_on: str | None) -> bo
     """Not if it failed on another branch, or if the code is back to what passed."""
     if not scope.local.in_git or (code := scope.position.code) == passed_on:
         return False
-    return failure.code == code or bool(failure.head and scope.bases.builds_on(failure.head))
+    is_same = failure.code == code or failure.branch == scope.position.subject
+    return is_same or bool(failure.head and scope.bases.builds_on(failure.head))

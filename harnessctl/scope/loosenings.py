@@ -33,6 +33,7 @@ from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
 
 _RULE_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", "constitution.md")
 _PATHS_NAMED = 5
+_SETS, _NEW_PARENT = "Sets", "Takes its policy from"
 _NAMES = "|".join(name for name in ATTRIBUTES if name != "filter")
 _ATTRIBUTE = re.compile(rf"{_NAMES}|filter=lfs|[-!]filter")
 _UNSET = re.compile(rf"[-!]({_NAMES}|filter)|({_NAMES})=false")
@@ -42,6 +43,11 @@ T = TypeVar("T")
 def waiver_loosening(path: str, waiver: Waiver) -> Loosening:
     summary = f"Waives {waiver.finding.id}, {waiver.finding.title}: {waiver.reason}"
     return loosening(path, summary, waiver.model_dump(mode="json", exclude_defaults=True))
+
+
+def may_move_the_ledger(edit: Loosening) -> bool:
+    """Every project in a job shares that."""
+    return edit.summary.startswith((f"{_SETS} ledger", _NEW_PARENT))
 
 
 class StandardEdits:
@@ -131,7 +137,7 @@ class StandardEdits:
     def _in_policy(self, path: str, before: Workspace, after: Workspace) -> Iterator[Loosening]:
         earlier, proposed = _or_nothing(load_policy, before), _sound(own_parent, after)
         if proposed and proposed.repository != (earlier and earlier.extends and earlier.extends.repository):
-            summary = f"Takes its policy from {proposed}"
+            summary = f"{_NEW_PARENT} {proposed}"
             yield (new_parent := loosening(path, summary, self._change.tree.blob_id(path)))
             # Until a person has seen it, a change cannot send git and its credentials to an address.
             if self._scope.ledger.about(new_parent.id, Approved):
@@ -143,7 +149,7 @@ class StandardEdits:
                 yield from (loosening(path, f"Adds {glob} to exclude", key, glob) for glob in globs)
             else:
                 was, now = ("its default" if value is None else value for value in (old, new))
-                yield loosening(path, f"Sets {key} to {now}; it was {was}", key, old, new)
+                yield loosening(path, f"{_SETS} {key} to {now}; it was {was}", key, old, new)
 
     def _seated_policy(self, side: Workspace) -> Policy:
         proposed = replace(self._scope.trusting(side), engine="rules")

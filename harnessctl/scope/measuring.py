@@ -51,7 +51,7 @@ def measure(
     if not (needed or scope.local.in_git):
         return None
     try:
-        began = _recorded_bases(scope, epic_id, runs) if epic_id else []
+        began = _recorded_bases(scope, epic_id, runs) if epic_id else _pushed_failure(scope, runs)
         span = scope.bases.range(began, is_release=council.type == "release_council", asked=base)
     except NoChange:
         if needed:
@@ -132,6 +132,17 @@ def _recorded_bases(scope: Scope, epic_id: str, runs: Sequence[Judged]) -> list[
     if not (stated or scope.position.place.is_landed) or not (first and scope.bases.joined(first)):
         first = None
     return list(dict.fromkeys(filter(None, (stated, first))))
+
+
+def _pushed_failure(scope: Scope, runs: Sequence[Judged]) -> list[str]:
+    """A laptop's default branch is measured from what is pushed, but pushing a failure does not pass it."""
+    place = scope.position.place
+    last = next((run for run in reversed(runs) if run.is_round or not run.passed), None)
+    # The hooks hold an agent to its own commits alone.
+    if not (place.is_landed and place.fork and last) or last.passed or scope.in_hook:
+        return []
+    is_here = last.complete and last.code_at and scope.bases.builds_on(last.code_at)
+    return [last.base] if is_here and last.base else []
 
 
 def _with_untracked(scope: Scope, change: Change, documents: Sequence[Document]) -> Change:

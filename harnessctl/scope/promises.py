@@ -1,7 +1,7 @@
 """What an epic has undertaken, and whether any of it has been dropped since."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, groupby
 from typing import TYPE_CHECKING
 
@@ -16,13 +16,14 @@ _PART = ", part "
 
 
 def promised_by(
-    plan: "Plan", results: Iterable[CriterionResult] = (), noted: Mapping[str, bool] = {}
+    plan: "Plan", results: Sequence[CriterionResult] = (), noted: Mapping[str, bool] = {}
 ) -> Promised:
     """`noted` are the test commands that have no receipt."""
     receipts = receipts_by_command(plan)
     return Promised(
         criteria=_demands(plan),
-        unmet=[result.id for result in results if result.status in ("unmet", "unanswered")],
+        unmet=[result.id for result in results if result.status == "unmet"],
+        unanswered=[result.id for result in results if result.status == "unanswered"],
         open_tasks={task.id: task.title for task in plan.unfinished_tasks()},
         commands={name: receipt.passed is not False for name, receipt in receipts.items()} | dict(noted),
         ran_at={name: receipt.timestamp for name, receipt in receipts.items()},
@@ -66,7 +67,8 @@ def dropped(
     seen_open = {name: title for each in merged for name, title in each.open_tasks.items()}
     for run, promised in ((run, run.promised) for run in runs if run.promised):
         if run.council != "plan_council":
-            unmet = (pair for pair in promised.criteria.items() if _criterion_of(pair) in promised.unmet)
+            not_met = {*promised.unmet, *promised.unanswered}
+            unmet = (pair for pair in promised.criteria.items() if _criterion_of(pair) in not_met)
             binding += [pair for pair in unmet if pair[0] not in dict(binding)]
             seen_open |= promised.open_tasks
         elif run.passed:

@@ -315,3 +315,23 @@ def test_running_programs_on_pushed_work_judges_no_colleagues(project, model, pr
     model.reset()
     assert stop(project) is None
     assert not any(BUG in seen.text for seen in model.requests)
+
+
+def test_a_broken_lock_file_is_not_passed_by_pushing_it(project, model, origin):
+    project.write("package-lock.json", '{"a": 1,,\n')
+    project.git("push", "--quiet", "origin", f"{project.commit()}:main")
+    assert "package-lock.json" in stop(project)["reason"]
+
+
+def test_review_still_owes_a_failure_that_was_pushed_until_it_passes(project, model, origin):
+    def review_and_push(path, text):
+        project.write(path, text)
+        project.commit()
+        verdict = project.run("review", "--json").json
+        project.git("push", "--quiet", "origin", "main")
+        return verdict["verdict"], [file["path"] for file in verdict["files"]]
+
+    assert review_and_push("shop.py", "def total(:\n") == ("FAIL", ["shop.py"])
+    assert review_and_push("tax.py", "RATE = 20\n") == ("FAIL", ["shop.py", "tax.py"])
+    assert review_and_push("shop.py", FIXED) == ("PASS", ["shop.py", "tax.py"])
+    assert review_and_push("tax.py", "RATE = 5\n") == ("PASS", ["tax.py"])

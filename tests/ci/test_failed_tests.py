@@ -308,3 +308,19 @@ def test_the_seats_are_told_of_a_deleted_test_although_the_files_have_passed(
     model.reset()
     assert pushed(pipeline, MAIN, *report(None), before=red) == 0
     assert not model.requests
+
+
+def test_each_of_many_failures_follows_its_work(pipeline, project, model, tmp_path):
+    names = [f"test_{number}" for number in range(30)]
+    project.write("tests/test_shop.py", "".join(f"def {name}():\n    pass\n" for name in names))
+
+    def check(number, results):
+        cases = "".join(f'<testcase name="{name}">{results.get(name, "")}</testcase>' for name in names)
+        (path := tmp_path / "junit.xml").write_text(f"<testsuite>{cases}</testsuite>")
+        return in_another(pipeline, number, "ci", "--junit", path)
+
+    pipeline.open()
+    commit(project, shop=BUGGY)
+    assert check(NUMBER, dict.fromkeys(names, FAILS)) == 1
+    commit(project, conftest="SKIPPED = 1\n")
+    assert check(8, {names[0]: "<skipped/>"}) == 1

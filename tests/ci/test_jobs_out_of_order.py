@@ -56,13 +56,13 @@ def merge(pipeline, project, model):
     return at
 
 
-def test_a_tag_that_ran_first_does_not_hide_a_failed_acceptance_from_the_next(
+def test_a_tag_that_runs_first_owes_the_acceptance_that_the_default_branch_does(
     pipeline, project, model, merge
 ):
     before = merge("VERIFY")
-    project.git("tag", "v1")
-    assert pushed(pipeline, "refs/tags/v1") == 0
     model.respond = second_criterion("unmet")
+    project.git("tag", "v1")
+    assert pushed(pipeline, "refs/tags/v1") == 1
     assert pushed(pipeline, MAIN, before=before) == 1
     project.write("README.md", "# The shop\n")
     project.git("tag", "v2", project.commit())
@@ -233,3 +233,31 @@ def test_a_command_that_failed_a_drafts_job_holds_a_tag(pipeline, project, model
     assert pipeline.check(pull=pipeline.pull() | {"draft": True}).code == 1
     project.git("tag", "v1", pipeline.squash())
     assert pushed(pipeline, "refs/tags/v1") == 1
+
+
+@pytest.mark.parametrize("way", ["rebased", "passed elsewhere"])
+def test_a_receipt_from_before_a_failure_does_not_answer_for_it(pipeline, project, model, way):
+    open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    check = ("receipt", "record", "sh-1.1", "--", "test", "!", "-e", "broken.py")
+    assert project.run(*check).code == 0
+    receipt = ".harness/features/sh-1-order-totals/receipts/sh-1.1.json"
+    project.edit_json(receipt, timestamp="2020-01-01T00:00:00Z")
+    other = pipeline.pull() | {"number": 8}
+    other["head"] |= {"sha": project.commit()}
+    with pipeline.meanwhile():
+        project.write("broken.py", "BROKEN = True\n")
+    project.git("rebase", "--quiet", "main")
+    assert project.run(*check).code == 1
+    assert pipeline.push().code == 1
+    project.git("revert", "--no-edit", "HEAD")
+    if way == "rebased":
+        with pipeline.meanwhile():
+            project.write("notes.txt", "More work.\n")
+        project.git("rebase", "--quiet", "main")
+    else:
+        assert pipeline.check(pull=other).code == 0
+    assert pipeline.check().code == 5
+    project.git("rm", "--quiet", "broken.py")
+    finish_tasks(project, "sh-1")
+    assert project.run(*check).code == 0
+    assert pipeline.push().code == 0

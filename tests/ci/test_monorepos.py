@@ -3,6 +3,7 @@
 import pytest
 
 from harnessctl.scope.projects import nearest
+from tests.support.jobs import in_another
 from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, open_with_finished_epic, script
 from tests.support.secrets import token
 
@@ -213,3 +214,18 @@ def test_an_epic_at_the_top_reads_nothing_for_the_project_below(pipeline, projec
     pipeline.squash()
     model.respond = script(project_reviewer=[finding(path="a/shop.py")])
     assert pipeline.pushed(MAIN, before).code == 1
+
+
+def test_a_top_in_shadow_mode_cannot_turn_off_the_ledger_of_the_project_below(pipeline, project, model):
+    top, shadow = ".harness/policy.toml", "report_only = true\n"
+    model.respond = script(logic_reviewer=[finding(path="a/shop.py")])
+    land(pipeline, {top: shadow, "a/.harness/policy.toml": ""})
+    assert pipeline.pushed(MAIN, land(pipeline, {"a/x.py": "X = 1\n"})).code == 0
+    pipeline.open()
+    change(project, a_shop=BUGGY)
+    assert pipeline.check().code == 1
+    model.respond = script()
+    project.git("switch", "--quiet", "main")
+    pipeline.pushed(MAIN, land(pipeline, {top: f"{shadow}[ledger]\nshared = false\n"}))
+    project.git("switch", "--quiet", "totals")
+    assert in_another(pipeline, 8) == 1

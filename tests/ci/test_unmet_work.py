@@ -223,3 +223,16 @@ def test_a_plan_does_not_answer_for_a_failed_command(pipeline, project, failed_e
     project.commit()
     run = pipeline.check(pull=pipeline.pull() | {"number": 8})
     assert (run.code, run.document["verdicts"][0]["council_type"]) == (0, "plan_council")
+
+
+def test_what_one_seat_found_unmet_is_not_left_behind(pipeline, project, model):
+    epic = open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    project.commit()
+    criteria = [{"id": "FR-02", "status": "unmet", "path": "", "quote": ""}]
+    model.respond = script(runtime_auditor=EMPTY_REVIEW | {"criteria": criteria})
+    assert project.run("council", "acceptance", epic, "--only", "runtime-auditor").code == 1
+    project.git("remote", "add", "origin", str(project.root))
+    assert project.run("ledger", "push").code == 0
+    project.edit_json(f".harness/features/{epic}/state.json", current_stage="EXECUTE")
+    model.respond = script()
+    assert pipeline.push().code == 5
