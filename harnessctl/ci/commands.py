@@ -72,17 +72,18 @@ class PullRequestLog:
             (note.text for note in self.notes("commands") if note.value == str(command.comment.id)), None
         )
 
-    def show(self, head: str) -> None:
-        if head != self.shown_before(None):
-            self.note("shown", head)
+    def show(self, head: str, base: str) -> None:
+        if (head, base) != self.shown_before(None):
+            self.note("shown", head, base)
 
-    def shown_before(self, time: str | None) -> str | None:
+    def shown_before(self, time: str | None) -> tuple[str, str]:
+        """A head and its base. Empty if nothing had been shown."""
         earlier = (
-            note.value
+            (note.value, note.text)
             for note in reversed(self.notes("shown"))
             if time is None or datetime.fromisoformat(note.at) < datetime.fromisoformat(time)
         )
-        return next(earlier, None)
+        return next(earlier, ("", ""))
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,7 @@ class Commands:
             with suppress(HarnessError):
                 if not (verdict := case.accepted()).exit_code(self.strict):
                     return verdict
-            return actions.override(case, command.comment.by, reason, is_blanket=True)
+            return actions.override(case, command.comment.by, reason, commented_at=command.comment.at)
 
         self._each(unless_passed)
         self._give_up_lost_findings()
@@ -197,12 +198,20 @@ class Commands:
                 raise result
 
     def _reason_for_what_was_seen(self, command: Command) -> str:
-        """A push must not slip in between a person's look and their word."""
+        """A push or a new base must not slip in between a person's look and their word."""
         head, named = self._head, _COMMIT.fullmatch(command.words[0]) if command.words else None
         prefix = named[1].lower() if named else ""
         reason = _reason(command.words[1:] if named else command.words)
-        was_shown = PullRequestLog(self.plan.scope).shown_before(command.comment.at) == head
-        if not (head.startswith(prefix) and (was_shown or len(prefix) >= SAFE_PREFIX)):
+        seen, seen_base = PullRequestLog(self.plan.scope).shown_before(command.comment.at)
+        if (
+            seen == head
+            and self.plan.change.tree.repository.merge_base(seen_base, self.plan.change.base) != seen_base
+        ):
+            raise HarnessError(
+                "The pull request has a new base, and holds changes that you had not been shown",
+                f"Once a job has judged them, look, then comment `/harness {command.verb} REASON` again.",
+            )
+        if not (head.startswith(prefix) and (seen == head or len(prefix) >= SAFE_PREFIX)):
             raise HarnessError(
                 f"The pull request is at {head[:SAFE_PREFIX]}, which may not be the commit that you saw",
                 f"Look at it, then comment `/harness {command.verb} {head[:SAFE_PREFIX]} REASON`.",

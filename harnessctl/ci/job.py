@@ -147,7 +147,7 @@ class Job:
         # Until the ledger knows the pull request, only the comment can show that it lacks blockers.
         if (error := self._unread_comment) and self.scope.is_shared and not log.notes("shown"):
             raise IncompleteError(f"The pull request's comments cannot be read: {error.cause}", error.remedy)
-        log.show(str(self.plan.change.head))
+        log.show(str(self.plan.change.head), self.plan.change.base)
         outcome.notices += [note.text for note in log.notes("commands") if note.text][-_COMMANDS_SHOWN:]
         if self._has_lost_findings and not log.notes("lost findings"):
             raise _LOST_FINDINGS

@@ -51,7 +51,7 @@ def retry(case: Case, by: str, reason: str) -> Retry:
     return loop.retries[-1]
 
 
-def override(case: Case, by: str, reason: str, *, is_blanket: bool = False) -> Verdict:
+def override(case: Case, by: str, reason: str, *, commented_at: str | None = None) -> Verdict:
     """It passes this content alone, loosenings and all. The blockers stay open for any other."""
     scope, owed, reason = case.scope, case.owed, for_the_record(reason, case.scope.masker)
     require_allowed(scope, "override", by)
@@ -68,7 +68,7 @@ def override(case: Case, by: str, reason: str, *, is_blanket: bool = False) -> V
         was_blocked = any(blocker.was_upheld_on(owed.content) for blocker in owed.blockers)
         replaces = next(said, owed.council.word(Stance.BLOCK) if was_blocked else None)
         given = Override(by=by, reason=reason, at=utc_now(), digest=owed.digest, replaces=replaces)
-        record_override(case, given, is_blanket=is_blanket)
+        record_override(case, given, commented_at)
     # On its own, so that a failure to record it is an error and not a notice.
     scope.ledger.save()
     overridden = replace(case, owed=replace(owed, override=given, unapproved=()))

@@ -8,24 +8,27 @@ from harnessctl.dossier.model import Dossier
 from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import identified
 from harnessctl.findings.waiving import Waiving
-from harnessctl.ledger.entries import Ballot, Overridden
+from harnessctl.ledger.entries import Ballot, Overridden, exact_now, exact_time
 from harnessctl.records.verdicts import Override
 from harnessctl.scope.approvers import refusal
 from harnessctl.scope.model import Scope
 
 
-def record_override(case: Case, given: Override, *, is_blanket: bool) -> None:
-    owed = case.owed
-    still_open = (blocker.finding for blocker in owed.blockers if blocker.state != "fixed")
+def record_override(case: Case, given: Override, commented_at: str | None) -> None:
+    """A comment may be obeyed long after it was written, by a job with other test results."""
+    owed, decided_at = case.owed, min(exact_now(), exact_time(commented_at or exact_now()))
+    known = (each for each in owed.blockers if each.state != "fixed" and each.raised[0].at < decided_at)
+    reported = set() if commented_at else _failing(case.dossier, owed.waiving)
     entry = Overridden(
         topic=owed.content,
         council=owed.council.type,
         epic_id=owed.epic_id,
         standard=owed.standard,
         override=given,
-        is_blanket=is_blanket,
+        is_blanket=commented_at is not None,
+        decided_at=decided_at,
         secrets=sorted(secrets_in(case.dossier)),
-        failed_tests=sorted(_failing(case.dossier, owed.waiving).union(tests_of(still_open))),
+        failed_tests=sorted(reported.union(tests_of(each.finding for each in known))),
     )
     case.scope.ledger.add(entry)
 
@@ -52,7 +55,7 @@ def override_of(
         given = [e for e in given if e.failed_tests is None or failing.issubset(e.failed_tests)]
         # Nobody can have decided on a blocker that had not been found.
         found = max((each.raised[0].at for each in blockers if each.state == "held"), default="")
-        given = [entry for entry in given if found < entry.at or entry.standard is None]
+        given = [entry for entry in given if entry.decided_at is None or found < entry.decided_at]
         # A laptop does not know who opened the pull request.
         given = [entry for entry in given if not refusal(scope, "override", entry.override.by)]
     is_release = council == "release_council"

@@ -54,7 +54,8 @@ class Work:
         is_as_it_failed = has_files_back or failure.content == self.content != fixed.content
         is_elsewhere = is_job(failure.event) and failure.branch == self.lineage.branch != fixed.branch
         is_too_early = failure.at in fixed.came_before and self.lineage.builds_on(failure)
-        is_void = is_as_it_failed or is_elsewhere or is_too_early
+        is_unmerged = failure.event == "queue" == self.lineage.event and fixed.event == "pull"
+        is_void = is_as_it_failed or is_elsewhere or is_too_early or is_unmerged
         return failure.at in fixed.mends and not is_void and self.lineage.has(fixed)
 
     def _leaves_to_another_job(self, failure: Raised) -> bool:

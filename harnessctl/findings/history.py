@@ -129,7 +129,7 @@ class FindingHistory:
             event=self.lineage.event,
             in_documents=in_documents,
             brought=brought,
-            edits=edit_marks(self.texts) if follows_work else [],
+            edits=self._edit_marks if follows_work else [],
             versions=version_marks(self.texts) if follows_work or finding.check == FAILING_TEST else [],
         )
         self.ledger.add(raised)
@@ -150,7 +150,7 @@ class FindingHistory:
                     came_before=[entry.at for entry in raised if self.lineage.is_before(entry)],
                     head=self.lineage.lasting_head,
                     branch=self.lineage.branch,
-                    on_tag=self.lineage.event == "tag",
+                    event=self.lineage.event,
                 )
             )
             if finding.fix:
@@ -352,6 +352,10 @@ class FindingHistory:
     def _marks(self) -> tuple[list[str], frozenset[str]]:
         paths = [*(delta.path for delta in self.texts.changed), *self.texts.documents]
         return file_marks(self.texts, paths), frozenset(text_marks(self.texts))
+
+    @cached_property
+    def _edit_marks(self) -> list[str]:
+        return edit_marks(self.texts)
 
     @cached_property
     def _words(self) -> WordIndex:

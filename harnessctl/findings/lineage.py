@@ -29,7 +29,9 @@ class Lineage:
         return self.head if self.event in ("landed", "tag") else None
 
     def has(self, fixed: Fixed) -> bool:
-        return not (fixed.head and (fixed.on_tag or fixed.head in self.ahead()) and self._lacks(fixed.head))
+        return not (
+            fixed.head and (fixed.event == "tag" or fixed.head in self.ahead()) and self._lacks(fixed.head)
+        )
 
     def is_before(self, raised: Raised) -> bool:
         """As an old job is that runs again."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from itertools import islice
+from heapq import nsmallest
 
 from harnessctl.changes.delta import Delta
 from harnessctl.findings.merging import plain
@@ -52,8 +52,9 @@ def has_part_of(raised: Raised, marks: frozenset[str]) -> bool:
 
 
 def edit_marks(texts: Texts) -> list[str]:
+    """The smallest hashes are an even sample, in whatever order the files come."""
     own = (delta for delta in texts.changed if not texts.is_merged(delta.path))
-    return list(islice(dict.fromkeys(_edited(texts, own)), _EDITS_MARKED))
+    return nsmallest(_EDITS_MARKED, set(_edited(texts, own)))
 
 
 def version_marks(texts: Texts) -> list[str]:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -28,26 +29,7 @@ def _event(workspace: Workspace) -> Event | None:
         return None
     env = payload.variables()
     if "CI_MERGE_REQUEST_IID" in env:
-        # In a merged-results pipeline CI_COMMIT_SHA is the merge.
-        source, target = "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
-        home, base = (
-            env.get("CI_MERGE_REQUEST_PROJECT_ID"),
-            payload.commit(env, "CI_MERGE_REQUEST_DIFF_BASE_SHA"),
-        )
-        return Event(
-            kind="pull",
-            head=payload.commit(env, source if source in env else "CI_COMMIT_SHA"),
-            target=payload.branch(env, target) if target in env else None,
-            before=base,
-            base=base,
-            number=payload.number(env, "CI_MERGE_REQUEST_IID"),
-            title=env.get("CI_MERGE_REQUEST_TITLE", ""),
-            description=env.get("CI_MERGE_REQUEST_DESCRIPTION", ""),
-            draft=env.get("CI_MERGE_REQUEST_DRAFT") == "true",
-            outside=env.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", home) != home,
-            privileged=(is_at_home := env.get("CI_PROJECT_ID") == home),
-            upstream=None if is_at_home else env.get("CI_MERGE_REQUEST_PROJECT_URL"),
-        )
+        return _merge_request_event(env)
     head, default = payload.commit(env, "CI_COMMIT_SHA"), payload.branch(env, "CI_DEFAULT_BRANCH")
     if env.get("CI_COMMIT_BRANCH") == default:
         before = payload.commit_if_any(env, "CI_COMMIT_BEFORE_SHA")
@@ -55,6 +37,33 @@ def _event(workspace: Workspace) -> Event | None:
     if "CI_COMMIT_TAG" in env:
         return Event(kind="tag", head=head, target=default)
     return Event(kind="branch", head=head, target=default, branch=env.get("CI_COMMIT_BRANCH"))
+
+
+def _merge_request_event(env: dict[str, str]) -> Event:
+    # In a merged-results pipeline CI_COMMIT_SHA is the merge.
+    source, target = "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    home, base = env.get("CI_MERGE_REQUEST_PROJECT_ID"), payload.commit(env, "CI_MERGE_REQUEST_DIFF_BASE_SHA")
+    event = Event(
+        kind="pull",
+        head=payload.commit(env, source if source in env else "CI_COMMIT_SHA"),
+        target=payload.branch(env, target) if target in env else None,
+        before=base,
+        base=base,
+        number=payload.number(env, "CI_MERGE_REQUEST_IID"),
+        title=env.get("CI_MERGE_REQUEST_TITLE", ""),
+        description=env.get("CI_MERGE_REQUEST_DESCRIPTION", ""),
+        draft=env.get("CI_MERGE_REQUEST_DRAFT") == "true",
+        outside=env.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", home) != home,
+        privileged=(is_at_home := env.get("CI_PROJECT_ID") == home),
+        upstream=None if is_at_home else env.get("CI_MERGE_REQUEST_PROJECT_URL"),
+    )
+    if env.get("CI_MERGE_REQUEST_EVENT_TYPE") != "merge_train":
+        return event
+    # What will land is the train's commit. It builds on that of the request ahead, or on the branch.
+    head, ahead = (
+        payload.commit(env, name) for name in ("CI_COMMIT_SHA", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
+    )
+    return replace(event, kind="queue", head=head, before=ahead, base=None, target=None, branch=event.target)
 
 
 class MergeRequest:
@@ -215,5 +224,6 @@ SERVICE = Service(
     own_variables=r"(^|_)(GITLAB|GLAB)_|^CI_|^GL_TOKEN$",
     # The users behind tokens, and service accounts.
     bots=r"(project|group)_?\d+_bot.*|service_account_.*",
+    user_address=r"\d+-(.+)@users\.noreply\.(?!github\.com).+",
     pipeline=Pipeline("gitlab", "Write the job for merge requests, and include it.", _add_pipeline),
 )

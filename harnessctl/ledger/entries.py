@@ -15,9 +15,16 @@ from harnessctl.records.usage import Usage
 from harnessctl.records.verdicts import Loosening, Override
 from harnessctl.records.votes import Problem, Vote
 
+_EXACT = "%Y-%m-%dT%H:%M:%S.%fZ"
+
 
 def exact_now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return datetime.now(UTC).strftime(_EXACT)
+
+
+def exact_time(written: str) -> str:
+    """A forge's time, in the form that sorts with an entry's."""
+    return datetime.fromisoformat(written).astimezone(UTC).strftime(_EXACT)
 
 
 class Entry(Record):
@@ -59,7 +66,7 @@ class Fixed(Entry):
     came_before: list[str] = Field(default_factory=list, description="Those that were on a later commit.")
     head: str | None = Field(None, description="If it had landed, the commit that later content must have.")
     branch: str | None = None
-    on_tag: bool = False
+    event: str | None = None
 
 
 class Refuted(Entry):
@@ -137,6 +144,7 @@ class Overridden(Entry):
     epic_id: str | None = None
     standard: str | None = Field(None, description="Null for one that version 1 recorded.")
     override: Override
+    decided_at: str | None = Field(None, description="It covers no blocker that was found later.")
     is_blanket: bool = Field(False, description="It was given for every council of a pull request at once.")
     secrets: list[str] = Field(default_factory=list, description="The masked lines that it lets through.")
     failed_tests: list[str] | None = Field(None, description="Those that it lets through; null for any.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.epic_runs import standing_failures
+from harnessctl.scope.failing_epics import is_in_history
 from harnessctl.scope.model import Scope
 from harnessctl.scope.noted_commands import noted_commands
 from harnessctl.scope.promises import receipts_by_command
@@ -33,5 +34,4 @@ def _is_on_this_work(scope: Scope, failure: Judged, passed_on: str | None) -> bo
     """Not if it failed on another branch, or if the code is back to what passed."""
     if not scope.local.in_git or (code := scope.position.code) == passed_on:
         return False
-    is_same = failure.code == code or failure.branch == scope.position.subject
-    return is_same or bool(failure.head and scope.bases.builds_on(failure.head))
+    return failure.code == code or failure.branch == scope.position.subject or is_in_history(scope, failure)

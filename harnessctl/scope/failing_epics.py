@@ -33,11 +33,11 @@ def _is_failing(scope: Scope, epic_id: str, *, has_work: bool) -> bool:
     code = scope.position.code
     if next((run.passed for run in reversed(runs) if run.code == code and run.is_round), False):
         return False
-    last = next((run for run in reversed(rounds) if _is_in_history(scope, run)), None)
+    last = next((run for run in reversed(rounds) if is_in_history(scope, run)), None)
     return bool(last and not last.passed) or (has_work and not is_kept(rounds))
 
 
-def _is_in_history(scope: Scope, run: Judged) -> bool:
+def is_in_history(scope: Scope, run: Judged) -> bool:
     """Work that was judged before it was committed is looked for here, and in the commit that came next."""
     if run.code_at:
         return scope.bases.builds_on(run.code_at)

@@ -76,7 +76,9 @@ def measure(
 def already_passed(scope: Scope, council: Council, epic_id: str | None, measured: Measured) -> frozenset[str]:
     """A branch's own files are always read, since what they rely on may have changed."""
     change, is_release = measured.change, council.type == "release_council"
-    if scope.fresh or not (epic_id or measured.range.covers_landed):
+    span, place = measured.range, scope.position.place
+    has_pushed_work = place.is_landed and place.fork not in (None, span.required)
+    if scope.fresh or not (epic_id or span.covers_landed or has_pushed_work):
         return frozenset()
     edits = change.edits()
     passed = scope.passes.passed_edits(edits, stated_risk(scope, epic_id))
@@ -139,10 +141,14 @@ def _pushed_failure(scope: Scope, runs: Sequence[Judged]) -> list[str]:
     place = scope.position.place
     last = next((run for run in reversed(runs) if run.is_round or not run.passed), None)
     # The hooks hold an agent to its own commits alone.
-    if not (place.is_landed and place.fork and last) or last.passed or scope.in_hook:
+    if not (place.is_landed and place.fork and last and last.base and last.complete) or scope.in_hook:
         return []
-    is_here = last.complete and last.code_at and scope.bases.builds_on(last.code_at)
-    return [last.base] if is_here and last.base else []
+    if last.passed:
+        # Until its fix is pushed, the same base lets that replay.
+        is_owed = last.head == place.head != place.fork and scope.bases.builds_on(last.base)
+    else:
+        is_owed = last.code_at is not None and scope.bases.builds_on(last.code_at)
+    return [last.base] if is_owed and scope.deltas(last.base, scope.position.tree) else []
 
 
 def _with_untracked(scope: Scope, change: Change, documents: Sequence[Document]) -> Change:

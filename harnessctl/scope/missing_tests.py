@@ -51,8 +51,7 @@ def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str],
     # As when it is moved or retitled, or its suite now loads.
     has_stand_in = _namesakes(then.words, (t for t in tests if t.status == "passed")) >= then.namesakes
     if then.others:
-        missing = [other for other in then.others if other not in passed][:LISTED_FAILURES]
-        return not has_stand_in and any(source.mentions for source in _sources(missing, tree).values())
+        return _is_any_left_out(then.others, tests, passed, tree, has_stand_in=has_stand_in)
     if not then.path or then.mentions == 0:
         return not has_stand_in and (not then.path or _holds_suite(then, tree))
     is_edited = _version(then.path, tree) != then.version
@@ -61,6 +60,22 @@ def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str],
         return not is_edited or (not has_stand_in and _skips(then.path, tests, tree) > then.skips)
     mentions = _mentions(tree.search(then.words, word=True, limit=_MOST_MATCHES), then.path)
     return mentions >= then.mentions and not (is_edited and has_stand_in)
+
+
+def _is_any_left_out(
+    names: Sequence[str],
+    tests: Sequence[TestResult],
+    passed: Collection[str],
+    tree: TreeFiles,
+    *,
+    has_stand_in: bool,
+) -> bool:
+    """Of the failures that share one finding. As many tests may pass as before, and yet not these."""
+    if not {test.name for test in tests if test.status == "skipped"}.isdisjoint(names):
+        return True
+    passing = [test for test in tests if test.status == "passed"]
+    missing = _sources([name for name in names if name not in passed][:LISTED_FAILURES], tree).values()
+    return any(each.mentions and not (has_stand_in and _namesakes(each.words, passing)) for each in missing)
 
 
 def _holds_suite(then: FailedTest, tree: TreeFiles) -> bool:

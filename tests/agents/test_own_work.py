@@ -335,3 +335,19 @@ def test_review_still_owes_a_failure_that_was_pushed_until_it_passes(project, mo
     assert review_and_push("tax.py", "RATE = 20\n") == ("FAIL", ["shop.py", "tax.py"])
     assert review_and_push("shop.py", FIXED) == ("PASS", ["shop.py", "tax.py"])
     assert review_and_push("tax.py", "RATE = 5\n") == ("PASS", ["tax.py"])
+
+
+@pytest.mark.parametrize("way", ["fixed", "reverted"])
+def test_the_end_of_a_pushed_failure_passes_and_replays(project, model, origin, way):
+    project.write("shop.py", "def total(:\n")
+    project.commit()
+    assert project.run("review").code == 1
+    project.git("push", "--quiet", "origin", "main")
+    if way == "fixed":
+        project.write("shop.py", FIXED)
+        project.commit()
+    else:
+        project.git("revert", "--no-edit", "HEAD")
+    assert project.run("review").code == 0
+    model.reset()
+    assert (project.run("review").code, model.requests) == (0, [])

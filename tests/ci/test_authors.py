@@ -1,4 +1,4 @@
-from tests.ci.test_comments import gitlab_job
+from tests.support.jobs import gitlab_job
 from tests.support.reviewing import BUGGY, finding, script
 
 

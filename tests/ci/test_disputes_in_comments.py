@@ -1,6 +1,6 @@
 import pytest
 
-from tests.ci.test_comments import gitlab_job
+from tests.support.jobs import gitlab_job
 from tests.support.model_server import EMPTY_REVIEW
 from tests.support.reviewing import BUG, BUGGY, finding, ruling, script
 

@@ -124,7 +124,8 @@ def test_a_mended_test_stays_mended_on_a_branch_that_builds_on_it(pipeline, proj
     assert [in_another(pipeline, 8), in_another(pipeline, 8)] == [0, 0]
 
 
-def test_a_test_that_only_the_queue_runs_is_owed_there(pipeline, project, report):
+@pytest.mark.parametrize("passes_unmerged", [False, True])
+def test_a_test_that_fails_in_the_queue_is_owed_there(pipeline, project, report, passes_unmerged):
     def queued(result):
         base, head = project.git("rev-parse", "main", "totals").split()
         ref = f"refs/heads/gh-readonly-queue/main/pr-{NUMBER}-{base}"
@@ -135,6 +136,8 @@ def test_a_test_that_only_the_queue_runs_is_owed_there(pipeline, project, report
     pipeline.open()
     commit(project, shop=BUGGY)
     assert queued(FAILS) == 1
+    if passes_unmerged:
+        assert pipeline.check(*report("")).code == 0
     commit(project, shop=FIXED)
     assert [pipeline.check(*report(None)).code, queued(None), queued("")] == [0, 1, 0]
 
@@ -310,17 +313,33 @@ def test_the_seats_are_told_of_a_deleted_test_although_the_files_have_passed(
     assert not model.requests
 
 
-def test_each_of_many_failures_follows_its_work(pipeline, project, model, tmp_path):
-    names = [f"test_{number}" for number in range(30)]
+@pytest.mark.parametrize(
+    ("count", "which", "result"), [(30, 0, "<skipped/>"), (110, -1, "<skipped/>"), (110, -1, None)]
+)
+def test_each_of_many_failures_follows_its_work(pipeline, project, model, tmp_path, count, which, result):
+    names = [f"test_{number:03}" for number in range(count)]
     project.write("tests/test_shop.py", "".join(f"def {name}():\n    pass\n" for name in names))
 
     def check(number, results):
-        cases = "".join(f'<testcase name="{name}">{results.get(name, "")}</testcase>' for name in names)
-        (path := tmp_path / "junit.xml").write_text(f"<testsuite>{cases}</testsuite>")
+        cases = (
+            f'<testcase name="{name}">{text}</testcase>' for name, text in results.items() if text is not None
+        )
+        (path := tmp_path / "junit.xml").write_text(f"<testsuite>{''.join(cases)}</testsuite>")
         return in_another(pipeline, number, "ci", "--junit", path)
 
     pipeline.open()
     commit(project, shop=BUGGY)
     assert check(NUMBER, dict.fromkeys(names, FAILS)) == 1
     commit(project, conftest="SKIPPED = 1\n")
-    assert check(8, {names[0]: "<skipped/>"}) == 1
+    passes = dict.fromkeys([*names, "test_new"], "")
+    assert [check(8, passes | {names[which]: result}), check(8, passes)] == [1, 0]
+
+
+def test_a_failure_follows_most_of_its_edits_whichever_file_comes_first(pipeline, project, report):
+    pipeline.open()
+    project.write("CHANGELOG.md", "".join(f"- This is note number {number}\n" for number in range(40)))
+    commit(project, shop="".join(f"PRICE_OF_ITEM_{number} = 1\n" for number in range(400)))
+    assert pipeline.check(*report(FAILS)).code == 1
+    project.git("rm", "--quiet", "CHANGELOG.md")
+    project.commit()
+    assert in_another(pipeline, 8, *report(None)) == 1

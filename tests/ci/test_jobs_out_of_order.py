@@ -261,3 +261,34 @@ def test_a_receipt_from_before_a_failure_does_not_answer_for_it(pipeline, projec
     finish_tasks(project, "sh-1")
     assert project.run(*check).code == 0
     assert pipeline.push().code == 0
+
+
+@pytest.mark.parametrize(("command", "code"), [(None, 0), ("false", 1)])
+def test_a_tag_reads_the_edits_since_acceptance_itself(pipeline, project, model, command, code):
+    open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    assert pipeline.push().code == 0
+    pipeline.squash()
+    commit(project, shop=f"{FIXED}\n\nVERSION = 2\n")
+    if command:
+        project.run("receipt", "record", "sh-1.1", "--", command)
+    project.git("tag", "v2", project.commit())
+    assert pushed(pipeline, "refs/tags/v2") == code
+
+
+def test_a_command_that_failed_on_discarded_work_does_not_hold_the_default_branch(pipeline, project, model):
+    open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    check = ("receipt", "record", "sh-1.1", "--", "grep", "-qF", "sum(prices)", "shop.py")
+    assert project.run(*check).code == 0
+    receipt = ".harness/features/sh-1-order-totals/receipts/sh-1.1.json"
+    project.edit_json(receipt, timestamp="2020-01-01T00:00:00Z")
+    project.commit()
+    project.write("shop.py", BUGGY)
+    assert [project.run(*words).code for words in (check, ("council", "acceptance", "sh-1"))] == [1, 1]
+    project.git("checkout", "--", ".")
+    project.git("remote", "add", "origin", str(project.root))
+    assert project.run("ledger", "push").code == 0
+    assert pipeline.check().code == 0
+    project.git("switch", "--quiet", "main")
+    before = commit(project, tax="RATE = 20\n")
+    project.git("merge", "--quiet", "--no-edit", "totals")
+    assert pushed(pipeline, MAIN, before=before) == 0

@@ -4,7 +4,7 @@ import pytest
 
 from harnessctl.ci.suggestions import suggestion_for
 from harnessctl.records.findings import Finding
-from tests.ci.test_comments import gitlab_job
+from tests.support.jobs import gitlab_job
 from tests.support.reviewing import BUG, BUGGY, FIX, FIXED, finding, ruling, script
 
 DOCSTRING = '''    """The order's total, in cents."""'''

@@ -10,13 +10,14 @@ POLICY = ".harness/policy.toml"
 NOT_THE_AUTHOR = "[approvers]\nallow_author = false\n"
 
 
-def test_who_may_do_what(project):
+@pytest.mark.parametrize("address", ["12+bo@users.noreply.github.com", "12-bo@users.noreply.gitlab.com"])
+def test_who_may_do_what(project, address):
     project.write(POLICY, f'{NOT_THE_AUTHOR}waive = ["@Ana", "maintainer", "ci[bot]"]\noverride = []\n')
     project.commit()
     start_change(project)
     project.write("tax.py", "RATE = 20\n")
     project.git("add", "tax.py")
-    project.git("commit", "-qm", "Add tax", "--author", "Bo B <12+bo@users.noreply.github.com>")
+    project.git("commit", "-qm", "Add tax", "--author", f"Bo B <{address}>")
     scope = resolve(Options(directory=project.root))
     for action, by, cause in [
         ("waive", "ana", ""),

@@ -192,3 +192,14 @@ def test_a_shallow_branch_is_deepened_although_it_has_merged_its_target(project,
     assert repository.merge_base(repository.head, tip) is None
     repository.deepen(repository.head, tip)
     assert repository.merge_base(repository.head, tip) == tip
+
+
+def test_a_merge_that_only_the_job_has_is_not_taken_for_an_outage(project, fork, tmp_path_factory):
+    clone = Project(tmp_path_factory.mktemp("clone"))
+    project.git("clone", "-q", "--depth=1", "--no-single-branch", project.root.as_uri(), str(clone.root))
+    identity = ("-c", "user.name=job", "-c", "user.email=job@example.com")
+    parents = ("-p", "origin/main", "-p", "origin/feature")
+    merge = clone.git(*identity, "commit-tree", *parents, "-m", "Merge", "HEAD^{tree}")
+    repository = Repository(clone.root)
+    repository.deepen(merge, "f" * 40)
+    assert repository.merge_base(merge, fork) == fork

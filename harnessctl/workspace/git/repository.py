@@ -213,8 +213,13 @@ class Repository(Objects):
             is_fetched = self.fetch(commit, other, depth=depth)
             if not was_shallow:
                 return
-            if not (is_fetched or self.fetch(commit, depth=depth)):
+            if not (is_fetched or self.fetch(commit, depth=depth) or self._fetch_parents(commit, depth)):
                 raise NoHistory(commit)
+
+    def _fetch_parents(self, commit: str, depth: int) -> bool:
+        """Of a merge that the job made itself, and that `origin` therefore lacks."""
+        parents = self.run("rev-parse", f"{commit}^@", ok=range(256)).decode().split()
+        return len(parents) > 1 and self.fetch(*parents, depth=depth)
 
     def tree(self, ref: str) -> "TreeFiles":
         tree = self.resolve(f"{ref}^{{tree}}") if ref else None
