@@ -29,7 +29,7 @@ def clean_environment(monkeypatch, tmp_path_factory, pytestconfig):
         monkeypatch.setenv(name, str(home / name))
     # The secret scanner's rules take seconds to compile, so they are kept from one run to the next.
     monkeypatch.setenv("KF_RULE_CACHE_DIR", str(pytestconfig.rootpath / ".pytest_cache" / "secret-rules"))
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(pytestconfig.rootpath / "tests" / "support" / "gitconfig"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
 
 
