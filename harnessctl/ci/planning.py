@@ -14,7 +14,6 @@ from harnessctl.scope.base import NoChange
 from harnessctl.scope.epic_runs import rounds_on_code
 from harnessctl.scope.failing_epics import failing_epics
 from harnessctl.scope.model import Scope
-from harnessctl.scope.promises import promised_by
 from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
 
 
@@ -62,18 +61,12 @@ def due_on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     released = dict.fromkeys([*map(scope.epic, named), *accepted])
     for epic_id in (name for name in stages if name not in released):
         is_due = ACCEPTANCE.type in COUNCILS_AT[stages[epic_id]]
-        if is_due and not is_accepted(scope, epic_id, _need(scope, epic_id)):
+        rounds = rounds_on_code(scope.ledger.about(scope.subject(epic_id), Judged))
+        # The pass that followed a failure may be of a fix that the tag lacks.
+        need = Need.BUT_FOR_EDITS if all(run.passed for run in rounds) else Need.STILL_GOOD
+        if is_due and not is_accepted(scope, epic_id, need):
             yield PlannedRun(ACCEPTANCE, epic_id)
     for epic_id in released:
         if not is_accepted(scope, epic_id, Need.EARLIER):
             yield PlannedRun(ACCEPTANCE, epic_id)
         yield PlannedRun(RELEASE, epic_id)
-
-
-def _need(scope: Scope, epic_id: str) -> Need:
-    """The tag's own review reads the edits since acceptance, but that does not answer for a failure."""
-    from harnessctl.specs.formats import load_plan
-
-    rounds = rounds_on_code(scope.ledger.about(scope.subject(epic_id), Judged))
-    has_failed = promised_by(load_plan(scope.content, epic_id)).has_failed_command
-    return Need.STILL_GOOD if has_failed or not all(run.passed for run in rounds) else Need.EARLIER

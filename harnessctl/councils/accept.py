@@ -20,7 +20,9 @@ class Need(Enum):
     FRESH = auto()
     # Later edits have each passed a review of their own: moves after VERIFY.
     STILL_GOOD = auto()
-    # The caller reads the later edits itself: the release council.
+    # The same, but a plain review by the caller reads the later edits: a tag's job.
+    BUT_FOR_EDITS = auto()
+    # The caller judges all that has changed since: the release council.
     EARLIER = auto()
 
 
@@ -103,7 +105,8 @@ def _carries_over(run: Judged, owed: Owed, need: Need, passed: Collection[str]) 
     if any(test.status == "failed" for test in owed.tests) and owed.results != run.results:
         return False
     exempt = {file.path for file in owed.files if file.status == "excluded"}
-    return run.spec == owed.spec and not owed.unreadable and owed.edited_since(run) <= exempt.union(passed)
+    is_read = not owed.unreadable and owed.edited_since(run) <= exempt.union(passed)
+    return run.spec == owed.spec and (is_read or need is Need.BUT_FOR_EDITS)
 
 
 def _refusal(owed: Owed, runs: list[Judged]) -> IncompleteError:

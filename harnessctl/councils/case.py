@@ -110,7 +110,7 @@ class Case:
 
     def accepted(self, need: Need = Need.FRESH) -> Verdict:
         owed, passed = self.owed, frozenset[str]()
-        if need is Need.STILL_GOOD:
+        if need in (Need.STILL_GOOD, Need.BUT_FOR_EDITS):
             passed = self.scope.passes.passed_edits(owed.edits, owed.stated_risk, enforced=True)
             owed = replace(owed, failed_command=owed.failed_command or self._failed_check())
         return accept(owed, self.ballot_of, need, passed, partial(secrets_in, self.dossier))

@@ -138,6 +138,8 @@ class FindingHistory:
 
     def record_closed(self, finding: Finding, raised: Collection[Raised] = ()) -> None:
         about = {"topic": finding.id, "council": self.council.type}
+        if finding.fix:
+            self.ledger.mark("blockers", fix_marks([finding.fix.path]), finding.id)
         if finding.status == "fixed":
             self.ledger.add(
                 Fixed(
@@ -153,8 +155,6 @@ class FindingHistory:
                     event=self.lineage.event,
                 )
             )
-            if finding.fix:
-                self.ledger.mark("blockers", fix_marks([finding.fix.path]), finding.id)
         else:
             is_old = finding.stands and finding.weight is not None and finding.weight.origin == "existing"
             self.ledger.add(
@@ -206,7 +206,8 @@ class FindingHistory:
             return gone if is_followed and not is_closed else None
         versions = {(entry.finding.path, entry.finding.quote): entry for entry in raised}
         is_related = is_followed or shares_a_file or any(has_work_of(entry, lines) for entry in raised)
-        is_undone = self.has_examiner and any(self._undoes(fixed.fix) for fixed in fixes if fixed.fix)
+        grounds = [*(each.fix for each in fixes), *(e.evidence for e in entries if isinstance(e, Refuted))]
+        is_undone = self.has_examiner and any(map(self._undoes, filter(None, grounds)))
         places = [
             place
             for entry in reversed(versions.values())
@@ -284,7 +285,7 @@ class FindingHistory:
     ) -> Iterator[tuple[State, Finding]]:
         """`is_related`: this is the work that it was raised on, or has a file or most edits of that work.
 
-        `is_undone`: it takes out a fix.
+        `is_undone`: it takes out a fix, or what refuted the finding.
         """
         then, texts = raised.finding, self.texts
         own, (side, other_side) = present_name(texts, then.path), _sides(then)

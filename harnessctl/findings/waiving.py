@@ -35,7 +35,7 @@ class Waiving:
             if finding.id in waiver.apart_from or not self._asks_no_more(finding, waiver):
                 continue
             # With a further copy of the quote in the file, a claim may be about the copy.
-            was_copied = not then.check and self._now(position).copies > then.copies
+            was_copied = bool(then.copies or not then.check) and self._now(position).copies > then.copies
             if _was_seen(finding, then) and not was_copied:
                 return finding.model_copy(update={"demoted": waiver.note, "waived": True})
         return finding
@@ -58,7 +58,7 @@ class Waiving:
 
 
 def _was_seen(finding: Finding, then: Finding) -> bool:
-    """Code added to a waived line, or beside it, is not what the person accepted. Nor is another test run."""
+    """Code added to a waived line or beside it is not what the person accepted, nor is another complaint."""
     seen = set(then.surroundings.split())
     if finding.check:
         return not seen or seen.issuperset(finding.surroundings.split())

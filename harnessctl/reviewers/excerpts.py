@@ -18,4 +18,5 @@ class Excerpts:
 
     def around(self, finding: Finding, line: int) -> Finding:
         excerpt, start = excerpt_of(self.lines(finding.path), line, line)
-        return finding.model_copy(update={"excerpt": excerpt, "excerpt_line": start})
+        copies = (self._quotes.text(finding.path) or "").count(finding.quote) if finding.quote else 0
+        return finding.model_copy(update={"excerpt": excerpt, "excerpt_line": start, "copies": copies})

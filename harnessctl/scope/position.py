@@ -222,9 +222,17 @@ class Position:
         options = ("--format=%(refname:lstrip=2)", f"--points-at={self.head}", "refs/heads")
         branches = repository.run("for-each-ref", *options).decode(errors="replace").split()
         named = (self._head_name or "HEAD").removeprefix("refs/heads/")
-        # Work trees share a ledger, but each has a HEAD of its own. So has each CI job.
-        unnamed = f"at {self.head}" if self._in_ci else f"{named} in {self._workspace.root}"
-        return next((name for name in (named, current, *branches) if name in branches), unnamed)
+        if found := next((name for name in (named, current, *branches) if name in branches), None):
+            return found
+        # Work trees share a ledger, but each has a HEAD of its own.
+        return f"at {self._first_commit()}" if self._in_ci else f"{named} in {self._workspace.root}"
+
+    def _first_commit(self) -> str | None:
+        """Of the work. It stands for a branch that the CI does not name, since later pushes keep it."""
+        if not (self.head and self.target):
+            return self.head
+        options = ("--no-merges", "--topo-order", "--reverse", f"{self.target}..{self.head}")
+        return next(iter(self.repository.run("rev-list", *options).decode().split()), self.head)
 
     def _reached(self, ref: str, what: str) -> str:
         if ref == self.repository.empty_tree:

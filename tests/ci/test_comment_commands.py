@@ -160,3 +160,14 @@ def test_an_override_does_not_cover_a_secret_that_later_commits_add_and_delete(p
     assert pipeline.push(keys=f'TOKEN = "{token(1)}"\n').code == 1
     (pipeline.project.root / "keys.py").unlink()
     assert pipeline.push().code == 1
+
+
+def test_a_waiver_of_a_credential_file_covers_only_the_secrets_that_it_held(pipeline, project, model):
+    def push(text):
+        project.write(".env", text)
+        return pipeline.push()
+
+    pipeline.open()
+    (found,) = push(first := f"TOKEN={token(1)}\n").document["verdicts"][0]["blocking_findings"]
+    assert pipeline.comment(f"/harness waive {found['id']} It is revoked").code == 0
+    assert [push(first + more).code for more in ("PORT=80\n", f"OTHER={token(2)}\n")] == [0, 1]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.jobs import gitlab_job
+from tests.support.jobs import commit, gitlab_job, in_another
 from tests.support.model_server import EMPTY_REVIEW
 from tests.support.reviewing import BUG, BUGGY, finding, ruling, script
 
@@ -57,3 +57,19 @@ def test_gitlab_hears_a_reply_on_the_next_run(pipeline, project, model, body):
     model.respond = script(examiner=UPHELD)
     assert [gitlab_job(pipeline)[0] for _ in range(2)] == [0, 0]
     assert (len(model.requests), len(pipeline.forge.inline), opening["resolved"]) == (1, 3, True)
+
+
+def test_taking_out_what_upheld_a_dispute_reopens_the_finding(pipeline, project, model):
+    header = "HAS_A_HEADER_LINE = True"
+    project.write("order.py", f"{header}\n")
+    model.respond = script(logic_reviewer=[finding()])
+    pipeline.open()
+    assert pipeline.push(shop=BUGGY).code == 1
+    model.respond = script(examiner=ruling("refuted", header, "order.py"))
+    assert replied(pipeline, "It is a header").code == 0
+    pipeline.squash()
+    project.git("switch", "--quiet", "--force-create", "totals")
+    model.respond = script()
+    for text, code in ((f"{header}\nRATE = 20\n", 0), ("RATE = 20\n", 1)):
+        commit(project, order=text)
+        assert in_another(pipeline, 8) == code

@@ -263,14 +263,16 @@ def test_a_receipt_from_before_a_failure_does_not_answer_for_it(pipeline, projec
     assert pipeline.push().code == 0
 
 
-@pytest.mark.parametrize(("command", "code"), [(None, 0), ("false", 1)])
-def test_a_tag_reads_the_edits_since_acceptance_itself(pipeline, project, model, command, code):
+@pytest.mark.parametrize(("more", "code"), [("nothing", 0), ("a failed receipt", 1), ("a task", 1)])
+def test_a_tag_reads_only_the_edits_since_acceptance_itself(pipeline, project, model, more, code):
     open_with_finished_epic(pipeline, FIXED, "VERIFY")
     assert pipeline.push().code == 0
     pipeline.squash()
     commit(project, shop=f"{FIXED}\n\nVERSION = 2\n")
-    if command:
-        project.run("receipt", "record", "sh-1.1", "--", command)
+    if more == "a failed receipt":
+        project.run("receipt", "record", "sh-1.1", "--", "false")
+    elif more == "a task":
+        project.run("task", "create", "sh-1", "Round the total")
     project.git("tag", "v2", project.commit())
     assert pushed(pipeline, "refs/tags/v2") == code
 

@@ -220,3 +220,18 @@ def test_saying_ci_on_a_laptop_does_not_hide_its_ledger(project, clone, model):
     model.respond = script()
     assert laptop.run("review", env={"CI": "true"}).code == 1
     assert not laptop.git("ls-remote", "origin", "harness-ledger")
+
+
+def test_a_failed_test_follows_a_branch_that_the_ci_does_not_name(project, model, clone, tmp_path):
+    def job(text, result):
+        project.write("shop.py", text)
+        project.commit()
+        report = tmp_path / "junit.xml"
+        report.write_text(f'<testsuite><testcase name="test_total">{result}</testcase></testsuite>')
+        checkout = clone("totals")
+        checkout.git("branch", "--quiet", "--delete", "--force", "totals")
+        return checkout.run("ci", "--target", "main", "--junit", report, env={"CI": "true"}).code
+
+    start_change(project)
+    pushes = [(BUGGY, "<failure/>"), ("total = sum\n", "<skipped/>"), (FIXED, "")]
+    assert [job(*push) for push in pushes] == [1, 1, 0]

@@ -46,16 +46,16 @@ def credential_files(dossier: Dossier) -> Iterator[Finding]:
         return
     for path in _new_credential_files(change):
         text = _text(change, change.tree.blob_id(path))
-        holds_secret = any(secret.certain for secret in dossier.masker.secrets(text, path))
+        held = {placeholder(each.value) for each in dossier.masker.secrets(text, path) if each.certain}
         yield finding(
-            "low" if not holds_secret else "medium" if _is_illustration(path) else "critical",
+            "low" if not held else "medium" if _is_illustration(path) else "critical",
             "A credential file is committed",
             Place(path=path),
             "It holds a secret, which everyone who can read the repository now has."
-            if holds_secret
+            if held
             else "No secret was recognised in it, but files of this name usually hold one.",
             "Take the file out of the history, add it to .gitignore, and revoke any secret in it.",
-        )
+        ).model_copy(update={"surroundings": " ".join(sorted(held))})
 
 
 def _in_change(masker: Masker, change: Change) -> Iterator[Finding]:

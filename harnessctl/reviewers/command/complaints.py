@@ -87,7 +87,8 @@ def relative_to(folder: Path, reported: Reported) -> Reported:
         # Only the folders are resolved: a changed link is reviewed under its own name.
         named = Path(os.path.realpath((folder / path).parent), posixpath.basename(path))
         path = named.relative_to(folder).as_posix() if folder in named.parents else posixpath.normpath(path)
-    update = {"path": path, "title": finding.title.replace(f"{folder}/", "")}
+    update = {name: getattr(finding, name).replace(f"{folder}/", "") for name in ("title", "explanation")}
+    update["path"] = path
     return reported._replace(finding=finding.model_copy(update=update))
 
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harnessctl.changes.change import Change
 from harnessctl.dossier.anchoring import EXCERPT_WIDTH
 from harnessctl.dossier.visible import clipped
+from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import INCOMPLETE, STANCES, Stance
 from harnessctl.records.findings import Finding, Severity, rank, worst
 from harnessctl.records.text import one_line
@@ -22,6 +24,8 @@ from harnessctl.workspace.names import is_inside
 
 MAX_FINDINGS = 1000
 _EXPLANATION_WIDTH = 2000
+# Line numbers and timings shift. The digits of a name, such as an advisory's, do not.
+_NUMBER = re.compile(r"(?<![\w.-])\d[\w.]*")
 # The least severity that accounts for a stated verdict.
 _GROUNDS: dict[Stance, Severity] = {
     Stance.PASS: "none",
@@ -147,14 +151,16 @@ def _stated(output: bytes, role: str, context: ReviewContext) -> tuple[Vote, lis
 def _finished(finding: Finding, role: str, context: ReviewContext) -> Finding:
     """Built afresh, since a program has no say in ids, status or waivers."""
     mask = context.dossier.masker.mask
-    title = mask(finding.title)
+    title, explanation = mask(finding.title), mask(finding.explanation)
     return Finding(
         severity=finding.severity,
         title=one_line(f"{finding.check}: {title}" if finding.check else title),
-        explanation=clipped(mask(finding.explanation), _EXPLANATION_WIDTH),
+        explanation=clipped(explanation, _EXPLANATION_WIDTH),
         recommendation=clipped(mask(finding.recommendation), _EXPLANATION_WIDTH),
         check=f"{role}/{one_line(finding.check)}" if finding.check else role,
-        **finding.model_dump(include={"path", "line", "quote", "excerpt", "excerpt_line"}),
+        # One line can draw many complaints. With no line, only the details tell them apart.
+        surroundings=fingerprint(_NUMBER.sub("0", title if finding.line else title + explanation))[:8],
+        **finding.model_dump(include={"path", "line", "quote", "excerpt", "excerpt_line", "copies"}),
     )
 
 
@@ -179,5 +185,5 @@ def _in_place(finding: Finding, files: Sequence[str], excerpts: Excerpts, contex
 
 
 def _placed(finding: Finding, path: str, **place: object) -> Finding:
-    nowhere = {"path": path, "line": None, "quote": "", "excerpt": "", "excerpt_line": None}
+    nowhere = {"path": path, "line": None, "quote": "", "excerpt": "", "excerpt_line": None, "copies": 0}
     return finding.model_copy(update=nowhere | place)

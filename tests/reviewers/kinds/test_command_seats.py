@@ -338,3 +338,34 @@ def test_the_bases_run_has_the_build_of_a_linked_package_that_did_not_change(pro
     (project.root / "node_modules").mkdir()
     (project.root / "node_modules/ui").symlink_to("../ui")
     assert review(project)[0] == 0
+
+
+def waive_first(project):
+    code, verdict, _ = review(project)
+    assert code == 1
+    assert project.run("waive", verdict["blocking_findings"][0]["id"], "--reason", "Known").code == 0
+    assert review(project)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("message", "code"), [("CVE-2026-1 at line 9", 0), ("CVE-2026-2 at line 3", 1), ("Unlicensed", 1)]
+)
+def test_a_waiver_covers_only_that_complaint_about_the_line(project, message, code):
+    def complain(text):
+        project.write("said.json", json.dumps(sarif(result("app.py", message={"text": text}))))
+        project.git("add", "said.json")
+
+    seat(project, ["cat", "said.json"])
+    complain("CVE-2026-1 at line 3")
+    waive_first(project)
+    complain(message)
+    assert review(project)[0] == code
+
+
+def test_a_waiver_that_is_merged_does_not_cover_a_copy_of_the_line(project):
+    seat(project, RUFF)
+    project.write("app.py", "print(missing)\n")
+    waive_first(project)
+    project.git("branch", "--force", "main", project.commit())
+    project.write("app.py", "print(missing)\nprint(missing)\n")
+    assert review(project)[0] == 1
