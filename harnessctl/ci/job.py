@@ -34,6 +34,10 @@ _WITHOUT_COMMENTS = (
     "To dispute, waive, approve, override or retry, run `git fetch` in your own clone, then that command, "
     "then `harnessctl ledger push`. Then run this job again."
 )
+_IN_A_QUEUE = (
+    "This job judged the pull request as it would be merged. Bring its branch up to date, "
+    "answer the findings there, and queue it again."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +107,8 @@ class Job:
                 if self._comment:
                     self._note_shown(outcome)
                 elif outcome.enforced_code in _ANSWERABLE and self.scope.is_shared:
-                    outcome.notices.append(_WITHOUT_COMMENTS)
+                    is_queued = self._event and self._event.kind == "queue"
+                    outcome.notices.append(_IN_A_QUEUE if is_queued else _WITHOUT_COMMENTS)
         except HarnessError as error:
             outcome.fail(error)
         outcome.notices += self._notices

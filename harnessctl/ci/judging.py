@@ -41,6 +41,9 @@ def judge(case: Case, votes: Path | None) -> Verdict:
         case = open_case(
             unpaid, owed.council, owed.epic_id, needs_change=False, read_elsewhere=owed.read_elsewhere
         )
+    if votes and (stray := next(votes.glob("*.json"), None)):
+        cause = f"{stray.name} is in no council's folder, so its vote would not count"
+        raise HarnessError(cause, f"Move it to {votes / _key(case)}, or take it out.")
     if votes and _is_divisible(case):
         (folder := votes / _key(case)).mkdir(parents=True, exist_ok=True)
         verdict = aggregate(case, folder)

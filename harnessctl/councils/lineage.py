@@ -3,7 +3,8 @@
 from functools import cache
 
 from harnessctl.findings.lineage import Lineage
-from harnessctl.scope.model import Scope
+from harnessctl.scope.model import Scope, subject_topic
+from harnessctl.scope.position import branch_subject
 
 
 def lineage_of(scope: Scope) -> Lineage:
@@ -17,9 +18,11 @@ def lineage_of(scope: Scope) -> Lineage:
         )
 
     event = scope.event.kind if scope.event else "hook" if scope.in_hook else None
+    source = scope.event and scope.event.source
     return Lineage(
         head=position.code_commit,
         branch=scope.subject(None),
+        source=subject_topic(scope.local, branch_subject(source)) if source else None,
         event="tag" if position.on_tag else event,
         joined=cache(scope.bases.joined),
         ahead=cache(ahead),

@@ -8,6 +8,7 @@ from harnessctl.councils.accept import Escalated
 from harnessctl.councils.case import Case
 from harnessctl.councils.concluding import conclude, conclude_unasked
 from harnessctl.councils.decide import decide, findings_of, votes_of
+from harnessctl.councils.failed_tests import record_failed_tests, tests_of
 from harnessctl.councils.outputs import remove_verdict
 from harnessctl.councils.own_tests import with_own_tests
 from harnessctl.councils.recording import record_blockers, record_rulings
@@ -73,6 +74,8 @@ def run_seats(case: Case, roles: Sequence[str], progress: Progress) -> list[Vote
     )
     case.scope.ledger.add(run := _unjudged(case, followed=followed, **facts))
     record_failed_work(case, run)
+    if not tests_of(blocking):
+        record_failed_tests(case)  # Another seat answers for them, and may never sit.
     record_evidence(case.evidence, case.scope)
     if blocking:
         remove_verdict(case)

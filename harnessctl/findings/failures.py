@@ -46,7 +46,8 @@ class Work:
         if is_same_line:
             return self.lineage.continues(failure)
         # A tag answers for its whole history, so a pass on the way to it has to count.
-        return (self.lineage.event == "tag" or self.passes) and self.lineage.builds_on(failure)
+        is_owed = self.lineage.event == "tag" or self.passes or self.lineage.comes_from(failure)
+        return is_owed and self.lineage.builds_on(failure)
 
     def _mends(self, fixed: Fixed, failure: Raised) -> bool:
         """The pass may have been of a part of the work, of its revert, or of a fix that is not here."""

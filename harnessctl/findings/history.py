@@ -97,7 +97,9 @@ class FindingHistory:
         names = {
             *self.followed,
             *same_files,
-            *self._marked([*lines, *fix_marks(self._changed), *branch_marks(self.lineage.branch)]),
+            *self._marked(
+                [*lines, *fix_marks(self._changed), *branch_marks(self.lineage.branch, self.lineage.source)]
+            ),
         }
         found = (
             self._blocker(name, name in same_files, lines) for name in sorted(names.union(*days.values()))

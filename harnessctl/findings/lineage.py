@@ -16,6 +16,8 @@ class Lineage:
     head: str | None = None
     # The branch or pull request, whichever council sits. Tags share the default branch's.
     branch: str | None = None
+    # For a pull request, its branch, as that is named when it is judged by itself.
+    source: str | None = None
     # The kind of event that started the job, or `hook`.
     event: str | None = None
     # The last of a commit's history that the content has too. None if the commit is lost. An outage raises.
@@ -45,6 +47,10 @@ class Lineage:
 
     def builds_on(self, raised: Raised) -> bool:
         return raised.head is not None and self.joined(raised.head) == raised.head
+
+    def comes_from(self, raised: Raised) -> bool:
+        """It was found by a job on this pull request's branch."""
+        return self.source is not None and raised.branch == self.source and is_job(raised.event)
 
     def takes_over(self, failures: Sequence[Raised]) -> bool:
         """It must then keep them however it is rewritten. What a job found stays the job's."""

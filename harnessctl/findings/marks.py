@@ -98,8 +98,8 @@ def _file_mark(text: str) -> str | None:
     return f"file {fingerprint(text)}" if is_telling(text) else None
 
 
-def branch_marks(branch: str | None) -> list[str]:
-    return [f"on {fingerprint(branch)[:16]}"] if branch else []
+def branch_marks(*branches: str | None) -> list[str]:
+    return [f"on {fingerprint(branch)[:16]}" for branch in branches if branch]
 
 
 def fix_marks(paths: Iterable[str]) -> list[str]:

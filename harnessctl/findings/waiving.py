@@ -17,18 +17,21 @@ class Waiving:
         # Positions in `waivers`, since the first that covers a finding is the one that is named.
         self._by_id: dict[str, list[int]] = defaultdict(list)
         self._by_path: dict[str, list[int]] = defaultdict(list)
+        self._by_complaint: dict[tuple[object, ...], list[int]] = defaultdict(list)
         self._places: dict[str, Places] = {}
         self._now = cache(lambda position: relocated(waivers[position].finding, texts))
         for position, waiver in enumerate(waivers):
             self._by_id[waiver.finding.id].append(position)
             if not waiver.finding.check:
                 self._by_path[waiver.finding.path].append(position)
+            elif waiver.finding.surroundings and waiver.finding.copies == 1:
+                self._by_complaint[_complaint(waiver.finding)].append(position)
 
     def applied(self, finding: Finding) -> Finding:
         """Demoted if a waiver covers it. A waiver also covers rewordings of its place."""
         if not finding.stands:
             return finding
-        nearby = [] if finding.check else self._in_its_place(finding)
+        nearby = self._by_complaint[_complaint(finding)] if finding.check else self._in_its_place(finding)
         for position in sorted({*self._by_id[finding.id], *nearby}):
             waiver = self.waivers[position]
             then = waiver.finding
@@ -55,6 +58,11 @@ class Waiving:
         if finding.path not in self._places:
             self._places[finding.path] = Places(map(self._now, positions))
         return [positions[index] for index in self._places[finding.path].shared_with(finding)]
+
+
+def _complaint(finding: Finding) -> tuple[object, ...]:
+    """Complaints about one line have ids by their order, which changes when one of them is mended."""
+    return finding.path, finding.check, finding.quote, finding.surroundings
 
 
 def _was_seen(finding: Finding, then: Finding) -> bool:

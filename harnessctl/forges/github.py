@@ -80,6 +80,7 @@ def _pull_event(pull: object, *, privileged: bool) -> Event:
         target=payload.branch(pull, "base.ref") if lookup(pull, "base.ref") else None,
         before=payload.commit(pull, "base.sha"),
         number=field(pull, "number", int),
+        source=str(lookup(pull, "head.ref") or "") or None,
         title=str(lookup(pull, "title") or ""),
         description=str(lookup(pull, "body") or ""),
         author=str(lookup(pull, "user.login") or "") or None,

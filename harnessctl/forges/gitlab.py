@@ -50,6 +50,7 @@ def _merge_request_event(env: dict[str, str]) -> Event:
         before=base,
         base=base,
         number=payload.number(env, "CI_MERGE_REQUEST_IID"),
+        source=env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"),
         title=env.get("CI_MERGE_REQUEST_TITLE", ""),
         description=env.get("CI_MERGE_REQUEST_DESCRIPTION", ""),
         draft=env.get("CI_MERGE_REQUEST_DRAFT") == "true",

@@ -41,6 +41,8 @@ class Event:
     draft: bool = False
     # The branch that was pushed, or that a queue merges into.
     branch: str | None = None
+    # The branch that a pull request comes from.
+    source: str | None = None
     # The commits come from a fork or from Dependabot.
     outside: bool = False
     # The job may hold the repository's secrets although the commits are from outside.

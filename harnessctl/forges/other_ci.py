@@ -21,6 +21,8 @@ class _Variables:
     numbers: tuple[str, ...] = ()
     branch: str = ""
     tag: str = ""
+    # A pull request's branch, if `branch` does not have it.
+    source: str = ""
 
     def event(self, workspace: Workspace) -> Event | None:
         env = payload.variables()
@@ -31,6 +33,7 @@ class _Variables:
                 kind="pull",
                 target=payload.branch(env, self.target) if self.target in env else None,
                 number=payload.number(env, number) if number else None,
+                source=env.get(self.source or self.branch, "").removeprefix("refs/heads/") or None,
                 outside=outside,
                 # None of them says whether a fork's job is given the secrets.
                 privileged=outside,
@@ -61,7 +64,13 @@ def with_flags(event: Event | None, target: str | None, number: int | None, *, t
         payload.branch({"--target": target}, "--target").removeprefix("origin/") if target else event.target
     )
     kind = "tag" if tag else "pull" if number else event.kind
-    return replace(event, kind=kind, target=name, number=number or event.number)
+    return replace(
+        event,
+        kind=kind,
+        target=name,
+        number=number or event.number,
+        source=event.source or (event.branch if number else None),
+    )
 
 
 def _service(
@@ -77,7 +86,13 @@ SERVICES = (
         "Jenkins",
         "JENKINS_URL",
         "BUILD_TAG",
-        _Variables(target="CHANGE_TARGET", numbers=("CHANGE_ID",), branch="BRANCH_NAME", tag="TAG_NAME"),
+        _Variables(
+            target="CHANGE_TARGET",
+            numbers=("CHANGE_ID",),
+            branch="BRANCH_NAME",
+            tag="TAG_NAME",
+            source="CHANGE_BRANCH",
+        ),
         "Run the step inside `withCredentials([gitUsernamePassword(...)])`, with the right to push.",
         tokens="^GIT_(USERNAME|PASSWORD|ASKPASS)$",
     ),
@@ -91,6 +106,7 @@ SERVICES = (
             numbers=("SYSTEM_PULLREQUEST_PULLREQUESTNUMBER", "SYSTEM_PULLREQUEST_PULLREQUESTID"),
             branch="BUILD_SOURCEBRANCH",
             tag="BUILD_SOURCEBRANCH",
+            source="SYSTEM_PULLREQUEST_SOURCEBRANCH",
         ),
         "Check out with `persistCredentials: true`, and let the build service push and create branches.",
         tokens="^SYSTEM_ACCESSTOKEN$",

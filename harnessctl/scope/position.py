@@ -19,6 +19,10 @@ from harnessctl.workspace.snapshot import content_id, snapshot, untracked
 DEFAULT_BRANCH = "the default branch"
 
 
+def branch_subject(name: str) -> str:
+    return f"branch {name}"
+
+
 class Position:
     """Each answer is worked out when it is first needed, since a plan on a laptop needs none of them."""
 
@@ -102,7 +106,7 @@ class Position:
             return self._options.memory or f"pull request {event and event.number}"
         if self.is_landed:
             return DEFAULT_BRANCH
-        return f"branch {(event and event.branch) or self._branch}"
+        return branch_subject((event and event.branch) or self._branch)
 
     @cached_property
     def place(self) -> Place:

@@ -12,6 +12,7 @@ from harnessctl.specs.markers import markers_in
 from harnessctl.specs.plan import Lack, Plan
 from harnessctl.specs.requirements import (
     Demands,
+    criteria_beside,
     labelled_demands,
     named_demands,
     numbered_demands,
@@ -23,8 +24,9 @@ from harnessctl.specs.task_places import open_checklists, opens_tasks, tasks_in,
 from harnessctl.workspace.epics import Epic
 from harnessctl.workspace.root import Workspace
 
+Reader = Callable[[Sequence[Outline]], Demands]
 # The first of a tool's readers to find a requirement is the one that fits.
-_READERS: dict[Tool, Sequence[Callable[[Sequence[Outline]], Demands]]] = {
+_READERS: dict[Tool, Sequence[Reader]] = {
     "spec-kit": (labelled_demands, numbered_demands, named_demands),
     "openspec": (named_demands, labelled_demands),
     "kiro": (numbered_demands, labelled_demands, named_demands),
@@ -44,9 +46,12 @@ def read(workspace: Workspace, epic: Epic) -> Plan:
     lists = [Outline(path, source_text(files, path)) for path in layout.task_lists]
     documents = [each for each in (*specs, *designs, *notes) if each.path not in layout.task_lists]
     listings = tasks_in(layout, lists, documents)
-    demands, by_name = _demands(layout.tool, [without_tasks(spec, listings) for spec in specs])
+    stated = [without_tasks(spec, listings) for spec in specs]
+    demands, reader = _demands(layout.tool, stated)
     criteria = with_bare_requirements(demands)
-    joined = joined_tasks(listings, epic.linked or "", demands, by_name)
+    if reader in (named_demands, numbered_demands):
+        criteria += criteria_beside(demands, stated)
+    joined = joined_tasks(listings, epic.linked or "", demands, reader is named_demands)
     return Plan(
         epic_id=epic.id,
         title=epic.title,
@@ -80,12 +85,11 @@ def _lack_of_tasks(layout: Layout, lists: Sequence[Outline]) -> Lack | None:
     return Lack(path=layout.specs[0], cause="The folder has no tasks.md")
 
 
-def _demands(tool: Tool, specs: Sequence[Outline]) -> tuple[Demands, bool]:
-    """With whether requirements go by name."""
+def _demands(tool: Tool, specs: Sequence[Outline]) -> tuple[Demands, Reader]:
     for reader in _READERS[tool]:
         if (demands := reader(specs)).requirements or demands.is_excerpt:
-            return demands, reader is named_demands
-    return labelled_demands(specs), False
+            return demands, reader
+    return labelled_demands(specs), labelled_demands
 
 
 def _is_meant_to_be_settled(block: Block) -> bool:

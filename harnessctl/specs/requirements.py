@@ -5,6 +5,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, count
 
 from harnessctl.specs.criteria import criteria_in
 from harnessctl.specs.identifiers import family, id_key, label, requirements_in, unlabelled
@@ -168,19 +170,39 @@ def _numbered_sections(outline: Outline) -> dict[Block, tuple[re.Match[str], lis
 
 def _numbered_criteria(number: str, body: list[Block]) -> list[tuple[str, Block, str]]:
     start = next((at for at, block in enumerate(body) if names_criteria(block.text[:40])), 0)
-    body = [block for block in body[start:] if block.kind in ("item", "paragraph") and not block.parent]
-    typed = {
-        part[1]: (block, block.text[part.end() :]) for block in body if (part := _PART.match(block.text))
-    }
-    if typed:
-        return [(name, block, text) for name, (block, text) in typed.items()]
-    items = [block for block in body if block.number] or [block for block in body if block.kind == "item"]
+    body = [block for block in body[start:] if not block.parent]
+    typed = {block: part for block in body if (part := _typed_id(number, block))}
+    items = _listed(body, {*typed, *(block for block in body if block.number)})
     # Numbers as typed leave gaps where a criterion was dropped; `1.` throughout counts as it renders.
-    as_typed = len({block.number for block in items} - {""}) == len(items)
-    return [
-        (f"{number}.{block.number if as_typed else position}", block, block.text)
-        for position, block in enumerate(items, 1)
-    ]
+    numbers = [block.number for block in items if block.number]
+    as_typed = len(set(numbers)) == len(numbers)
+    found: dict[str, tuple[Block, str]] = {}
+    for position, block in enumerate(items, 1):
+        part = typed.get(block)
+        own = part[1] if part else f"{number}.{block.number if as_typed and block.number else position}"
+        names = chain([own], (f"{number}.{later}" for later in count(position)))
+        found[next(name for name in names if name not in found)] = (
+            block,
+            block.text[part.end() if part else 0 :],
+        )
+    return [(name, block, text) for name, (block, text) in found.items()]
+
+
+def _typed_id(number: str, block: Block) -> re.Match[str] | None:
+    """In a numbered list, `99.9 percent` is no id."""
+    part = _PART.match(block.text) if block.kind in ("item", "paragraph") else None
+    return part if part and (not block.number or part[1].startswith(f"{number}.")) else None
+
+
+def _listed(body: list[Block], numbered: set[Block]) -> list[Block]:
+    """Bullets count where they carry on from numbered criteria, or there are none. Others are notes."""
+    listed: list[Block] = []
+    is_running = not numbered
+    for block in body:
+        is_running = block in numbered or not numbered or (is_running and block.kind == "item")
+        if block in numbered or (is_running and block.kind == "item"):
+            listed.append(block)
+    return listed
 
 
 def named_demands(outlines: Sequence[Outline]) -> Demands:
@@ -213,9 +235,14 @@ def named_demands(outlines: Sequence[Outline]) -> Demands:
 
 
 def _named_sections(outline: Outline) -> dict[Block, list[Block]]:
+    """A heading beside the requirements that has scenarios is one too, however it is worded."""
+    named = {block for block in outline.blocks if block.kind == "heading" and _NAMED.match(block.text)}
+    levels = {heading.level for heading in named}
+    holders = (block.section for block in outline.blocks if block.kind == "heading" and _is_scenario(block))
+    named |= {heading for heading in holders if heading and heading.level in levels}
     bodies: dict[Block, list[Block]] = {}
     for block in outline.blocks:
-        if block.kind == "heading" and _NAMED.match(block.text):
+        if block in named:
             bodies[block] = []
         elif owner := next((heading for heading in block.headings() if heading in bodies), None):
             bodies[owner].append(block)
@@ -246,4 +273,21 @@ def with_bare_requirements(demands: Demands) -> list[Criterion]:
             )
             for name, each in bare.items()
         ),
+    ]
+
+
+def criteria_beside(demands: Demands, outlines: Sequence[Outline]) -> list[Criterion]:
+    """Those that stand outside the tool's own form, as a list of non-functional requirements may."""
+    read = {(each.path, each.line) for each in demands.requirements}
+
+    def is_unread(path: str, block: Block) -> bool:
+        is_own = any((path, each.line) in read for each in (block, *block.headings()))
+        return not is_own and (block.parent is None or is_unread(path, block.parent))
+
+    rest = labelled_demands([outline.keeping(partial(is_unread, outline.path)) for outline in outlines])
+    taken = {each.id for each in with_bare_requirements(demands)}
+    names = (name for number in count(1) if (name := f"C{number}") not in taken)
+    return [
+        replace(each, id=next(names) if re.fullmatch(r"C\d+", each.id) else each.id, requirement=None)
+        for each in with_bare_requirements(rest)
     ]

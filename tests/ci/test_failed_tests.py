@@ -343,3 +343,11 @@ def test_a_failure_follows_most_of_its_edits_whichever_file_comes_first(pipeline
     project.git("rm", "--quiet", "CHANGELOG.md")
     project.commit()
     assert in_another(pipeline, 8, *report(None)) == 1
+
+
+def test_a_failure_that_only_another_seats_job_saw_stays_owed(pipeline, project, report):
+    pipeline.open()
+    commit(project, shop=BUGGY)
+    pipeline.check(*report(FAILS), "--only", "security-reviewer")
+    commit(project, tax="RATE = 20\n")
+    assert pipeline.check(*report(None)).code == 1

@@ -235,3 +235,17 @@ def test_a_failed_test_follows_a_branch_that_the_ci_does_not_name(project, model
     start_change(project)
     pushes = [(BUGGY, "<failure/>"), ("total = sum\n", "<skipped/>"), (FIXED, "")]
     assert [job(*push) for push in pushes] == [1, 1, 0]
+
+
+def test_a_pull_request_owes_the_test_that_failed_the_build_of_its_branch(project, model, clone, tmp_path):
+    def job(text, result, env):
+        project.write("shop.py", text)
+        project.commit()
+        report = tmp_path / "junit.xml"
+        report.write_text(f'<testsuite><testcase name="test_total">{result}</testcase></testsuite>')
+        return clone("totals").run("ci", "--junit", report, env=env | {"BUILDKITE_BRANCH": "totals"}).code
+
+    start_change(project)
+    pull = PULLS["buildkite"]
+    pushes = [(BUGGY, "<failure/>", BUILDKITE), ("total = sum\n", "<skipped/>", pull), (FIXED, "", pull)]
+    assert [job(*push) for push in pushes] == [1, 1, 0]

@@ -244,3 +244,13 @@ def test_a_matrix_gives_the_verdict_of_one_process(pipeline, project, model, epi
         [[v[key] for key in same] for v in run.document["verdicts"]] for run in (together, alone)
     )
     assert (together.code, first) == (1, second)
+
+
+def test_a_vote_outside_the_councils_folders_is_refused(pipeline, project, model, tmp_path):
+    (votes := tmp_path / "votes").mkdir()
+    (votes / "semgrep.json").write_text('{"verdict": "FAIL"}')
+    pipeline.open()
+    project.write("tax.py", "RATE = 20\n")
+    project.commit()
+    run = pipeline.check("ci", "--votes", votes)
+    assert (run.code, "semgrep.json is in no council's folder" in str(run.document)) == (2, True)

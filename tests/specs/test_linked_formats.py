@@ -276,3 +276,33 @@ def test_any_text_is_read_and_every_place_is_real(linked, spec_text, task_text):
     for place in (*plan.requirements, *plan.criteria, *plan.tasks, *links, *defects(plan)):
         assert 1 <= (place.line or 1) <= len(re.split("\r\n|\r|\n", files[place.path]))
     assert len({each.id for each in plan.criteria}) == len(plan.criteria)
+
+
+@pytest.mark.parametrize(
+    ("more", "last"),
+    [
+        ("3. 99.9 percent are exact\n", {"1.3": "99.9 percent are exact"}),
+        ("\n1.3 It rounds\n", {"1.3": "It rounds"}),
+        ("\n- It rounds\n", {"1.3": "It rounds"}),
+        ("\nNotes:\n\n- It is old\n", {}),
+        ("\n## Non-Functional Requirements\n\n- NFR-1: It is quick\n", {"NFR-1": "It is quick"}),
+        ("\n### Abuse\n\n#### Acceptance Criteria\n\n1. It counts once\n", {"C1": "It counts once"}),
+    ],
+)
+def test_a_kiro_criterion_in_another_form_is_owed_beside_the_rest(more, last):
+    text = f"### Requirement 1\n\n#### Acceptance Criteria\n\n1. It adds\n2. It subtracts\n{more}"
+    plan = read(KIRO, {f"{KIRO}/requirements.md": text})
+    assert {each.id: each.text for each in plan.criteria} == {"1.1": "It adds", "1.2": "It subtracts"} | last
+
+
+def test_an_openspec_criterion_in_another_form_is_owed_beside_the_rest():
+    spec = "".join(
+        f"### {heading}\n\nIt SHALL.\n\n#### Scenario: {name}\n\n- WHEN so\n\n"
+        for heading, name in (("Requirement: Totals", "Adding"), ("Requirement 2: Discounts", "Vouchers"))
+    )
+    proposal = "## Why\n\n- It is asked for\n\n## Acceptance Criteria\n\n- Receipts show it\n"
+    files = {f"{OPENSPEC}/specs/totals/spec.md": spec, f"{OPENSPEC}/proposal.md": proposal}
+    criteria = read(OPENSPEC, files).criteria
+    assert len({each.id for each in criteria}) == len(criteria)
+    said = " ".join(each.text for each in criteria)
+    assert all(word in said for word in ("Adding", "Vouchers", "Receipts")) and "asked for" not in said

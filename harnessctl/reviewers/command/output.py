@@ -24,8 +24,8 @@ from harnessctl.workspace.names import is_inside
 
 MAX_FINDINGS = 1000
 _EXPLANATION_WIDTH = 2000
-# Line numbers and timings shift. The digits of a name, such as an advisory's, do not.
-_NUMBER = re.compile(r"(?<![\w.-])\d[\w.]*")
+# Numbers and temporary paths shift. A word stays, with any digits in it, as an advisory's name has.
+_WORD_OR_SHIFTING = re.compile(r"([^\W\d][\w-]*)|\d[\w.]*|(?<![\w./])/\S+")
 # The least severity that accounts for a stated verdict.
 _GROUNDS: dict[Stance, Severity] = {
     Stance.PASS: "none",
@@ -159,7 +159,9 @@ def _finished(finding: Finding, role: str, context: ReviewContext) -> Finding:
         recommendation=clipped(mask(finding.recommendation), _EXPLANATION_WIDTH),
         check=f"{role}/{one_line(finding.check)}" if finding.check else role,
         # One line can draw many complaints. With no line, only the details tell them apart.
-        surroundings=fingerprint(_NUMBER.sub("0", title if finding.line else title + explanation))[:8],
+        surroundings=fingerprint(
+            _WORD_OR_SHIFTING.sub(r"\1", title if finding.line else title + explanation)
+        )[:8],
         **finding.model_dump(include={"path", "line", "quote", "excerpt", "excerpt_line", "copies"}),
     )
 

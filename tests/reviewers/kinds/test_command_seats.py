@@ -348,7 +348,8 @@ def waive_first(project):
 
 
 @pytest.mark.parametrize(
-    ("message", "code"), [("CVE-2026-1 at line 9", 0), ("CVE-2026-2 at line 3", 1), ("Unlicensed", 1)]
+    ("message", "code"),
+    [("CVE-2026-1 at 9-11 of /tmp/xyz", 0), ("CVE-2026-2 at 3-5 of /tmp/abc", 1), ("Unlicensed", 1)],
 )
 def test_a_waiver_covers_only_that_complaint_about_the_line(project, message, code):
     def complain(text):
@@ -356,7 +357,7 @@ def test_a_waiver_covers_only_that_complaint_about_the_line(project, message, co
         project.git("add", "said.json")
 
     seat(project, ["cat", "said.json"])
-    complain("CVE-2026-1 at line 3")
+    complain("CVE-2026-1 at 3-5 of /tmp/abc")
     waive_first(project)
     complain(message)
     assert review(project)[0] == code
@@ -369,3 +370,15 @@ def test_a_waiver_that_is_merged_does_not_cover_a_copy_of_the_line(project):
     project.git("branch", "--force", "main", project.commit())
     project.write("app.py", "print(missing)\nprint(missing)\n")
     assert review(project)[0] == 1
+
+
+def test_a_waiver_outlasts_another_complaint_about_its_line(project):
+    both = [result("app.py", message={"text": text}) for text in ("First", "Second")]
+    seat(project, ["cat", "said.json"])
+    project.write("said.json", json.dumps(sarif(*both)))
+    project.git("add", "said.json")
+    name = review(project)[1]["blocking_findings"][1]["id"]
+    assert project.run("waive", name, "--reason", "Known").code == 0
+    for left, code in ((both, 1), (both[1:], 0), (both[:1], 1)):
+        project.write("said.json", json.dumps(sarif(*left)))
+        assert review(project)[0] == code
