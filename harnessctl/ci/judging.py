@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harnessctl.ci.plan import REVIEW, Plan, PlannedRun, has_reading
+from harnessctl.ci.presentation import REPORT_FILES
 from harnessctl.councils.accept import require_counting
 from harnessctl.councils.aggregation import aggregate
 from harnessctl.councils.case import Case
@@ -41,7 +42,10 @@ def judge(case: Case, votes: Path | None) -> Verdict:
         case = open_case(
             unpaid, owed.council, owed.epic_id, needs_change=False, read_elsewhere=owed.read_elsewhere
         )
-    if votes and (stray := next(votes.glob("*.json"), None)):
+    loose = (
+        path for path in (votes.glob("*.json") if votes else ()) if path.name not in REPORT_FILES.values()
+    )
+    if votes and (stray := next(loose, None)):
         cause = f"{stray.name} is in no council's folder, so its vote would not count"
         raise HarnessError(cause, f"Move it to {votes / _key(case)}, or take it out.")
     if votes and _is_divisible(case):

@@ -40,14 +40,15 @@ class Work:
         if self._leaves_to_another_job(failure):
             return False
         is_same_epic = self.epic_id is not None and failure.epic_id == self.epic_id
-        is_same_line = is_same_epic or failure.branch == self.lineage.branch
+        is_same_line = (
+            is_same_epic or failure.branch == self.lineage.branch or self.lineage.comes_from(failure)
+        )
         if has_work_of(failure, self.marks):
             return True
         if is_same_line:
             return self.lineage.continues(failure)
         # A tag answers for its whole history, so a pass on the way to it has to count.
-        is_owed = self.lineage.event == "tag" or self.passes or self.lineage.comes_from(failure)
-        return is_owed and self.lineage.builds_on(failure)
+        return (self.lineage.event == "tag" or self.passes) and self.lineage.builds_on(failure)
 
     def _mends(self, fixed: Fixed, failure: Raised) -> bool:
         """The pass may have been of a part of the work, of its revert, or of a fix that is not here."""

@@ -49,13 +49,15 @@ class Lineage:
         return raised.head is not None and self.joined(raised.head) == raised.head
 
     def comes_from(self, raised: Raised) -> bool:
-        """It was found by a job on this pull request's branch."""
+        """It was found by a job on this pull request's branch, which may be the only one to run the test."""
         return self.source is not None and raised.branch == self.source and is_job(raised.event)
 
     def takes_over(self, failures: Sequence[Raised]) -> bool:
         """It must then keep them however it is rewritten. What a job found stays the job's."""
         is_own_kind = is_job(self.event) or not all(is_job(each.event) for each in failures)
-        return is_own_kind and all(each.branch != self.branch for each in failures)
+        return is_own_kind and not any(
+            each.branch == self.branch or self.comes_from(each) for each in failures
+        )
 
     def _lacks(self, commit: str) -> bool:
         """Work that is not committed may hold what its commit lacks."""

@@ -247,5 +247,6 @@ def test_a_pull_request_owes_the_test_that_failed_the_build_of_its_branch(projec
 
     start_change(project)
     pull = PULLS["buildkite"]
-    pushes = [(BUGGY, "<failure/>", BUILDKITE), ("total = sum\n", "<skipped/>", pull), (FIXED, "", pull)]
+    pushes = [(BUGGY, "<failure/>", BUILDKITE), ("total = sum\n", "<skipped/>", pull), (FIXED, "", BUILDKITE)]
     assert [job(*push) for push in pushes] == [1, 1, 0]
+    assert clone("totals").run("ci", env=pull | {"BUILDKITE_BRANCH": "totals"}).code == 0

@@ -24,8 +24,8 @@ from harnessctl.workspace.names import is_inside
 
 MAX_FINDINGS = 1000
 _EXPLANATION_WIDTH = 2000
-# Numbers and temporary paths shift. A word stays, with any digits in it, as an advisory's name has.
-_WORD_OR_SHIFTING = re.compile(r"([^\W\d][\w-]*)|\d[\w.]*|(?<![\w./])/\S+")
+# Absolute paths, numbers, versions and hashes. The digits within a name, such as an advisory's, stay.
+_SHIFTING = re.compile(r"(?<![\w./])/\S+|(?<![\w-])(?:[A-Za-z]?\d|[0-9a-f]{7,}\b)[\w.-]*")
 # The least severity that accounts for a stated verdict.
 _GROUNDS: dict[Stance, Severity] = {
     Stance.PASS: "none",
@@ -159,11 +159,13 @@ def _finished(finding: Finding, role: str, context: ReviewContext) -> Finding:
         recommendation=clipped(mask(finding.recommendation), _EXPLANATION_WIDTH),
         check=f"{role}/{one_line(finding.check)}" if finding.check else role,
         # One line can draw many complaints. With no line, only the details tell them apart.
-        surroundings=fingerprint(
-            _WORD_OR_SHIFTING.sub(r"\1", title if finding.line else title + explanation)
-        )[:8],
+        surroundings=_message_hash(title if finding.line else f"{title} {explanation}"),
         **finding.model_dump(include={"path", "line", "quote", "excerpt", "excerpt_line", "copies"}),
     )
+
+
+def _message_hash(message: str) -> str:
+    return fingerprint(re.findall(r"\w+", _SHIFTING.sub("", message)))[:8]
 
 
 def _in_place(finding: Finding, files: Sequence[str], excerpts: Excerpts, context: ReviewContext) -> Finding:

@@ -349,7 +349,11 @@ def waive_first(project):
 
 @pytest.mark.parametrize(
     ("message", "code"),
-    [("CVE-2026-1 at 9-11 of /tmp/xyz", 0), ("CVE-2026-2 at 3-5 of /tmp/abc", 1), ("Unlicensed", 1)],
+    [
+        ("CVE-2026-1 at 1,009-1,011 of /tmp/xyz v2.0 ab12cd34", 0),
+        ("CVE-2026-2 at 3-5 of /tmp/abc", 1),
+        ("Unlicensed", 1),
+    ],
 )
 def test_a_waiver_covers_only_that_complaint_about_the_line(project, message, code):
     def complain(text):
