@@ -14,9 +14,11 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.scope.epic_runs import is_kept
 from harnessctl.scope.projects import project_of
 from harnessctl.scope.unmet_work import failed_work_in
-from harnessctl.scope.virtual_epics import epic_for, with_records
+from harnessctl.scope.virtual_epics import epic_for, epic_id_for, with_records
 from harnessctl.specs.discovery import find_spec_folders
+from harnessctl.specs.linked_sources import archived_folders
 from harnessctl.workspace.epics import epic_ids, epic_path, load_epic, spec_path
+from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
 from harnessctl.workspace.state import COUNCILS_AT, gates_crossed, is_past, load_state
@@ -107,9 +109,9 @@ class EpicPlanner:
     def _spec_folders(self) -> dict[str, set[CouncilType]]:
         above, change = _with_parents(self._paths), self._plan.change
         found = find_spec_folders(self._head.files, posixpath.dirname(self._head.harness))
-        folders = [folder for folder in found if folder in above]
+        folders = {folder: folder for folder in found if folder in above} | self._archived_after_failing()
         linked = {_linked(self._head, epic_id) for epic_id in self._after} if folders else set()
-        epics = dict(epic_for(self._head, name) for name in folders if name not in linked)
+        epics = dict(epic_for(self._head, *names) for names in folders.items() if linked.isdisjoint(names))
         if not epics:
             return {}
         records = {path: data for files in epics.values() for path, data in files.items()}
@@ -118,6 +120,28 @@ class EpicPlanner:
         # Ticking off tasks does not reopen the plan.
         changed = (epic_id for epic_id in epics if _plan_differs(epic_id, then, now))
         return {epic_id: set(COUNCILS_AT[load_state(now, epic_id).current_stage]) for epic_id in changed}
+
+    def _archived_after_failing(self) -> dict[str, str]:
+        """As `archived_folders`. One that is moved as it was merged has been judged already."""
+        scope, before, after = self._plan.scope, self._plan.change.base_tree, self._plan.change.tree
+
+        def has_failed(folder: str) -> bool:
+            runs = scope.ledger.about(scope.subject(epic_id_for(folder)), Judged)
+            return not all(run.passed for run in runs)
+
+        return {
+            folder: original
+            for folder, original in archived_folders(self._paths).items()
+            if after.under(folder) and not (before.under(folder) or after.under(original))
+            if has_failed(original) and self._plan_in(before, original) != self._plan_in(after, folder)
+        }
+
+    def _plan_in(self, tree: TreeFiles, folder: str) -> list[str]:
+        if not tree.under(folder):
+            return []
+        epic_id, records = epic_for(self._head.viewing(tree), folder)
+        documents = _documents(with_records(self._head, tree, records), epic_id, "plan_council")
+        return [text for _, text in documents or ()]
 
 
 def touched_epics(side: Workspace, paths: list[str]) -> list[str]:

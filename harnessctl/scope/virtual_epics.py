@@ -29,10 +29,13 @@ def with_records(workspace: Workspace, tree: TreeFiles, records: Mapping[str, by
     return workspace.viewing(_WithRecords(tree, records))
 
 
-def epic_for(head: Workspace, folder: str) -> tuple[str, dict[str, bytes]]:
-    """Its id, and its files."""
-    title = posixpath.basename(folder)
-    epic_id = f"spec-{slugify(title)}-{fingerprint(folder)[:6]}"
+def epic_id_for(folder: str) -> str:
+    return f"spec-{slugify(posixpath.basename(folder))}-{fingerprint(folder)[:6]}"
+
+
+def epic_for(head: Workspace, folder: str, original: str | None = None) -> tuple[str, dict[str, bytes]]:
+    """Its id, and its files. A folder that was archived is still the epic of its `original`."""
+    title, epic_id = posixpath.basename(original or folder), epic_id_for(original or folder)
     stage = "PLAN" if layout_of(head.files, folder).task_list else "SPEC"
     records = {
         epic_path(head, epic_id): Epic(id=epic_id, title=title, state=stage, linked=folder),

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -36,6 +37,7 @@ _SPECS: dict[Tool, re.Pattern[str]] = {
     "spec-kit": re.compile(r"spec\.md"),
 }
 _HOMES = {"spec-kit": r"/specs/\d[^/]*$", "openspec": "/openspec/changes/", "kiro": r"/\.kiro/specs/"}
+_ARCHIVED = re.compile(r"(.*/|)archive/(?:\d{4}-\d\d-\d\d-)?([^/]+)(?=/)")
 _MAX_FILES = 200
 
 
@@ -115,10 +117,13 @@ def sources(workspace: Workspace, epic: Epic) -> list[Source]:
 
 def archived_copy(files: Files, linked: str) -> str | None:
     """Where `openspec archive` moved a change: `archive/<date>-<name>` beside it."""
-    parent, name = posixpath.split(linked)
-    archive = posixpath.join(parent, "archive")
-    moved = re.compile(rf"({re.escape(archive)}/(?:\d{{4}}-\d\d-\d\d-)?{re.escape(name)})/")
-    return max((match[1] for path in files.under(archive) if (match := moved.match(path))), default=None)
+    archived = archived_folders(files.under(posixpath.join(posixpath.dirname(linked), "archive")))
+    return max((folder for folder, original in archived.items() if original == linked), default=None)
+
+
+def archived_folders(paths: Iterable[str]) -> dict[str, str]:
+    """The archived folders that those files are in, each with the name that it had before."""
+    return {match[0]: match[1] + match[2] for match in map(_ARCHIVED.match, paths) if match}
 
 
 def _tool(linked: str, names: set[str]) -> Tool:
