@@ -7,7 +7,7 @@ from pathlib import Path
 from harnessctl.ci.plan import REVIEW, Plan, PlannedRun, has_reading
 from harnessctl.ci.presentation import REPORT_FILES
 from harnessctl.councils.accept import require_counting
-from harnessctl.councils.aggregation import aggregate
+from harnessctl.councils.aggregation import aggregate, vote_files_in
 from harnessctl.councils.case import Case
 from harnessctl.councils.opening import open_case
 from harnessctl.councils.reuse import is_overridden_or_escalated, reusable
@@ -15,6 +15,7 @@ from harnessctl.councils.run import run_case, run_seats
 from harnessctl.engines.endpoints import require_access
 from harnessctl.engines.failures import Failure
 from harnessctl.engines.interface import no_progress
+from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.unjudged import withdrawn
@@ -42,12 +43,8 @@ def judge(case: Case, votes: Path | None) -> Verdict:
         case = open_case(
             unpaid, owed.council, owed.epic_id, needs_change=False, read_elsewhere=owed.read_elsewhere
         )
-    loose = (
-        path for path in (votes.glob("*.json") if votes else ()) if path.name not in REPORT_FILES.values()
-    )
-    if votes and (stray := next(loose, None)):
-        cause = f"{stray.name} is in no council's folder, so its vote would not count"
-        raise HarnessError(cause, f"Move it to {votes / _key(case)}, or take it out.")
+    if votes:
+        _refuse_stray_votes(case, votes)
     if votes and _is_divisible(case):
         (folder := votes / _key(case)).mkdir(parents=True, exist_ok=True)
         verdict = aggregate(case, folder)
@@ -59,6 +56,18 @@ def judge(case: Case, votes: Path | None) -> Verdict:
     except HarnessError as refusal:
         return withdrawn(verdict, no_models or refusal).model_copy(update={"notices": verdict.notices})
     return verdict
+
+
+def _refuse_stray_votes(case: Case, votes: Path) -> None:
+    """Another council's folder may hold only votes on other content."""
+    own = votes / _key(case)
+    for path in vote_files_in(votes):
+        if own in path.parents or path.name in REPORT_FILES.values():
+            continue
+        name = path.relative_to(votes)
+        if COUNCILS.keys().isdisjoint(name.parts) or case.owed.digest.encode() in path.read_bytes():
+            cause = f"{name} is not in its council's folder, so its vote would not count"
+            raise HarnessError(cause, f"Move it to {own}, or take it out.")
 
 
 def matrix(plan: Plan) -> dict[str, list[str]]:

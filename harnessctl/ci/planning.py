@@ -59,12 +59,12 @@ def due_on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     }
     accepted = (name for name, stage in stages.items() if is_past(stage, "VERIFY"))
     released = dict.fromkeys([*map(scope.epic, named), *accepted])
-    for epic_id in (name for name in stages if name not in released):
-        is_due = ACCEPTANCE.type in COUNCILS_AT[stages[epic_id]]
+    being_accepted = (name for name, stage in stages.items() if ACCEPTANCE.type in COUNCILS_AT[stage])
+    for epic_id in (name for name in being_accepted if name not in released):
         rounds = rounds_on_code(scope.ledger.about(scope.subject(epic_id), Judged))
         # The pass that followed a failure may be of a fix that the tag lacks.
         need = Need.BUT_FOR_EDITS if all(run.passed for run in rounds) else Need.STILL_GOOD
-        if is_due and not is_accepted(scope, epic_id, need):
+        if not is_accepted(scope, epic_id, need):
             yield PlannedRun(ACCEPTANCE, epic_id)
     for epic_id in released:
         if not is_accepted(scope, epic_id, Need.EARLIER):

@@ -10,7 +10,6 @@ from harnessctl.ci.plan import REVIEW, Plan, PlannedRun
 from harnessctl.councils.case import Case
 from harnessctl.councils.overrides import record_override
 from harnessctl.councils.upgrade import import_history
-from harnessctl.ledger.entries import exact_now
 from harnessctl.ledger.version_1 import History
 from harnessctl.records.base import Record, fingerprint, utc_now
 from harnessctl.records.councils import council_named
@@ -71,4 +70,4 @@ def _import_override(case: Case, given: _Override) -> None:
     work = fingerprint(owed.risk, texts, change and change.identity(), tree)
     if not owed.override and given.covers.get(PlannedRun(owed.council, owed.epic_id).key) == work:
         override = Override(by=given.by, reason=given.reason, at=utc_now(), digest=owed.digest)
-        record_override(case, override, commented_at=exact_now())
+        record_override(case, override, is_blanket=True)

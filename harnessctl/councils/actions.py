@@ -68,7 +68,7 @@ def override(case: Case, by: str, reason: str, *, commented_at: str | None = Non
         was_blocked = any(blocker.was_upheld_on(owed.content) for blocker in owed.blockers)
         replaces = next(said, owed.council.word(Stance.BLOCK) if was_blocked else None)
         given = Override(by=by, reason=reason, at=utc_now(), digest=owed.digest, replaces=replaces)
-        record_override(case, given, commented_at)
+        record_override(case, given, is_blanket=commented_at is not None, commented_at=commented_at)
     # On its own, so that a failure to record it is an error and not a notice.
     scope.ledger.save()
     overridden = replace(case, owed=replace(owed, override=given, unapproved=()))

@@ -81,6 +81,10 @@ def _vote_files(case: Case, folder: Path | None) -> list[Path]:
         folder = local.disk(votes_folder(local, case.owed.council, str(case.owed.epic_id)))
     elif not folder.is_dir():
         raise HarnessError("There is no such folder of votes", "Check --votes.", str(folder))
+    return vote_files_in(folder)
+
+
+def vote_files_in(folder: Path) -> list[Path]:
     paths = (path for path in folder.rglob("*") if path.suffix.lower() == ".json" and not path.is_dir())
     # macOS leaves these beside files in archives and on shared drives.
     return sorted(path for path in paths if not path.name.startswith("._"))

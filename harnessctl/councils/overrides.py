@@ -14,7 +14,9 @@ from harnessctl.scope.approvers import refusal
 from harnessctl.scope.model import Scope
 
 
-def record_override(case: Case, given: Override, commented_at: str | None) -> None:
+def record_override(
+    case: Case, given: Override, *, is_blanket: bool, commented_at: str | None = None
+) -> None:
     """A comment may be obeyed long after it was written, by a job with other test results."""
     owed, decided_at = case.owed, min(exact_now(), exact_time(commented_at or exact_now()))
     known = (each for each in owed.blockers if each.state != "fixed" and each.raised[0].at < decided_at)
@@ -25,7 +27,7 @@ def record_override(case: Case, given: Override, commented_at: str | None) -> No
         epic_id=owed.epic_id,
         standard=owed.standard,
         override=given,
-        is_blanket=commented_at is not None,
+        is_blanket=is_blanket,
         decided_at=decided_at,
         secrets=sorted(secrets_in(case.dossier)),
         failed_tests=sorted(reported.union(tests_of(each.finding for each in known))),

@@ -139,15 +139,18 @@ def _recorded_bases(scope: Scope, epic_id: str, runs: Sequence[Judged]) -> list[
 def _pushed_failure(scope: Scope, runs: Sequence[Judged]) -> list[str]:
     """A laptop's default branch is measured from what is pushed, but pushing a failure does not pass it."""
     place = scope.position.place
-    last = next((run for run in reversed(runs) if run.is_round or not run.passed), None)
     # The hooks hold an agent to its own commits alone.
-    if not (place.is_landed and place.fork and last and last.base and last.complete) or scope.in_hook:
+    if not (place.is_landed and place.fork) or scope.in_hook:
         return []
-    if last.passed:
-        # Until its fix is pushed, the same base lets that replay.
-        is_owed = last.head == place.head != place.fork and scope.bases.builds_on(last.base)
-    else:
-        is_owed = last.code_at is not None and scope.bases.builds_on(last.code_at)
+
+    def has_a_say(run: Judged) -> bool:
+        return run.is_round if run.passed else run.code_at is not None and scope.bases.builds_on(run.code_at)
+
+    last = next((run for run in reversed(runs) if run.base and run.complete and has_a_say(run)), None)
+    if not (last and last.base):
+        return []
+    # Until a fix that has passed is pushed, the same base lets that replay.
+    is_owed = not last.passed or (last.head == place.head != place.fork and scope.bases.builds_on(last.base))
     return [last.base] if is_owed and scope.deltas(last.base, scope.position.tree) else []
 
 

@@ -74,7 +74,9 @@ def _is_any_left_out(
     if not {test.name for test in tests if test.status == "skipped"}.isdisjoint(names):
         return True
     passing = [test for test in tests if test.status == "passed"]
-    missing = _sources([name for name in names if name not in passed][:LISTED_FAILURES], tree).values()
+    absent = [name for name in names if name not in passed]
+    batches = (absent[start : start + LISTED_FAILURES] for start in range(0, len(absent), LISTED_FAILURES))
+    missing = (source for batch in batches for source in _sources(batch, tree).values())
     return any(each.mentions and not (has_stand_in and _namesakes(each.words, passing)) for each in missing)
 
 

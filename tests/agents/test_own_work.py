@@ -337,6 +337,20 @@ def test_review_still_owes_a_failure_that_was_pushed_until_it_passes(project, mo
     assert review_and_push("tax.py", "RATE = 5\n") == ("PASS", ["tax.py"])
 
 
+@pytest.mark.parametrize("flags", [[], ["--staged"], ["--base", "HEAD"]])
+def test_a_later_failure_that_is_thrown_away_does_not_hide_a_pushed_one(project, model, origin, flags):
+    project.write("shop.py", "def total(:\n")
+    project.commit()
+    assert project.run("review").code == 1
+    project.git("push", "--quiet", "origin", "main")
+    project.write("tax.py", "def rate(:\n")
+    project.git("add", "tax.py")
+    assert project.run("review", *flags).code == 1
+    project.write("tax.py", "RATE = 20\n")
+    project.commit()
+    assert project.run("review").code == 1
+
+
 @pytest.mark.parametrize("way", ["fixed", "reverted"])
 def test_the_end_of_a_pushed_failure_passes_and_replays(project, model, origin, way):
     project.write("shop.py", "def total(:\n")

@@ -335,6 +335,19 @@ def test_each_of_many_failures_follows_its_work(pipeline, project, model, tmp_pa
     assert [check(8, passes | {names[which]: result}), check(8, passes)] == [1, 0]
 
 
+def test_a_test_that_is_left_out_is_noticed_among_many_that_were_deleted(pipeline, project, model, tmp_path):
+    def check(written, reported, result):
+        project.write("tests/test_shop.py", "".join(f"def {name}():\n    pass\n" for name in written))
+        project.commit()
+        cases = (f'<testcase name="{name}">{result}</testcase>' for name in reported)
+        (path := tmp_path / "junit.xml").write_text(f"<testsuite>{''.join(cases)}</testsuite>")
+        return pipeline.check("ci", "--junit", path).code
+
+    names = [f"test_{number:03}" for number in range(205)]
+    pipeline.open()
+    assert [check(names, names, FAILS), check([*names[:100], names[-1]], names[:100], "")] == [1, 1]
+
+
 def test_a_failure_follows_most_of_its_edits_whichever_file_comes_first(pipeline, project, report):
     pipeline.open()
     project.write("CHANGELOG.md", "".join(f"- This is note number {number}\n" for number in range(40)))

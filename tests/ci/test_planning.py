@@ -1,10 +1,11 @@
 import json
+import os
 import shutil
 
 import pytest
 
 from tests.support.project import SOUND_SPEC
-from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, revise_spec, script
+from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, revise_spec, ruling, script
 
 
 def at_stage(project, epic, stage):
@@ -188,6 +189,38 @@ def test_spec_folders_are_compared_together_and_judged_apart(pipeline, project):
     assert named == [("added", "light"), ("edited", "plan"), (None, "acceptance")]
 
 
+def test_archiving_a_spec_folder_keeps_its_blockers(pipeline, project, model):
+    folder, archived = "openspec/changes/totals", "openspec/changes/archive/2026-03-01-totals"
+    fault = "An order with no lines has a total of 0."
+    pipeline.open()
+    project.write(f"{folder}/proposal.md", SOUND_SPEC)
+    project.write(f"{folder}/tasks.md", "- [ ] 1.1 Add up the lines (FR-01, FR-02)\n")
+    model.respond = script(plan_reviewer=[finding("critical", fault, f"{folder}/proposal.md")])
+    assert pipeline.push().code == 1
+    model.respond = script()
+    os.renames(project.root / folder, project.root / archived)
+    assert pipeline.push().code == 1
+    project.write(f"{archived}/proposal.md", SOUND_SPEC.replace(fault, "An empty order is refused."))
+    model.respond = script(ruling("fixed", "An empty order is refused.", f"{archived}/proposal.md"))
+    assert pipeline.push().code == 0
+
+
+def test_archiving_a_merged_spec_folder_does_not_reopen_its_plan(pipeline, project, model):
+    folder, archived = "openspec/changes/totals", "openspec/changes/archive/2026-03-01-totals"
+    pipeline.open()
+    project.write(f"{folder}/proposal.md", SOUND_SPEC)
+    project.write(f"{folder}/tasks.md", "- [ ] 1.1 Add up the lines (FR-01, FR-02)\n")
+    model.respond = script(plan_reviewer=[finding("critical", "in cents", f"{folder}/proposal.md")])
+    assert pipeline.push().code == 1
+    assert pipeline.comment("/harness override The currency is agreed").code == 0
+    pipeline.squash()
+    project.git("switch", "--quiet", "--force-create", "totals")
+    project.write(f"{folder}/tasks.md", "- [x] 1.1 Add up the lines (FR-01, FR-02)\n")
+    os.renames(project.root / folder, project.root / archived)
+    model.respond = script()
+    assert pipeline.push().councils == [(None, "acceptance")]
+
+
 def test_taking_a_new_epic_out_again_keeps_its_blockers(pipeline, project, model):
     pipeline.open()
     epic = project.sound_epic()
@@ -246,11 +279,12 @@ def test_a_matrix_gives_the_verdict_of_one_process(pipeline, project, model, epi
     assert (together.code, first) == (1, second)
 
 
-def test_a_vote_outside_the_councils_folders_is_refused(pipeline, project, model, tmp_path):
-    (votes := tmp_path / "votes").mkdir()
-    (votes / "semgrep.json").write_text('{"verdict": "FAIL"}')
+@pytest.mark.parametrize("folder", ["", "review/acceptance", "semgrep/review/acceptance_council"])
+def test_a_vote_outside_its_councils_folder_is_refused(pipeline, project, model, tmp_path, folder):
     pipeline.open()
-    project.write("tax.py", "RATE = 20\n")
-    project.commit()
-    run = pipeline.check("ci", "--votes", votes)
-    assert (run.code, "semgrep.json is in no council's folder" in str(run.document)) == (2, True)
+    (verdict,) = pipeline.push(tax="RATE = 20\n").document["verdicts"]
+    digest = verdict["digest"] if folder.endswith("council") else None
+    (place := tmp_path / "votes" / folder).mkdir(parents=True)
+    (place / "semgrep.json").write_text(json.dumps({"verdict": "FAIL", "digest": digest}))
+    run = pipeline.check("ci", "--votes", tmp_path / "votes")
+    assert (run.code, "semgrep.json is not in its council's folder" in str(run.document)) == (2, True)

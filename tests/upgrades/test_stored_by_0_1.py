@@ -25,11 +25,13 @@ def restore(project, name):
         project.write(path, text)
 
 
-def pull_request(pipeline, name):
+def pull_request(pipeline, name, *flags):
     for login, body in stored(f"{name}_pull_request")["comments"]:
         pipeline.forge.say(login, body)
     pipeline.open()
-    return pipeline.push(shop=BUGGY)
+    pipeline.project.write("shop.py", BUGGY)
+    pipeline.project.commit()
+    return pipeline.check(*flags)
 
 
 def titles(verdict):
@@ -107,6 +109,12 @@ def test_a_decision_made_in_a_comment_keeps_its_reach(pipeline, name, after_a_pu
     assert pull_request(pipeline, name).code == 0
     assert pipeline.check().code == 0
     assert pipeline.push(about="NAME = 'Shop'\n").code == after_a_push
+
+
+def test_an_override_in_a_comment_still_covers_a_failing_test(pipeline, tmp_path):
+    report = tmp_path / "junit.xml"
+    report.write_text('<testsuite><testcase name="test_total"><failure/></testcase></testsuite>')
+    assert pull_request(pipeline, "overridden", "ci", "--junit", report).code == 0
 
 
 def test_a_decision_that_is_edited_into_the_comment_later_does_not_count(pipeline):

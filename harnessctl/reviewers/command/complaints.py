@@ -9,12 +9,15 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from harnessctl.records.base import fingerprint
 from harnessctl.reviewers.command.sarif import Reported
 from harnessctl.workspace.files import decode
 from harnessctl.workspace.git.repository import TreeFiles
 
 # A file, under its name at the head, and the text that is complained of.
 Subject = tuple[str, str]
+# Absolute paths, numbers, versions and hashes. The digits within a name, such as an advisory's, stay.
+_SHIFTING = re.compile(r"(?<![\w./])/\S+|(?<![\w-])(?:[A-Za-z]?\d|[0-9a-f]{7,}\b)[\w.-]*")
 
 
 class Side:
@@ -111,10 +114,15 @@ def new_complaints(
     return new
 
 
+def message_hash(message: str) -> str:
+    """The same for a complaint that is made again after its line has moved."""
+    return fingerprint(re.findall(r"\w+", _SHIFTING.sub("", message)))[:8]
+
+
 def _kind(reported: Reported) -> tuple[str | None, str, str]:
-    """Messages cite line numbers and addresses, which shift, and the file, which may be renamed."""
+    """A message may cite its file, which may be renamed."""
     finding = reported.finding
-    return finding.check, finding.severity, re.sub(r"\d\w*", "0", finding.title.replace(finding.path, ""))
+    return finding.check, finding.severity, message_hash(finding.title.replace(finding.path, ""))
 
 
 def _squeezed(text: str) -> str:

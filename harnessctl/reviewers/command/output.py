@@ -2,19 +2,17 @@
 
 import json
 import os
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harnessctl.changes.change import Change
 from harnessctl.dossier.anchoring import EXCERPT_WIDTH
 from harnessctl.dossier.visible import clipped
-from harnessctl.records.base import fingerprint
 from harnessctl.records.councils import INCOMPLETE, STANCES, Stance
 from harnessctl.records.findings import Finding, Severity, rank, worst
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Vote
-from harnessctl.reviewers.command.complaints import Side, new_complaints, relative_to
+from harnessctl.reviewers.command.complaints import Side, message_hash, new_complaints, relative_to
 from harnessctl.reviewers.command.sarif import Reported, read_sarif
 from harnessctl.reviewers.context import ReviewContext
 from harnessctl.reviewers.excerpts import Excerpts
@@ -24,8 +22,6 @@ from harnessctl.workspace.names import is_inside
 
 MAX_FINDINGS = 1000
 _EXPLANATION_WIDTH = 2000
-# Absolute paths, numbers, versions and hashes. The digits within a name, such as an advisory's, stay.
-_SHIFTING = re.compile(r"(?<![\w./])/\S+|(?<![\w-])(?:[A-Za-z]?\d|[0-9a-f]{7,}\b)[\w.-]*")
 # The least severity that accounts for a stated verdict.
 _GROUNDS: dict[Stance, Severity] = {
     Stance.PASS: "none",
@@ -159,13 +155,9 @@ def _finished(finding: Finding, role: str, context: ReviewContext) -> Finding:
         recommendation=clipped(mask(finding.recommendation), _EXPLANATION_WIDTH),
         check=f"{role}/{one_line(finding.check)}" if finding.check else role,
         # One line can draw many complaints. With no line, only the details tell them apart.
-        surroundings=_message_hash(title if finding.line else f"{title} {explanation}"),
+        surroundings=message_hash(title if finding.line else f"{title} {explanation}"),
         **finding.model_dump(include={"path", "line", "quote", "excerpt", "excerpt_line", "copies"}),
     )
-
-
-def _message_hash(message: str) -> str:
-    return fingerprint(re.findall(r"\w+", _SHIFTING.sub("", message)))[:8]
 
 
 def _in_place(finding: Finding, files: Sequence[str], excerpts: Excerpts, context: ReviewContext) -> Finding:

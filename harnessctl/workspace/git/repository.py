@@ -212,6 +212,9 @@ class Repository(Objects):
             was_shallow = self.is_shallow
             is_fetched = self.fetch(commit, other, depth=depth)
             if not was_shallow:
+                # One that does not come is taken as lost, so a dropped connection gets a second try.
+                if not is_fetched:
+                    self.fetch(other)
                 return
             if not (is_fetched or self.fetch(commit, depth=depth) or self._fetch_parents(commit, depth)):
                 raise NoHistory(commit)

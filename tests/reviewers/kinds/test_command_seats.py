@@ -153,6 +153,15 @@ def test_old_complaints_may_shift_or_be_renamed_but_not_be_copied(project):
     assert [path for path, _ in complaints(project)] == ["copied.py", "use.py"]
 
 
+@pytest.mark.parametrize(("now", "code"), [("CVE-2021-44228 in 2.14.1", 0), ("CVE-2024-1597 in 2.14.0", 1)])
+def test_an_old_advisory_does_not_forgive_a_new_one(project, now, code):
+    texts = ("CVE-2021-44228 in 2.14.0", now)
+    before, after = (json.dumps(sarif(result("app.py", 1, message={"text": text}))) for text in texts)
+    script = 'if grep -q "A = 1" app.py; then printf %s "$0"; else printf %s "$1"; fi'
+    seat(project, ["sh", "-c", script, before, after])
+    assert review(project)[0] == code
+
+
 def test_an_old_complaint_that_names_its_file_survives_a_rename(project):
     before, after = (
         json.dumps(sarif(result(name, 1, message={"text": f"{name} is bad"}))) for name in ("a.c", "b.c")
