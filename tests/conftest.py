@@ -27,6 +27,9 @@ def clean_environment(monkeypatch, tmp_path_factory, pytestconfig):
     for name in ("ANTHROPIC_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"):
         (home / name).mkdir(parents=True, exist_ok=True)
         monkeypatch.setenv(name, str(home / name))
+    # Loopback needs no certificates, and every HTTP client would parse the machine's.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(home))
     # The secret scanner's rules take seconds to compile, so they are kept from one run to the next.
     monkeypatch.setenv("KF_RULE_CACHE_DIR", str(pytestconfig.rootpath / ".pytest_cache" / "secret-rules"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(pytestconfig.rootpath / "tests" / "support" / "gitconfig"))
@@ -52,9 +55,6 @@ def model(monkeypatch, clean_environment):
 @pytest.fixture
 def pipeline(project, tmp_path, monkeypatch):
     monkeypatch.setattr("harnessctl.forges.rest.PAUSE_SECONDS", 0.001)
-    # Loopback needs no certificates, and every HTTP client would parse the machine's.
-    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     pipeline = Pipeline(project, tmp_path)
     with pipeline.forge:
         yield pipeline

@@ -7,11 +7,8 @@ from harnessctl.records.models import Limits
 
 
 @pytest.fixture
-def session(model, tmp_path, monkeypatch):
+def session(model, tmp_path):
     """Makes sessions that share one state folder and talk to the loopback model."""
-    # Loading the system's certificates would be most of each test's time.
-    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
 
     def make(*, prices=None, mask=str, fresh=False, **limits):
         return Session(Limits(**limits), prices, state_dir=tmp_path / "state", mask=mask, fresh=fresh)
