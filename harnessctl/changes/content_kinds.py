@@ -7,10 +7,10 @@ from contextlib import suppress
 # As far as git itself looks for a NUL byte.
 _SNIFFED_BYTES = 8000
 _MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF32_LE: "UTF-32",
+    codecs.BOM_UTF32_BE: "UTF-32",
+    codecs.BOM_UTF16_LE: "UTF-16",
+    codecs.BOM_UTF16_BE: "UTF-16",
 }
 _DECLARED = re.compile(
     rb"""(?:[^\n]*\n)?(?:[ \t]*\#[^\n]*?coding[:=]|<\?xml[^>]*encoding=["'])[ \t]*([\w.-]+)"""
@@ -19,17 +19,19 @@ _DECLARED = re.compile(
 _MEDIA = re.compile(
     rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|\0\0[\x01\x02]\0|icns\0|8BPS\0"
     rb"|RIFF.{4}(?:WEBP|WAVE|AVI )|.{4}ftyp|\x1a\x45\xdf\xa3|OggS\0|fLaC|ID3[\x02-\x04]|\xff[\xf1-\xfb]"
-    rb"|wOF[F2]|OTTO\0|ttcf\0|\0\x01\0\0\0",
+    rb"|wOF[F2]|OTTO\0|ttcf\0|\0\x01\0\0\0[\x01-\x40]",
     re.DOTALL,
 )
-_LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\n")
+_LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:[\w.-]+ .*\n?)*+\s*")
+# What `>>` leaves when the shell's encoding is not the file's.
+_WIDE_LINE = re.compile(rb"(?:[ -~]\0){3}(?:\r\0)?\n\0")
+_NARROW_ENDING = re.compile(rb"[ -~]{8}\r?\n\Z")
 
 
 def as_utf8(data: bytes) -> bytes | None:
-    """Text, converted from the encoding that it declares. None if it is not text."""
-    start = data[:_SNIFFED_BYTES]
-    declared = _DECLARED.match(start)
-    marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
+    """Text, converted from the encoding that it declares. None if it is not text in any one encoding."""
+    saved, start = data, data[:_SNIFFED_BYTES]
+    declared, marked = _DECLARED.match(start), wide_encoding(data)
     if encoding := marked or (declared and declared[1].decode()):
         with suppress(LookupError, ValueError):
             converted = data.decode(encoding).encode()
@@ -39,7 +41,18 @@ def as_utf8(data: bytes) -> bytes | None:
     # A stray NUL byte does not make text binary.
     odd = start.count(0) + start.decode(errors="replace").count("\ufffd")
     is_binary = (b"\0" in start or _MEDIA.match(start)) and 10 * odd >= len(start)
-    return None if is_binary else data
+    return None if is_binary or mixes_encodings(saved) else data
+
+
+def wide_encoding(data: bytes) -> str | None:
+    """UTF-16 or UTF-32, if its first bytes say so."""
+    return next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
+
+
+def mixes_encodings(data: bytes) -> bool:
+    if wide_encoding(data):
+        return bool(_NARROW_ENDING.search(data[-10:]))
+    return b"\n\0" in data and b"\0" not in data[:4] and bool(_WIDE_LINE.search(data))
 
 
 def is_media(data: bytes) -> bool:
@@ -47,4 +60,4 @@ def is_media(data: bytes) -> bool:
 
 
 def is_lfs_pointer(data: bytes) -> bool:
-    return bool(_LFS_POINTER.match(data))
+    return bool(_LFS_POINTER.fullmatch(data))

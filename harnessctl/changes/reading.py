@@ -1,5 +1,6 @@
 """Opens each changed file and settles it: excluded by a rule, read, or unread with the reason."""
 
+from codecs import BOM_UTF8
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,7 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harnessctl.changes.content_kinds import as_utf8, is_lfs_pointer
+from harnessctl.changes.content_kinds import as_utf8, is_lfs_pointer, mixes_encodings, wide_encoding
 from harnessctl.changes.delta import Delta, paths_in
 from harnessctl.changes.exemptions import Exemptions, Version, rule_for
 from harnessctl.changes.patches import Differ, Patch, parse_patch
@@ -111,7 +112,11 @@ def _why_unreadable(version: Version) -> str:
         return "it is a submodule"
     if version.data is None:
         return f"it is larger than {_mib(MAX_FILE_BYTES)}"
-    return "its content is in Git LFS" if is_lfs_pointer(version.data) else "it is not text"
+    if is_lfs_pointer(version.data):
+        return "its content is in Git LFS"
+    return (
+        "it is not text, or only part of it is UTF-16" if mixes_encodings(version.data) else "it is not text"
+    )
 
 
 def unreadable_files(tree: TreeFiles, exemptions: Exemptions) -> list[str]:
@@ -131,7 +136,17 @@ def _notes(old: Version | None, new: Version | None) -> list[str]:
         notes.append("A symbolic link: the text is its target")
     elif new and new.mode == EXECUTABLE and not old:
         notes.append("An executable file")
-    if old and new and old.data and new.data and (b"\r\n" in old.data) != (crlf := b"\r\n" in new.data):
+    return notes + _form_notes((old and old.data) or b"", new.data) if new and new.data else notes
+
+
+def _form_notes(old: bytes, new: bytes) -> list[str]:
+    """In a new file, a byte order mark and CRLF matter only to a script."""
+    notes, is_compared = [], bool(old) or new.removeprefix(BOM_UTF8).startswith(b"#!")
+    if (encoding := wide_encoding(new)) != wide_encoding(old):
+        return [f"It is saved as {encoding}" if encoding else f"It is no longer {wide_encoding(old)}"]
+    if is_compared and old.startswith(BOM_UTF8) != (has_mark := new.startswith(BOM_UTF8)):
+        notes.append(f"It {'now starts' if has_mark else 'no longer starts'} with a byte order mark")
+    if is_compared and (b"\r\n" in old) != (crlf := b"\r\n" in new):
         notes.append(f"Line endings are now {'CRLF' if crlf else 'LF'}")
     return notes
 

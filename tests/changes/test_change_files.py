@@ -142,6 +142,8 @@ def test_each_named_rule(project):
         ("a.py", SOURCE + "# \0\nevil()\n", "read"),
         ("a.py", SOURCE + "\0" * 999 + "evil()\n", "unread"),
         ("a.py", (SOURCE + "evil()\n").encode("utf-16"), "read"),
+        ("a.py", SOURCE.encode() + "evil()\r\n".encode("utf-16-le"), "unread"),
+        ("a.py", SOURCE.encode("utf-16") + b"evil() # one\r\n", "unread"),
         ("a.py", "# @generated\n" + SOURCE + "evil()\n", "read"),
         ("b.go", HEADER + "evil()\n", "read"),
         ("b_pb2.py", "evil()\n", "read"),
@@ -193,3 +195,16 @@ def test_credential_files_are_known_by_name():
 def test_a_false_declaration_of_utf_16_hides_no_text():
     data = b'<?xml version="1.0" encoding="utf-16"?>\n<total/>\n\n'
     assert (len(data) % 2, as_utf8(data)) == (0, data)
+
+
+def test_the_seats_are_told_how_a_file_is_saved_where_that_can_break_it(project):
+    script = "#!/bin/sh\necho done\n"
+    after = {"wide.sh": script.encode("utf-16"), "marked.sh": f"\ufeff{script}"}
+    after |= {"new.sh": script.replace("\n", "\r\n"), "new.cs": "\ufeffclass Shop {}\r\n"}
+    files = changing(project, {"wide.sh": script, "marked.sh": script}, after)
+    assert {path: file.patch.partition("\n")[0] for path, file in files.items()} == {
+        "wide.sh": "\\ It is saved as UTF-16",
+        "marked.sh": "\\ It now starts with a byte order mark",
+        "new.sh": "\\ Line endings are now CRLF",
+        "new.cs": "@@",
+    }

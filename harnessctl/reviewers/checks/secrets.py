@@ -22,7 +22,7 @@ _MAX_MIB = 64
 # A secret's name, or its other half, may be on a line that did not change.
 _CONTEXT_LINES = 12
 _SPEC = re.compile(r"(?:^|/)(?:\.harness/|\.kiro/|openspec/|specs/.*\.md$)")
-_READABLE_RUN = re.compile(r"[ -~]{16,}|\n")
+_READABLE_RUN = re.compile(r"[ -~]{16,}|(?:[ -~]\0){16,}|\n")
 
 
 def secrets(dossier: Dossier) -> Iterator[Finding]:
@@ -112,7 +112,7 @@ def _text(change: Change, blob: str | None) -> str:
     """Of a binary file, the runs of text in it."""
     data = change.tree.repository.blob(blob) if blob and _fits(change, blob) else b""
     text = decode(as_utf8(data) or data)
-    return " ".join(_READABLE_RUN.findall(text)) if "\0" in text else text
+    return " ".join(_READABLE_RUN.findall(text)).replace("\0", "") if "\0" in text else text
 
 
 def _new_credential_files(change: Change) -> list[str]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from harnessctl.changes.change import ChangedFile
-from harnessctl.changes.content_kinds import as_utf8
+from harnessctl.changes.content_kinds import as_utf8, wide_encoding
 from harnessctl.changes.file_kinds import suffix
 from harnessctl.changes.path_kinds import is_documentation, is_fixture, is_test_file, may_be_test
+from harnessctl.changes.reading import MAX_FILE_BYTES
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks import parsers
@@ -69,11 +70,15 @@ class _Language:
     error: Callable[[str], ParseError | None]
     # An added line like this suggests a dialect or version that the parser here does not know.
     dialect: re.Pattern[str] | None = None
+    # Whether its own tools refuse UTF-16.
+    is_narrow: bool = False
 
 
-_PYTHON = _Language("Python", parsers.python_error, _OTHER_PYTHON)
+_PYTHON = _Language("Python", parsers.python_error, _OTHER_PYTHON, is_narrow=True)
 _YAML = _Language("YAML", parsers.yaml_error, re.compile(r"^%(?:YAML|TAG)|^--- (?:!u!|[|>])|^ +\t"))
-_TOML = _Language("TOML", parsers.toml_error, re.compile(r"= *\{[^}]*$|, *\}|\\[ex]|[ T]\d\d:\d\d *$"))
+_TOML = _Language(
+    "TOML", parsers.toml_error, re.compile(r"= *\{[^}]*$|, *\}|\\[ex]|[ T]\d\d:\d\d *$"), is_narrow=True
+)
 _LANGUAGES = {
     ".py": _PYTHON,
     ".json": _Language("JSON", parsers.json_error),
@@ -90,8 +95,19 @@ def syntax_errors(dossier: Dossier) -> Iterator[Finding]:
         return
     for file in filter(_is_meant_to_parse, change.files):
         language = _language(file.path)
+        encoding = _wide_encoding(change.tree, file.new) if language.is_narrow else None
+        if encoding and not _wide_encoding(change.base_tree, file.old):
+            why = f"It is saved as {encoding}, which its own tools cannot read."
+            yield finding(
+                "high",
+                f"The file is not valid {language.name}",
+                Place(path=file.path),
+                why,
+                "Save it as UTF-8.",
+            )
+            continue
         try:
-            text = _content(change.tree, file.new)
+            text = _content(change.tree, file.new) if file.added or file.removed else None
             if text is None or (error := language.error(text)) is None:
                 continue
             before = _content(change.base_tree, file.old)
@@ -125,16 +141,14 @@ def parses(path: str, text: str) -> bool | None:
 
 def _is_meant_to_parse(file: ChangedFile) -> bool:
     path = file.path
-    if suffix(path) not in _LANGUAGES or not (file.added or file.removed):
-        return False
-    if is_fixture(path) or _TEMPLATE_PATH.search(path):
+    if suffix(path) not in _LANGUAGES or file.unread or is_fixture(path) or _TEMPLATE_PATH.search(path):
         return False
     return file.kind != "added" or is_test_file(path) or not (may_be_test(path) or is_documentation(path))
 
 
 def _language(path: str) -> _Language:
     if PurePosixPath(path).name in _STRICT_JSON:
-        return _Language("JSON", parsers.strict_json_error)
+        return _Language("JSON", parsers.strict_json_error, is_narrow=True)
     return _COMMENTED_JSON if _JSON_WITH_COMMENTS.search(path) else _LANGUAGES[suffix(path)]
 
 
@@ -144,6 +158,11 @@ def _content(tree: TreeFiles, entry: Entry | None) -> str | None:
         return None
     data = as_utf8(tree.repository.blob(entry.blob))
     return None if data is None or _POINTER.match(data) else decode(data).replace("\r", "\n")
+
+
+def _wide_encoding(tree: TreeFiles, entry: Entry | None) -> str | None:
+    fits = entry and entry.mode != SUBMODULE and tree.repository.blob_size(entry.blob) <= MAX_FILE_BYTES
+    return wide_encoding(tree.repository.blob(entry.blob)) if entry and fits else None
 
 
 def _is_template(text: str, language: _Language, error: ParseError) -> bool:

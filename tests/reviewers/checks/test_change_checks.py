@@ -15,6 +15,7 @@ def test_an_ordinary_change_is_quiet(project):
 def test_conflict_markers(project):
     after = {
         "main.go": conflict("one") + conflict("two"),
+        "model.bin": f"version https://git-lfs.github.com/spec/v1\n{conflict('size 1')}",
         "stray.c": f"int a;\n{'>' * 7} topic\n",
         "README.md": conflict("three"),
         "tests/cart.test.js": conflict("four"),
@@ -25,7 +26,14 @@ def test_conflict_markers(project):
     }
     found = reviewed(project, "conflict-marker", {}, after)
     blocking = [finding.location for finding in found if finding.severity != "low"]
-    assert blocking == ["README.md:1", "main.go:1", "main.go:6", "stray.c:2", "tests/cart.test.js:1"]
+    assert blocking == [
+        "README.md:1",
+        "main.go:1",
+        "main.go:6",
+        "model.bin:2",
+        "stray.c:2",
+        "tests/cart.test.js:1",
+    ]
     assert "notes.rst" not in severities(found)
 
 
@@ -49,6 +57,13 @@ def test_files_that_no_longer_parse(project):
     assert {(finding.path, finding.line, finding.severity) for finding in found} == {
         (path, 2, "high") for path in after
     }
+
+
+def test_utf_16_blocks_only_where_a_files_own_tools_refuse_it(project):
+    texts = {"a.py": "x = 1\n", "package.json": "{}", "a.toml": "a = 1\n", "a.yml": "a: 1\n", "a.json": "{}"}
+    after = {path: text.encode("utf-16") for path, text in (texts | {"old.py": "x = 2\n"}).items()}
+    found = reviewed(project, "syntax-error", texts | {"old.py": "x = 1\n".encode("utf-16")}, after)
+    assert severities(found) == dict.fromkeys(["a.py", "package.json", "a.toml"], "high")
 
 
 def test_what_was_never_meant_to_parse_here_does_not_block(project):

@@ -76,8 +76,9 @@ def test_credential_files(project):
         (".harness/specs/sh-1-totals.md", f"Use {token(1)}.\n"),
         ("specs/001-totals/spec.md", f"Use {token(1)}.\n"),
         ("shop.sqlite", f"SQLite format 3\0\1{token(1)}\0"),
+        ("app.conf", b"port = 80\n" + f"token = {token(1)}\r\n".encode("utf-16-le")),
     ],
-    ids=["lock", "bookkeeping", "spec", "binary"],
+    ids=["lock", "bookkeeping", "spec", "binary", "partly UTF-16"],
 )
 def test_files_that_no_model_reads_are_scanned(project, path, content):
     found = reviewed(project, "secret", {}, {path: content, "a.py": "x = 1\n"})
