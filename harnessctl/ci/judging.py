@@ -43,19 +43,24 @@ def judge(case: Case, votes: Path | None) -> Verdict:
         case = open_case(
             unpaid, owed.council, owed.epic_id, needs_change=False, read_elsewhere=owed.read_elsewhere
         )
-    if votes:
-        _refuse_stray_votes(case, votes)
-    if votes and _is_divisible(case):
-        (folder := votes / _key(case)).mkdir(parents=True, exist_ok=True)
-        verdict = aggregate(case, folder)
-    else:
-        verdict = run_case(case, no_progress)
+    verdict = (votes and _by_votes(case, votes)) or run_case(case, no_progress)
     try:
         if not (no_models is _NO_KEY and scope.policy.accept_rules_only_on_forks):
             require_counting(case.owed, verdict)
     except HarnessError as refusal:
         return withdrawn(verdict, no_models or refusal).model_copy(update={"notices": verdict.notices})
     return verdict
+
+
+def _by_votes(case: Case, votes: Path) -> Verdict | None:
+    """None if the council sits in this job. Another tool's objection is then on record, and holds it."""
+    _refuse_stray_votes(case, votes)
+    (folder := votes / _key(case)).mkdir(parents=True, exist_ok=True)
+    if _is_divisible(case):
+        return aggregate(case, folder)
+    verdict = aggregate(case, folder) if vote_files_in(folder) else None
+    problems = (seat.problem for seat in verdict.reviewers if seat.problem) if verdict else ()
+    return verdict if any(problem.kind != "no-vote" for problem in problems) else None
 
 
 def _refuse_stray_votes(case: Case, votes: Path) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from harnessctl.councils.case import Case
 from harnessctl.councils.concluding import conclude, conclude_unasked
 from harnessctl.councils.outputs import votes_folder
+from harnessctl.councils.outside_criteria import with_stated_criteria
 from harnessctl.councils.own_tests import with_own_tests
 from harnessctl.councils.reuse import is_overridden_or_escalated, objects, outside_objection
 from harnessctl.findings.merging import absorb, identified, worst_first
@@ -39,30 +40,37 @@ def aggregate(case: Case, folder: Path | None) -> Verdict:
 
     owed, mask = case.owed, case.scope.masker.mask_record
     votes = mask([_counted(case, path) for path in _vote_files(case, folder)])
-    if objection := outside_objection(case):
-        # Only the one who objected can take it back.
-        voted = {vote.role for vote in votes if vote.answered}
-        votes += [vote for vote in objection.votes if objects(vote) and vote.role not in voted]
     # Only our own votes have been through an examiner, so only they can raise a blocker.
     own = [vote for vote in votes if vote.digest and vote.engine]
+    outside = [vote for vote in votes if vote not in own]
+    if objection := outside_objection(case):
+        # Only the one who objected can take it back.
+        voted = {vote.role for vote in outside if vote.answered}
+        outside += [vote for vote in objection.votes if objects(vote) and vote.role not in voted]
+    engine = _engine(case, [*own, *outside])
+    if case.plan and owed.council.judges_change:
+        is_owed = engine != "rules" and not (owed.criteria or any(vote.criteria for vote in own))
+        seats = owed.roles if is_owed else ()
+        outside = mask(with_stated_criteria(owed.council, outside, case.plan.criteria, seats))
     by_seat = run_checks(case.full_dossier(), owed.roles)
     checked = identified(
         mask(f).model_copy(update={"roles": [role]}) for role in by_seat for f in by_seat[role]
     )
     findings = _once_each([*checked, *(found for vote in own for found in vote.findings)])
-    named = iter(identified(found for vote in votes if vote not in own for found in vote.findings))
+    named = iter(identified(found for vote in outside for found in vote.findings))
     change = case.dossier.change
     ballot = Ballot(
         topic=owed.content,
         votes=[
-            v.model_copy(
-                update={"findings": [] if v in own else [next(named) for _ in v.findings], "files": []}
-            )
-            for v in votes
+            *(vote.model_copy(update={"findings": [], "files": []}) for vote in own),
+            *(
+                vote.model_copy(update={"findings": [next(named) for _ in vote.findings], "files": []})
+                for vote in outside
+            ),
         ],
         findings=findings,
         read=[file.path for file in change.readable] if change else [],
-        engine=_engine(case, votes),
+        engine=engine,
         pipeline=case.scope.pipeline,
         usage=sum((vote.usage for vote in votes), Usage()),
     )

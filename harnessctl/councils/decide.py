@@ -27,7 +27,8 @@ def decide(owed: Owed, ballot: Ballot | None) -> Verdict:
     """With no ballot, nobody was asked: a person has decided, or has to."""
     council, findings = owed.council, findings_of(owed, ballot)
     votes = votes_of(owed, ballot, findings)
-    criteria = [_after_examination(result, findings) for vote in votes for result in vote.criteria]
+    with_outside = [*findings, *(found for vote in _given(ballot) for found in vote.findings)]
+    criteria = [_after_examination(result, with_outside) for vote in votes for result in vote.criteria]
     files = [_coverage(file, owed, ballot) for file in owed.files]
     gaps = [
         *owed.unreadable,
@@ -39,9 +40,7 @@ def decide(owed: Owed, ballot: Ballot | None) -> Verdict:
     word, criteria = outcome.word, criteria or list(owed.criteria)
     passes = STANCES.get(word, Stance.BLOCK) <= Stance.CONDITIONS
     objections = set() if passes else {name for vote in votes for name in _objections(council, vote)}
-    shown = _as_presented(
-        council, [*findings, *(found for vote in _given(ballot) for found in vote.findings)]
-    )
+    shown = _as_presented(council, with_outside)
     blocking = [found for found in shown if found.stands and found.id in objections]
     advisory = [f for f in shown if f.status != "fixed" and not (f.stands and f.id in objections)]
 
@@ -196,11 +195,14 @@ def _after_examination(result: CriterionResult, findings: Sequence[Finding]) -> 
 
 
 def _criteria_gaps(votes: Sequence[Vote], criteria: Sequence[CriterionResult]) -> Iterator[Problem]:
-    if all(vote.answered for vote in votes if vote.criteria) and (names := unsettled(criteria)):
+    reporters = [vote for vote in votes if vote.criteria]
+    if all(vote.answered for vote in reporters) and (names := unsettled(criteria)):
         yield Problem(
             kind="criteria",
             cause=f"Nothing shows whether the change meets {one_line(', '.join(names), 300)}",
-            remedy="Run again. If reading the repository can settle none of the criteria, add tests that do.",
+            remedy="Run again. If reading the repository can settle none of the criteria, add tests that do."
+            if all(vote.engine for vote in reporters)
+            else 'List each in a vote, as in "criteria": [{"id": "FR-01", "status": "met"}].',
         )
 
 

@@ -47,15 +47,11 @@ def reading_terms(case: Case) -> str:
 
 
 def outside_objection(case: Case) -> Ballot | None:
-    """Votes made elsewhere have failed this content, and only `--fresh` asks for another opinion."""
-    owed = case.owed
-    last = next(
-        (run for run in reversed(owed.loop.runs) if run.content == owed.content and run.is_round), None
-    )
-    ballot = case.ballot_of(last) if last and not (last.passed or case.scope.fresh) else None
-    if ballot is None or not any(map(objects, ballot.votes)):
+    """Votes made elsewhere have failed this content, under any name. Only `--fresh` asks for other ones."""
+    ballot = next(reversed(case.scope.ledger.about(case.owed.content, Ballot)), None)
+    if ballot is None or case.scope.fresh or not any(map(objects, ballot.votes)):
         return None
-    return None if decide(owed, ballot).passed else ballot
+    return None if decide(case.owed, ballot).passed else ballot
 
 
 def objects(vote: Vote) -> bool:

@@ -79,6 +79,7 @@ def _stricter(first: Vote, second: Vote) -> Vote:
             "severity": worst([first.severity, second.severity]),
             "problem": first.problem or second.problem,
             "findings": first.findings + second.findings,
+            "criteria": first.criteria or second.criteria,
             "conditions": first.conditions + second.conditions,
         }
     )

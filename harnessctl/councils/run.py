@@ -99,7 +99,8 @@ def _ask(
     # Loaded here so that a replay pays for neither the engines nor the checks.
     from harnessctl.councils.asking import CouncilRun
 
-    ledger, is_whole = case.scope.ledger, len(seats) == len(case.seats)
+    # Our own seats do not answer another tool's objection.
+    ledger, is_whole = case.scope.ledger, len(seats) == len(case.seats) and not outside_objection(case)
     # The replies on disk may be those that a second look was meant to replace.
     last = next(reversed(ledger.about(case.owed.content, Ballot)), None)
     was_cut_short = last is not None and any(vote.problem == _UNFINISHED for vote in last.votes)

@@ -47,7 +47,7 @@ def decision_folders(workspace: Workspace, policy: Policy) -> list[str]:
     """Every folder that is read. New records go to the first."""
     named = (read_text(workspace.files, ".adr-dir") or "").strip()
     project = posixpath.dirname(workspace.harness)
-    usual = [posixpath.join(top, folder) for top in (project, "") for folder in _USUAL_FOLDERS]
+    usual = [posixpath.join(top, folder) for top in dict.fromkeys((project, "")) for folder in _USUAL_FOLDERS]
     teams = [posixpath.normpath(named)] if named and is_inside(named) else []
     teams += [folder for folder in usual if any(map(is_numbered, workspace.files.under(folder)))]
     return list(dict.fromkeys(filter(None, [policy.decisions_folder, *teams, workspace.path("decisions")])))

@@ -32,7 +32,7 @@ class Texts(Protocol):
 
     @property
     def versions(self) -> Sequence[str]:
-        """A hash of each file that the change itself writes, with its name. Lock files are among them."""
+        """A hash of each file that the change itself writes or deletes, with its name. Lock files count."""
 
     @property
     def renamed(self) -> Mapping[str | None, str]:
@@ -65,7 +65,7 @@ class DossierTexts:
         deltas = dossier.change.deltas if dossier.change else ()
         self.changed = [one for one in deltas if not (is_harness_data(one.path) or is_lock_file(one.path))]
         own = (one for one in deltas if not (is_harness_data(one.path) or self.is_merged(one.path)))
-        self.versions = [f"version {fingerprint(one.path, one.new.blob)[:16]}" for one in own if one.new]
+        self.versions = [f"version {fingerprint(one.path, one.new and one.new.blob)[:16]}" for one in own]
         self.renamed = {delta.old_path: delta.path for delta in reversed(self.changed)}
         self.documents = {
             document.path: document.text

@@ -38,7 +38,8 @@ def read_vote(data: bytes, council: Council, *, name: str, source: str) -> Vote:
         if not isinstance(fields, dict):
             raise ValueError("it is not a JSON object")
         role = seat_name(str(fields.get("role") or name))
-        vote = Vote.model_validate(fields) if "schema_version" in fields else _foreign(fields, role)
+        is_ours = "schema_version" in fields and fields.keys() & _LISTS.keys() <= {"findings"}
+        vote = Vote.model_validate(fields) if is_ours else _foreign(fields, role)
         return _in_council_words(vote.model_copy(update={"role": role}), council)
     except (ValueError, RecursionError) as error:
         reason = _first_complaint(error) if isinstance(error, ValidationError) else str(error)
@@ -85,6 +86,11 @@ def _foreign(fields: dict[str, Any], role: str) -> Vote:
         summary=str(fields.get("summary") or ""),
         findings=findings,
         conditions=[str(condition) for condition in _listed(fields.get("conditions"))],
+        criteria=[
+            {"id": str(each["id"]), "status": str(each.get("status")).strip().lower()}
+            for each in _listed(fields.get("criteria"))
+            if isinstance(each, dict) and "id" in each
+        ],
         digest=fields.get("digest"),
         model=fields.get("model"),
     ).model_copy(update={"epic_id": fields["epic_id"]} if fields.get("epic_id") else {})

@@ -348,6 +348,16 @@ def test_a_test_that_is_left_out_is_noticed_among_many_that_were_deleted(pipelin
     assert [check(names, names, FAILS), check([*names[:100], names[-1]], names[:100], "")] == [1, 1]
 
 
+def test_a_failure_follows_a_change_that_only_deletes(pipeline, project, report):
+    marker = project.write("shop/__init__.py", "")
+    pipeline.open()
+    marker.unlink()
+    project.commit()
+    assert pipeline.check(*report(FAILS)).code == 1
+    commit(project, tax="RATE = 20\n")
+    assert in_another(pipeline, 8, *report("<skipped/>")) == 1
+
+
 def test_a_failure_follows_most_of_its_edits_whichever_file_comes_first(pipeline, project, report):
     pipeline.open()
     project.write("CHANGELOG.md", "".join(f"- This is note number {number}\n" for number in range(40)))

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.support.project import SOUND_SPEC
+from tests.support.jobs import in_another
+from tests.support.project import SOUND_SPEC, Project
 from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, revise_spec, ruling, script
 
 
@@ -277,6 +278,30 @@ def test_a_matrix_gives_the_verdict_of_one_process(pipeline, project, model, epi
         [[v[key] for key in same] for v in run.document["verdicts"]] for run in (together, alone)
     )
     assert (together.code, first) == (1, second)
+
+
+@pytest.mark.parametrize("path", ["tax.py", "yarn.lock"])
+def test_another_tools_objection_holds_that_content_until_it_is_taken_back(
+    pipeline, project, model, tmp_path, path
+):
+    votes = tmp_path / "votes"
+
+    def with_vote(word):
+        Project(votes).write(
+            "review/acceptance_council/scan.json", json.dumps({"verdict": word, "digest": digest})
+        )
+        return pipeline.check("ci", "--votes", votes).code
+
+    pipeline.open()
+    project.write(path, "RATE = 20\n")
+    digest = pipeline.push().document["verdicts"][0]["digest"]
+    pipeline.check("ci", "--only-epic", "review", "--report-dir", votes)
+    assert [with_vote("fail"), in_another(pipeline, 8), with_vote("pass"), in_another(pipeline, 8)] == [
+        1,
+        1,
+        0,
+        0,
+    ]
 
 
 @pytest.mark.parametrize("folder", ["", "review/acceptance", "semgrep/review/acceptance_council"])

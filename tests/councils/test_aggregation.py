@@ -6,7 +6,15 @@ from hypothesis import strategies as st
 
 from harnessctl.records.councils import COUNCILS, STANCES
 from harnessctl.reviewers.vote_files import read_vote
-from tests.support.reviewing import finding, finish_tasks, revise_spec, ruling, script, start_change
+from tests.support.reviewing import (
+    BOTH_MET,
+    finding,
+    finish_tasks,
+    revise_spec,
+    ruling,
+    script,
+    start_change,
+)
 
 SEATS = COUNCILS["plan_council"].seats
 SPEC_LINE = "Customers see what an order costs before they pay."
@@ -18,7 +26,7 @@ def epic(project):
 
 
 def cast(project, epic, council="plan_council", word="ready", **files):
-    votes = {seat: {"verdict": word} for seat in COUNCILS[council].seats}
+    votes = {seat: {"verdict": word, "criteria": BOTH_MET} for seat in COUNCILS[council].seats}
     for name, vote in (votes | {name.replace("_", "-"): vote for name, vote in files.items()}).items():
         if vote is not None:
             text = vote if isinstance(vote, str) else json.dumps(vote)
@@ -167,3 +175,34 @@ def test_the_release_gate_wants_an_acceptance_behind_outside_votes(project, epic
     cast(project, epic, "acceptance_council")
     cast(project, epic, "release_council")
     assert project.run("gate", "release", epic).code == 0
+
+
+@pytest.mark.parametrize(
+    ("second", "code", "status"),
+    [(None, 4, "unanswered"), ("unmet", 1, "unmet"), ("unverifiable", 0, "unverifiable")],
+)
+def test_votes_made_elsewhere_owe_each_criterion(project, epic, second, code, status):
+    finish_tasks(project, epic)
+    criteria = [BOTH_MET[0], *([{"id": "FR-02", "status": second}] if second else [])]
+    votes = {seat: {"verdict": "pass"} for seat in COUNCILS["acceptance_council"].seats}
+    votes["guest"] = {"verdict": "pass", "criteria": criteria}
+    result = cast(project, epic, "acceptance_council", **votes)
+    assert (result.code, [each["status"] for each in result.json["criteria"]]) == (code, ["met", status])
+    assert project.run("gate", "acceptance", epic).code == code
+
+
+@pytest.mark.parametrize("role", ["scanner", "security-reviewer"])
+def test_our_own_seats_do_not_answer_another_tools_objection(project, model, epic, tmp_path, role):
+    (votes := tmp_path / "votes").mkdir()
+    (votes / f"{role}.json").write_text('{"verdict": "fail", "summary": "The spec names a broken cipher."}')
+    assert project.run("aggregate", "plan", epic, "--votes", votes).code == 1
+    assert project.run("council", "plan", epic).code == 1
+    project.run("council", "plan", epic, *(word for seat in SEATS for word in ("--only", seat)))
+    assert [project.run(command, "plan", epic).code for command in ("aggregate", "council")] == [1, 1]
+    assert project.run("council", "plan", epic, "--fresh").code == 0
+    assert project.run("council", "plan", epic).code == 0
+
+
+def test_a_version_number_does_not_hide_a_votes_blockers(project, epic):
+    vote = {"schema_version": 1, "verdict": "READY", "blocking_findings": [{"severity": "critical"}]}
+    assert cast(project, epic, guest=vote).code == 1

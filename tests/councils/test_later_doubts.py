@@ -1,5 +1,6 @@
 """What an earlier pass, vote or waiver must not be taken to cover."""
 
+import json
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from harnessctl.records.councils import COUNCILS
 from tests.support.model_server import EMPTY_REVIEW
 from tests.support.reviewing import (
+    BOTH_MET,
     BUGGY,
     FIX,
     FIXED,
@@ -70,7 +72,7 @@ def test_votes_made_elsewhere_do_not_pass_an_undone_fix(project, model, epic, tm
     finish_tasks(project, epic)
     (votes := tmp_path / "votes").mkdir()
     for seat in COUNCILS["acceptance_council"].seats:
-        (votes / f"{seat}.json").write_text('{"verdict": "pass"}')
+        (votes / f"{seat}.json").write_text(json.dumps({"verdict": "pass", "criteria": BOTH_MET}))
     assert project.run("aggregate", "acceptance", epic, "--votes", votes).code == code
 
 

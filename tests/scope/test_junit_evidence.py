@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.support.reviewing import BOTH_MET
+
 FAILURE = '<failure message="assert 349 == 350"/>'
 ENTITIES = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else "x"}">' for n in range(10))
 
@@ -151,7 +153,9 @@ def test_aggregate_uses_the_results_in_the_votes(change, epic, inside, code):
 
 def test_a_failing_test_blocks_votes_made_elsewhere(change, epic):
     for seat in SEATS:
-        change.write(f"votes/{seat}.json", "\ufeff" + json.dumps({"Verdict": "Pass"}) + "\r\n")
+        change.write(
+            f"votes/{seat}.json", "\ufeff" + json.dumps({"Verdict": "Pass", "Criteria": BOTH_MET}) + "\r\n"
+        )
     for text, code in ((report(FAILURE), 1), (report(), 0)):
         change.write("junit.xml", text)
         assert (

@@ -15,6 +15,8 @@ def is_free(prices):
 '''
 FIX = "    return sum(prices)"
 FIXED = BUGGY.replace(BUG, FIX)
+# As another tool's vote states the criteria of the sound epic.
+BOTH_MET = [{"id": "FR-01", "status": "met"}, {"id": "fr-02", "status": "Met"}]
 
 
 def finding(severity="high", quote=BUG, path="shop.py", title="The first line is left out"):
