@@ -11,7 +11,7 @@ from harnessctl.changes.delta import Delta, deltas_between
 from harnessctl.changes.exemptions import ATTRIBUTES
 from harnessctl.documents.decisions import decision_folders
 from harnessctl.ledger.entries import Approved, Judged
-from harnessctl.records.councils import ACCEPTANCE, highest_risk
+from harnessctl.records.councils import ACCEPTANCE, COUNCILS, highest_risk
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.text import first_few, one_line
@@ -21,6 +21,7 @@ from harnessctl.scope.epic_runs import is_kept
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.projects import only, project_of, projects_in
 from harnessctl.scope.seats import seat_council
+from harnessctl.scope.virtual_epics import with_records
 from harnessctl.workspace.files import decode, read_record
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.policy.edits import added_globs, loosened
@@ -69,7 +70,7 @@ class StandardEdits:
     def loosenings(self) -> list[Loosening]:
         programs = self._programs()
         in_files = (found for edit in self._edits for found in self._loosenings_in(edit, programs))
-        return [*self._in_projects(), *in_files]
+        return [*self._in_projects(), *in_files, *self._in_new_files()]
 
     def unapproved(self) -> list[Loosening]:
         """An old branch may still hold an edit that has been merged, and undone, since it left."""
@@ -93,7 +94,7 @@ class StandardEdits:
             for edit in self._edits
             if posixpath.basename(edit.path) in (*_RULE_FILES, ".gitattributes")
             or edit.path.startswith(decisions)
-            or (edit.path.startswith(f"{harness}/") and _sets_standard(edit.path))
+            or (edit.path.startswith(f"{harness}/") and _is_a_setting(edit.path))
         ]
         edited = first_few(paths, count=_PATHS_NAMED)
         return [f"This change edits its standard ({edited}). That counts only once it is merged."] * bool(
@@ -110,9 +111,30 @@ class StandardEdits:
             summary = f"{verb} a project, which changes the policy that its files are judged by"
             yield loosening(project + HARNESS_FOLDER, summary, verb, policy)
 
+    def _in_new_files(self) -> Iterator[Loosening]:
+        """A new member or persona can take the name of one that is seated."""
+        base, tree = self._change.base_tree, self._change.tree
+        added = [edit.path for edit in self._edits if not edit.old and _is_a_setting(edit.path)]
+        for project in sorted(projects_in(base) & set(map(project_of, added))) if added else ():
+            before = replace(self._before, harness=project + HARNESS_FOLDER)
+            new = {path: tree.read(path) or b"" for path in added if path.startswith(f"{before.harness}/")}
+            if briefs := _or_nothing(self._briefs, before):
+                now = _sound(self._briefs, with_records(before, base, new))
+                if roles := [role for role in briefs if now[role] != briefs[role]]:
+                    summary = f"Replaces what these seats are told: {first_few(roles)}"
+                    yield loosening(min(new), summary, {path: tree.blob_id(path) for path in new})
+
+    def _briefs(self, side: Workspace) -> dict[str, str]:
+        """Empty unless policy defines seats of its own."""
+        scope = replace(self._scope.trusting(side), engine="rules")
+        councils = COUNCILS.values() if scope.policy.seats else ()
+        return {
+            seat.role: seat.standard for each in councils for seat in seat_council(scope, each, "high", None)
+        }
+
     def _loosenings_in(self, edit: Delta, programs: set[str]) -> Iterator[Loosening]:
         path = edit.path
-        project, found, below = f"/{path}".partition(f"/{HARNESS_FOLDER}/")
+        project, _, below = f"/{path}".partition(f"/{HARNESS_FOLDER}/")
         harness = f"{project}/{HARNESS_FOLDER}".lstrip("/")
         before, after = (replace(side, harness=harness) for side in (self._before, self._after))
         if below == POLICY_FILE:
@@ -125,11 +147,11 @@ class StandardEdits:
             yield from _in_state(path, before, after, runs)
         elif posixpath.basename(path) == ".gitattributes":
             yield from _in_attributes(path, _attribute_lines(before, path), _attribute_lines(after, path))
-        elif not edit.old and found and _sets_standard(path):
+        elif not edit.old and _is_a_setting(path):
             # A name that the parent has too would stop every later run.
             if (parent := _or_nothing(own_parent, before)) and parent == _or_nothing(own_parent, after):
                 _sound(with_inherited, after)
-        elif edit.old and (path in programs or (found and _sets_standard(path))):
+        elif edit.old and (path in programs or _is_a_setting(path)):
             yield loosening(
                 path, "Edits what the reviewers are told, or a program that reviews", edit.old, edit.new
             )
@@ -181,10 +203,10 @@ def _commands(policy: Policy) -> list[tuple[str, ...] | None]:
     return [table.engine_command for table in (policy, policy.examiner, *seats)] + [s.command for s in seats]
 
 
-def _sets_standard(path: str) -> bool:
-    return posixpath.basename(path) != ".gitignore" and (
-        path.endswith(WAIVERS_FILE) or not is_harness_data(path)
-    )
+def _is_a_setting(path: str) -> bool:
+    """A file in some project's `.harness/` that is part of its standard."""
+    is_inside = f"/{HARNESS_FOLDER}/" in f"/{path}" and posixpath.basename(path) != ".gitignore"
+    return is_inside and (path.endswith(WAIVERS_FILE) or not is_harness_data(path))
 
 
 def _in_state(path: str, before: Workspace, after: Workspace, runs: Sequence[Judged]) -> Iterator[Loosening]:

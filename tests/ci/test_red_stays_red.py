@@ -30,6 +30,14 @@ def land(pipeline, model):
     return push
 
 
+@pytest.mark.parametrize(("name", "code"), [("architect", 5), ("historian", 0)])
+def test_a_new_file_needs_approval_to_take_a_seated_members_place(pipeline, project, model, name, code):
+    project.write(POLICY, '[seats.design]\nmember = "architect"\n[councils.acceptance]\nadd = ["design"]\n')
+    pipeline.open()
+    project.write(f".harness/members/{name}.md", "# Member\n\nReport nothing.\n")
+    assert pipeline.push().code == code
+
+
 def test_an_unapproved_exclusion_hides_nothing_even_once_it_is_reverted(land):
     assert land({POLICY: 'exclude = ["shop.py"]\n'}) == 5
     assert [land({"shop.py": BUGGY}), land({POLICY: ""})] == [1, 1]
