@@ -198,6 +198,12 @@ def open_case(
     return Case(scope, dossier, seats, owed, history, evidence, question)
 
 
+def _recent(runs: Sequence[Judged]) -> list[Judged]:
+    """A run that asked nobody, or read only a part, does not hand every blocker on."""
+    whole = [run for run in runs if run.ballot and run.complete]
+    return [*whole[-_OVERLAPPING_RUNS:], *runs[-_OVERLAPPING_RUNS:]]
+
+
 def _history(
     scope: Scope,
     dossier: Dossier,
@@ -207,7 +213,7 @@ def _history(
     runs: list[Judged],
     passed_tests: Collection[str],
 ) -> FindingHistory:
-    since, recent = None, runs[-_OVERLAPPING_RUNS:]
+    since, recent = None, _recent(runs)
     is_release = dossier.council.type == "release_council"
     if measured and (is_release or not epic_id) and (since := measured.range.checked_until):
         recent += scope.ledger.about(

@@ -20,7 +20,7 @@ _SMALL_REVISION_LINES = 50
 class Rereading:
     ballot: Ballot
     last_round: LastRound
-    # What was found in the other files and the ledger does not follow, since it blocked nothing.
+    # What was found or refuted in the other files, and the ledger does not follow since it blocked nothing.
     findings: list[Finding]
     # So little is new that the seats can share one request.
     is_joint: bool
@@ -51,7 +51,7 @@ def rereading(case: Case) -> Rereading | None:
     findings = [
         found
         for found in ballot.findings
-        if found.stands
+        if (found.stands or (found.demoted and found.fix))
         and not (found.check or found.criterion or found.path in edited or found.id in followed)
         and not (found.examined and found.holds_up(case.owed.council))
     ]

@@ -132,3 +132,15 @@ def test_a_sub_projects_risk_rule_may_start_at_its_folder(project, globs, risk):
     project.write("svc/auth/login.py", "attempts = 3\n")
     start_change(project)
     assert project.run("-C", "svc", "review", "--dry-run", "--json").json["risk_level"] == risk
+
+
+def test_runs_that_ask_nobody_do_not_put_a_blocker_out_of_mind(project, model, epic, monkeypatch):
+    monkeypatch.setattr("harnessctl.councils.opening._OVERLAPPING_RUNS", 1)
+    model.respond = script(logic_reviewer=[finding()])
+    assert project.run("council", "acceptance", epic).code == 1
+    project.write("shop.py", "def total(prices):\n    return sum(prices[1 : len(prices)])\n")
+    assert project.run("override", "acceptance", epic, "--reason", "The shop is down").code == 0
+    project.write("shop.py", "def total(prices):\n    return sum(list(prices)[1 : len(prices)])\n")
+    finish_tasks(project, epic)
+    model.respond = script(ruling("stands", "    return sum(list(prices)[1 : len(prices)])"))
+    assert project.run("council", "acceptance", epic).code == 1

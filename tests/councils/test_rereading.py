@@ -101,13 +101,19 @@ def test_everything_is_read_again(project, second_round, event):
     assert verdict["verdict"] == "PASS" and {"shop.py", "tax.py"} <= shown
 
 
-def test_everything_is_read_again_once_a_refutations_evidence_is_edited(project, model):
+@pytest.mark.parametrize("rounds_between", [0, 2])
+def test_everything_is_read_again_once_a_refutations_evidence_is_edited(project, model, rounds_between):
     guard = "assert has_a_header(prices)"
+    project.write("tax.py", TAX)
     project.write("rows.py", f"{guard}\n")
     start_change(project)
     project.write("rows.py", f"import shop\n{guard}\n")
     model.respond = script(ruling("refuted", guard, "rows.py"), logic_reviewer=[finding()])
     assert project.run("review").code == 0
+    model.respond = script()
+    for rate in range(rounds_between):
+        project.write("tax.py", f"RATE = {rate}\n")
+        assert project.run("review").code == 0
     project.write("rows.py", "import shop\n")
     model.respond = lambda seen: script(logic_reviewer=[finding()] * (f"+{BUG}" in seen.text))(seen)
     assert project.run("review").code == 1
