@@ -18,7 +18,8 @@ def check_report_paths(paths: Sequence[Path], inputs: Sequence[Path] = ()) -> No
     taken = {os.path.realpath(path) for path in inputs}
     for path in paths:
         real = os.path.realpath(path)
-        if real in taken:
+        # A folder of test reports is read whole.
+        if real in taken or (path.suffix == ".xml" and not taken.isdisjoint(map(str, Path(real).parents))):
             raise HarnessError("Another flag names this file too", _ELSEWHERE, str(path))
         taken.add(real)
         if path.is_symlink() or (path.exists() and not path.is_file()):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harnessctl.records.councils import RiskLevel
+from harnessctl.records.errors import HarnessError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,3 +27,8 @@ class Options:
     run_programs: bool = True
     # Whose rounds these are, for `review`. The default is the pull request or the branch.
     memory: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("junit", "exempt"):
+            if isinstance(paths := getattr(self, name), str | Path):
+                raise HarnessError(f"`{name}` takes a tuple of paths", f"Write {name}=({str(paths)!r},).")

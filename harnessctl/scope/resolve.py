@@ -10,6 +10,8 @@ from harnessctl.forges.other_ci import ANY_CI
 from harnessctl.forges.services import current_service
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.local import LocalStore, fetched_copy
+from harnessctl.records.councils import RISK_LEVELS
+from harnessctl.records.errors import one_of
 from harnessctl.scope.model import Scope, in_repository
 from harnessctl.scope.options import Options
 from harnessctl.scope.position import Position
@@ -66,7 +68,7 @@ def _resolve(options: Options, event: Event | None, service: Service | None) -> 
         event=event,
         pipeline=f"{job.name} {os.environ.get(job.run_variable, '')}".strip() if job else None,
         notices=notices,
-        risk_level=options.risk_level,
+        risk_level=options.risk_level and one_of(RISK_LEVELS, options.risk_level, "risk level"),
         engine=options.engine,
         model=options.model,
         fresh=options.fresh,

@@ -47,6 +47,7 @@ def test_a_block_is_reported_in_its_code(project, model):
         (["--report=html=.git/config"], "own files"),
         (["--report=html=a", "--report=junit=./a"], "Another flag"),
         (["--report=junit=a.xml", "--junit=a.xml"], "Another flag"),
+        (["--report=junit=out/a.xml", "--junit=out"], "Another flag"),
         (["--report=html=a.html", "--dry-run"], "reaches no verdict"),
     ],
 )

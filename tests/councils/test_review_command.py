@@ -2,6 +2,8 @@
 
 import pytest
 
+from harnessctl import api
+from harnessctl.records.errors import HarnessError
 from tests.support.model_server import EMPTY_REVIEW, FAULTS, Status, ToolUse
 from tests.support.reviewing import BUGGY, FIXED, finding, script, seat_of, start_change
 
@@ -140,3 +142,9 @@ def test_a_secret_reaches_no_request_output_or_stored_file(project, model):
     ]
     assert stored
     assert not any(TOKEN[4:] in text for text in texts)
+
+
+@pytest.mark.parametrize("options", [{"junit": "junit.xml"}, {"risk_level": "severe"}])
+def test_a_program_that_passes_a_bad_option_is_told_so(project, options):
+    with pytest.raises(HarnessError, match=r"takes a tuple|no risk level"):
+        api.review(api.Options(directory=project.root, engine="rules", **options))
