@@ -126,7 +126,7 @@ class Change:
 
     def blobs(self) -> dict[str, str | None]:
         """What each changed path now holds. A deleted or renamed one holds None."""
-        return {path: self.tree.blob_id(path) for path in self.edits()}
+        return {path: self.tree.object_id(path) for path in self.edits()}
 
     def is_merged(self, path: str) -> bool:
         return self.merged is not None and self.merged.entries.get(path) == self.tree.entries.get(path)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from harnessctl.changes.change import Change
 from harnessctl.records.base import fingerprint
@@ -11,6 +12,7 @@ from harnessctl.reviewers.interface import Reviewer
 from harnessctl.reviewers.prompting import prompt, system_prompt
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.git.names import name_for_git
+from harnessctl.workspace.git.repository import Repository
 from harnessctl.workspace.snapshot import content_id
 
 _PROMPTS = ("examiner", "criteria", "requirements", "follow-ups", "division", "joint")
@@ -38,18 +40,24 @@ def standard_parts(
     change: Change | None,
 ) -> list[object]:
     # Unread files never pass a council, but an override would otherwise cover whatever they become.
-    unread = (
-        [(scope.local.root / os.fsdecode(name_for_git(path))).lstat() for path in change.untracked]
-        if change
-        else []
-    )
+    unread = [
+        scope.local.root / os.fsdecode(name_for_git(path)) for path in (change.untracked if change else ())
+    ]
     return [
         [(seat.role, seat.standard) for seat in seats],
         [system_prompt(council, scope.policy.language), *map(prompt, _PROMPTS)],
         scope.policy.model_dump(mode="json", exclude_defaults=True, exclude={"report_only"}),
         paths_and_texts(rules),
-        [(file.st_size, file.st_mtime_ns) for file in unread],
+        list(map(_version_on_disk, unread)),
     ]
+
+
+def _version_on_disk(path: Path) -> tuple[int, int] | str:
+    """A submodule's own date does not move when a file in it is edited."""
+    if (path / ".git").exists():
+        return fingerprint(Repository(path).run("diff-index", "--binary", "HEAD", "--", ok=(0, 128)).hex())
+    status = path.lstat()
+    return status.st_size, status.st_mtime_ns
 
 
 def paths_and_texts(documents: Sequence[Document]) -> list[tuple[str, str]]:

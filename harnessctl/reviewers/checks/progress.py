@@ -130,7 +130,7 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
         if receipt.content_digest == present
         or (
             receipt.changed_blobs
-            and all(tree.blob_id(path) == blob for path, blob in receipt.changed_blobs.items())
+            and all(tree.object_id(path) == blob for path, blob in receipt.changed_blobs.items())
         )
     ]
     rerun = {receipt.commands for receipt in intact}
@@ -149,7 +149,7 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
         )
         # What others land later must not end a waiver.
         paths = sorted({*receipt.changed_blobs, *(() if dossier.is_landed else own)})
-        versions = " ".join(fingerprint(path, tree.blob_id(path))[:8] for path in paths)
+        versions = " ".join(fingerprint(path, tree.object_id(path))[:8] for path in paths)
         yield finding(
             "medium" if intact and not stale and has_landed else "high",
             "No passing receipt is for the content under review",

@@ -15,7 +15,7 @@ from harnessctl.engines.programs import is_path
 from harnessctl.records.base import fingerprint
 from harnessctl.workspace.files import has_file
 from harnessctl.workspace.git.names import name_from_git, records
-from harnessctl.workspace.git.repository import Repository, TreeFiles
+from harnessctl.workspace.git.repository import SUBMODULE, Repository, TreeFiles
 from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
@@ -182,9 +182,7 @@ def _exported(
     content = dossier.workspace
     with TemporaryDirectory(prefix="harnessctl-", ignore_cleanup_errors=True) as name:
         copy = replace(content, root=Path(name).resolve())
-        with tree.repository.scratch_index() as index:
-            index.run("read-tree", tree.id)
-            index.run("checkout-index", "--all", f"--prefix={copy.root}{os.sep}")
+        _check_out(tree, copy.root)
         for path in _settings(content.viewing(tree)):
             (copy.root / path).unlink(missing_ok=True)
         for path, data in (extra | _standard(dossier.trusted, scripts)).items():
@@ -198,6 +196,19 @@ def _exported(
             if module.suffix in _MODULES and (copy.root / module).with_name("__init__.py").exists():
                 (copy.root / module).symlink_to(tree.repository.root / module)
         yield copy.root
+
+
+def _check_out(tree: TreeFiles, folder: Path) -> None:
+    """With the submodules that the checkout has, each at the commit that the tree names."""
+    with tree.repository.scratch_index() as index:
+        index.run("read-tree", tree.id)
+        index.run("checkout-index", "--all", f"--prefix={folder}{os.sep}")
+    for path, (mode, commit) in tree.entries.items():
+        if mode == SUBMODULE and (tree.repository.root / path / ".git").exists():
+            inner = Repository(tree.repository.root / path)
+            if not (inner.commit(commit) or inner.fetch(commit, depth=1)):
+                raise ValueError(f"the submodule {path} lacks commit {commit[:12]}; fetch it")
+            _check_out(inner.tree(commit), folder / path)
 
 
 def _standard(workspace: Workspace, scripts: Sequence[str]) -> dict[str, bytes | None]:

@@ -51,5 +51,5 @@ def _pushed(repository: Repository, since: str, among: Container[str]) -> Iterat
 
 def edited_here(repository: Repository, since: str, until: str) -> set[str]:
     commits = "".join(f"{commit}\n" for commit in made_here(repository, since, until)).encode()
-    options = ("--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id")
+    options = ("--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id", "--ignore-submodules=none")
     return set(map(name_from_git, records(repository.run("diff-tree", *options, stdin=commits))))

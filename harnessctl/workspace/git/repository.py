@@ -325,6 +325,11 @@ class TreeFiles:
         """Every path, submodules included."""
         return self._listing.entries
 
+    def object_id(self, path: str) -> str | None:
+        """Of its blob, or of a submodule's commit."""
+        entry = self.entries.get(path)
+        return entry.blob if entry else None
+
     def blob_id(self, path: str) -> str | None:
         entry = self.entries.get(path)
         return entry.blob if entry and entry.mode != SUBMODULE else None
