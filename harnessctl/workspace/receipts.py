@@ -47,6 +47,9 @@ class Receipt(Record):
     changed_blobs: dict[str, str | None] = Field(
         default_factory=dict, description="The git id of each file in the change then; null if deleted."
     )
+    untracked_blobs: list[str] = Field(
+        default_factory=list, description="A hash of each untracked file then, so that it can be added later."
+    )
     timestamp: str = ""
 
     @property
@@ -88,9 +91,9 @@ def record_receipt(
     workspace: Workspace, task: Task, command: str, exit_code: int, changed_blobs: dict[str, str | None]
 ) -> Receipt:
     """Records a command that has just run, in place of the task's earlier result."""
-    from harnessctl.workspace.snapshot import work_tree_content_id
+    from harnessctl.workspace.snapshot import untracked_versions, work_tree_content_id
 
-    digest = work_tree_content_id(workspace)
+    digest, loose = work_tree_content_id(workspace), untracked_versions(workspace)
     commits = _commits(workspace, task.epic_id, len(changed_blobs))
     with workspace.lock(task.epic_id):
         path, earlier = receipt_for(workspace, task)
@@ -105,6 +108,7 @@ def record_receipt(
             "smoke": (fields["smoke"] or {}) | smoke,
             "content_digest": digest,
             "changed_blobs": changed_blobs,
+            "untracked_blobs": loose,
             "timestamp": utc_now(),
         }
         receipt = Receipt.model_validate(fields)

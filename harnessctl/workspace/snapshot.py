@@ -5,11 +5,14 @@ import os
 import shutil
 from pathlib import Path
 
+from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.git.names import name_for_git, name_from_git, records
 from harnessctl.workspace.git.repository import SUBMODULE, Repository, ScratchIndex, TreeFiles
 from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import Workspace
+
+_MOST_UNTRACKED = 200
 
 
 def snapshot(workspace: Workspace, *, staged: bool = False) -> TreeFiles:
@@ -36,6 +39,24 @@ def untracked(workspace: Workspace, tree: TreeFiles) -> list[str]:
         specs = (f":(literal){path}" for path in submodules)
         listing += index.run("diff-files", "-z", "--name-only", "--ignore-submodules=none", "--", *specs)
     return sorted(name_from_git(name).rstrip("/") for name in records(listing))
+
+
+def untracked_versions(workspace: Workspace) -> list[str]:
+    """As `version_id` will give them once the files are added."""
+    if not workspace.in_git:
+        return []
+    repository = workspace.repository
+    listed = records(repository.run("ls-files", "-z", "--others", "--exclude-standard"))
+    own = (name for name in listed if not is_harness_data(name_from_git(name)))
+    names = [name for name in own if (workspace.root / os.fsdecode(name)).is_file()][:_MOST_UNTRACKED]
+    # Git stops at a file that it cannot read, and the rest then count as untested.
+    blobs = repository.run("hash-object", "--", *map(os.fsdecode, names), ok=(0, 128)) if names else b""
+    return sorted(map(version_id, map(name_from_git, names), blobs.decode().split()))
+
+
+def version_id(path: str, blob: str | None) -> str:
+    """It names no file, since a receipt is committed and an untracked file may be private."""
+    return fingerprint(path, blob)[:16]
 
 
 def content_id(tree: TreeFiles, *, without: str | None = None) -> str:

@@ -1,7 +1,9 @@
 """Checks that the planned work was finished and tested."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from harnessctl.changes.change import Change
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.base import fingerprint
 from harnessctl.records.evidence import TEST_COMMAND
@@ -13,7 +15,7 @@ from harnessctl.specs.identifiers import id_key
 from harnessctl.specs.plan import Place, Plan, PlanReceipt
 from harnessctl.workspace.git.own_commits import edited_here
 from harnessctl.workspace.git.repository import TreeFiles
-from harnessctl.workspace.snapshot import content_id
+from harnessctl.workspace.snapshot import content_id, version_id
 
 
 @on_plan
@@ -122,7 +124,7 @@ def outdated_receipts(plan: Plan, dossier: Dossier) -> Iterator[Finding]:
     tree, change = dossier.tree, dossier.change
     if not dated or not tree or dossier.was_released:
         return
-    present = content_id(tree)
+    present, dated = content_id(tree), [_with_added_files(receipt, change) for receipt in dated]
     # A rebase or a merge moves the rest of the tree and leaves the tested change as it was.
     intact = [
         receipt
@@ -184,3 +186,10 @@ def _in_force(plan: Plan, dossier: Dossier) -> list[PlanReceipt]:
 
 def _record_again(task_id: str) -> str:
     return f"Run `harnessctl receipt record {task_id} -- <your test command>`."
+
+
+def _with_added_files(receipt: PlanReceipt, change: Change | None) -> PlanReceipt:
+    """The tests saw a new file although git did not have it yet."""
+    blobs = change.blobs().items() if change and receipt.untracked_blobs else ()
+    added = {path: blob for path, blob in blobs if version_id(path, blob) in receipt.untracked_blobs}
+    return replace(receipt, changed_blobs={**receipt.changed_blobs, **added})
