@@ -31,8 +31,9 @@ _LOST_FINDINGS = IncompleteError(
 )
 _ANSWERABLE = (ExitCode.BLOCKED, ExitCode.REVISE, ExitCode.ESCALATED)
 _WITHOUT_COMMENTS = (
-    "To dispute, waive, approve, override or retry, run `git fetch` in your own clone, then that command, "
-    "then `harnessctl ledger push`. Then run this job again."
+    "To waive, approve, override or retry, run `git fetch` in your own clone, then that command, "
+    "then `harnessctl ledger push`. Then run this job again. "
+    "A dispute on your machine does not count here, so waive a finding that is wrong."
 )
 _IN_A_QUEUE = (
     "This job judged the pull request as it would be merged. Bring its branch up to date, "

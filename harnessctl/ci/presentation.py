@@ -95,6 +95,9 @@ def inline_comments(outcome: Outcome, change: Change) -> Iterator[tuple[str, Inl
 
 
 def write_reports(folder: Path, markdown: str, outcome: Outcome, plan: Plan | None, strict: bool) -> None:
+    if not folder.exists():
+        # Untracked, the reports would be unread work to a later `gate` or `attest`.
+        write_atomic(folder / ".gitignore", "*\n")
     write_atomic(folder / "report.md", markdown)
     for format, name in REPORT_FILES.items():
         write_atomic(folder / name, render(format, outcome.verdicts, strict=strict))

@@ -10,6 +10,7 @@ from harnessctl.ci.planning import due_on_a_tag, last_release
 from harnessctl.cli.arguments import RISK, output_flag, strict_flag, with_content_options
 from harnessctl.cli.output import Output
 from harnessctl.councils.accept import Need, NoVerdict, Stale
+from harnessctl.councils.next_step import next_step
 from harnessctl.councils.opening import accepted_run, is_accepted
 from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError, IncompleteError
@@ -73,8 +74,9 @@ def attest(
         )
         raise IncompleteError(missing.cause, remedy) from missing
     if code := verdict.exit_code(strict):
-        refusal = HarnessError(f"There is nothing to attest. {headline(verdict)}", "It has to pass first.")
-        raise refusal.exiting(code)
+        problem = next(iter(verdict.problems), None)
+        remedy = f"{problem.cause}. {problem.remedy}" if problem else next_step(verdict, strict)
+        raise HarnessError(f"There is nothing to attest. {headline(verdict)}", remedy).exiting(code)
     _require_epics(scope, case.owed.epic_id)
     document = statement(case, verdict, artifacts)
     if path:

@@ -77,7 +77,7 @@ def init(output: Output, agents: tuple[str, ...], pre_push: bool, source: str | 
         lines += [
             f"  harnessctl epic link {shlex.quote(posixpath.relpath(path, project or '.'))}" for path in found
         ]
-    else:
+    elif not (agents or pipelines or pre_push):
         lines.append('Next: harnessctl epic create "TITLE"')
     output.emit(
         {

@@ -114,6 +114,9 @@ def _refusal(owed: Owed, runs: list[Judged]) -> IncompleteError:
         return NoVerdict("There is no verdict in the ledger", f"{_rerun(owed)}.").until(*_command(owed))
     if not runs[0].complete:
         return _too_narrow(owed)
+    # A new run could not pass either.
+    if unread := next(iter(owed.unreadable), None):
+        return Stale(f"The verdict is stale. {unread.cause}", unread.remedy)
     cause = "The verdict is stale: the content or the standard has changed since it was made"
     return Stale(cause, f"{_rerun(owed)} again.").until(*_command(owed))
 

@@ -69,7 +69,7 @@ def dispute(cases: Iterable[Case], name: str, by: str, reason: str) -> Dispute:
                     return _examine_dispute(case, ballot, finding, by, case.scope.masker.mask(reason.strip()))
     raise NothingToDispute(
         f"No finding {one_line(name, 40)!r} blocks the present content",
-        "Check the id. If the content has changed since it was judged, have it judged again first.",
+        "Check the id. If this content has not been judged here, have it judged first.",
     )
 
 

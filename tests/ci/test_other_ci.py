@@ -250,3 +250,12 @@ def test_a_pull_request_owes_the_test_that_failed_the_build_of_its_branch(projec
     pushes = [(BUGGY, "<failure/>", BUILDKITE), ("total = sum\n", "<skipped/>", pull), (FIXED, "", BUILDKITE)]
     assert [job(*push) for push in pushes] == [1, 1, 0]
     assert clone("totals").run("ci", env=pull | {"BUILDKITE_BRANCH": "totals"}).code == 0
+
+
+def test_a_new_folder_of_reports_is_no_untracked_work(pipeline, project, model):
+    pipeline.open()
+    project.write("tax.py", "RATE = 20\n")
+    project.commit()
+    checkout = pipeline.check("ci", "--report-dir", "reports").checkout
+    assert (checkout.root / "reports/report.md").exists()
+    assert checkout.git("status", "--short") == ""

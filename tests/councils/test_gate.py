@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.reviewing import FIXED, finding, finish_tasks, revise_spec, script, start_change
+from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, revise_spec, script, start_change
 
 SPEC_LINE = "Customers see what an order costs before they pay."
 
@@ -105,3 +105,23 @@ def test_another_model_or_fresh_asks_again(project, model, epic):
         model.reset()
         verdict = project.run("council", "plan", epic, "--engine", "anthropic", "--json", *flags).json
         assert (len(model.requests), verdict["round"]) == (requests, 1)
+
+
+@pytest.mark.parametrize(("added", "code"), [(FIXED, 0), (BUGGY, 1)], ids=["as tested", "edited"])
+def test_a_receipt_covers_a_file_that_git_did_not_have_yet(project, model, added, code):
+    epic = project.sound_epic()
+    project.write("shop.py", FIXED)
+    finish_tasks(project, epic)
+    project.write("shop.py", added)
+    project.git("add", "shop.py")
+    assert project.run("council", "acceptance", epic).code == code
+
+
+def test_a_gate_names_the_untracked_file_that_makes_a_verdict_stale(project, model):
+    epic = project.sound_epic()
+    start_change(project, FIXED)
+    finish_tasks(project, epic)
+    assert project.run("council", "acceptance", epic).code == 0
+    project.write("notes.txt", "Ask about tax.\n")
+    result = project.run("gate", "acceptance", epic)
+    assert (result.code, "Git does not have notes.txt" in result.err) == (4, True)

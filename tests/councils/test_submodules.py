@@ -53,7 +53,7 @@ def test_a_second_bump_outdates_a_receipt(project, library):
 def test_an_override_does_not_cover_a_later_edit_in_a_submodule(project, library):
     epic = project.sound_epic()
     project.write(".harness/policy.toml", "")
-    project.commit()
+    project.git("branch", "--force", "main", project.commit())
     library.write("api.py", "VERSION = 2\n")
     assert project.run("override", "acceptance", epic, "--reason", "The shop is down").code == 0
     assert project.run("gate", "acceptance", epic).code == 0
