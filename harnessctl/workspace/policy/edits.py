@@ -1,6 +1,6 @@
 """Two policies side by side: what the second loosens, and what it comes to on top of the first."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -11,12 +11,15 @@ from harnessctl.records.councils import ROLES
 _HARMLESS = ("language", "prices.", "limits.max_cost_usd", "limits.deadline_seconds", "limits.concurrency")
 
 
-def loosened(before: BaseModel, after: BaseModel) -> Iterator[tuple[str, Any, Any]]:
-    """Each dotted key with its old and new value. None is the default."""
+def loosened(
+    before: BaseModel, after: BaseModel, held: Collection[str] = ()
+) -> Iterator[tuple[str, Any, Any]]:
+    """Each dotted key with its old and new value. None is the default. A new seat may set all but `held`."""
     old, new = (_flat(policy.model_dump(mode="json", exclude_defaults=True)) for policy in (before, after))
     defaults = _flat(type(before)().model_dump(mode="json"))
     for key in sorted(old.keys() | new.keys()):
         is_new_seat = key.startswith("seats.") and _is_added_seat(key.split(".")[1], old)
+        is_new_seat &= key.rpartition(".")[2] not in held
         if old.get(key) != new.get(key) and not (
             is_new_seat or _tightens(key, old.get(key), new.get(key), defaults.get(key))
         ):

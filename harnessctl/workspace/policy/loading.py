@@ -33,10 +33,13 @@ def load_policy(workspace: Workspace) -> Policy:
             table["seats"] = {name.lower(): seat for name, seat in seats.items()}
         inherited = parent.model_dump(mode="json", exclude_unset=True, exclude={"extends"})
         policy = Policy.model_validate(on_top_of(inherited, table))
-    edits = loosened(parent.model_copy(update={"extends": extends}), policy)
-    if refused := [
-        key for key, _, _ in edits if any(locks(lock, key, ModelSettings) for lock in parent.locked)
-    ]:
+
+    def is_locked(key: str) -> bool:
+        return any(locks(lock, key, ModelSettings) for lock in parent.locked)
+
+    held = list(filter(is_locked, ModelSettings.model_fields))
+    edits = loosened(parent.model_copy(update={"extends": extends}), policy, held)
+    if refused := [key for key, _, _ in edits if is_locked(key)]:
         cause = f"This loosens {', '.join(refused)}, which {extends} has locked"
         raise HarnessError(cause, "Take that out, or change it there.", workspace.path(POLICY_FILE))
     return policy

@@ -57,6 +57,8 @@ def test_a_child_adds_to_its_parent_and_a_cached_parent_needs_no_repository(proj
         ("report_only = true", "report_only"),
         ('locked = []\nmodel = "small"', "model"),
         ('[seats.logic-reviewer]\nmodel = "small"', "seats.logic-reviewer.model"),
+        ('[seats.a11y]\nbrief = "a.md"\nmodel = "small"', "seats.a11y.model"),
+        ('[seats.test-reviewer]\npaths = ["nowhere"]', "seats.test-reviewer.paths"),
         ('fallback_models = ["small"]', "fallback_models"),
         ('[examiner]\nfallback_models = ["small"]', "examiner.fallback_models"),
         ('[examiner]\nengine = "rules"', "examiner.engine"),
