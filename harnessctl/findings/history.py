@@ -165,6 +165,7 @@ class FindingHistory:
                     reason=finding.demoted or finding.follow_up or "",
                     evidence=finding.fix,
                     old_file=self._file_before(finding.path) if is_old else None,
+                    event=self.lineage.event,
                 )
             )
 
@@ -188,6 +189,8 @@ class FindingHistory:
         fixes: list[Fixed] = []
         entries = self.ledger.about(name, Entry)
         for entry in entries:
+            if isinstance(entry, Fixed | Refuted) and not self.lineage.believes(entry, raised):
+                continue
             if isinstance(entry, Raised) and self._is_owed_here(entry):
                 raised, fixes = [*raised, entry], []
             elif isinstance(entry, Fixed) and self._is_same_kind(entry.council):

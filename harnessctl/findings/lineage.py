@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
-from harnessctl.ledger.entries import Fixed, Raised
+from harnessctl.ledger.entries import Fixed, Raised, Refuted
 
 
 def is_job(event: str | None) -> bool:
@@ -34,6 +34,10 @@ class Lineage:
         return not (
             fixed.head and (fixed.event == "tag" or fixed.head in self.ahead()) and self._lacks(fixed.head)
         )
+
+    def believes(self, ruling: Fixed | Refuted, raised: Sequence[Raised]) -> bool:
+        """A laptop's examiner goes by the author's own rules, so a job's blocker needs a job's ruling."""
+        return is_job(ruling.event) or not (is_job(self.event) and any(is_job(each.event) for each in raised))
 
     def is_before(self, raised: Raised) -> bool:
         """As an old job is that runs again."""

@@ -77,6 +77,7 @@ class Refuted(Entry):
     reason: str
     evidence: Fix | None = None
     old_file: str | None = Field(None, description="If the defect is an old one: a hash of its file then.")
+    event: str | None = None
 
 
 class Disputed(Entry):

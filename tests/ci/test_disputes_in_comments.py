@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.jobs import commit, gitlab_job, in_another
 from tests.support.model_server import EMPTY_REVIEW
+from tests.support.project import Project
 from tests.support.reviewing import BUG, BUGGY, finding, ruling, script
 
 CALLER = "    return total(prices) == 0"
@@ -73,3 +74,21 @@ def test_taking_out_what_upheld_a_dispute_reopens_the_finding(pipeline, project,
     for text, code in ((f"{header}\nRATE = 20\n", 0), ("RATE = 20\n", 1)):
         commit(project, order=text)
         assert in_another(pipeline, 8) == code
+
+
+def test_a_dispute_that_is_won_on_a_laptop_clears_no_blocker_in_ci(pipeline, project, model, tmp_path):
+    guard = "assert has_a_header(prices)"
+    project.write("rows.py", f"{guard}\n")
+    model.respond = script(logic_reviewer=[finding()])
+    pipeline.open()
+    (blocker,) = pipeline.push(shop=BUGGY).document["verdicts"][0]["blocking_findings"]
+    project.git("clone", "--quiet", ".", str(tmp_path / "laptop"))
+    laptop = Project(tmp_path / "laptop")
+    laptop.git("remote", "set-head", "origin", "main")
+    laptop.git("config", "user.name", "contributor")
+    assert laptop.run("review").code == 1
+    model.respond = script(ruling("refuted", guard, "rows.py"))
+    steps = (("dispute", blocker["id"], "--reason", "See rows.py"), ("review",), ("ledger", "push"))
+    assert [laptop.run(*words).code for words in steps] == [0, 0, 0]
+    model.respond = script()
+    assert pipeline.push(tax="RATE = 20\n").code == 1
