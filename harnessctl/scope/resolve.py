@@ -11,7 +11,7 @@ from harnessctl.forges.services import current_service
 from harnessctl.ledger.ledger import Ledger
 from harnessctl.ledger.local import LocalStore, fetched_copy
 from harnessctl.records.councils import RISK_LEVELS
-from harnessctl.records.errors import one_of
+from harnessctl.records.errors import HarnessError, one_of
 from harnessctl.scope.model import Scope, in_repository
 from harnessctl.scope.options import Options
 from harnessctl.scope.position import Position
@@ -20,6 +20,7 @@ from harnessctl.workspace.git.repository import TreeFiles
 from harnessctl.workspace.links import refuse_links
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.policy.model import Policy
+from harnessctl.workspace.policy.parent import POLICY_FILE
 from harnessctl.workspace.policy.tables import LedgerSettings
 from harnessctl.workspace.root import Workspace, find_workspace, workspace_at
 
@@ -51,6 +52,8 @@ def _resolve(options: Options, event: Event | None, service: Service | None) -> 
         content = local.viewing(position.tree)
     for side in (trusted, content) if standard else ():
         refuse_links(side, side.harness)
+    if not standard:
+        _require_policy_on_disk(local)
     policy = load_policy(trusted)
     ledger, notices = open_ledger(local, policy, job)
     return Scope(
@@ -113,3 +116,10 @@ def _trusted_home(local: Workspace, start: Path, trusted: TreeFiles) -> Workspac
     """Adding or deleting a nested `.harness/` must not choose which policy applies."""
     homes = (workspace_at(folder) for folder in (start, *start.parents) if folder.is_relative_to(local.root))
     return next((home for home in homes if trusted.under(home.harness)), local)
+
+
+def _require_policy_on_disk(local: Workspace) -> None:
+    path = local.path(POLICY_FILE)
+    if local.is_sparse and not local.disk(path).exists() and local.repository.resolve(f"HEAD:{path}"):
+        remedy = f"Run `git sparse-checkout add {local.harness}`."
+        raise HarnessError("This sparse checkout leaves out the policy", remedy, path)

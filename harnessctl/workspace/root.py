@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.workspace.files import DiskFiles, Files
-from harnessctl.workspace.git.folders import git_common_dir, git_top
+from harnessctl.workspace.git.folders import git_common_dir, git_top, own_git_dir
 from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.writing import locked
 
@@ -34,6 +34,13 @@ class Workspace:
         from harnessctl.workspace.git.repository import repository_at
 
         return repository_at(self.root)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether git leaves some tracked files off the disk."""
+        if not (self.in_git and (own_git_dir(self.root) / "info/sparse-checkout").exists()):
+            return False
+        return self.repository.run("config", "--bool", "core.sparseCheckout", ok=(0, 1)).strip() == b"true"
 
     def path(self, *parts: str) -> str:
         """A path below the harness folder, relative to the repository."""

@@ -107,7 +107,7 @@ def trusted_words(argv: Sequence[str], local: Workspace, trusted: Workspace) -> 
 def reviewed_folder(dossier: Dossier, scripts: Sequence[str], *, staged: bool) -> Iterator[Path]:
     """The content under review, with the trusted side's scripts and `.harness/` settings."""
     content, trusted = dossier.workspace, dossier.trusted
-    is_on_disk = not staged and not isinstance(content.files, TreeFiles)
+    is_on_disk = not (staged or isinstance(content.files, TreeFiles) or content.is_sparse)
     if is_on_disk and (
         not isinstance(trusted.files, TreeFiles) or _standard(content, scripts) == _standard(trusted, scripts)
     ):

@@ -395,3 +395,14 @@ def test_a_waiver_outlasts_another_complaint_about_its_line(project):
     for left, code in ((both, 1), (both[1:], 0), (both[:1], 1)):
         project.write("said.json", json.dumps(sarif(*left)))
         assert review(project)[0] == code
+
+
+def test_a_sparse_checkout_hides_neither_a_changed_file_nor_the_policy(project):
+    seat(project, RUFF)
+    project.write("lib/tax.py", "print(nope)\n")
+    project.commit()
+    project.git("sparse-checkout", "set", "--cone", ".harness")
+    assert review(project)[0] == 1
+    project.git("sparse-checkout", "set", "--cone", "lib")
+    result = project.run("review", "--engine", "rules")
+    assert (result.code, "git sparse-checkout add .harness" in result.err) == (2, True)
