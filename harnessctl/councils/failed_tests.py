@@ -8,13 +8,15 @@ from harnessctl.findings.failures import test_of
 from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import identified
 from harnessctl.ledger.entries import Raised
-from harnessctl.records.evidence import FAILING_TEST
+from harnessctl.records.evidence import FAILING_TEST, TEST_COMMAND
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few, one_line
 from harnessctl.scope.evidence import Evidence, record_evidence
 from harnessctl.scope.missing_tests import is_left_out
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.files import has_file
+
+_NO_REPORT = "The tests failed earlier. They pass now, but with no `{report}` a skipped one would not show."
 
 
 class Unproven(NamedTuple):
@@ -29,8 +31,12 @@ class Unproven(NamedTuple):
 
     @property
     def notices(self) -> list[str]:
-        names = one_line(first_few(list(map(test_of, self.dropped))), 1000)
-        return [f"Failed earlier, and now taken as deleted or renamed: {names}."] * bool(names)
+        tests = list(map(test_of, self.dropped))
+        names = one_line(first_few([name for name in tests if name != TEST_COMMAND]), 1000)
+        return [
+            *[f"Failed earlier, and now taken as deleted or renamed: {names}."] * bool(names),
+            *[_NO_REPORT] * (TEST_COMMAND in tests),
+        ]
 
 
 def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, content: str) -> Unproven:
@@ -50,6 +56,9 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
         # A test of the same name may pass in another file.
         is_namesake = _is_listed_elsewhere(failure, listed.get(name, set()), scope)
         if name in evidence.passed and (name, failure.path) not in skipped and not is_namesake:
+            # With no report, the command also passes if the test is skipped.
+            is_unlisted = name == TEST_COMMAND and len(listed) == 1 and not blocker.was_upheld_on(content)
+            dropped += [blocker.raised[-1]] * (is_open and is_unlisted)
             continue
         is_skipped = (name in listed and not is_namesake) or name.startswith(modules)
         must_run = is_open or blocker.was_upheld_on(content)

@@ -9,6 +9,10 @@ from harnessctl.records.text import first_few
 from harnessctl.records.votes import Problem
 
 _BY_REPORT = "Or run the tests in a job of your own, and give its JUnit report to --junit."
+_OLD_DEPENDENCIES = (
+    "The tests ran with the base's dependencies, which are not this change's. "
+    "To test a new version before it is merged, give a report from a job of your own to --junit."
+)
 
 
 def with_own_tests(case: Case) -> Case:
@@ -50,10 +54,10 @@ def with_own_tests(case: Case) -> Case:
         read_elsewhere=change.read_before,
     )
     # A job may have narrowed what this case vouches for.
-    return replace(
-        tested,
-        owed=replace(tested.owed, range=owed.range, read_elsewhere=owed.read_elsewhere, untested=untested),
-    )
+    owed = replace(tested.owed, range=owed.range, read_elsewhere=owed.read_elsewhere, untested=untested)
+    if run.passed and runner.settings.setup and runner.has_other_dependencies(change.tree):
+        owed = replace(owed, notices=[*owed.notices, _OLD_DEPENDENCIES])
+    return replace(tested, owed=owed)
 
 
 def _is_reported(case: Case, names: list[str]) -> bool:

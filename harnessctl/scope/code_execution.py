@@ -13,6 +13,8 @@ def runner_of(scope: Scope) -> Runner:
     if not scope.run_programs or (scope.event and scope.event.outside):
         raise CannotRun("Code from a fork or from Dependabot is never run")
     trusted = scope.trusted.files
-    if not isinstance(trusted, TreeFiles):
+    if scope.event and scope.event.kind == "landed":
+        trusted = scope.position.tree  # Its pull request could only be tested with the old dependencies.
+    elif not isinstance(trusted, TreeFiles):
         trusted = snapshot(scope.local) if scope.position.is_commit else scope.position.tree
     return Runner(scope.policy.proof, scope.local, trusted, scope.masker)

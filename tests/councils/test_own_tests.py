@@ -113,3 +113,31 @@ def test_the_test_command_as_a_whole_cannot_be_waived(project):
     (failure,) = project.run("review", "--json").json["blocking_findings"]
     refused = project.run("waive", failure["id"], "--reason", "One test needs the network")
     assert (refused.code, "{report}" in refused.err) == (2, True)
+
+
+def test_the_seats_hear_of_a_failure_that_a_command_with_no_report_has_lost(project, model):
+    policy = '[proof]\ntest = ["sh", "tests/run.sh"]\n'
+    test = '. ./total.sh\n[ "$(total 2 2)" = 4 ] || { echo "2 and 2 are not 4"; exit 1; }\n'
+    tree_with(project, {"total.sh": RIGHT, "tests/run.sh": test, ".harness/policy.toml": policy})
+    project.git("switch", "--quiet", "--create", "totals")
+    tree_with(project, {"total.sh": WRONG})
+    assert project.run("review").code == 1
+    tree_with(project, {"tests/run.sh": f"exit 0\n{test}"})
+    model.reset()
+    result = project.run("review")
+    assert (result.code, "a skipped one would not show" in result.out) == (0, True)
+    assert all('kind="dropped-tests"' in seen.shared for seen in model.requests) and model.requests
+    assert project.run("review", "--json").json["replayed"]
+
+
+def test_an_upgrade_is_tested_with_its_own_dependencies_once_it_lands(pipeline, project):
+    policy = 'engine = "rules"\n[proof]\nsetup = ["cp", "requirements.txt", "installed"]\n'
+    policy += 'test = ["grep", "-q", "==1", "installed"]\n'
+    tree_with(project, {"requirements.txt": "rich==1.0\n", ".harness/policy.toml": policy})
+    pipeline.open()
+    before = project.git("rev-parse", "main")
+    project.write("requirements.txt", "rich==2.0\n")
+    run = pipeline.push()
+    assert (run.code, "dependencies, which are not this change" in run.summary) == (0, True)
+    pipeline.squash()
+    assert pipeline.pushed("refs/heads/main", before).code == 1
