@@ -1,20 +1,22 @@
 """Which findings a waiver covers."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
-from harnessctl.findings.merging import Places
+from harnessctl.findings.merging import Places, identified
 from harnessctl.findings.texts import Texts, line_hashes, relocated
 from harnessctl.records.councils import COUNCILS, Council
 from harnessctl.records.findings import Finding, Waiver, rank
+from harnessctl.specs.linked_sources import archived_folders
 
 
 class Waiving:
     def __init__(self, waivers: Sequence[Waiver], council: Council, texts: Texts) -> None:
         self.waivers = waivers
         self._council = council
-        # Positions in `waivers`, since the first that covers a finding is the one that is named.
+        self._all = waivers = [*waivers, *_after_archiving(waivers, texts)]
+        # Positions in `_all`, since the first that covers a finding is the one that is named.
         self._by_id: dict[str, list[int]] = defaultdict(list)
         self._by_path: dict[str, list[int]] = defaultdict(list)
         self._by_complaint: dict[tuple[object, ...], list[int]] = defaultdict(list)
@@ -33,7 +35,7 @@ class Waiving:
             return finding
         nearby = self._by_complaint[_complaint(finding)] if finding.check else self._in_its_place(finding)
         for position in sorted({*self._by_id[finding.id], *nearby}):
-            waiver = self.waivers[position]
+            waiver = self._all[position]
             then = waiver.finding
             if finding.id in waiver.apart_from or not self._asks_no_more(finding, waiver):
                 continue
@@ -58,6 +60,15 @@ class Waiving:
         if finding.path not in self._places:
             self._places[finding.path] = Places(map(self._now, positions))
         return [positions[index] for index in self._places[finding.path].shared_with(finding)]
+
+
+def _after_archiving(waivers: Sequence[Waiver], texts: Texts) -> Iterator[Waiver]:
+    """Those on a spec that has since been archived, as they would be given there."""
+    for folder, original in archived_folders(texts.documents).items():
+        for waiver in (each for each in waivers if each.finding.path.startswith(f"{original}/")):
+            place = {"id": "", "path": folder + waiver.finding.path.removeprefix(original)}
+            (finding,) = identified([waiver.finding.model_copy(update=place)])
+            yield waiver.model_copy(update={"finding": finding})
 
 
 def _complaint(finding: Finding) -> tuple[object, ...]:
