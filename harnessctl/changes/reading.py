@@ -115,7 +115,9 @@ def _why_unreadable(version: Version) -> str:
     if is_lfs_pointer(version.data):
         return "its content is in Git LFS"
     return (
-        "it is not text, or only part of it is UTF-16" if mixes_encodings(version.data) else "it is not text"
+        "it is not text, or it mixes encodings and must be saved as UTF-8"
+        if mixes_encodings(version.data)
+        else "it is not text"
     )
 
 

@@ -97,6 +97,8 @@ class Job:
             outcome.report_only = only_reports(self.scope)
             with self._recording(outcome):
                 self._obey_waiting_commands()
+                if settings.votes:
+                    judging.refuse_stray_votes(self.plan, settings.votes)
                 for run, result in self.plan.carry_out(partial(judging.judge, votes=settings.votes)):
                     if isinstance(result, HarnessError):
                         outcome.fail(result, run, report_only=self.plan.scope_of(run.project).report_only)

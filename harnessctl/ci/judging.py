@@ -15,8 +15,8 @@ from harnessctl.councils.run import run_case, run_seats
 from harnessctl.engines.endpoints import require_access
 from harnessctl.engines.failures import Failure
 from harnessctl.engines.interface import no_progress
-from harnessctl.records.councils import COUNCILS
 from harnessctl.records.errors import HarnessError, IncompleteError
+from harnessctl.records.text import first_few
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.unjudged import withdrawn
 from harnessctl.scope.model import Scope
@@ -54,7 +54,6 @@ def judge(case: Case, votes: Path | None) -> Verdict:
 
 def _by_votes(case: Case, votes: Path) -> Verdict | None:
     """None if the council sits in this job. Another tool's objection is then on record, and holds it."""
-    _refuse_stray_votes(case, votes)
     (folder := votes / _key(case)).mkdir(parents=True, exist_ok=True)
     if _is_divisible(case):
         return aggregate(case, folder)
@@ -63,16 +62,18 @@ def _by_votes(case: Case, votes: Path) -> Verdict | None:
     return verdict if any(problem.kind != "no-vote" for problem in problems) else None
 
 
-def _refuse_stray_votes(case: Case, votes: Path) -> None:
-    """Another council's folder may hold only votes on other content."""
-    own = votes / _key(case)
+def refuse_stray_votes(plan: Plan, votes: Path) -> None:
+    """Those of a project that another job judges may lie there too."""
+    plans = [*plan.inner, plan]
+    keys = [run._replace(project=each.scope.project).key for each in plans for run in each.runs]
+    others = plan.scope.projects - {"", *(each.scope.project for each in plans)}
     for path in vote_files_in(votes):
-        if own in path.parents or path.name in REPORT_FILES.values():
-            continue
-        name = path.relative_to(votes)
-        if COUNCILS.keys().isdisjoint(name.parts) or case.owed.digest.encode() in path.read_bytes():
-            cause = f"{name} is not in its council's folder, so its vote would not count"
-            raise HarnessError(cause, f"Move it to {own}, or take it out.")
+        name = path.relative_to(votes).as_posix()
+        if not (
+            name.startswith((*(f"{key}/" for key in keys), *others)) or path.name in REPORT_FILES.values()
+        ):
+            cause = f"{name} is not in the folder of a council that sits, so its vote would not count"
+            raise HarnessError(cause, f"Take it out, or move it to one of: {first_few(keys)}.")
 
 
 def matrix(plan: Plan) -> dict[str, list[str]]:

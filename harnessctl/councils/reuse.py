@@ -48,7 +48,8 @@ def reading_terms(case: Case) -> str:
 
 def outside_objection(case: Case) -> Ballot | None:
     """Votes made elsewhere have failed this content, under any name. Only `--fresh` asks for other ones."""
-    ballot = next(reversed(case.scope.ledger.about(case.owed.content, Ballot)), None)
+    ballots = case.scope.ledger.about(case.owed.content, Ballot)
+    ballot = next(filter(case.scope.believes, reversed(ballots)), None)
     if ballot is None or case.scope.fresh or not any(map(objects, ballot.votes)):
         return None
     return None if decide(case.owed, ballot).passed else ballot

@@ -44,7 +44,9 @@ def has_work_of(raised: Raised, marks: frozenset[str]) -> bool:
 
 
 def has_files_of(raised: Raised, marks: frozenset[str]) -> bool:
-    return bool(raised.versions) and marks.issuperset(raised.versions)
+    """Those that it wrote or, if it only deleted, those."""
+    files = [mark for mark in raised.versions if mark.startswith("version")] or raised.versions
+    return bool(files) and marks.issuperset(files)
 
 
 def has_part_of(raised: Raised, marks: frozenset[str]) -> bool:

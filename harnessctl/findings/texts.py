@@ -65,7 +65,12 @@ class DossierTexts:
         deltas = dossier.change.deltas if dossier.change else ()
         self.changed = [one for one in deltas if not (is_harness_data(one.path) or is_lock_file(one.path))]
         own = (one for one in deltas if not (is_harness_data(one.path) or self.is_merged(one.path)))
-        self.versions = [f"version {fingerprint(one.path, one.new and one.new.blob)[:16]}" for one in own]
+        self.versions = [
+            f"version {fingerprint(one.path, one.new.blob)[:16]}"
+            if one.new
+            else f"deleted {fingerprint(one.path)[:16]}"
+            for one in own
+        ]
         self.renamed = {delta.old_path: delta.path for delta in reversed(self.changed)}
         self.documents = {
             document.path: document.text

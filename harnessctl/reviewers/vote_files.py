@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
 
 from harnessctl.records.councils import STANCES, Council
-from harnessctl.records.findings import SEVERITIES, Finding, Severity, worst
+from harnessctl.records.findings import SEVERITIES, CriterionResult, Finding, Severity, worst
 from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem, Vote
 
@@ -86,14 +88,19 @@ def _foreign(fields: dict[str, Any], role: str) -> Vote:
         summary=str(fields.get("summary") or ""),
         findings=findings,
         conditions=[str(condition) for condition in _listed(fields.get("conditions"))],
-        criteria=[
-            {"id": str(each["id"]), "status": str(each.get("status")).strip().lower()}
-            for each in _listed(fields.get("criteria"))
-            if isinstance(each, dict) and "id" in each
-        ],
+        criteria=list(_criteria(fields.get("criteria"))),
         digest=fields.get("digest"),
         model=fields.get("model"),
     ).model_copy(update={"epic_id": fields["epic_id"]} if fields.get("epic_id") else {})
+
+
+def _criteria(value: Any) -> Iterator[CriterionResult]:
+    """A tool may use that key for something of its own. What is left out here stays owed."""
+    for entry in value if isinstance(value, list) else ():
+        with suppress(LookupError, TypeError, ValidationError):
+            yield CriterionResult.model_validate(
+                {"id": str(entry["id"]), "status": str(entry["status"]).lower()}
+            )
 
 
 def _listed(value: Any) -> list[Any]:

@@ -108,10 +108,11 @@ def _unreadable(change: Change, policy: str) -> Iterator[Problem]:
             cause=f"Git does not have {_some(paths)} as on disk, so that was not sent",
             remedy="Run `git add -N` on what belongs to the work and ignore the rest, or pass `--head HEAD`.",
         )
-    if paths := [file.path for file in change.files if file.unread and file.path not in change.read_before]:
+    if files := [file for file in change.files if file.unread and file.path not in change.read_before]:
+        paths = [file.path for file in files]
         yield Problem(
             kind="unread",
-            cause=f"No reviewer can read {_some(paths)}",
+            cause=f"No reviewer can read {_some(paths)}" + f": {files[0].unread}" * (len(files) == 1),
             remedy=f"Take it out of the change. If it needs no review, put `{exclude_line(paths)}` "
             f"in {policy}, and merge that first or, on a laptop, run `harnessctl approve`.",
         )

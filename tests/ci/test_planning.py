@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.jobs import in_another
+from tests.support.jobs import commit, in_another
 from tests.support.project import SOUND_SPEC, Project
 from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, revise_spec, ruling, script
 
@@ -206,6 +206,19 @@ def test_archiving_a_spec_folder_keeps_its_blockers(pipeline, project, model):
     assert pipeline.push().code == 0
 
 
+def test_archiving_a_spec_folder_keeps_its_waivers(pipeline, project, model):
+    folder, archived = "openspec/changes/totals", "openspec/changes/archive/2026-03-01-totals"
+    pipeline.open()
+    project.write(f"{folder}/proposal.md", SOUND_SPEC)
+    project.write(f"{folder}/tasks.md", "- [ ] 1.1 Add up the lines (FR-01, FR-02)\n")
+    model.respond = script(plan_reviewer=[finding("critical", "in cents", f"{folder}/proposal.md")])
+    (blocker,) = pipeline.push().document["verdicts"][0]["blocking_findings"]
+    assert pipeline.comment(f"/harness waive {blocker['id']} The currency is agreed").code == 0
+    os.renames(project.root / folder, project.root / archived)
+    model.respond = script(plan_reviewer=[finding("critical", "in cents", f"{archived}/proposal.md")])
+    assert pipeline.push().code == 0
+
+
 def test_archiving_a_merged_spec_folder_does_not_reopen_its_plan(pipeline, project, model):
     folder, archived = "openspec/changes/totals", "openspec/changes/archive/2026-03-01-totals"
     pipeline.open()
@@ -304,12 +317,11 @@ def test_another_tools_objection_holds_that_content_until_it_is_taken_back(
     ]
 
 
-@pytest.mark.parametrize("folder", ["", "review/acceptance", "semgrep/review/acceptance_council"])
+@pytest.mark.parametrize("folder", ["", "reviews/acceptance_council", "semgrep/review/acceptance_council"])
 def test_a_vote_outside_its_councils_folder_is_refused(pipeline, project, model, tmp_path, folder):
     pipeline.open()
-    (verdict,) = pipeline.push(tax="RATE = 20\n").document["verdicts"]
-    digest = verdict["digest"] if folder.endswith("council") else None
+    commit(project, tax="RATE = 20\n")
     (place := tmp_path / "votes" / folder).mkdir(parents=True)
-    (place / "semgrep.json").write_text(json.dumps({"verdict": "FAIL", "digest": digest}))
+    (place / "semgrep.json").write_text('{"verdict": "FAIL"}')
     run = pipeline.check("ci", "--votes", tmp_path / "votes")
-    assert (run.code, "semgrep.json is not in its council's folder" in str(run.document)) == (2, True)
+    assert (run.code, "semgrep.json is not in the folder of" in str(run.document)) == (2, True)

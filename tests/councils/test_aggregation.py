@@ -58,6 +58,7 @@ def cast(project, epic, council="plan_council", word="ready", **files):
         ({"code_reviewer": None, "other": {"role": "Code Reviewer", "verdict": "READY"}}, "READY", 0),
         ({"second": {"role": "code-reviewer", "verdict": "BLOCK"}}, "BLOCK", 1),
         ({"guest": {"verdict": "REVISE"}}, "REVISE", 3),
+        ({"guest": {"verdict": "READY", "criteria": [{"id": "coverage", "status": 80}, "fast"]}}, "READY", 0),
     ],
 )
 def test_votes_made_elsewhere(project, epic, files, word, code):

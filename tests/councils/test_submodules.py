@@ -59,3 +59,15 @@ def test_an_override_does_not_cover_a_later_edit_in_a_submodule(project, library
     assert project.run("gate", "acceptance", epic).code == 0
     library.write("api.py", "VERSION = 3\n")
     assert project.run("gate", "acceptance", epic).code == 4
+
+
+def test_a_base_whose_submodule_commit_is_lost_still_forgives_an_old_complaint(project, library):
+    old = {"severity": "high", "title": "Too short", "path": "README.md", "line": 1}
+    command = json.dumps(["echo", json.dumps({"verdict": "FAIL", "findings": [old]})])
+    policy = project.root / ".harness/policy.toml"
+    policy.write_text(policy.read_text().replace(json.dumps(["sh", "-c", LINT]), command))
+    project.git("update-index", "--cacheinfo", f"160000,{'1' * 40},lib")
+    project.git("commit", "--quiet", "--message=Seat a linter", "--include", str(policy))
+    project.git("branch", "--force", "main")
+    bump(project, library, "VERSION = 2\n")
+    assert project.run("review").code == 0

@@ -182,7 +182,7 @@ def _exported(
     content = dossier.workspace
     with TemporaryDirectory(prefix="harnessctl-", ignore_cleanup_errors=True) as name:
         copy = replace(content, root=Path(name).resolve())
-        _check_out(tree, copy.root)
+        _check_out(tree, copy.root, is_base=tree is not dossier.tree)
         for path in _settings(content.viewing(tree)):
             (copy.root / path).unlink(missing_ok=True)
         for path, data in (extra | _standard(dossier.trusted, scripts)).items():
@@ -198,7 +198,7 @@ def _exported(
         yield copy.root
 
 
-def _check_out(tree: TreeFiles, folder: Path) -> None:
+def _check_out(tree: TreeFiles, folder: Path, *, is_base: bool) -> None:
     """With the submodules that the checkout has, each at the commit that the tree names."""
     with tree.repository.scratch_index() as index:
         index.run("read-tree", tree.id)
@@ -206,9 +206,10 @@ def _check_out(tree: TreeFiles, folder: Path) -> None:
     for path, (mode, commit) in tree.entries.items():
         if mode == SUBMODULE and (tree.repository.root / path / ".git").exists():
             inner = Repository(tree.repository.root / path)
-            if not (inner.commit(commit) or inner.fetch(commit, depth=1)):
+            if inner.commit(commit) or inner.fetch(commit, depth=1):
+                _check_out(inner.tree(commit), folder / path, is_base=is_base)
+            elif not is_base:  # Without it, the base only forgives less.
                 raise ValueError(f"the submodule {path} lacks commit {commit[:12]}; fetch it")
-            _check_out(inner.tree(commit), folder / path)
 
 
 def _standard(workspace: Workspace, scripts: Sequence[str]) -> dict[str, bytes | None]:
