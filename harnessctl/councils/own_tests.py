@@ -55,7 +55,7 @@ def with_own_tests(case: Case) -> Case:
     )
     # A job may have narrowed what this case vouches for.
     owed = replace(tested.owed, range=owed.range, read_elsewhere=owed.read_elsewhere, untested=untested)
-    if run.passed and runner.settings.setup and runner.has_other_dependencies(change.tree):
+    if run.tests and runner.settings.setup and runner.has_other_dependencies(change.tree):
         owed = replace(owed, notices=[*owed.notices, _OLD_DEPENDENCIES])
     return replace(tested, owed=owed)
 

@@ -39,14 +39,14 @@ def marks_of(raised: Raised, texts: Texts) -> list[str]:
 
 
 def has_work_of(raised: Raised, marks: frozenset[str]) -> bool:
-    """Most of its edits, or all of its files. A rename or a lock file has no edits to go by."""
-    return has_files_of(raised, marks) or 2 * len(marks.intersection(raised.edits)) > len(raised.edits)
+    """Most of its edits, or all of the files that it wrote. A rename or a lock file has no edits to go by."""
+    files = [mark for mark in raised.versions if mark.startswith("version")] or raised.versions
+    has_files = bool(files) and marks.issuperset(files)
+    return has_files or 2 * len(marks.intersection(raised.edits)) > len(raised.edits)
 
 
 def has_files_of(raised: Raised, marks: frozenset[str]) -> bool:
-    """Those that it wrote or, if it only deleted, those."""
-    files = [mark for mark in raised.versions if mark.startswith("version")] or raised.versions
-    return bool(files) and marks.issuperset(files)
+    return bool(raised.versions) and marks.issuperset(raised.versions)
 
 
 def has_part_of(raised: Raised, marks: frozenset[str]) -> bool:

@@ -109,7 +109,7 @@ def _latest(workspace: Workspace, receipts: list[tuple[str, Receipt]]) -> tuple[
             timestamp=receipt.timestamp,
             content_digest=receipt.content_digest,
             changed_blobs=receipt.changed_blobs,
-            untracked_blobs=frozenset(receipt.untracked_blobs),
+            untracked_blobs=receipt.untracked_blobs,
             **JsonPlaces(workspace.files, path).at(receipt.task_id),
         )
         for path, receipt in sorted(receipts, key=lambda pair: (pair[1].timestamp, "/receipts/" in pair[0]))

@@ -112,7 +112,7 @@ class PlanReceipt(Place):
     timestamp: str = ""
     content_digest: str | None = None
     changed_blobs: Mapping[str, str | None] = field(default_factory=dict)
-    untracked_blobs: frozenset[str] = frozenset()
+    untracked_blobs: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

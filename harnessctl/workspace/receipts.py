@@ -47,8 +47,8 @@ class Receipt(Record):
     changed_blobs: dict[str, str | None] = Field(
         default_factory=dict, description="The git id of each file in the change then; null if deleted."
     )
-    untracked_blobs: list[str] = Field(
-        default_factory=list, description="A hash of each untracked file then, so that it can be added later."
+    untracked_blobs: dict[str, str] = Field(
+        default_factory=dict, description="Hashes of each untracked file's path and git id then."
     )
     timestamp: str = ""
 

@@ -41,22 +41,23 @@ def untracked(workspace: Workspace, tree: TreeFiles) -> list[str]:
     return sorted(name_from_git(name).rstrip("/") for name in records(listing))
 
 
-def untracked_versions(workspace: Workspace) -> list[str]:
-    """As `version_id` will give them once the files are added."""
+def untracked_versions(workspace: Workspace) -> dict[str, str]:
+    """The blob that each file will be once it is added, by its path. Both are `hidden`."""
     if not workspace.in_git:
-        return []
+        return {}
     repository = workspace.repository
     listed = records(repository.run("ls-files", "-z", "--others", "--exclude-standard"))
     own = (name for name in listed if not is_harness_data(name_from_git(name)))
     names = [name for name in own if (workspace.root / os.fsdecode(name)).is_file()][:_MOST_UNTRACKED]
     # Git stops at a file that it cannot read, and the rest then count as untested.
     blobs = repository.run("hash-object", "--", *map(os.fsdecode, names), ok=(0, 128)) if names else b""
-    return sorted(map(version_id, map(name_from_git, names), blobs.decode().split()))
+    pairs = zip(names, blobs.decode().split(), strict=False)
+    return {hidden(name_from_git(name)): hidden(blob) for name, blob in pairs}
 
 
-def version_id(path: str, blob: str | None) -> str:
-    """It names no file, since a receipt is committed and an untracked file may be private."""
-    return fingerprint(path, blob)[:16]
+def hidden(name: str | None) -> str:
+    """A receipt is committed, and an untracked file may be private."""
+    return fingerprint(name)[:16]
 
 
 def content_id(tree: TreeFiles, *, without: str | None = None) -> str:

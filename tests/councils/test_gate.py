@@ -115,6 +115,8 @@ def test_a_receipt_covers_a_file_that_git_did_not_have_yet(project, model, added
     project.write("shop.py", added)
     project.git("add", "shop.py")
     assert project.run("council", "acceptance", epic).code == code
+    assert project.run("receipt", "record", "sh-1.2", "--", "echo").code == 0
+    assert project.run("council", "acceptance", epic).code == code
 
 
 def test_a_gate_names_the_untracked_file_that_makes_a_verdict_stale(project, model):

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.jobs import in_another
 from tests.support.proving import RIGHT, SCRIPT, TESTS, WRONG, needs_bubblewrap, tree_with
 from tests.support.reviewing import finding, ruling, script
 
@@ -130,14 +131,21 @@ def test_the_seats_hear_of_a_failure_that_a_command_with_no_report_has_lost(proj
     assert project.run("review", "--json").json["replayed"]
 
 
-def test_an_upgrade_is_tested_with_its_own_dependencies_once_it_lands(pipeline, project):
+def test_an_upgrade_is_tested_once_it_lands_and_can_be_reverted(pipeline, project):
     policy = 'engine = "rules"\n[proof]\nsetup = ["cp", "requirements.txt", "installed"]\n'
     policy += 'test = ["grep", "-q", "==1", "installed"]\n'
     tree_with(project, {"requirements.txt": "rich==1.0\n", ".harness/policy.toml": policy})
     pipeline.open()
+    start = project.git("rev-parse", "main")
+    with pipeline.meanwhile():
+        project.write("total.sh", RIGHT)
+    assert pipeline.pushed("refs/heads/main", start).code == 0
     before = project.git("rev-parse", "main")
     project.write("requirements.txt", "rich==2.0\n")
     run = pipeline.push()
     assert (run.code, "dependencies, which are not this change" in run.summary) == (0, True)
     pipeline.squash()
     assert pipeline.pushed("refs/heads/main", before).code == 1
+    project.git("switch", "--quiet", "--force-create", "totals")
+    project.git("revert", "--no-edit", "HEAD")
+    assert in_another(pipeline, 8) == 0

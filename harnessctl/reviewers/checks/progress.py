@@ -15,7 +15,7 @@ from harnessctl.specs.identifiers import id_key
 from harnessctl.specs.plan import Place, Plan, PlanReceipt
 from harnessctl.workspace.git.own_commits import edited_here
 from harnessctl.workspace.git.repository import TreeFiles
-from harnessctl.workspace.snapshot import content_id, version_id
+from harnessctl.workspace.snapshot import content_id, hidden
 
 
 @on_plan
@@ -191,5 +191,6 @@ def _record_again(task_id: str) -> str:
 def _with_added_files(receipt: PlanReceipt, change: Change | None) -> PlanReceipt:
     """The tests saw a new file although git did not have it yet."""
     blobs = change.blobs().items() if change and receipt.untracked_blobs else ()
-    added = {path: blob for path, blob in blobs if version_id(path, blob) in receipt.untracked_blobs}
+    seen = ((path, blob, receipt.untracked_blobs.get(hidden(path))) for path, blob in blobs)
+    added = {path: blob if then == hidden(blob) else then for path, blob, then in seen if then}
     return replace(receipt, changed_blobs={**receipt.changed_blobs, **added})

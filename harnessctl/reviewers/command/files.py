@@ -107,7 +107,7 @@ def trusted_words(argv: Sequence[str], local: Workspace, trusted: Workspace) -> 
 def reviewed_folder(dossier: Dossier, scripts: Sequence[str], *, staged: bool) -> Iterator[Path]:
     """The content under review, with the trusted side's scripts and `.harness/` settings."""
     content, trusted = dossier.workspace, dossier.trusted
-    is_on_disk = not (staged or isinstance(content.files, TreeFiles) or content.is_sparse)
+    is_on_disk = not (staged or isinstance(content.files, TreeFiles) or _lacks_a_changed_file(dossier))
     if is_on_disk and (
         not isinstance(trusted.files, TreeFiles) or _standard(content, scripts) == _standard(trusted, scripts)
     ):
@@ -135,6 +135,13 @@ def base_folder(dossier: Dossier, scripts: Sequence[str], *, like_checkout: bool
                 _link_packages(repository.root / path, top / path, changed)
             _share_objects(repository, top, tree)
         yield top
+
+
+def _lacks_a_changed_file(dossier: Dossier) -> bool:
+    """A sparse checkout may."""
+    written = (file.path for file in dossier.change.files if file.new) if dossier.change else ()
+    root = dossier.workspace.root
+    return dossier.workspace.is_sparse and not all(os.path.lexists(root / path) for path in written)
 
 
 def paths_for(folder: Path, dossier: Dossier, env: Mapping[str, str]) -> dict[str, str]:

@@ -43,6 +43,6 @@ def locks(lock: str, key: str, model_settings: type[BaseModel]) -> bool:
         return key.endswith(f".{lock}")
     if lock.partition(".")[0] == "seats" and key.startswith("councils."):
         return True
-    if lock.partition(".")[0] == "councils" and key.startswith("seats.") and key.endswith(".paths"):
+    if lock == "councils" and key.startswith("seats.") and key.endswith(".paths"):
         return True
     return lock in ("*", key) or key.startswith(f"{lock}.")

@@ -58,7 +58,6 @@ def test_a_child_adds_to_its_parent_and_a_cached_parent_needs_no_repository(proj
         ('locked = []\nmodel = "small"', "model"),
         ('[seats.logic-reviewer]\nmodel = "small"', "seats.logic-reviewer.model"),
         ('[seats.a11y]\nbrief = "a.md"\nmodel = "small"', "seats.a11y.model"),
-        ('[seats.test-reviewer]\npaths = ["nowhere"]', "seats.test-reviewer.paths"),
         ('fallback_models = ["small"]', "fallback_models"),
         ('[examiner]\nfallback_models = ["small"]', "examiner.fallback_models"),
         ('[examiner]\nengine = "rules"', "examiner.engine"),
@@ -70,6 +69,14 @@ def test_a_child_adds_to_its_parent_and_a_cached_parent_needs_no_repository(proj
 def test_a_child_cannot_loosen_a_locked_key(project, parent, own, key):
     extend(project, parent, own)
     with pytest.raises(HarnessError, match=f"loosens {key}, which"):
+        load_policy(project.workspace)
+
+
+def test_a_lock_on_the_councils_holds_the_paths_that_their_seats_sit_for(project, parent):
+    parent.write(".harness/policy.toml", 'locked = ["councils"]\n' + PARENT.partition("\n")[2])
+    parent.commit()
+    extend(project, parent, '[seats.privacy]\npaths = ["nowhere"]')
+    with pytest.raises(HarnessError, match=r"loosens seats\.privacy\.paths, which"):
         load_policy(project.workspace)
 
 
