@@ -185,6 +185,7 @@ class Judged(Entry):
     began: str | None = Field(None, description="The base of an acceptance that read all that it owed.")
     head: str | None = None
     branch: str | None = Field(None, description="For an epic's code: the branch or pull request.")
+    by_job: bool = False
     code_at: str | None = Field(None, description="A commit with just the code that it judged, if any.")
     code: str = Field("", description="A fingerprint of the whole tree, less bookkeeping.")
     is_behind: bool = Field(False, description="It passed on older work than the epic had failed on.")

@@ -38,6 +38,17 @@ def test_it_waits_for_a_person_even_once_it_is_edited(pipeline, move):
     assert pipeline.check().code == 0
 
 
+def test_a_laptops_run_does_not_settle_what_a_job_found_unmet(pipeline, project, move):
+    project.git("remote", "add", "origin", str(project.root))
+    project.write(".harness/policy.toml", 'engine = "rules"\n')
+    assert [
+        project.run(*words).code for words in (("council", "acceptance", "sh-1"), ("ledger", "push"))
+    ] == [0, 0]
+    (project.root / ".harness/policy.toml").unlink()
+    move("EXECUTE")
+    assert pipeline.push().code == 5
+
+
 def test_other_work_in_the_same_file_is_not_held_up(pipeline, project, move):
     move("EXECUTE")
     project.write("shop.py", "def tax(price):\n    return price // 5\n")
