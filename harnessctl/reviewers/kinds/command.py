@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 from harnessctl.dossier.model import Dossier
 from harnessctl.engines.interface import Request
@@ -51,7 +52,8 @@ def reviewer(seat: Seat) -> Reviewer:
     }
     # Git may check a script out with other line endings.
     standard = fingerprint(
-        seat.settings.command, {path: data and decode(data) for path, data in scripts.items()}
+        seat.settings.command,
+        {path: None if data is None else decode(data) for path, data in scripts.items()},
     )
     missing = [path for path, data in scripts.items() if data is None]
     return ProgramReviewer(seat, standard, list(scripts), missing, installed)
@@ -136,9 +138,12 @@ class ProgramReviewer:
             with base_folder(context.dossier, self.scripts, like_checkout=in_checkout) as base:
                 return self._answer(base, context, on_base=True)[1]
 
-        remedy = _BY_HAND
+        remedy, as_given = _BY_HAND, _reviewed_files(folder, context.dossier)
         try:
             vote, reported = self._answer(folder, context, on_base=False)
+            if edited := sorted(as_given.items() - _reviewed_files(folder, context.dossier).items()):
+                remedy = "Turn off its fixes, as with ruff's `--no-fix`, so that it reports them."
+                raise ValueError(f"edited {edited[0][0]}, so it did not judge the change as it is")
             remedy = _UNDECIDED
             return with_findings(vote, reported, folder, at_base, context)
         except ValueError as error:
@@ -165,6 +170,11 @@ class ProgramReviewer:
     def _unanswered(self, kind: str, cause: str, remedy: str) -> Vote:
         sentence = one_line(f"{posixpath.basename(self.argv[0])} {cause}", 1000)
         return Vote(role=self.role, engine=ENGINE, problem=Problem(kind=kind, cause=sentence, remedy=remedy))
+
+
+def _reviewed_files(folder: Path, dossier: Dossier) -> dict[str, int]:
+    paths = (file.path for file in dossier.change.readable) if dossier.change else ()
+    return {path: crc32((folder / path).read_bytes()) for path in paths if (folder / path).is_file()}
 
 
 def _case(dossier: Dossier, *, on_base: bool) -> dict[str, Any]:

@@ -406,3 +406,14 @@ def test_a_sparse_checkout_hides_neither_a_changed_file_nor_the_policy(project):
     project.git("sparse-checkout", "set", "--cone", "lib")
     result = project.run("review", "--engine", "rules")
     assert (result.code, "git sparse-checkout add .harness" in result.err) == (2, True)
+
+
+def test_a_linter_that_mends_the_change_has_not_passed_it(project):
+    seat(project, [*RUFF, "--fix"], files={"app.py": "A = 1\n"})
+    code, _, lint = review(project, "--head", project.commit())
+    assert (code, "edited app.py" in lint["problem"]["cause"]) == (4, True)
+
+
+def test_a_seats_own_file_may_be_empty(project):
+    seat(project, [*printing({"verdict": "PASS"}), ".harness/lint.toml"], files={".harness/lint.toml": ""})
+    assert review(project)[0] == 0
