@@ -1,26 +1,30 @@
 """The rules that a repository sets for its own contributors."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from harnessctl.records.documents import Document
 from harnessctl.secrets.credential_files import is_credential_file
-from harnessctl.workspace.files import read_text
+from harnessctl.workspace.files import Files, has_file, read_text
+from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.root import Workspace
 
 _AGENT_FILES = ("AGENTS.md", "CLAUDE.md")
 _USUAL_FOLDERS = ("", ".github", "docs")
 _CONSTITUTIONS = (".specify/memory/constitution.md", "memory/constitution.md")
 _RULE_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".rst")
+_GUIDANCE = re.compile(
+    r"(?:^|/)(?:(?:AGENTS|CLAUDE|CONTRIBUTING|constitution)\.md|\.harness/rules/.*|(?:decisions|adrs?)/[^/]*\.md)$"
+)
 
 
 def rule_documents(trusted: Workspace, changed_paths: Sequence[str] = ()) -> list[Document]:
     """General rules first, then those of the folders above the changed paths; each text once."""
     documents: dict[str, Document] = {}
     for path in dict.fromkeys(_candidates(trusted, changed_paths)):
-        text = read_text(trusted.files, path)
-        if text and text.strip() and not _is_link(text):
+        if (text := _text(trusted.files, path)).strip():
             documents.setdefault(text.strip(), Document(path, "rules", text))
     return list(documents.values())
 
@@ -39,7 +43,16 @@ def _candidates(trusted: Workspace, changed_paths: Sequence[str]) -> Iterator[st
     yield from (str(parent / name) for parent in sorted(above) for name in _AGENT_FILES)
 
 
-def _is_link(text: str) -> bool:
-    """CLAUDE.md is often a symlink to AGENTS.md, or only imports it. In a git tree both read as that name."""
-    target = text.strip().removeprefix("@")
-    return len(target.split()) == 1 and posixpath.basename(target) in (*_AGENT_FILES, "CONTRIBUTING.md")
+def _text(files: Files, path: str) -> str:
+    """It may only import another file, or be a symlink, which in a git tree reads as its target's name."""
+    text = read_text(files, path) or ""
+    if len(text.split()) != 1:
+        return text
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), text.strip().removeprefix("@")))
+    is_there = is_inside(target) and not is_credential_file(target) and has_file(files, target)
+    return (is_there and read_text(files, target)) or ""
+
+
+def is_guidance(path: str) -> bool:
+    """Whether it is named as rules and decision records are."""
+    return bool(_GUIDANCE.search(path))

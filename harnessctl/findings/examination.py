@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from harnessctl.dossier.anchoring import Quotes
+from harnessctl.documents.rules import is_guidance
+from harnessctl.dossier.anchoring import Quotes, is_prose
 from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.parts import Part
 from harnessctl.engines.interface import Request, Unanswered
@@ -104,7 +105,8 @@ def ruled_on(
     if ruling.ruling == "stands" and not is_proven:
         finding.weight = Weight(origin=ruling.origin, harm=ruling.harm, likelihood=ruling.likelihood)
     proof = anchored(finding, quotes, ruling.path, ruling.quote)
-    if is_there and is_excuse(proof.path if proof else ruling.path, finding, history):
+    is_excused = is_excuse(proof.path if proof else ruling.path, finding, history)
+    if is_there and (is_excused or (proof and _is_a_new_rule(proof, finding, history))):
         return finding
     if ruling.ruling == "stands":
         if proof and not is_there:
@@ -126,6 +128,17 @@ def ruled_on(
 def is_excuse(path: str, finding: Finding, history: FindingHistory) -> bool:
     """Only the work can meet a criterion. A line in the spec would drop it, which needs a person."""
     return bool(finding.criteria) and history.council.judges_change and path in history.texts.documents
+
+
+def _is_a_new_rule(proof: Finding, finding: Finding, history: FindingHistory) -> bool:
+    """A change cannot allow its own fault: its edits to the rules count once they are merged."""
+    if not (history.council.judges_change and is_guidance(proof.path)) or is_prose(finding.path):
+        return False
+    texts = history.texts
+    is_edited = any(delta.path == proof.path for delta in texts.changed) and not texts.is_merged(proof.path)
+    return is_edited and (
+        proof.side == "base" or plain(proof.quote) not in plain(texts.raw(proof.path, "base"))
+    )
 
 
 def _shows_a_fix(

@@ -10,6 +10,7 @@ from typing import TypeVar
 from harnessctl.changes.delta import Delta, deltas_between
 from harnessctl.changes.exemptions import ATTRIBUTES
 from harnessctl.documents.decisions import decision_folders
+from harnessctl.documents.rules import is_guidance
 from harnessctl.ledger.entries import Approved, Judged
 from harnessctl.records.councils import ACCEPTANCE, COUNCILS, highest_risk
 from harnessctl.records.errors import HarnessError, IncompleteError
@@ -32,7 +33,6 @@ from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
 from harnessctl.workspace.state import State, is_past
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
 
-_RULE_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", "constitution.md")
 _PATHS_NAMED = 5
 _SETS, _NEW_PARENT = "Sets", "Takes its policy from"
 _NAMES = "|".join(name for name in ATTRIBUTES if name != "filter")
@@ -92,7 +92,8 @@ class StandardEdits:
         paths = [
             one_line(edit.path)
             for edit in self._edits
-            if posixpath.basename(edit.path) in (*_RULE_FILES, ".gitattributes")
+            if is_guidance(edit.path)
+            or posixpath.basename(edit.path) == ".gitattributes"
             or edit.path.startswith(decisions)
             or (edit.path.startswith(f"{harness}/") and _is_a_setting(edit.path))
         ]

@@ -144,3 +144,17 @@ def test_runs_that_ask_nobody_do_not_put_a_blocker_out_of_mind(project, model, e
     finish_tasks(project, epic)
     model.respond = script(ruling("stands", "    return sum(list(prices)[1 : len(prices)])"))
     assert project.run("council", "acceptance", epic).code == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "code"), [("AGENTS.md", 1), ("docs/adr/0002-totals.md", 1), ("README.md", 0)]
+)
+def test_a_rule_that_the_change_adds_fixes_none_of_its_blockers(project, model, path, code):
+    start_change(project)
+    model.respond = script(logic_reviewer=[finding()])
+    assert project.run("review").code == 1
+    rule = "A total leaves out the first line, which is a header."
+    project.write(path, f"{rule}\n")
+    project.commit()
+    model.respond = script(ruling("fixed", rule, path))
+    assert project.run("review").code == code

@@ -47,3 +47,13 @@ def test_detached_work_trees_keep_their_findings_apart(project, model, tmp_path)
     model.respond = script(logic_reviewer=[finding()])
     assert trees[0].run("review").code == 1
     assert [tree.run("review", "--engine", "rules").code for tree in trees] == [1, 0]
+
+
+@pytest.mark.parametrize("flags", [(), ("--policy-ref", "main", "--head", "HEAD")])
+def test_rules_behind_a_link_reach_the_seats(project, model, flags):
+    project.write(".github/instructions.md", "Every amount is in cents.\n")
+    (project.root / "AGENTS.md").symlink_to(".github/instructions.md")
+    project.commit()
+    start_change(project, FIXED)
+    assert project.run("review", *flags).code == 0
+    assert model.requests[0].text.count("Every amount is in cents.") == 1
