@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from harnessctl.ci.plan import REVIEW, Plan, PlannedRun, has_reading
-from harnessctl.ci.presentation import REPORT_FILES
 from harnessctl.councils.accept import require_counting
 from harnessctl.councils.aggregation import aggregate, vote_files_in
 from harnessctl.councils.case import Case
@@ -67,11 +66,10 @@ def refuse_stray_votes(plan: Plan, votes: Path) -> None:
     plans = [*plan.inner, plan]
     keys = [run._replace(project=each.scope.project).key for each in plans for run in each.runs]
     others = plan.scope.projects - {"", *(each.scope.project for each in plans)}
-    for path in vote_files_in(votes):
+    counted = (*(f"{key}/" for key in keys), *others)
+    for path in [] if _why_no_models(plan.scope) else vote_files_in(votes):
         name = path.relative_to(votes).as_posix()
-        if not (
-            name.startswith((*(f"{key}/" for key in keys), *others)) or path.name in REPORT_FILES.values()
-        ):
+        if not name.startswith(counted) and path.is_file() and b'"verdict"' in path.read_bytes().lower():
             cause = f"{name} is not in the folder of a council that sits, so its vote would not count"
             raise HarnessError(cause, f"Take it out, or move it to one of: {first_few(keys)}.")
 

@@ -283,6 +283,7 @@ def test_a_matrix_gives_the_verdict_of_one_process(pipeline, project, model, epi
     for name in json.loads(pipeline.check("ci", "--list").outputs[names]):
         assert pipeline.check("ci", flag, name, "--report-dir", votes).code == 0
     model.reset()
+    (votes / "coverage.json").write_text('{"percent": 80}')
     together = pipeline.check("ci", "--votes", votes)
     assert not model.requests
     alone = pipeline.check("ci", "--name", "alone")

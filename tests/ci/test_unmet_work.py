@@ -43,7 +43,7 @@ def test_a_laptops_run_does_not_settle_what_a_job_found_unmet(pipeline, project,
     project.write(".harness/policy.toml", 'engine = "rules"\n')
     assert [
         project.run(*words).code for words in (("council", "acceptance", "sh-1"), ("ledger", "push"))
-    ] == [0, 0]
+    ] == [1, 0]
     (project.root / ".harness/policy.toml").unlink()
     move("EXECUTE")
     assert pipeline.push().code == 5
