@@ -8,13 +8,14 @@ from harnessctl.engines.failures import Failure, from_stop
 from harnessctl.engines.interface import Message, ReplyT, Request
 from harnessctl.engines.look_ups import results_as_text, take_calls
 from harnessctl.engines.replay import Entry
-from harnessctl.engines.replies import as_reply, json_in
+from harnessctl.engines.replies import as_reply, json_in, reports_findings
 from harnessctl.engines.transport import Prompt, ToolResults, Turn, encodable
 from harnessctl.records.base import fingerprint
 from harnessctl.secrets.masking import mask_strings
 
 # Said in a message, because changing the tools or tool_choice would lose the cached prefix.
 ANSWER_NOW = "No tool calls are left. Give your final reply now, from what you have seen."
+REPEAT_FINDINGS = "Only your final reply is read. Give each finding that you keep in it again."
 _REMINDERS = 1
 
 
@@ -54,7 +55,8 @@ def converse(
                 text = request.tools.call(wanted.name, wanted.arguments)
                 readings.append((wanted.name, mask_strings(wanted.arguments, mask), fingerprint(text)))
             results.append(encodable(mask(text)))
-        answered = _answering(outcome, results, ANSWER_NOW if turns_left <= 1 else "")
+        notes = [*[REPEAT_FINDINGS] * reports_findings(outcome.text), *[ANSWER_NOW] * (turns_left <= 1)]
+        answered = _answering(outcome, results, " ".join(notes))
         prompt = replace(prompt, history=[*prompt.history, outcome, answered])
     remedy = "Run it again, or raise limits.tool_turns in the policy."
     raise Failure("tool-limit", "kept calling tools after it was told to answer", remedy)

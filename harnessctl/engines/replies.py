@@ -16,6 +16,7 @@ from harnessctl.records.base import without_repeated_keys
 from harnessctl.secrets.masking import mask_strings
 
 _FENCED = re.compile(r"(`{3,})[ \t]*\w*[ \t]*\r?\n(.*)\1", re.S)
+_FINDINGS = re.compile(r'"findings"\s*:\s*\[\s*\{')
 _KEPT = ("type", "enum", "const", "description")
 _BOUNDS = re.compile(r"(min|max|exclusive).*|pattern|format|multipleOf")
 _building = Lock()
@@ -70,6 +71,7 @@ def json_in(text: str) -> Any:
 def as_reply(value: Any, model: type[ReplyT], mask: Callable[[str], str]) -> tuple[ReplyT, Any]:
     """The reply and the JSON value that it came from, both masked."""
     try:
+        _refuse_unknown_lists(value, model)
         value = mask_strings(_match_case(value, reply_schema(model)), mask)
         return model.model_validate_json(json.dumps(value)), value
     except ValidationError as error:
@@ -77,6 +79,21 @@ def as_reply(value: Any, model: type[ReplyT], mask: Callable[[str], str]) -> tup
         raise invalid_reply(f"{'.'.join(map(str, first['loc'])) or 'reply'}: {first['msg']}") from error
     except RecursionError as error:
         raise invalid_reply("nested too deeply") from error
+
+
+def reports_findings(text: str) -> bool:
+    return bool(_FINDINGS.search(text))
+
+
+def _refuse_unknown_lists(value: Any, model: type[BaseModel]) -> None:
+    """Where the schema is not enforced, findings may come under another name."""
+    for key, items in value.items() if isinstance(value, dict) and "findings" in model.model_fields else ():
+        if (
+            key not in model.model_fields
+            and isinstance(items, list)
+            and any(type(each) is dict for each in items)
+        ):
+            raise invalid_reply(f"{key[:40]}: the schema has no such field")
 
 
 def _match_case(value: Any, schema: Json) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -146,7 +147,12 @@ class Session:
         prompt = Prompt(choice, "This is a connection test.", [Message("user", "Reply with OK.")], 64)
         call = Call("probe", longest_wait=SHORT_WAIT_SECONDS)
         with self._explaining(choice):
-            return self._dispatcher.turn(call, prompt, lambda turn: finished(turn, "max_tokens")).model
+            turn = self._dispatcher.turn(call, prompt, lambda turn: finished(turn, "max_tokens"))
+            # One that is not given stdin would find no fault in any change.
+            if choice.engine == "command" and not re.search(r"(?i)\bok", turn.text):
+                remedy = "Check that it is given stdin, as with `docker run -i`."
+                raise Failure("command", "did not answer what it was asked", remedy, turn.text)
+            return turn.model
 
     def estimate(self, requests: Iterable[Request[Any]], examiner: ModelChoice | None = None) -> Usage:
         """For each request that would not replay, with its tool turns. Calls no model.

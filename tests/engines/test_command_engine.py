@@ -4,6 +4,7 @@ import select
 
 import pytest
 
+from harnessctl.engines.conversation import REPEAT_FINDINGS
 from tests.support.asking import SHARED, FakeTools, problem_of, request
 from tests.support.model_server import EMPTY_REVIEW
 
@@ -114,3 +115,22 @@ def test_a_dry_run_names_the_program_and_no_model(project):
     project.write(".harness/policy.toml", 'engine = "command"\nengine_command = ["bin/my-agent"]\n')
     seats = project.run("council", "light", epic, "--dry-run", "--json").json["seats"]
     assert {seat["model"] for seat in seats} == {"my-agent"}
+
+
+def test_the_probe_notices_a_program_that_is_not_given_the_prompt(session):
+    answering = (
+        """grep -q 'Reply with OK' && echo '{"answer": "OK."}' || echo '{"answer": "There is no input."}'"""
+    )
+    assert session().probe(program(answering).choice) == "sh"
+    assert "stdin" in problem_of(session().probe, program(f"exec </dev/null; {answering}").choice).remedy
+
+
+def test_a_finding_beside_a_look_up_is_asked_for_again(session, tmp_path):
+    early = {
+        "tool_calls": [{"name": "read"}],
+        "summary": "",
+        "findings": [{"severity": "high", "title": "Sum"}],
+    }
+    script = f"if tee \"$1\" | grep -c 'Result of' >&2; then {REPLY}; else echo '{json.dumps(early)}'; fi"
+    session().ask(program(script, tmp_path / "prompt", tools=FakeTools()))
+    assert REPEAT_FINDINGS in (tmp_path / "prompt").read_text()

@@ -204,3 +204,14 @@ def test_a_server_that_silently_drops_input_gives_no_answer(session, model):
     model.respond = lambda _: Body(document, "application/json")
     problem = problem_of(session().ask, request(engine="openai", shared=SHARED * 5))
     assert problem.kind == "too-large" and "4096" in problem.cause
+
+
+@pytest.mark.parametrize("elsewhere", ["key", "message"])
+def test_a_finding_outside_the_reply_is_not_dropped(session, model, elsewhere):
+    found = [{"severity": "high", "title": "The first line is left out"}]
+    said = {
+        "key": EMPTY_REVIEW | {"blocking_findings": found},
+        "message": [EMPTY_REVIEW | {"findings": found}, EMPTY_REVIEW],
+    }
+    model.respond = lambda _: said[elsewhere]
+    assert problem_of(session().ask, request(engine="openai", openai_api="responses")).kind == "invalid-reply"

@@ -16,6 +16,7 @@ from harnessctl.engines.providers.openai_http import (
     reported_error,
     usage_in,
 )
+from harnessctl.engines.replies import reports_findings
 from harnessctl.engines.transport import Attempt, Json, Prompt, ToolCall, Turn
 
 _INCOMPLETE = {"max_output_tokens": "max_tokens", "content_filter": "refusal"}
@@ -89,10 +90,12 @@ def _items(prompt: Prompt) -> list[Json]:
 
 def _turn(response: Json) -> Turn:
     items = response.get("output") or []
-    # Earlier messages are remarks along the way.
-    messages = [item["content"] for item in items if item["type"] == "message"]
-    parts = messages[-1] if messages else []
-    text = "".join(part["text"] for part in parts if part["type"] == "output_text")
+    messages = [item["content"] for item in items if item["type"] == "message"] or [[]]
+    parts = messages[-1]
+    *earlier, text = ("".join(p["text"] for p in each if p["type"] == "output_text") for each in messages)
+    # Earlier messages are remarks along the way. If only they have findings, there is no one reply.
+    if any(map(reports_findings, earlier)) and not reports_findings(text):
+        text = "\n".join([*earlier, text])
     if refusal := "".join(part["refusal"] for part in parts if part["type"] == "refusal"):
         return Turn(text, "refusal", refusal)
     if response["status"] != "completed":
