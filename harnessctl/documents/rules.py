@@ -3,11 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from harnessctl.records.documents import Document
+from harnessctl.records.errors import HarnessError
 from harnessctl.secrets.credential_files import is_credential_file
-from harnessctl.workspace.files import Files, has_file, read_text
+from harnessctl.workspace.files import Files, read_text
 from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.root import Workspace
 
@@ -49,8 +51,10 @@ def _text(files: Files, path: str) -> str:
     if len(text.split()) != 1:
         return text
     target = posixpath.normpath(posixpath.join(posixpath.dirname(path), text.strip().removeprefix("@")))
-    is_there = is_inside(target) and not is_credential_file(target) and has_file(files, target)
-    return (is_there and read_text(files, target)) or ""
+    with suppress(HarnessError):
+        if is_inside(target) and not is_credential_file(target):
+            return read_text(files, target) or text
+    return text
 
 
 def is_guidance(path: str) -> bool:

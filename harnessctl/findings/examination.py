@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from harnessctl.documents.rules import is_guidance
-from harnessctl.dossier.anchoring import Quotes, is_prose
+from harnessctl.documents.decisions import is_numbered
+from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.fencing import fence
 from harnessctl.dossier.parts import Part
 from harnessctl.engines.interface import Request, Unanswered
@@ -132,13 +132,15 @@ def is_excuse(path: str, finding: Finding, history: FindingHistory) -> bool:
 
 def _is_a_new_rule(proof: Finding, finding: Finding, history: FindingHistory) -> bool:
     """A change cannot allow its own fault: its edits to the rules count once they are merged."""
-    if not (history.council.judges_change and is_guidance(proof.path)) or is_prose(finding.path):
-        return False
     texts = history.texts
-    is_edited = any(delta.path == proof.path for delta in texts.changed) and not texts.is_merged(proof.path)
-    return is_edited and (
-        proof.side == "base" or plain(proof.quote) not in plain(texts.raw(proof.path, "base"))
-    )
+    edit = next((each for each in texts.changed if each.path == proof.path), None)
+    if not edit or texts.is_merged(edit.path) or not texts.is_guidance(edit.path):
+        return False
+    # The fault may be in the rule itself, or be that a decision was not recorded.
+    if texts.is_guidance(finding.path) or (is_numbered(edit.path) and not edit.old):
+        return False
+    rules = (texts.raw(each.path, "base") for each in texts.changed if texts.is_guidance(each.path))
+    return not any(plain(proof.quote) in plain(text) for text in rules)
 
 
 def _shows_a_fix(

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from harnessctl.changes.delta import Delta
 from harnessctl.changes.file_kinds import is_lock_file
+from harnessctl.documents.rules import is_guidance
 from harnessctl.dossier.anchoring import EXCERPT_WIDTH, Quotes, excerpt_of, is_prose
 from harnessctl.dossier.model import Dossier
 from harnessctl.dossier.quotations import Passage
@@ -56,6 +57,9 @@ class Texts(Protocol):
     def is_merged(self, path: str) -> bool:
         """An epic's change also holds what has landed since it began."""
 
+    def is_guidance(self, path: str) -> bool:
+        """A rule file or a decision record, by its name or because the seats are given it as one."""
+
 
 class DossierTexts:
     def __init__(self, dossier: Dossier) -> None:
@@ -99,6 +103,13 @@ class DossierTexts:
 
     def is_merged(self, path: str) -> bool:
         return self._dossier.change is not None and self._dossier.change.is_merged(path)
+
+    def is_guidance(self, path: str) -> bool:
+        given = [each for each in self._dossier.documents if each.kind in ("rules", "decision")]
+        # A rule file may be a link to it.
+        return is_guidance(path) or any(
+            each.path == path or each.text == self.raw(path, "base") for each in given
+        )
 
     @cached_property
     def _quotes(self) -> Quotes:

@@ -51,8 +51,8 @@ def failed_work_in(scope: Scope, change: Change) -> Iterator[FailedWork]:
         side = replace(scope.content, harness=harness)
         runs = scope.ledger.about(subject_topic(side, f"epic {epic_id}"), Judged)
         failures = standing_failures(runs).by_name
-        if scope.event:  # A laptop's pass does not answer for what a job has seen fail.
-            failures |= standing_failures(run for run in runs if run.by_job).by_name
+        # A laptop's pass does not answer for what a job has seen fail.
+        failures |= standing_failures(run for run in runs if run.by_job).by_name
         if failures and any(_is_among(work, present(), scope.position.subject) for work in versions):
             yield FailedWork(side, epic_id, failures)
 

@@ -147,14 +147,19 @@ def test_runs_that_ask_nobody_do_not_put_a_blocker_out_of_mind(project, model, e
 
 
 @pytest.mark.parametrize(
-    ("path", "code"), [("AGENTS.md", 1), ("docs/adr/0002-totals.md", 1), ("README.md", 0)]
+    ("path", "code"),
+    [("AGENTS.md", 1), ("docs/rules.md", 1), ("docs/adr/0001-money.md", 1), ("docs/adr/0002-totals.md", 0)],
 )
 def test_a_rule_that_the_change_adds_fixes_none_of_its_blockers(project, model, path, code):
+    project.write("docs/adr/0001-money.md", "# Money\n\nTotals hold every line.\n")
+    project.write("docs/rules.md", "Every amount is in cents.\n")
+    project.write("CLAUDE.md", "@docs/rules.md\n")
+    project.commit()
     start_change(project)
     model.respond = script(logic_reviewer=[finding()])
-    assert project.run("review").code == 1
+    assert project.run("review", "--policy-ref", "main").code == 1
     rule = "A total leaves out the first line, which is a header."
     project.write(path, f"{rule}\n")
     project.commit()
     model.respond = script(ruling("fixed", rule, path))
-    assert project.run("review").code == code
+    assert project.run("review", "--policy-ref", "main").code == code

@@ -35,3 +35,10 @@ def test_a_tree_gives_the_same_rules_as_the_disk_and_ignores_later_edits(project
     project.write("AGENTS.md", "Anything goes.\n")
     assert rule_documents(trusted) == on_disk
     assert [document.text for document in on_disk] == ["Use cents.\n"]
+
+
+def test_a_rule_needs_no_spaces_and_an_import_that_cannot_be_read_stops_nothing(project):
+    project.write("AGENTS.md", "金额一律用分。\n")
+    project.write("CLAUDE.md", "@docs/rules.md\n")
+    project.write("docs/rules.md", "Use cents.\n".encode("utf-16"))
+    assert rule_documents(project.workspace)[0].text == "金额一律用分。\n"
