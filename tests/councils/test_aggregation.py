@@ -207,3 +207,12 @@ def test_our_own_seats_do_not_answer_another_tools_objection(project, model, epi
 def test_a_version_number_does_not_hide_a_votes_blockers(project, epic):
     vote = {"schema_version": 1, "verdict": "READY", "blocking_findings": [{"severity": "critical"}]}
     assert cast(project, epic, guest=vote).code == 1
+
+
+@pytest.mark.parametrize(("word", "code"), [("pass", 0), ("revise", 4)])
+def test_a_lone_vote_holds_the_council_only_if_it_would_fail_it(project, model, epic, tmp_path, word, code):
+    vote = {"verdict": word, "findings": [{"severity": "high", "title": "The cipher is old"}]}
+    (votes := tmp_path / "votes").mkdir()
+    (votes / "scanner.json").write_text(json.dumps(vote))
+    assert project.run("aggregate", "plan", epic, "--votes", votes).code == 4
+    assert project.run("council", "plan", epic).code == code
