@@ -21,7 +21,7 @@ from harnessctl.workspace.writing import write_atomic
 
 NOT_REVIEWED = "NOT_REVIEWED"
 BOOKKEEPING = "The change touches only bookkeeping in .harness/, and no epic's stage calls for a council."
-REPORT_FILES = {"sarif": "report.sarif", "junit": "junit.xml", "codequality": "codequality.json"}
+_FILES = {"sarif": "report.sarif", "junit": "junit.xml", "codequality": "codequality.json"}
 _HOW_TO_ANSWER = "\nIf the repository shows that this is wrong, reply here and say where.\n"
 _STEPS = {
     ExitCode.ESCALATED: "A person must decide; a push will not be reviewed.",
@@ -99,7 +99,7 @@ def write_reports(folder: Path, markdown: str, outcome: Outcome, plan: Plan | No
         # Untracked, the reports would be unread work to a later `gate` or `attest`.
         write_atomic(folder / ".gitignore", "*\n")
     write_atomic(folder / "report.md", markdown)
-    for format, name in REPORT_FILES.items():
+    for format, name in _FILES.items():
         write_atomic(folder / name, render(format, outcome.verdicts, strict=strict))
     if plan is None:
         return

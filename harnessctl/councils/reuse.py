@@ -53,10 +53,8 @@ def outside_objection(case: Case) -> Ballot | None:
     if ballot is None or case.scope.fresh or not any(map(objects, ballot.votes)):
         return None
     # It must be enough to fail the content whatever the seats that have not voted would say.
-    absent, word = (
-        set(case.owed.roles) - {vote.role for vote in ballot.votes},
-        case.owed.council.word(Stance.PASS),
-    )
+    absent = set(case.owed.roles) - {vote.role for vote in ballot.votes}
+    word = case.owed.council.word(Stance.PASS)
     at_best = [*ballot.votes, *(Vote(role=role, verdict=word) for role in absent)]
     return None if decide(case.owed, ballot.model_copy(update={"votes": at_best})).passed else ballot
 

@@ -190,12 +190,19 @@ def test_spec_folders_are_compared_together_and_judged_apart(pipeline, project):
     assert named == [("added", "light"), ("edited", "plan"), (None, "acceptance")]
 
 
-def test_archiving_a_spec_folder_keeps_its_blockers(pipeline, project, model):
+@pytest.fixture
+def proposal(pipeline, project):
+    """An OpenSpec change in the pull request: its folder, and where archiving moves that."""
     folder, archived = "openspec/changes/totals", "openspec/changes/archive/2026-03-01-totals"
-    fault = "An order with no lines has a total of 0."
     pipeline.open()
     project.write(f"{folder}/proposal.md", SOUND_SPEC)
     project.write(f"{folder}/tasks.md", "- [ ] 1.1 Add up the lines (FR-01, FR-02)\n")
+    return folder, archived
+
+
+def test_archiving_a_spec_folder_keeps_its_blockers(pipeline, project, model, proposal):
+    folder, archived = proposal
+    fault = "An order with no lines has a total of 0."
     model.respond = script(plan_reviewer=[finding("critical", fault, f"{folder}/proposal.md")])
     assert pipeline.push().code == 1
     model.respond = script()
@@ -206,11 +213,8 @@ def test_archiving_a_spec_folder_keeps_its_blockers(pipeline, project, model):
     assert pipeline.push().code == 0
 
 
-def test_archiving_a_spec_folder_keeps_its_waivers(pipeline, project, model):
-    folder, archived = "openspec/changes/totals", "openspec/changes/archive/2026-03-01-totals"
-    pipeline.open()
-    project.write(f"{folder}/proposal.md", SOUND_SPEC)
-    project.write(f"{folder}/tasks.md", "- [ ] 1.1 Add up the lines (FR-01, FR-02)\n")
+def test_archiving_a_spec_folder_keeps_its_waivers(pipeline, project, model, proposal):
+    folder, archived = proposal
     model.respond = script(plan_reviewer=[finding("critical", "in cents", f"{folder}/proposal.md")])
     (blocker,) = pipeline.push().document["verdicts"][0]["blocking_findings"]
     assert pipeline.comment(f"/harness waive {blocker['id']} The currency is agreed").code == 0
@@ -219,11 +223,8 @@ def test_archiving_a_spec_folder_keeps_its_waivers(pipeline, project, model):
     assert pipeline.push().code == 0
 
 
-def test_archiving_a_merged_spec_folder_does_not_reopen_its_plan(pipeline, project, model):
-    folder, archived = "openspec/changes/totals", "openspec/changes/archive/2026-03-01-totals"
-    pipeline.open()
-    project.write(f"{folder}/proposal.md", SOUND_SPEC)
-    project.write(f"{folder}/tasks.md", "- [ ] 1.1 Add up the lines (FR-01, FR-02)\n")
+def test_archiving_a_merged_spec_folder_does_not_reopen_its_plan(pipeline, project, model, proposal):
+    folder, archived = proposal
     model.respond = script(plan_reviewer=[finding("critical", "in cents", f"{folder}/proposal.md")])
     assert pipeline.push().code == 1
     assert pipeline.comment("/harness override The currency is agreed").code == 0
