@@ -39,6 +39,14 @@ class ChangedFile(Delta):
         return self._reading.unread
 
     @property
+    def is_too_large_to_compare(self) -> bool:
+        return self._reading.is_too_large_to_compare
+
+    @property
+    def newly_wide(self) -> str | None:
+        return self._reading.newly_wide
+
+    @property
     def patch(self) -> str:
         r"""Hunks with enclosing functions, each after a bare `@@`. A `\` line notes a mode or the like."""
         return self._reading.patch.text

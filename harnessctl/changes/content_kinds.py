@@ -4,6 +4,8 @@ import codecs
 import re
 from contextlib import suppress
 
+from harnessctl.workspace.files import decode
+
 # As far as git itself looks for a NUL byte.
 _SNIFFED_BYTES = 8000
 _MARKS = {
@@ -42,6 +44,11 @@ def as_utf8(data: bytes) -> bytes | None:
     odd = start.count(0) + start.decode(errors="replace").count("\ufffd")
     is_binary = (b"\0" in start or _MEDIA.match(start)) and 10 * odd >= len(start)
     return None if is_binary or mixes_encodings(saved) else data
+
+
+def text_of(data: bytes | None) -> str:
+    """A file's lines, numbered as its diff has them."""
+    return decode(as_utf8(data) or data) if data else ""
 
 
 def wide_encoding(data: bytes) -> str | None:

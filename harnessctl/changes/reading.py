@@ -33,6 +33,9 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     # The plain diff, and the one with whole functions.
     diffs: tuple[bytes, bytes | None] | None = None
+    is_too_large_to_compare: bool = False
+    # UTF-16 or UTF-32, if the change is what saves it so.
+    newly_wide: str | None = None
 
     @cached_property
     def patch(self) -> Patch:
@@ -43,7 +46,8 @@ class Reading:
         return patch
 
     def give_up(self, reason: str) -> None:
-        self.unread = None if self.excluded else reason
+        """On comparing it."""
+        self.unread, self.is_too_large_to_compare = None if self.excluded else reason, True
 
 
 def read_files(
@@ -89,9 +93,11 @@ def _settle(
     before, after = _text(old), _text(new)
     # A rule must hold before and after, or a rename would take source out of sight.
     reading = Reading(excluded=rules[-1] if all(rules) or not before else None, notes=_notes(old, new))
+    if new and new.data and not (old and old.data and wide_encoding(old.data)):
+        reading.newly_wide = wide_encoding(new.data)
     if new and after is None:
         if not rules[-1]:
-            reading.give_up(_why_unreadable(new))
+            reading.unread = _why_unreadable(new)
             return reading, None
         reading.notes.append("It is no longer text")
     if not new and before is None:

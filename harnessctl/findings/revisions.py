@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+from harnessctl.changes.content_kinds import text_of
 from harnessctl.dossier.anchoring import Quotes
 from harnessctl.dossier.model import Dossier
 from harnessctl.ledger.entries import Snapshot
 from harnessctl.records.findings import Finding
 from harnessctl.records.votes import Vote
-from harnessctl.workspace.files import decode
 from harnessctl.workspace.git.repository import EXECUTABLE
 
 _HASH_BYTES = 2
@@ -101,7 +101,7 @@ class Revisions:
         then = change.tree.repository.tree(since.base)
         if then.blob_id(path) == change.base_tree.blob_id(path):
             return None
-        return _packed(_hashes_of(self._dossier.masker.mask(decode(then.read(path) or b""), path)))
+        return _packed(_hashes_of(self._dossier.masker.mask(text_of(then.read(path)), path)))
 
     def _hashes(self, path: str) -> list[bytes]:
         return _hashes_of(self._quotes.text(path) or "")

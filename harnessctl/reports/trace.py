@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from harnessctl.changes.change import UNTRACKED
+from harnessctl.changes.content_kinds import text_of
 from harnessctl.changes.path_kinds import is_test
 from harnessctl.councils.opening import open_case
 from harnessctl.records.base import Record
@@ -24,7 +25,7 @@ from harnessctl.specs.coverage import covering_tasks
 from harnessctl.specs.formats import load_plan
 from harnessctl.specs.identifiers import id_key, mentions
 from harnessctl.specs.plan import Plan, Requirement
-from harnessctl.workspace.files import Files, decode
+from harnessctl.workspace.files import Files
 
 Result = Literal["failed", "unmet", "met", "passed", "unverifiable", "not judged"]
 
@@ -210,7 +211,7 @@ class _Tracer:
         named = defaultdict(list)
         for run in runs:
             named[run.name.partition("[")[0].rpartition(".")[2]].append(run)
-        lines = decode(self._files.read(place[1]) or b"").split("\n")[: int(place[2])]
+        lines = text_of(self._files.read(place[1])).split("\n")[: int(place[2])]
         phrases = (
             re.findall(r"""(?<=["'`]).*?(?=["'`])""", line) + re.findall(r"\w+", line)
             for line in reversed(lines)

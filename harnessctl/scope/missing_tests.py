@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from harnessctl.changes.content_kinds import text_of
 from harnessctl.changes.path_kinds import is_test_file
 from harnessctl.dossier.anchoring import is_prose
 from harnessctl.ledger.entries import FailedTest
 from harnessctl.records.base import fingerprint
 from harnessctl.records.evidence import LISTED_FAILURES, TestResult, name_for_unlisted
 from harnessctl.scope.model import Scope
-from harnessctl.workspace.files import decode
 from harnessctl.workspace.git.repository import Match, TreeFiles
 
 _MOST_MATCHES = 5_000
@@ -83,7 +83,7 @@ def _is_any_left_out(
 def _holds_suite(then: FailedTest, tree: TreeFiles) -> bool:
     """A module is named by its path, and a class in its text."""
     data = tree.read(then.path)
-    return data is not None and all(_has(f"{then.path} {decode(data)}", word) for word in then.words[-1:])
+    return data is not None and all(_has(f"{then.path} {text_of(data)}", word) for word in then.words[-1:])
 
 
 def _version(path: str, tree: TreeFiles) -> str:
@@ -95,7 +95,7 @@ def _version(path: str, tree: TreeFiles) -> str:
 
 def _skips(path: str, tests: Sequence[TestResult], tree: TreeFiles) -> int:
     """How many skipped tests that file names."""
-    text = decode(tree.read(path) or b"") if path else ""
+    text = text_of(tree.read(path)) if path else ""
     skipped = (_endings(test.name)[-2:] for test in tests if test.status == "skipped")
     return sum(any(_has(text, ending) for ending in endings) for endings in skipped)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 
+from harnessctl.changes.content_kinds import text_of
 from harnessctl.changes.path_kinds import is_documentation, is_fixture, may_be_test
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
@@ -10,7 +11,6 @@ from harnessctl.reviewers.checks.parsers import python_error
 from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.specs.markdown import Outline
 from harnessctl.specs.plan import Place
-from harnessctl.workspace.files import decode
 
 # SEARCH and REPLACE blocks, in prompts for coding agents, borrow the marks.
 _MARKER = re.compile(r"^(?:<{7}|>{7}) (?!(?:SEARCH|REPLACE|ORIGINAL|UPDATED)\b)(?!.*[<>]{3})\S", re.MULTILINE)
@@ -29,23 +29,25 @@ def conflict_markers(dossier: Dossier) -> Iterator[Finding]:
                 )
         return
     for file in dossier.change.files:
-        if marked := {number for number, line in file.added if _MARKER.match(line)}:
-            data = dossier.change.tree.read(file.path) or b""
-            before = decode(dossier.change.base_tree.read(file.old_path or file.path) or b"")
-            yield from _findings(file.path, decode(data), marked, _is_on_purpose(file.path, data, before))
+        marked = {number for number, line in file.added if _MARKER.match(line)}
+        if marked or file.is_too_large_to_compare:
+            text = text_of(dossier.change.tree.read(file.path))
+            before = text_of(dossier.change.base_tree.read(file.old_path or file.path))
+            lines = marked or range(len(text))
+            yield from _findings(file.path, text, lines, _is_on_purpose(file.path, text, before))
 
 
-def _is_on_purpose(path: str, data: bytes, before: str) -> bool:
+def _is_on_purpose(path: str, text: str, before: str) -> bool:
     if is_fixture(path) or path.endswith(_RECORDED_OUTPUT):
         return True
     if path.endswith(".py"):
-        return python_error(data) is None
+        return python_error(text) is None
     if not may_be_test(path) and not is_documentation(path):
         return bool(_MARKER.search(before))
     return bool(
         _MARKER.search(before)
         or re.search("conflict|merge|rebase", path, re.I)
-        or _ABOUT_CONFLICTS.search(decode(data))
+        or _ABOUT_CONFLICTS.search(text)
     )
 
 

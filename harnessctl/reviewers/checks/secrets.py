@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from harnessctl.changes.change import Change
-from harnessctl.changes.content_kinds import as_utf8
+from harnessctl.changes.content_kinds import text_of
 from harnessctl.changes.path_kinds import is_documentation, may_be_test
 from harnessctl.changes.versions import Version, versions
 from harnessctl.dossier.model import Dossier
@@ -14,7 +14,6 @@ from harnessctl.secrets.credential_files import is_credential_file
 from harnessctl.secrets.masking import Masker, Secret, placeholder
 from harnessctl.specs.plan import Place
 from harnessctl.specs.sources import source_text
-from harnessctl.workspace.files import decode
 
 _REMEDY = "Revoke it, take it out of the file and of the history, and read it from the environment."
 _QUOTE_WIDTH = 300
@@ -111,7 +110,7 @@ def _fits(change: Change, blob: str) -> bool:
 def _text(change: Change, blob: str | None) -> str:
     """Of a binary file, the runs of text in it."""
     data = change.tree.repository.blob(blob) if blob and _fits(change, blob) else b""
-    text = decode(as_utf8(data) or data)
+    text = text_of(data)
     return " ".join(_READABLE_RUN.findall(text)).replace("\0", "") if "\0" in text else text
 
 

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from harnessctl.changes.change import ChangedFile
-from harnessctl.changes.content_kinds import as_utf8, wide_encoding
+from harnessctl.changes.content_kinds import as_utf8
 from harnessctl.changes.file_kinds import suffix
 from harnessctl.changes.path_kinds import is_documentation, is_fixture, is_test_file, may_be_test
-from harnessctl.changes.reading import MAX_FILE_BYTES
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks import parsers
@@ -95,9 +94,8 @@ def syntax_errors(dossier: Dossier) -> Iterator[Finding]:
         return
     for file in filter(_is_meant_to_parse, change.files):
         language = _language(file.path)
-        encoding = _wide_encoding(change.tree, file.new) if language.is_narrow else None
-        if encoding and not _wide_encoding(change.base_tree, file.old):
-            why = f"It is saved as {encoding}, which its own tools cannot read."
+        if language.is_narrow and file.newly_wide:
+            why = f"It is saved as {file.newly_wide}, which its own tools cannot read."
             yield finding(
                 "high",
                 f"The file is not valid {language.name}",
@@ -158,11 +156,6 @@ def _content(tree: TreeFiles, entry: Entry | None) -> str | None:
         return None
     data = as_utf8(tree.repository.blob(entry.blob))
     return None if data is None or _POINTER.match(data) else decode(data).replace("\r", "\n")
-
-
-def _wide_encoding(tree: TreeFiles, entry: Entry | None) -> str | None:
-    fits = entry and entry.mode != SUBMODULE and tree.repository.blob_size(entry.blob) <= MAX_FILE_BYTES
-    return wide_encoding(tree.repository.blob(entry.blob)) if entry and fits else None
 
 
 def _is_template(text: str, language: _Language, error: ParseError) -> bool:

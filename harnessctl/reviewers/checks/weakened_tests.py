@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from harnessctl.changes.change import ChangedFile
+from harnessctl.changes.content_kinds import text_of
 from harnessctl.changes.path_kinds import is_documentation, is_fixture, may_be_test
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few
 from harnessctl.reviewers.checks.reporting import finding
 from harnessctl.specs.plan import Place
-from harnessctl.workspace.files import decode
 
 _TEST = re.compile(
     r"""\s*(?:
@@ -74,11 +74,11 @@ def skipped_tests(dossier: Dossier) -> Iterator[Finding]:
                 if moved[line.strip()] < 0:
                     skips.append(number)
         if skips and dossier.change:
-            yield from _skips(file.path, dossier.change.tree.read(file.path) or b"", skips)
+            yield from _skips(file.path, text_of(dossier.change.tree.read(file.path)), skips)
 
 
-def _skips(path: str, data: bytes, numbers: list[int]) -> Iterator[Finding]:
-    lines = decode(data).split("\n")
+def _skips(path: str, text: str, numbers: list[int]) -> Iterator[Finding]:
+    lines = text.split("\n")
     for number in numbers:
         first = last = number
         if _SKIP_CALL.match(lines[number - 1]):

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from harnessctl.changes.content_kinds import text_of
 from harnessctl.records.base import fingerprint
 from harnessctl.reviewers.command.sarif import Reported
-from harnessctl.workspace.files import decode
 from harnessctl.workspace.git.repository import TreeFiles
 
 # A file, under its name at the head, and the text that is complained of.
@@ -77,7 +77,7 @@ class Side:
     def _lines(self, path: str) -> list[list[str]]:
         """Those of each code cell, and last those of the whole file."""
         if path not in self._cells:
-            text = decode(self._tree.read(path) or b"")
+            text = text_of(self._tree.read(path))
             sources = [*(_code_cells(text) if path.endswith(".ipynb") else ()), text]
             self._cells[path] = [list(map(_squeezed, source.split("\n"))) for source in sources]
         return self._cells[path]

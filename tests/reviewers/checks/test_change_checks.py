@@ -18,6 +18,8 @@ def test_conflict_markers(project):
         "model.bin": f"version https://git-lfs.github.com/spec/v1\n{conflict('size 1')}",
         "stray.c": f"int a;\n{'>' * 7} topic\n",
         "README.md": conflict("three"),
+        "setup.ps1": conflict("wide").encode("utf-16"),
+        "yarn.lock": "a\n" * 150_000 + conflict("large"),
         "tests/cart.test.js": conflict("four"),
         "docs/git.md": f"```\n{conflict('five')}```\n",
         "tests/fixtures/a.txt": conflict("six"),
@@ -31,8 +33,10 @@ def test_conflict_markers(project):
         "main.go:1",
         "main.go:6",
         "model.bin:2",
+        "setup.ps1:1",
         "stray.c:2",
         "tests/cart.test.js:1",
+        "yarn.lock:150001",
     ]
     assert "notes.rst" not in severities(found)
 
