@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from harnessctl.changes.content_kinds import text_of
 from harnessctl.ci.plan import REVIEW, Plan, PlannedRun, has_reading
 from harnessctl.councils.accept import require_counting
 from harnessctl.councils.aggregation import aggregate, vote_files_in
@@ -33,8 +34,8 @@ _DRAFT = IncompleteError(
 def judge(case: Case, votes: Path | None) -> Verdict:
     scope, owed = case.scope, case.owed
     # Without models the matrix has cast no votes, and only a recorded review can be replayed.
-    if no_models := _why_no_models(scope):
-        votes = None
+    no_models = _why_no_models(scope)
+    by_matrix = not no_models and _is_divisible(case)
     if no_models and (is_overridden_or_escalated(case) or reusable(case) or not _needs_models(case)):
         no_models = None
     if no_models:
@@ -42,7 +43,7 @@ def judge(case: Case, votes: Path | None) -> Verdict:
         case = open_case(
             unpaid, owed.council, owed.epic_id, needs_change=False, read_elsewhere=owed.read_elsewhere
         )
-    verdict = (votes and _by_votes(case, votes)) or run_case(case, no_progress)
+    verdict = (votes and _by_votes(case, votes, by_matrix=by_matrix)) or run_case(case, no_progress)
     try:
         if not (no_models is _NO_KEY and scope.policy.accept_rules_only_on_forks):
             require_counting(case.owed, verdict)
@@ -51,10 +52,10 @@ def judge(case: Case, votes: Path | None) -> Verdict:
     return verdict
 
 
-def _by_votes(case: Case, votes: Path) -> Verdict | None:
+def _by_votes(case: Case, votes: Path, *, by_matrix: bool) -> Verdict | None:
     """None if the council sits in this job. Another tool's objection is then on record, and holds it."""
     (folder := votes / _key(case)).mkdir(parents=True, exist_ok=True)
-    if _is_divisible(case):
+    if by_matrix:
         return aggregate(case, folder)
     verdict = aggregate(case, folder) if vote_files_in(folder) else None
     problems = (seat.problem for seat in verdict.reviewers if seat.problem) if verdict else ()
@@ -67,9 +68,13 @@ def refuse_stray_votes(plan: Plan, votes: Path) -> None:
     keys = [run._replace(project=each.scope.project).key for each in plans for run in each.runs]
     others = plan.scope.projects - {"", *(each.scope.project for each in plans)}
     counted = (*(f"{key}/" for key in keys), *others)
-    for path in [] if _why_no_models(plan.scope) else vote_files_in(votes):
+    for path in vote_files_in(votes):
         name = path.relative_to(votes).as_posix()
-        if not name.startswith(counted) and path.is_file() and b'"verdict"' in path.read_bytes().lower():
+        if (
+            not name.startswith(counted)
+            and path.is_file()
+            and '"verdict"' in text_of(path.read_bytes()).lower()
+        ):
             cause = f"{name} is not in the folder of a council that sits, so its vote would not count"
             raise HarnessError(cause, f"Take it out, or move it to one of: {first_few(keys)}.")
 

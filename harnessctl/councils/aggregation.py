@@ -7,7 +7,7 @@ from pathlib import Path
 from harnessctl.councils.case import Case
 from harnessctl.councils.concluding import conclude, conclude_unasked
 from harnessctl.councils.outputs import votes_folder
-from harnessctl.councils.outside_criteria import with_stated_criteria
+from harnessctl.councils.outside_criteria import with_stated_criteria, without_unknown_criteria
 from harnessctl.councils.own_tests import with_own_tests
 from harnessctl.councils.reuse import is_overridden_or_escalated, objects, outside_objection
 from harnessctl.findings.merging import absorb, identified, worst_first
@@ -52,6 +52,8 @@ def aggregate(case: Case, folder: Path | None) -> Verdict:
         is_owed = engine != "rules" and not (owed.criteria or any(vote.criteria for vote in own))
         seats = owed.roles if is_owed else ()
         outside = mask(with_stated_criteria(owed.council, outside, case.plan.criteria, seats))
+    else:
+        outside = list(map(without_unknown_criteria, outside))
     by_seat = run_checks(case.full_dossier(), owed.roles)
     checked = identified(
         mask(f).model_copy(update={"roles": [role]}) for role in by_seat for f in by_seat[role]

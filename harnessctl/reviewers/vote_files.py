@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -95,12 +94,12 @@ def _foreign(fields: dict[str, Any], role: str) -> Vote:
 
 
 def _criteria(value: Any) -> Iterator[CriterionResult]:
-    """A tool may use that key for something of its own. What is left out here stays owed."""
+    """A tool may use that key for something of its own, so only the epic can tell what is amiss."""
     for entry in value if isinstance(value, list) else ():
-        with suppress(LookupError, TypeError, ValidationError):
-            yield CriterionResult.model_validate(
-                {"id": str(entry["id"]), "status": str(entry["status"]).lower()}
-            )
+        if isinstance(entry, dict) and "id" in entry:
+            word = str(entry.get("status")).strip().lower()
+            status = word if word in ("met", "unmet", "unverifiable") else "unanswered"
+            yield CriterionResult.model_validate({"id": str(entry["id"]), "status": status})
 
 
 def _listed(value: Any) -> list[Any]:

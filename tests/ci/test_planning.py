@@ -324,6 +324,20 @@ def test_a_vote_outside_its_councils_folder_is_refused(pipeline, project, model,
     pipeline.open()
     commit(project, tax="RATE = 20\n")
     (place := tmp_path / "votes" / folder).mkdir(parents=True)
-    (place / "semgrep.json").write_text('{"verdict": "FAIL"}')
+    (place / "semgrep.json").write_text('{"verdict": "FAIL"}', "utf-8" if folder else "utf-16")
     run = pipeline.check("ci", "--votes", tmp_path / "votes")
     assert (run.code, "semgrep.json is not in the folder of" in str(run.document)) == (2, True)
+
+
+def test_another_tools_vote_counts_in_a_keyless_forks_job(pipeline, project, model, tmp_path):
+    project.write(
+        ".harness/policy.toml", "accept_rules_only_on_forks = true\naccept_votes_without_digest = true\n"
+    )
+    pipeline.from_fork = True
+    pipeline.open()
+    commit(project, tax="RATE = 20\n")
+    codes = []
+    for word in ("pass", "fail"):
+        Project(tmp_path).write("votes/review/acceptance_council/scan.json", json.dumps({"verdict": word}))
+        codes.append(pipeline.check("ci", "--votes", tmp_path / "votes").code)
+    assert (codes, model.requests) == ([0, 1], [])

@@ -192,6 +192,13 @@ def test_votes_made_elsewhere_owe_each_criterion(project, epic, second, code, st
     assert project.run("gate", "acceptance", epic).code == code
 
 
+def test_an_unknown_status_for_a_criterion_is_not_outweighed_by_another_vote(project, epic):
+    finish_tasks(project, epic)
+    guest = {"verdict": "pass", "criteria": [{"id": "fr-02", "status": "fail"}]}
+    result = cast(project, epic, "acceptance_council", "pass", guest=guest)
+    assert (result.code, "no known status for FR-02" in result.out) == (4, True)
+
+
 @pytest.mark.parametrize("role", ["scanner", "security-reviewer"])
 def test_our_own_seats_do_not_answer_another_tools_objection(project, model, epic, tmp_path, role):
     (votes := tmp_path / "votes").mkdir()
