@@ -20,6 +20,7 @@ from harnessctl.ledger.git_store import BRANCH
 from harnessctl.ledger.store import LedgerError
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 from harnessctl.records.verdicts import Verdict
+from harnessctl.scope.approvers import forbidden
 from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
@@ -94,7 +95,7 @@ class Job:
         settings = self._settings
         outcome = Outcome(report_only=settings.options.report_only, takes_commands=self._comment is not None)
         try:
-            outcome.report_only = only_reports(self.scope)
+            outcome.report_only, outcome.forbidden = only_reports(self.scope), forbidden(self.scope)
             with self._recording(outcome):
                 self._obey_waiting_commands()
                 if settings.votes:

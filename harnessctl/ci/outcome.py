@@ -18,6 +18,8 @@ class Outcome:
     report_only: bool = False
     # Whether a `/harness` comment would be read.
     takes_commands: bool = False
+    # What policy lets nobody do, such as `override`.
+    forbidden: frozenset[str] = frozenset()
 
     @property
     def exit_code(self) -> ExitCode:

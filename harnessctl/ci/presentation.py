@@ -65,12 +65,13 @@ def _by_comment(outcome: Outcome, head: str) -> str:
     is_escalated = any(verdict.escalated for verdict in outcome.verdicts)
     applies = {
         "dispute FINDING": any(map(is_disputable, blockers)) and not is_escalated,
-        "waive FINDING": bool(blockers),
+        "waive FINDING": bool(blockers) and "waive" not in outcome.forbidden,
         "retry": is_escalated,
-        f"override {head}": True,
+        f"override {head}": "override" not in outcome.forbidden,
     }
     commands = " or ".join(f"`/harness {command} REASON`" for command in applies if applies[command])
-    return f"{_STEPS.get(outcome.exit_code, 'Push a fix.')} With write access, you can comment {commands}."
+    step = _STEPS.get(outcome.exit_code, "Push a fix.")
+    return f"{step} With write access, you can comment {commands}." if commands else step
 
 
 def inline_comments(outcome: Outcome, change: Change) -> Iterator[tuple[str, Inline]]:

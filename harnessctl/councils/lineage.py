@@ -24,6 +24,7 @@ def lineage_of(scope: Scope) -> Lineage:
         branch=scope.subject(None),
         source=subject_topic(scope.local, branch_subject(source)) if source else None,
         event="tag" if position.on_tag else event,
+        by_job=scope.is_job,
         joined=cache(scope.bases.joined),
         ahead=cache(ahead),
     )

@@ -230,7 +230,7 @@ def _history(
         landed_since=since,
         covers=scope.covers,
         has_examiner=scope.choice(scope.policy.examiner).engine != "rules",
-        lineage=lineage_of(scope) if measured else Lineage(),
+        lineage=lineage_of(scope) if measured else Lineage(by_job=scope.is_job),
         passed_tests=passed_tests,
     )
 

@@ -24,7 +24,7 @@ def run_facts(case: Case, verdict: Verdict, spent: Usage | None) -> dict[str, ob
     epic_id = owed.epic_id if change else None
     return {
         "branch": position.subject if epic_id else None,
-        "by_job": case.scope.event is not None,
+        "by_job": case.scope.is_job,
         "code_at": code_at,
         "code": position.code if epic_id else "",
         "is_behind": bool(epic_id and verdict.passed and is_behind_a_failure(case.scope, epic_id, code_at)),

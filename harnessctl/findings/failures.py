@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harnessctl.findings.lineage import Lineage, is_job
+from harnessctl.findings.lineage import Lineage
 from harnessctl.findings.marks import has_files_of, has_part_of, has_work_of
 from harnessctl.ledger.entries import Fixed, Raised
 from harnessctl.records.findings import Finding
@@ -54,7 +54,7 @@ class Work:
         """The pass may have been of a part of the work, of its revert, or of a fix that is not here."""
         has_files_back = failure.at not in fixed.same_files and has_files_of(failure, self.marks)
         is_as_it_failed = has_files_back or failure.content == self.content != fixed.content
-        is_elsewhere = is_job(failure.event) and failure.branch == self.lineage.branch != fixed.branch
+        is_elsewhere = failure.by_job and failure.branch == self.lineage.branch != fixed.branch
         is_too_early = failure.at in fixed.came_before and self.lineage.builds_on(failure)
         is_unmerged = failure.event == "queue" == self.lineage.event and fixed.event == "pull"
         is_void = is_as_it_failed or is_elsewhere or is_too_early or is_unmerged
@@ -63,7 +63,5 @@ class Work:
     def _leaves_to_another_job(self, failure: Raised) -> bool:
         """Only that job may run the test, and an attempt to mend it has to get there."""
         events = (failure.event, self.lineage.event)
-        is_on_its_way = events == ("queue", "pull") or (
-            is_job(failure.event) and self.lineage.event == "hook"
-        )
+        is_on_its_way = events == ("queue", "pull") or (failure.by_job and self.lineage.event == "hook")
         return is_on_its_way and failure.content != self.content

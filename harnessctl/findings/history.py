@@ -129,6 +129,7 @@ class FindingHistory:
             head=self.lineage.head,
             branch=self.lineage.branch,
             event=self.lineage.event,
+            by_job=self.lineage.by_job,
             in_documents=in_documents,
             brought=brought,
             edits=self._edit_marks if follows_work else [],
@@ -139,7 +140,7 @@ class FindingHistory:
             self.ledger.mark("blockers", marks_of(raised, self.texts), finding.id)
 
     def record_closed(self, finding: Finding, raised: Collection[Raised] = ()) -> None:
-        about = {"topic": finding.id, "council": self.council.type}
+        about = {"topic": finding.id, "council": self.council.type, "by_job": self.lineage.by_job}
         if finding.fix:
             self.ledger.mark("blockers", fix_marks([finding.fix.path]), finding.id)
         if finding.status == "fixed":
@@ -165,7 +166,6 @@ class FindingHistory:
                     reason=finding.demoted or finding.follow_up or "",
                     evidence=finding.fix,
                     old_file=self._file_before(finding.path) if is_old else None,
-                    event=self.lineage.event,
                 )
             )
 

@@ -6,10 +6,6 @@ from dataclasses import dataclass
 from harnessctl.ledger.entries import Fixed, Raised, Refuted
 
 
-def is_job(event: str | None) -> bool:
-    return event not in (None, "hook")
-
-
 @dataclass(frozen=True, kw_only=True)
 class Lineage:
     # None for work that is not committed.
@@ -18,8 +14,9 @@ class Lineage:
     branch: str | None = None
     # For a pull request, its branch, as that is named when it is judged by itself.
     source: str | None = None
-    # The kind of event that started the job, or `hook`.
+    # The kind of event that started the job. On a laptop it may be `hook` or `tag`.
     event: str | None = None
+    by_job: bool = False
     # The last of a commit's history that the content has too. None if the commit is lost. An outage raises.
     joined: Callable[[str], str | None] = lambda _: None
     # The default branch's commits that it may lack. One listing spares a fetch for each old fix.
@@ -37,7 +34,7 @@ class Lineage:
 
     def believes(self, ruling: Fixed | Refuted, raised: Sequence[Raised]) -> bool:
         """A laptop's examiner goes by the author's own rules, so a job's blocker needs a job's ruling."""
-        return is_job(ruling.event) or not (is_job(self.event) and any(is_job(each.event) for each in raised))
+        return ruling.by_job or not (self.by_job and any(each.by_job for each in raised))
 
     def is_before(self, raised: Raised) -> bool:
         """As an old job is that runs again."""
@@ -54,11 +51,11 @@ class Lineage:
 
     def comes_from(self, raised: Raised) -> bool:
         """It was found by a job on this pull request's branch, which may be the only one to run the test."""
-        return self.source is not None and raised.branch == self.source and is_job(raised.event)
+        return self.source is not None and raised.branch == self.source and raised.by_job
 
     def takes_over(self, failures: Sequence[Raised]) -> bool:
         """It must then keep them however it is rewritten. What a job found stays the job's."""
-        is_own_kind = is_job(self.event) or not all(is_job(each.event) for each in failures)
+        is_own_kind = self.by_job or not all(each.by_job for each in failures)
         return is_own_kind and not any(
             each.branch == self.branch or self.comes_from(each) for each in failures
         )

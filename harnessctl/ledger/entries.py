@@ -32,6 +32,7 @@ class Entry(Record):
 
     topic: str
     at: str = Field(default_factory=exact_now)
+    by_job: bool = Field(False, description="On findings and runs. Only a job settles what a job has found.")
 
 
 # The topic of these is a finding's id.
@@ -77,7 +78,6 @@ class Refuted(Entry):
     reason: str
     evidence: Fix | None = None
     old_file: str | None = Field(None, description="If the defect is an old one: a hash of its file then.")
-    event: str | None = Field(None, description="As in `raised`. Only a job refutes a job's blocker.")
 
 
 class Disputed(Entry):
@@ -185,7 +185,6 @@ class Judged(Entry):
     began: str | None = Field(None, description="The base of an acceptance that read all that it owed.")
     head: str | None = None
     branch: str | None = Field(None, description="For an epic's code: the branch or pull request.")
-    by_job: bool = Field(False, description="Only another job's run settles what it found unmet.")
     code_at: str | None = Field(None, description="A commit with just the code that it judged, if any.")
     code: str = Field("", description="A fingerprint of the whole tree, less bookkeeping.")
     is_behind: bool = Field(False, description="It passed on older work than the epic had failed on.")

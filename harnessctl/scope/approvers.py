@@ -33,6 +33,13 @@ def refusal(scope: Scope, action: Action, by: str) -> HarnessError | None:
     return None
 
 
+def forbidden(scope: Scope) -> frozenset[str]:
+    """What policy lets nobody do."""
+    return frozenset(
+        action for action in ("waive", "override") if getattr(scope.policy.approvers, action) == ()
+    )
+
+
 def require_allowed(scope: Scope, action: Action, by: str) -> None:
     if refused := refusal(scope, action, by):
         raise refused

@@ -81,6 +81,10 @@ class Scope:
         return self.position.standard is not None
 
     @property
+    def is_job(self) -> bool:
+        return self.event is not None
+
+    @property
     def is_shared(self) -> bool:
         return not isinstance(self.ledger.store, LocalStore)
 

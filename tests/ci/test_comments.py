@@ -72,3 +72,11 @@ def test_reviewed_text_stays_text_and_a_flood_fits_the_comment(pipeline, model):
         assert not any(live in shown for live in ("@everyone", " <img", "<!--", "\x1b"))
     assert all(line.startswith(("::error ", "::warning ")) for line in run.log.splitlines())
     assert "##[" not in run.log and "\x1b" not in run.log
+
+
+def test_the_summary_offers_nothing_that_policy_lets_nobody_do(pipeline, project, model):
+    project.write(".harness/policy.toml", "[approvers]\noverride = []\n")
+    model.respond = script(logic_reviewer=[finding()])
+    pipeline.open()
+    summary = pipeline.push(shop=BUGGY).summary
+    assert ("/harness waive" in summary, "/harness override" in summary) == (True, False)

@@ -76,7 +76,8 @@ def test_taking_out_what_upheld_a_dispute_reopens_the_finding(pipeline, project,
         assert in_another(pipeline, 8) == code
 
 
-def test_a_dispute_that_is_won_on_a_laptop_clears_no_blocker_in_ci(pipeline, project, model, tmp_path):
+@pytest.mark.parametrize("flags", [(), ("--head", "v1")])
+def test_a_dispute_that_is_won_on_a_laptop_clears_no_blocker_in_ci(pipeline, project, model, tmp_path, flags):
     guard = "assert has_a_header(prices)"
     project.write("rows.py", f"{guard}\n")
     model.respond = script(logic_reviewer=[finding()])
@@ -86,9 +87,14 @@ def test_a_dispute_that_is_won_on_a_laptop_clears_no_blocker_in_ci(pipeline, pro
     laptop = Project(tmp_path / "laptop")
     laptop.git("remote", "set-head", "origin", "main")
     laptop.git("config", "user.name", "contributor")
-    assert laptop.run("review").code == 1
+    laptop.git("tag", "v1")
+    assert laptop.run("review", *flags).code == 1
     model.respond = script(ruling("refuted", guard, "rows.py"))
-    steps = (("dispute", blocker["id"], "--reason", "See rows.py"), ("review",), ("ledger", "push"))
+    steps = (
+        ("dispute", blocker["id"], "--reason", "See rows.py", *flags),
+        ("review", *flags),
+        ("ledger", "push"),
+    )
     assert [laptop.run(*words).code for words in steps] == [0, 0, 0]
     model.respond = script()
     assert pipeline.push(tax="RATE = 20\n").code == 1
