@@ -20,7 +20,7 @@ from harnessctl.workspace.state import COUNCILS_AT, is_past, load_state
 def plan_for(scope: Scope, releases: Collection[str] = ()) -> Plan:
     span = scope.bases.range()
     elsewhere = left_alone(scope, span.required)
-    if not (scope.change(span.earliest).deltas or span.from_a_pass or releases or elsewhere):
+    if not (scope.change(span.earliest).deltas or span.may_be_empty or releases or elsewhere):
         cause = f"There is no change to review since the base {scope.position.name_of(span.required)}"
         raise NoChange(cause, "Push a change, or name an earlier commit with `--base REF`.")
     *inner, own = shares(scope, last_release(scope) if scope.position.on_tag else None)

@@ -68,8 +68,8 @@ class Range:
     complete: bool
     # A pass would answer for the whole default branch.
     covers_landed: bool = False
-    # What is required starts at content that has passed, so an empty change is no mistake.
-    from_a_pass: bool = False
+    # It starts at content that has passed or is from before the gate, so an empty change is a revert.
+    may_be_empty: bool = False
     # The default branch has had no pass yet, so what is required starts at the gate's start or before it.
     before_any_pass: bool = False
     # For landed content: blockers found since this day may be anywhere in it.
@@ -115,7 +115,7 @@ class Bases:
             place.tree,
             complete,
             covers_landed=covers_landed and complete,
-            from_a_pass=passed == base,
+            may_be_empty=passed == base or (is_first and base == self.start() != place.head),
             before_any_pass=is_first,
             checked_until=(last.day if last else self._passes.started_at) if place.is_landed else None,
         )

@@ -58,9 +58,9 @@ def measure(
             raise
         return None
     change = _with_untracked(scope, scope.change(span.base, reports), documents)
-    if change.is_empty and not span.from_a_pass and epic_id and not needed:
+    if change.is_empty and not span.may_be_empty and epic_id and not needed:
         return None
-    if change.is_empty and not span.from_a_pass and needed:
+    if change.is_empty and not span.may_be_empty and needed:
         remedy = (
             SHALLOW_REMEDY
             if change.tree.repository.is_shallow

@@ -406,3 +406,17 @@ def test_moving_a_file_does_not_make_it_read(land, pipeline, project, model, was
     pipeline.squash()
     model.respond = finding_it
     assert pipeline.pushed(MAIN, before).code == code
+
+
+def test_the_revert_of_a_first_push_that_failed_passes(pipeline, project, model):
+    start = project.git("rev-parse", "main")
+    model.respond = script(logic_reviewer=[finding()])
+    project.write("shop.py", BUGGY)
+    buggy = project.commit()
+    assert pipeline.pushed(MAIN, start).code == 1
+    project.git("revert", "--no-edit", "HEAD")
+    model.respond = script(ruling("fixed"))
+    assert pipeline.pushed(MAIN, buggy).code == 0
+    project.git("revert", "--no-edit", "HEAD")
+    model.respond = script()
+    assert pipeline.pushed(MAIN, project.git("rev-parse", "main~")).code == 1
