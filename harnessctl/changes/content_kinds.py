@@ -24,7 +24,7 @@ _MEDIA = re.compile(
     rb"|wOF[F2]|OTTO\0|ttcf\0|\0\x01\0\0\0[\x01-\x40]",
     re.DOTALL,
 )
-_LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:[\w.-]+ .*\n?)*+\s*")
+_LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?>(?:[\w.-]+ .*\n?)*)\s*")
 # What `>>` leaves when the shell's encoding is not the file's.
 _WIDE_LINE = re.compile(rb"(?:[ -~]\0){3}(?:\r\0)?\n\0")
 _NARROW_ENDING = re.compile(rb"[ -~]{8}\r?\n\Z")

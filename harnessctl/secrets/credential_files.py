@@ -26,7 +26,7 @@ _CREDENTIALS = re.compile(
 _TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|dist)(?:\.env)?\Z", re.IGNORECASE)
 _PROGRAM = re.compile(r"\.(?:[cm]?[jt]sx?|py|rb|php|go|rs|java|kts?|cs|swift|dart|exs?|lua)\Z", re.IGNORECASE)
 
-_STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')"""
+_STRING = r"""(?:"(?>(?:[^"\\]++|\\.)*)"|'[^']*+')"""
 _ITEM = re.compile(
     rf"""(?P<layout>[\s{{}},\ufeff]+ | -----[A-Z\d ]+----- | -+(?=\s)
         | ^\[\[?[\w."\ -]+\]\]?(?=\s*$) | [\[\]])

@@ -43,7 +43,7 @@ _SETTINGS_FILE = re.compile(r"\.(?:ya?ml|properties|ini|cfg|conf|cnf)\Z", re.IGN
 
 _END = r"""(?:\\?["'])?"""
 _SPACE = r"[ \t]{0,40}"
-_QUOTED = r"""[bfruN@]?(?P<quote>\\?["'])(?P<value>[^\s"'`\\+,.)](?:(?!(?P=quote))[^\n]){3,}+)(?P=quote)"""
+_QUOTED = r"""[bfruN@]?(?P<quote>\\?["'])(?P<value>[^\s"'`\\+,.)](?>(?:(?!(?P=quote))[^\n]){3,}))(?P=quote)"""
 _BARE = r"""(?P<value>[^\s"'`\\(){}\[\]<>,;|$*&=!-][^\s"'`\\(){}\[\]<>,;|&]{3,}+)(?![(\[{<])"""
 _TO_LINE_END = (
     r"""(?P<value>[^\s"'`\\({\[<>|*&=!-](?:[\w+/=]{128,}+|[^\s"'`(\[<]{3,128}?))"""

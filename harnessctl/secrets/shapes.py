@@ -15,7 +15,7 @@ _PEM_START = re.compile(
     r"-----BEGIN[ A-Z0-9]{0,30} PRIVATE KEY(?: BLOCK)?-----(?:\W{1,9}[A-Z][\w-]{3,9}: .{1,80}){0,3}"
 )
 # Between a key's lines come line breaks, quotes and a patch's markers, but no words.
-_GAP = r"(?:\\[nr]|[^A-Za-z0-9/]){0,80}+"
+_GAP = r"(?>(?:\\[nr]|[^A-Za-z0-9/]){0,80})"
 _PEM_LINE = re.compile(
     rf"{_GAP}(?P<value>[A-Za-z0-9+/]{{40,}}+={{0,2}}|(?!END )[A-Za-z0-9+/]++={{0,2}}(?={_GAP}END ))"
 )

@@ -8,7 +8,7 @@ from harnessctl.specs.plan import At
 from harnessctl.specs.sources import source_text
 from harnessctl.workspace.files import Files
 
-_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
+_STRING = re.compile(r'"(?>(?:[^"\\\n]++|\\.)*)"')
 
 
 class JsonPlaces:

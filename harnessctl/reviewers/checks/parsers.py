@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from harnessctl.workspace.files import parse_toml
 
-_JSON_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_JSON_STRING = r'("(?>(?:[^"\\\n]++|\\.)*)"?)'
 _JSON_COMMENT = re.compile(rf"{_JSON_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_JSON_STRING}|,(?=\s*[\]}}])")
 _SPACE = re.compile(r"\s*")
