@@ -102,12 +102,12 @@ runs:
         path: ${{ steps.locate.outputs.root }}/.envs/runtime
         key: ${{ steps.libraries.outputs.cache-primary-key }}
 
-    # Without a sandbox nothing is run and the report says so, so a failure here does not end the job.
+    # A parent policy may have [proof]. If this fails, the verdict says what could not be run.
     - if: runner.os == 'Linux'
       shell: bash
       working-directory: ${{ inputs.directory }}
       run: |
-        if git grep -qE '^\s*\[?\s*proof\b' -- ':/*.harness/policy.toml'; then
+        if git grep -qE '^\s*\[?\s*(proof|extends)\b' -- ':/*.harness/policy.toml'; then
           "$GITHUB_ACTION_PATH/scripts/install-sandbox" || echo "::warning::bubblewrap could not be set up."
         fi
 

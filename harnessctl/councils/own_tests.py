@@ -27,9 +27,10 @@ def with_own_tests(case: Case) -> Case:
 
     try:
         runner = runner_of(scope)
-        runner.sandbox  # noqa: B018
+        if not scope.service:
+            runner.sandbox  # noqa: B018
     except CannotRun as reason:
-        # No change can bring this about, so receipts stand in.
+        # On a fork's code, or on a laptop with no sandbox, receipts stand in.
         notices = [*owed.notices, f"The tests were not run. {reason}"]
         return replace(case, owed=replace(owed, notices=notices, untested=None))
     # Only `trace` uses the results on the base, and it needs an epic and each test's name.

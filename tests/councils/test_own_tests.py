@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support.jobs import in_another
@@ -149,3 +151,18 @@ def test_an_upgrade_is_tested_once_it_lands_and_can_be_reverted(pipeline, projec
     project.git("switch", "--quiet", "--force-create", "totals")
     project.git("revert", "--no-edit", "HEAD")
     assert in_another(pipeline, 8) == 0
+
+
+def test_with_no_sandbox_a_job_still_owes_the_tests(pipeline, project, monkeypatch, tmp_path):
+    which = shutil.which
+    monkeypatch.setattr(
+        shutil, "which", lambda name, **more: None if name == "bwrap" else which(name, **more)
+    )
+    tree_with(project, {"total.sh": RIGHT, ".harness/policy.toml": POLICY})
+    pipeline.open()
+    tree_with(project, {"total.sh": WRONG})
+    assert project.run("review").code == 0
+    job = pipeline.check()
+    assert (job.code, "bubblewrap is not installed" in job.summary) == (4, True)
+    (report := tmp_path / "claimed.xml").write_text(CLAIMED)
+    assert pipeline.check("ci", "--junit", report).code == 0
