@@ -3,8 +3,8 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from itertools import dropwhile, pairwise
 from pathlib import Path
@@ -121,20 +121,9 @@ def reviewed_folder(dossier: Dossier, scripts: Sequence[str], *, staged: bool) -
         yield top
 
 
-@contextmanager
-def base_folder(dossier: Dossier, scripts: Sequence[str], *, like_checkout: bool) -> Iterator[Path]:
-    """The base. A program that ran in the checkout needs git and its packages here too, to say the same."""
+def base_folder(dossier: Dossier, scripts: Sequence[str]) -> AbstractContextManager[Path]:
     assert dossier.change
-    tree, repository = dossier.change.base_tree, dossier.change.base_tree.repository
-    with _exported(tree, dossier, scripts, {}) as top:
-        if like_checkout:
-            changed = {
-                folder for path in dossier.change.edits() for folder in (repository.root / path).parents
-            }
-            for path in (path for path in _ignored(repository, top) if path.name in _PACKAGES):
-                _link_packages(repository.root / path, top / path, changed)
-            _share_objects(repository, top, tree)
-        yield top
+    return _exported(dossier.change.base_tree, dossier, scripts, {})
 
 
 def _lacks_a_changed_file(dossier: Dossier) -> bool:
@@ -161,7 +150,7 @@ def _ignored(repository: Repository, top: Path) -> Iterator[Path]:
 
 
 def _link_packages(source: Path, target: Path, changed: Collection[Path]) -> None:
-    """npm links a workspace's own packages by relative paths. Copied, those lead to the base's, unbuilt."""
+    """npm links a workspace's own packages by relative paths. Copied, those lead to the copy's, unbuilt."""
     if source.is_symlink() and source.name not in _PACKAGES and source.resolve() in changed:
         target.symlink_to(source.readlink())
     elif source.name == "node_modules" or source.name.startswith("@"):
@@ -198,11 +187,20 @@ def _exported(
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(data)
                 target.chmod(0o700)
-        # A build writes some modules into their package, which cannot be imported without them.
-        for module in _ignored(tree.repository, copy.root):
-            if module.suffix in _MODULES and (copy.root / module).with_name("__init__.py").exists():
-                (copy.root / module).symlink_to(tree.repository.root / module)
+        _link_installed(tree.repository, copy.root, dossier.change.edits() if dossier.change else ())
+        _share_objects(tree.repository, copy.root, tree)
         yield copy.root
+
+
+def _link_installed(repository: Repository, top: Path, edited: Iterable[str]) -> None:
+    """A program needs the checkout's packages in a copy too, to say the same there."""
+    changed = {folder for path in edited for folder in (repository.root / path).parents}
+    for path in _ignored(repository, top):
+        if path.name in _PACKAGES:
+            _link_packages(repository.root / path, top / path, changed)
+        # A build writes some modules into their package, which cannot be imported without them.
+        elif path.suffix in _MODULES and (top / path).with_name("__init__.py").exists():
+            (top / path).symlink_to(repository.root / path)
 
 
 def _check_out(tree: TreeFiles, folder: Path, *, is_base: bool) -> None:

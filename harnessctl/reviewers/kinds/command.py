@@ -134,8 +134,7 @@ class ProgramReviewer:
         from harnessctl.reviewers.command.output import with_findings
 
         def at_base() -> list["Reported"]:
-            in_checkout = folder == context.dossier.workspace.root.resolve()
-            with base_folder(context.dossier, self.scripts, like_checkout=in_checkout) as base:
+            with base_folder(context.dossier, self.scripts) as base:
                 return self._answer(base, context, on_base=True)[1]
 
         remedy, as_given = _BY_HAND, _reviewed_files(folder, context.dossier)

@@ -219,6 +219,13 @@ def test_the_base_has_git_and_the_packages_and_without_its_answer_nothing_passes
     assert (project.root / "node_modules/lint").exists()
 
 
+def test_a_copy_of_the_head_has_git_and_the_packages(project):
+    script = 'test -f node_modules/lint && git ls-files | grep -q app && printf %s "$0" || printf %s "$1"'
+    command = ["sh", "-c", script, json.dumps(sarif(result("app.py"))), json.dumps(sarif())]
+    seat(project, command, files={".gitignore": "node_modules/\n", "node_modules/lint": ""})
+    assert review(project, "--head", project.commit())[0] == 1
+
+
 def test_an_objection_that_its_findings_explain_can_be_waived(project):
     seat(project, printing({"verdict": "FAIL", "severity": "high", "findings": [HIGH | {"line": 3}]}, 1))
     (found,) = review(project)[1]["blocking_findings"]
