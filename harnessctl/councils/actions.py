@@ -7,6 +7,7 @@ from datetime import date
 from harnessctl.councils.case import Case
 from harnessctl.councils.concluding import conclude
 from harnessctl.councils.decide import decide
+from harnessctl.councils.failed_tests import record_failed_tests
 from harnessctl.councils.interrupts import log_escalations, pay_for_retry
 from harnessctl.councils.opening import open_case
 from harnessctl.councils.outputs import remove_verdict, write_verdict
@@ -36,6 +37,7 @@ from harnessctl.workspace.waivers import WAIVERS_FILE, add_waiver, load_waivers
 def retry(case: Case, by: str, reason: str) -> Retry:
     scope, owed, reason = case.scope, case.owed, for_the_record(reason, case.scope.masker)
     require_allowed(scope, "retry", by)
+    record_failed_tests(case)
     if not (owed.loop.escalated and owed.epic_id):
         cause = f"{owed.council.type} on {owed.epic_id} has not escalated, so there is nothing to retry"
         raise HarnessError(cause, f"Run `harnessctl council {owed.council.type} {owed.epic_id}`.")

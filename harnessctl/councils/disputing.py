@@ -8,6 +8,7 @@ from harnessctl.councils.accept import Escalated
 from harnessctl.councils.asking import CouncilRun
 from harnessctl.councils.case import Case
 from harnessctl.councils.decide import decide, findings_of
+from harnessctl.councils.failed_tests import record_failed_tests
 from harnessctl.councils.opening import open_case
 from harnessctl.councils.projects import shares
 from harnessctl.councils.reuse import last_ballot
@@ -62,6 +63,7 @@ def dispute(cases: Iterable[Case], name: str, by: str, reason: str) -> Dispute:
         raise HarnessError(cause, "Name the files and tests instead of pasting them.")
     wanted = finding_id(name)
     for case in cases:
+        record_failed_tests(case)
         ballot = _newest_ballot(case)
         if ballot and wanted in {found.id for found in decide(case.owed, ballot).blocking_findings}:
             for finding in findings_of(case.owed, ballot):

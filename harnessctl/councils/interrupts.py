@@ -33,7 +33,7 @@ def pay_for_retry(scope: Scope, epic_id: str, council: Council, loop: Loop) -> N
             is_due = (interrupt.council, interrupt.round) == (council.type, loop.escalations[-1].number)
             if is_due and not interrupt.charged:
                 if not state.interrupt_budget.remaining:
-                    raise BudgetSpent(epic_id)
+                    raise BudgetSpent(epic_id, on_base=scope.guarded)
                 state.interrupt_budget.adjust(consumed=1)
                 interrupt.charged = True
 

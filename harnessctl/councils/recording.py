@@ -61,6 +61,9 @@ def record_verdict(
         if finding.holds_up(owed.council)
     ]
     followed = record_blockers(owed, history, ballot, objected) if ballot else []
+    if owed.loop.runs and not (ballot and owed.is_complete):
+        # It may not have met them all, and enough such runs would push the last whole one out of sight.
+        followed = sorted({*followed, *owed.loop.runs[-1].followed})
     reported, closed = {finding.id for finding in objected}, {f.id: f for f in verdict.fixed_findings}
     # A deleted test stays open until the seats have been told of it.
     was_asked = ballot and (owed.accepts_rules or any(vote.model for vote in ballot.votes))

@@ -12,8 +12,13 @@ from harnessctl.workspace.state import Grant, Interrupt, InterruptBudget, State,
 class BudgetSpent(HarnessError):
     exit_code = ExitCode.ESCALATED
 
-    def __init__(self, epic_id: str) -> None:
+    def __init__(self, epic_id: str, *, on_base: bool = False) -> None:
         remedy = f"Run `harnessctl budget grant {epic_id} 1 --reason TEXT` to allow another."
+        if on_base:
+            remedy += (
+                " A grant counts here once it is merged. Or, in your own clone, follow it with"
+                " `harnessctl retry` and `harnessctl ledger push`."
+            )
         super().__init__(f"The interrupt budget of {epic_id} is spent", remedy)
 
 

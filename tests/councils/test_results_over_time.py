@@ -512,3 +512,26 @@ def test_a_failure_in_edits_that_moved_to_a_branch_is_mended_there(project, mode
     project.git("switch", "--quiet", "--force-create", "main")
     project.write("README.md", "# The shop\n")
     assert project.run("review").code == 0
+
+
+def test_many_narrow_runs_do_not_push_a_blocker_out_of_sight(project, model, monkeypatch):
+    monkeypatch.setattr("harnessctl.councils.opening._BRANCH_ENTRIES", 2)
+    model.respond = script(logic_reviewer=[finding()])
+    start_change(project)
+    assert project.run("review").code == 1
+    for number in range(3):
+        project.write("notes.py", f"NUMBER = {number}\n")
+        project.git("add", "notes.py")
+        assert project.run("review", "--staged", "--engine", "rules").code == 0
+        project.commit()
+    project.write("shop.py", BUGGY.replace("prices", "amounts"))
+    model.respond = script(ruling("stands", BUG.replace("prices", "amounts")))
+    assert project.run("review").code == 1
+
+
+def test_a_failed_test_that_retry_is_shown_stays_owed(project, accepted, tmp_path):
+    (report := tmp_path / "junit.xml").write_text(
+        f'<testsuite><testcase name="total">{FAILS}</testcase></testsuite>'
+    )
+    project.run("retry", "acceptance", accepted, "--reason", "Once more", "--junit", report)
+    assert project.run("council", "acceptance", accepted).code == 1
