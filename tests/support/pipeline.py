@@ -134,9 +134,8 @@ class Pipeline:
         """One commit and no other ref, as actions/checkout leaves it."""
         number = next(self._runs)
         checkout = Project(self.folder / f"run-{number}" / "shop")
-        checkout.root.mkdir(parents=True)
-        checkout.git("init", "--quiet", "--template=")
-        checkout.git("remote", "add", "origin", self.project.root.as_uri())
+        branches = "+refs/heads/*:refs/remotes/origin/*"
+        checkout.init(f'[remote "origin"]\n\turl = {self.project.root.as_uri()}\n\tfetch = {branches}\n')
         checkout.git("fetch", "--quiet", "--no-tags", "--depth=1", "origin", ref)
         checkout.git("checkout", "--quiet", "--detach", "FETCH_HEAD")
         return checkout, number
@@ -157,7 +156,7 @@ class Pipeline:
             "GITHUB_REF": ref,
             "GITHUB_REPOSITORY": REPOSITORY,
             "GITHUB_RUN_ID": str(number),
-            "GITHUB_SHA": checkout.git("rev-parse", "HEAD"),
+            "GITHUB_SHA": checkout.head,
             "GITHUB_STEP_SUMMARY": str(temp / "summary"),
             "GITHUB_TOKEN": WRITE_TOKEN,
             "GITHUB_WORKFLOW_REF": f"{REPOSITORY}/.github/workflows/pre-merge.yml@{ref}",

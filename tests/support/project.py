@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 from harnessctl.cli.main import run
 from harnessctl.workspace.epics import spec_path
+from harnessctl.workspace.git.folders import own_git_dir
 from harnessctl.workspace.new_epic import create_epic
 from harnessctl.workspace.root import find_workspace
 from harnessctl.workspace.setup import initialise
@@ -60,11 +61,21 @@ class Project:
         """A repository on `main` with one commit."""
         project = cls(root)
         project.write("README.md", "# Shop\n")
-        project.git("init", "--quiet", "--template=", "--initial-branch=main")
-        with (project.root / ".git/config").open("a") as config:
-            config.write("[user]\n\tname = maintainer\n\temail = maintainer@example.com\n")
+        project.init("[user]\n\tname = maintainer\n\temail = maintainer@example.com\n")
         project.commit("Start the project")
         return project
+
+    def init(self, settings):
+        """What `git init` writes. Starting git is much of the time that the tests take."""
+        for folder in ("objects/info", "objects/pack", "refs/heads", "refs/tags"):
+            (self.root / ".git" / folder).mkdir(parents=True)
+        self.write(".git/HEAD", "ref: refs/heads/main\n")
+        self.write(".git/config", f"[core]\n\trepositoryformatversion = 0\n\tbare = false\n{settings}")
+
+    @property
+    def head(self):
+        """By git's own log of it."""
+        return (own_git_dir(self.root) / "logs/HEAD").read_bytes().splitlines()[-1].split()[1].decode()
 
     @property
     def workspace(self):
@@ -90,7 +101,7 @@ class Project:
     def commit(self, message="Change the project"):
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", message)
-        return self.git("rev-parse", "HEAD")
+        return self.head
 
     def run(self, *argv, env=None, input=None):
         """Runs the CLI in this process."""
