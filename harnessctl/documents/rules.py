@@ -18,8 +18,7 @@ _AGENT_FILES = ("AGENTS.md", "CLAUDE.md")
 _USUAL_FOLDERS = ("", ".github", "docs")
 _CONSTITUTIONS = (".specify/memory/constitution.md", "memory/constitution.md")
 _RULE_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".rst")
-_IMPORT = re.compile(r"^[ \t]*(?:[-*] +)?@(\S+)[ \t]*$", re.MULTILINE)
-_MAX_IMPORTS = 100
+_LONGEST_CHAIN = 8
 _GUIDANCE = re.compile(
     r"(?:^|/)(?:(?:AGENTS|CLAUDE|CONTRIBUTING|constitution)\.md|\.harness/rules/.*|(?:decisions|adrs?)/[^/]*\.md)$"
 )
@@ -29,8 +28,8 @@ def rule_documents(trusted: Workspace, changed_paths: Sequence[str] = ()) -> lis
     """General rules first, then those of the folders above the changed paths; each text once."""
     documents: dict[str, Document] = {}
     for path in dict.fromkeys(_candidates(trusted, changed_paths)):
-        for document in _with_imports(trusted.files, path, read_text(trusted.files, path) or "", {path}):
-            documents.setdefault(document.text.strip(), document)
+        if (text := _text(trusted.files, path)).strip():
+            documents.setdefault(text.strip(), Document(path, "rules", text))
     return list(documents.values())
 
 
@@ -48,27 +47,23 @@ def _candidates(trusted: Workspace, changed_paths: Sequence[str]) -> Iterator[st
     yield from (str(parent / name) for parent in sorted(above) for name in _AGENT_FILES)
 
 
-def _with_imports(files: Files, path: str, text: str, seen: set[str]) -> Iterator[Document]:
-    """In a git tree, a symlink reads as its target's name. It keeps its own, as it does on disk."""
-    source = path
-    while len(text.split()) == 1 and (linked := _named(files, source, text.strip(), seen)):
-        source, text = linked
-    if text.strip():
-        yield Document(path, "rules", text)
-    for name in _IMPORT.findall(text):
-        if imported := _named(files, path, name, seen):
-            yield from _with_imports(files, *imported, seen)
+def _text(files: Files, path: str) -> str:
+    """It may only import another file, or be a symlink, which in a git tree reads as its target's name."""
+    text = read_text(files, path) or ""
+    for _ in range(_LONGEST_CHAIN):
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(path), text.strip().removeprefix("@")))
+        if len(text.split()) != 1 or not (linked := _linked_text(files, path)):
+            break
+        text = linked
+    return text
 
 
-def _named(files: Files, path: str, name: str, seen: set[str]) -> tuple[str, str] | None:
-    """The path and text of the file that a rule file names. None if that is only a word, or not text."""
-    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), name.removeprefix("@")))
-    if target in seen or len(seen) > _MAX_IMPORTS or not is_inside(target) or is_credential_file(target):
-        return None
+def _linked_text(files: Files, path: str) -> str | None:
+    """None if that was only a word, or is not text."""
     with suppress(HarnessError):
-        if (data := files.read(target)) and len(data) <= MAX_DOCUMENT_BYTES and (text := as_utf8(data)):
-            seen.add(target)
-            return target, decode(text)
+        data = files.read(path) if is_inside(path) and not is_credential_file(path) else None
+        if data and len(data) <= MAX_DOCUMENT_BYTES and (text := as_utf8(data)):
+            return decode(text)
     return None
 
 

@@ -37,24 +37,17 @@ def test_a_tree_gives_the_same_rules_as_the_disk_and_ignores_later_edits(project
     assert [document.text for document in on_disk] == ["Use cents.\n"]
 
 
-def test_imports_and_chains_of_links_are_followed_once_and_a_bad_one_stops_nothing(project):
+def test_chains_of_links_and_imports_are_followed_and_a_bad_one_stops_nothing(project):
     project.write("AGENTS.md", "金额一律用分。\n")
-    own = "@AGENTS.md\n- @docs/money.md\n@gone.md\n@.env\n@../out.md\n@logo.png\nAsk @docs/team.md first.\n"
-    project.write("CLAUDE.md", own)
-    project.write("docs/money.md", "Use cents.\n@tax.md\n".encode("utf-16"))
-    project.write("docs/tax.md", "Round half up.\n@money.md\n")
-    project.write("docs/team.md", "Not a rule.\n")
-    project.write(".env", "DEBUG = true\n")
-    project.write("logo.png", b"\x89PNG\r\n\x1a\n" + bytes(50))
+    project.write("CLAUDE.md", "@team/money.md\n")
+    project.write("team/money.md", "Use cents.\n".encode("utf-16"))
     project.write("team/style.md", "No floats.\n")
     (project.root / "team/current.md").symlink_to("style.md")
     (project.root / "CONTRIBUTING.md").symlink_to("team/current.md")
+    project.write("docs/AGENTS.md", "@AGENTS.md\n")
+    project.write("docs/CLAUDE.md", "@../.env\n")
+    project.write(".env", "DEBUG = true\n")
     trusted = project.workspace.viewing(Repository(project.root).tree(project.commit()))
     assert rule_documents(trusted) == rule_documents(project.workspace)
-    assert [document.text for document in rule_documents(trusted)] == [
-        "金额一律用分。\n",
-        own,
-        "Use cents.\n@tax.md\n",
-        "Round half up.\n@money.md\n",
-        "No floats.\n",
-    ]
+    texts = [document.text.strip() for document in rule_documents(trusted)]
+    assert texts == ["金额一律用分。", "Use cents.", "No floats.", "@AGENTS.md", "@../.env"]

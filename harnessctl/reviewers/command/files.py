@@ -3,8 +3,8 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import dropwhile, pairwise
 from pathlib import Path
@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 from harnessctl.dossier.model import Dossier
 from harnessctl.engines.programs import is_path
 from harnessctl.records.base import fingerprint
+from harnessctl.reviewers.command.installed import add_installed, share_environments
 from harnessctl.workspace.files import has_file
-from harnessctl.workspace.git.names import name_from_git, records
 from harnessctl.workspace.git.repository import SUBMODULE, Repository, TreeFiles
 from harnessctl.workspace.names import is_inside
 from harnessctl.workspace.own_files import is_harness_data
@@ -27,9 +27,6 @@ _RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "go")
 _WRAPPING = re.compile(r"(/\S*/)?(env|timeout|nice|nohup|time|exec|stdbuf)|-\S*|\w+=.*|[\d.]+[smh]?")
 # After these the code is a module or inline, and any file that follows is what it looks at.
 _NO_SCRIPT = re.compile(r"-[a-z]*[mc]|--eval")
-# Other ignored folders hold what a program writes, and a run on the base must not write there.
-_PACKAGES = ("node_modules", "vendor", ".venv", "venv")
-_MODULES = (".py", ".pyi", ".so", ".pyd")
 _SCRIPT_NAME = re.compile(r"[\w./-]*(/[\w.-]+|\.(py|sh|bash|[cm]?[jt]s|rb|pl|php|ps1|lua|R|go))")
 
 
@@ -121,9 +118,14 @@ def reviewed_folder(dossier: Dossier, scripts: Sequence[str], *, staged: bool) -
         yield top
 
 
-def base_folder(dossier: Dossier, scripts: Sequence[str]) -> AbstractContextManager[Path]:
+@contextmanager
+def base_folder(dossier: Dossier, scripts: Sequence[str], *, like_checkout: bool) -> Iterator[Path]:
+    """The base. A program that ran in the checkout needs its environment here too, to say the same."""
     assert dossier.change
-    return _exported(dossier.change.base_tree, dossier, scripts, {})
+    with _exported(dossier.change.base_tree, dossier, scripts, {}) as top:
+        if like_checkout:
+            share_environments(dossier.change.base_tree.repository, top)
+        yield top
 
 
 def _lacks_a_changed_file(dossier: Dossier) -> bool:
@@ -131,34 +133,6 @@ def _lacks_a_changed_file(dossier: Dossier) -> bool:
     written = (file.path for file in dossier.change.files if file.new) if dossier.change else ()
     root = dossier.workspace.root
     return dossier.workspace.is_sparse and not all(os.path.lexists(root / path) for path in written)
-
-
-def paths_for(folder: Path, dossier: Dossier, env: Mapping[str, str]) -> dict[str, str]:
-    """Variables that keep a program in a copy of the tree from importing the checkout."""
-    checkout, hook = dossier.workspace.root.resolve(), str(Path(__file__).with_name("in_a_copy"))
-    if folder == checkout:
-        return {}
-    search = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
-    return {"PYTHONPATH": search, "HARNESS_CHECKOUT": str(checkout), "HARNESS_COPY": str(folder)}
-
-
-def _ignored(repository: Repository, top: Path) -> Iterator[Path]:
-    """What git ignores in the checkout, and that copy has a place for."""
-    listed = repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    paths = map(Path, map(name_from_git, records(listed)))
-    return (path for path in paths if (top / path).parent.is_dir() and not os.path.lexists(top / path))
-
-
-def _link_packages(source: Path, target: Path, changed: Collection[Path]) -> None:
-    """npm links a workspace's own packages by relative paths. Copied, those lead to the copy's, unbuilt."""
-    if source.is_symlink() and source.name not in _PACKAGES and source.resolve() in changed:
-        target.symlink_to(source.readlink())
-    elif source.name == "node_modules" or source.name.startswith("@"):
-        target.mkdir()
-        for each in source.iterdir():
-            _link_packages(each, target / each.name, changed)
-    else:
-        target.symlink_to(source)
 
 
 def _share_objects(source: Repository, top: Path, tree: TreeFiles) -> None:
@@ -187,20 +161,9 @@ def _exported(
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(data)
                 target.chmod(0o700)
-        _link_installed(tree.repository, copy.root, dossier.change.edits() if dossier.change else ())
+        add_installed(tree.repository, copy.root, dossier.change.edits() if dossier.change else ())
         _share_objects(tree.repository, copy.root, tree)
         yield copy.root
-
-
-def _link_installed(repository: Repository, top: Path, edited: Iterable[str]) -> None:
-    """A program needs the checkout's packages in a copy too, to say the same there."""
-    changed = {folder for path in edited for folder in (repository.root / path).parents}
-    for path in _ignored(repository, top):
-        if path.name in _PACKAGES:
-            _link_packages(repository.root / path, top / path, changed)
-        # A build writes some modules into their package, which cannot be imported without them.
-        elif path.suffix in _MODULES and (top / path).with_name("__init__.py").exists():
-            (top / path).symlink_to(repository.root / path)
 
 
 def _check_out(tree: TreeFiles, folder: Path, *, is_base: bool) -> None:

@@ -219,11 +219,25 @@ def test_the_base_has_git_and_the_packages_and_without_its_answer_nothing_passes
     assert (project.root / "node_modules/lint").exists()
 
 
-def test_a_copy_of_the_head_has_git_and_the_packages(project):
-    script = 'test -f node_modules/lint && git ls-files | grep -q app && printf %s "$0" || printf %s "$1"'
+def test_a_copy_of_the_head_has_git_and_the_packages_and_not_the_environment(project):
+    script = "test -f node_modules/lint -a ! -e .venv && git ls-files | grep -q app"
+    script += ' && printf %s "$0" || printf %s "$1"'
     command = ["sh", "-c", script, json.dumps(sarif(result("app.py"))), json.dumps(sarif())]
-    seat(project, command, files={".gitignore": "node_modules/\n", "node_modules/lint": ""})
+    seat(
+        project,
+        command,
+        files={".gitignore": "node_modules/\n.venv\n", "node_modules/lint": "", ".venv/a": ""},
+    )
     assert review(project, "--head", project.commit())[0] == 1
+
+
+def test_the_bases_run_leaves_the_checkouts_environment_and_generated_modules_alone(project):
+    script = 'cp app.py shop/made.py; test -n "$UV_NO_SYNC" || pwd >.venv/installed; printf %s "$0"'
+    files = {".gitignore": ".venv\nmade.py\n", ".venv/installed": "", "shop/__init__.py": ""}
+    seat(project, ["sh", "-c", script, json.dumps(sarif(result("app.py", 1)))], files=files)
+    assert review(project)[0] == 0
+    assert (project.root / ".venv/installed").read_text().strip() == str(project.root)
+    assert "A = 2" in (project.root / "shop/made.py").read_text()
 
 
 def test_an_objection_that_its_findings_explain_can_be_waived(project):
@@ -331,6 +345,14 @@ def test_the_bases_run_does_not_reach_the_change_through_a_linked_package(projec
     seat(project, ["sh", "./lint"], files=files | {".gitignore": "node_modules\n"})
     (project.root / "node_modules/@shop").mkdir(parents=True)
     (project.root / "node_modules/@shop/app").symlink_to("../..")
+    assert review(project)[0] == 1
+
+
+def test_the_bases_run_does_not_reach_the_change_through_a_package_that_did_not_change(project):
+    files = complain_if("{2} && echo '{0}' || echo '{1}'\n", "grep -q 2 node_modules/ui/../app.py")
+    seat(project, ["sh", "./lint"], files=files | {".gitignore": "node_modules\n", "ui/ui.ts": ""})
+    (project.root / "node_modules").mkdir()
+    (project.root / "node_modules/ui").symlink_to("../ui")
     assert review(project)[0] == 1
 
 
