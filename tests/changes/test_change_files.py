@@ -112,7 +112,7 @@ def test_a_patch_shows_the_enclosing_function_within_reach(project):
 
 def test_each_named_rule(project):
     attributes = "gen/** linguist-generated\nthird/** linguist-vendored\n*.psd filter=lfs\n"
-    before = {".gitattributes": attributes, "api.go": HEADER + "a\n", "old.png": PNG * 2}
+    before = {".gitattributes": attributes, "api.go": HEADER + "a\n", "old.png": PNG + bytes(5000)}
     expected = {
         "web/yarn.lock": ("left-pad\n", "lock"),
         "gen/client.py": (SOURCE, "generated"),

@@ -45,7 +45,7 @@ def test_files_that_no_longer_parse(project):
     before = {"a.py": "x = 1\n", "package.json": "{}", "a.toml": "a = 1\n", "ci.yml": "a: 1\n"}
     after = {
         "a.py": 'x = 1\nprint(f"{x}"\n',
-        "package.json": '{"a": 1,\n}',
+        "package.json": '{\n"a": 1,}',
         "a.toml": "a = 1\na = 2\n",
         "ci.yml": "a: ${{ b }}\nc: d: e\n",
         "tsconfig.json": '{"a": "//", // why\n"b": }',
@@ -78,7 +78,7 @@ def test_what_was_never_meant_to_parse_here_does_not_block(project):
         "tsconfig.base.json": '{"a": 1, /* why */}',
         "events.json": '{"a": 1}\n{"a": 2}\n',
         "empty.json": "",
-        "deep.json": "[" * 5000,
+        "deep.json": "[" * 5000 + "]" * 5000,
         "chart/templates/pod.yaml": "a: b: c\n",
         "pod.yaml": "{{- if .Values.on }}\na: b\n{{- end }}\n",
         "tests/data/bad.py": "def h(:\n",
