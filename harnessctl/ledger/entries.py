@@ -161,6 +161,9 @@ class Promised(Record):
     unmet: list[str] = Field(default_factory=list)
     unanswered: list[str] = Field(default_factory=list)
     open_tasks: dict[str, str] = Field(default_factory=dict)
+    twins: dict[str, int] = Field(
+        default_factory=dict, description="How many tasks share an open one's title."
+    )
     commands: dict[str, bool] = Field(default_factory=dict, description="Its receipts', and if each passed.")
     ran_at: dict[str, str] = Field(default_factory=dict, description="When each receipt was made.")
 
@@ -232,6 +235,8 @@ class FailedTest(Entry):
         None, description="Lines of tests that had its name; null if it is generated."
     )
     skips: int = Field(0, description="Skipped tests that the file named.")
+    own_runs: int = Field(1, description="How often it ran, as in each leg of a matrix.")
+    own_skips: int = Field(0, description="And how often it was skipped.")
     namesakes: int = Field(0, description="Tests with those words that ran, itself included.")
     others: list[str] = Field(default_factory=list, description="The tests, if it stands for those unlisted.")
 

@@ -1,8 +1,11 @@
 """What an epic has undertaken, and whether any of it has been dropped since."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import accumulate, groupby
+from operator import or_
 from typing import TYPE_CHECKING
 
 from harnessctl.ledger.entries import Judged, Promised
@@ -20,7 +23,10 @@ def promised_by(
 ) -> Promised:
     """`noted` are the test commands that have no receipt."""
     receipts = receipts_by_command(plan)
+    titles = _counted(task.title for task in plan.required_tasks())
+    still_open = (_words(task.title) for task in plan.unfinished_tasks())
     return Promised(
+        twins={title: titles[title] for title in still_open if titles[title] > 1},
         criteria=_demands(plan),
         unmet=[result.id for result in results if result.status == "unmet"],
         unanswered=[result.id for result in results if result.status == "unanswered"],
@@ -60,29 +66,56 @@ def dropped(
     Until the work begins, a plan that passes again may reword a criterion and replace tasks.
     """
     were_open = {pair for run in runs if run.promised for pair in run.promised.open_tasks.items()}
-    runs = [] if is_done else runs
-    criteria: list[tuple[str, str]] = []
-    tasks: dict[str, str] = {}
-    binding = [pair for each in merged for pair in each.criteria.items()]
-    seen_open = {name: title for each in merged for name, title in each.open_tasks.items()}
-    for run, promised in ((run, run.promised) for run in runs if run.promised):
-        if run.council != "plan_council":
-            not_met = {*promised.unmet, *promised.unanswered}
-            unmet = (pair for pair in promised.criteria.items() if _criterion_of(pair) in not_met)
-            binding += [pair for pair in unmet if pair[0] not in dict(binding)]
-            seen_open |= promised.open_tasks
-        elif run.passed:
-            criteria = [*_not_reworded(criteria, promised.criteria), *promised.criteria.items()]
-            tasks = promised.open_tasks
+    said = [] if is_done else [(run, run.promised) for run in runs if run.promised]
+    planned = [promised for run, promised in said if run.council == "plan_council" and run.passed]
+    judged = [promised for run, promised in said if run.council != "plan_council"]
     path = plan.spec_paths[0] if plan.spec_paths else ""
-    now = _demands(plan)
-    present = set(map(_words, now.values()))
+    yield from _dropped_criteria(path, planned, merged, judged, _demands(plan))
+    yield from _dropped_tasks(path, [*planned[-1:], *merged, *judged], were_open, plan)
+
+
+def _dropped_criteria(
+    path: str,
+    planned: Sequence[Promised],
+    merged: Sequence[Promised],
+    judged: Sequence[Promised],
+    now: dict[str, str],
+) -> Iterator[Loosening]:
+    """Of those that a run on the code has `judged`, only the ones that were not met bind."""
+    criteria: list[tuple[str, str]] = []
+    for promised in planned:
+        criteria = [*_not_reworded(criteria, promised.criteria), *promised.criteria.items()]
+    binding = [pair for each in merged for pair in each.criteria.items()]
+    # Two criteria may have the same words.
+    copies = Counter[str]()
+    for promised in (*planned[-1:], *merged):
+        copies |= _counted(promised.criteria.values())
+    for promised in judged:
+        not_met, counts = {*promised.unmet, *promised.unanswered}, _counted(promised.criteria.values())
+        unmet = [pair for pair in promised.criteria.items() if _criterion_of(pair) in not_met]
+        copies |= Counter({_words(text): counts[_words(text)] for _, text in unmet})
+        binding += [pair for pair in unmet if pair[0] not in dict(binding)]
     kept = {name for demands in (criteria, binding) for name in _wrapped_anew(dict(demands), now)}
-    for name, text in dict.fromkeys([*criteria, *binding]):
-        if _words(text) not in present and (name, text) not in kept:
+    for name, text in _missing(dict.fromkeys([*criteria, *binding]), copies, _counted(now.values())):
+        if (name, text) not in kept:
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))
-    yield from _dropped_tasks(path, tasks | seen_open, were_open, plan)
+
+
+def _counted(texts: Iterable[str]) -> Counter[str]:
+    return Counter(map(_words, texts))
+
+
+def _missing(
+    earlier: Iterable[tuple[str, str]], copies: Counter[str], present: Counter[str]
+) -> list[tuple[str, str]]:
+    """Those whose words have gone. Where fewer `copies` are left, the last are taken to have."""
+    missing, short = [], copies - present
+    for name, text in reversed(list(earlier)):
+        if _words(text) not in present or short[_words(text)] > 0:
+            short[_words(text)] -= 1
+            missing.append((name, text))
+    return missing[::-1]
 
 
 def _not_reworded(earlier: Sequence[tuple[str, str]], now: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -118,15 +151,17 @@ def _criterion_of(demand: tuple[str, str]) -> str:
 
 
 def _dropped_tasks(
-    path: str, earlier: dict[str, str], were_open: set[tuple[str, str]], plan: "Plan"
+    path: str, promises: Sequence[Promised], were_open: set[tuple[str, str]], plan: "Plan"
 ) -> Iterator[Loosening]:
     """A task is kept if most of its words are. Under its id it may get others, while it is still open."""
+    earlier = {name: title for promised in promises for name, title in promised.open_tasks.items()}
+    twins = reduce(or_, (Counter(promised.twins) for promised in promises), Counter[str]())
     kept = [task for task in plan.required_tasks() if task.status != "unknown"]
-    titles, known = {_words(task.title) for task in kept}, set(map(_words, earlier.values()))
+    titles, known = _counted(task.title for task in kept), set(map(_words, earlier.values()))
     reworded = [task for task in kept if _words(task.title) not in known]
-    set_aside = {_words(task.title) for task in plan.tasks} - titles
+    set_aside = _counted(task.title for task in plan.tasks) - titles
     while_open = {task.id for task in reworded if task.status != "done" or (task.id, task.title) in were_open}
-    for name, title in ((name, title) for name, title in earlier.items() if _words(title) not in titles):
+    for name, title in _missing(earlier.items(), twins, titles):
         heirs = (t for t in reworded if (t.id == name and name in while_open) or _is_like(title, t.title))
         if _words(title) not in set_aside and (heir := min(heirs, key=lambda t: t.id != name, default=None)):
             reworded.remove(heir)

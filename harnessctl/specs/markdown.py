@@ -90,14 +90,16 @@ class Outline:
         return {"path": self.path, "line": line, "quote": self.lines[line - 1].strip()}
 
     def under(self, block: Block) -> tuple[str, ...]:
-        """The texts that a list item or a heading holds."""
+        """The texts that a list item or a heading holds, and code that follows a block, indented or not."""
         return tuple(self._held.get(block, ()))
 
     @cached_property
     def _held(self) -> dict[Block, list[str]]:
         held = defaultdict(list)
-        for block in self.blocks:
-            for holder in (*block.parents(), *block.headings()):
+        for before, block in zip([None, *self.blocks], self.blocks, strict=False):
+            is_flush = block.kind == "code" and not block.parent
+            leads_in = (before, *before.parents()) if before and is_flush else ()
+            for holder in {*leads_in, *block.parents(), *block.headings()}:
                 held[holder].append(block.text)
         return held
 

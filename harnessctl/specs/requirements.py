@@ -228,6 +228,7 @@ def named_demands(outlines: Sequence[Outline]) -> Demands:
                         id=f"C{len(demands.criteria) + 1}",
                         text=unlabelled("; ".join(block.text for block in body[start:end])),
                         requirement=name,
+                        details=(text,) if text and start == scenarios[0] else (),
                         **outline.at(body[start].line),
                     )
                 )

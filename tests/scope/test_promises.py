@@ -55,6 +55,37 @@ def test_only_what_asks_for_less_needs_approval(edit, needs_approval):
     assert any(dropped([], [promised_by(plan())], plan(**edit))) == needs_approval
 
 
+TWINS = "## Acceptance criteria\n\n- It is stored.\n- Admins only.\n- It is removed.\n- Admins only.\n"
+EXAMPLE = '## Acceptance criteria\n\n- FR-01: The reply is:\n\n```json\n{"total": 1, "tax": 2}\n```\n'
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "count"),
+    [
+        (TWINS, TWINS.removesuffix("- Admins only.\n"), 1),
+        (TWINS, TWINS.replace("- It is stored.", "- It is new.\n- It is stored."), 0),
+        (EXAMPLE, EXAMPLE.replace(', "tax": 2', ""), 1),
+    ],
+)
+def test_a_twin_and_a_criterions_code_are_owed_too(before, after, count):
+    assert len(list(dropped([], [promised_by(plan(before))], plan(after)))) == count
+
+
+@pytest.mark.parametrize(
+    ("second", "count"),
+    [
+        ({"status": "cancelled"}, 1),
+        ({"status": "done"}, 0),
+        ({"status": "done", "name": "T3", "title": "Handle an empty order, in the cart"}, 0),
+    ],
+)
+def test_a_task_does_not_live_on_in_its_finished_twin(second, count):
+    def with_twin(**twin):
+        return replace(plan(), tasks=(*plan(status="done").tasks, *plan(**{"name": "T2"} | twin).tasks))
+
+    assert len(list(dropped([], [promised_by(with_twin())], with_twin(**second)))) == count
+
+
 def test_a_task_that_is_struck_out_does_not_live_on_in_a_similar_one():
     def both(first, second):
         return replace(first, tasks=(*first.tasks, *second.tasks))
