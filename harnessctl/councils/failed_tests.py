@@ -12,7 +12,7 @@ from harnessctl.records.evidence import FAILING_TEST, TEST_COMMAND
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few, one_line
 from harnessctl.scope.evidence import Evidence, record_evidence
-from harnessctl.scope.missing_tests import is_left_out
+from harnessctl.scope.missing_tests import is_left_out, is_newly_skipped
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.files import has_file
 
@@ -47,6 +47,9 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
     skipped = {(test.name, test.path) for test in evidence.tests if test.status == "skipped"}
     # A module that is skipped whole is listed in place of its tests, perhaps after its suite's name.
     modules = tuple(f"{form}." for name, _ in skipped for form in (name, name.partition(".")[2]) if form)
+    owed = set(tests_of(blocker.finding for blocker in blockers))
+    partly = (test for test in evidence.tests if test.skips and test.name in owed)
+    in_some_legs = {test.name for test in partly if is_newly_skipped(test, scope)}
     not_run, dropped = set(), list[Raised]()
     for blocker in blockers if evidence.results else ():
         failure, is_open = blocker.finding, blocker.state != "fixed"
@@ -55,7 +58,8 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
         name = test_of(failure)
         # A test of the same name may pass in another file.
         is_namesake = _is_listed_elsewhere(failure, listed.get(name, set()), scope)
-        if name in evidence.passed and (name, failure.path) not in skipped and not is_namesake:
+        has_run = (name, failure.path) not in skipped and name not in in_some_legs
+        if name in evidence.passed and has_run and not is_namesake:
             # With no report, the command also passes if the test is skipped.
             is_unlisted = name == TEST_COMMAND and len(listed) == 1 and not blocker.was_upheld_on(content)
             dropped += [blocker.raised[-1]] * (is_open and is_unlisted)

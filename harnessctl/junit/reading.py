@@ -104,7 +104,10 @@ def _distinct(results: list[TestResult], masker: Masker) -> list[TestResult]:
         )
     kept: dict[tuple[str, str], TestResult] = {}
     for result in sorted(results, key=lambda each: (_WORST_FIRST.index(each.status), each.name, each.path)):
-        kept.setdefault((result.name, result.path), result)
+        worst = kept.setdefault((result.name, result.path), result)
+        if worst is not result and worst.status != "skipped":
+            worst.runs += result.status != "skipped"
+            worst.skips += result.status == "skipped"
     return list(kept.values())
 
 

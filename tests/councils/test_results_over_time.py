@@ -535,3 +535,27 @@ def test_a_failed_test_that_retry_is_shown_stays_owed(project, accepted, tmp_pat
     )
     project.run("retry", "acceptance", accepted, "--reason", "Once more", "--junit", report)
     assert project.run("council", "acceptance", accepted).code == 1
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "code"),
+    [
+        ([FAILS, ""], [SKIPS, ""], 1),
+        ([FAILS, ""], ["", "", SKIPS], 0),
+        ([FAILS, SKIPS], ["", SKIPS], 0),
+    ],
+)
+def test_a_skip_in_the_leg_where_a_test_failed_is_no_pass(project, model, tmp_path, then, now, code):
+    def review(legs):
+        for number, result in enumerate(legs):
+            report = (
+                f'<testsuite><testcase name="other"/><testcase name="total">{result}</testcase></testsuite>'
+            )
+            (tmp_path / "legs" / f"{number}.xml").write_text(report)
+        return project.run("review", "--junit", tmp_path / "legs").code
+
+    (tmp_path / "legs").mkdir()
+    start_change(project, FIXED)
+    assert review(then) == 1
+    project.write("shop.py", f"{FIXED}\nRATE = 20\n")
+    assert (review(now), project.run("review").code) == (code, code)
