@@ -23,10 +23,13 @@ _FIXTURE_FOLDER = re.compile(
     re.IGNORECASE,
 )
 _TEST_DATA_FOLDER = re.compile(r"/(?:data|cases|resources|files|inputs?|samples?|assets)/", re.IGNORECASE)
-_DOCS = re.compile(
-    r"(?:^|/)(?:docs?|documentation|examples?|samples?|demos?|tutorials?)/"
-    r"|\.(?:mdx?|markdown|rst|adoc|example|sample)$|(?:^|/)readme[^/]*$",
-    re.IGNORECASE,
+_DOCS_FOLDER = re.compile(
+    r"(?:^|/)(?:docs?|documentation|examples?|samples?|demos?|tutorials?)/", re.IGNORECASE
+)
+_DOCS_FILE = re.compile(r"\.(?:mdx?|markdown|rst|adoc|example|sample)$|(?:^|/)readme[^/]*$", re.IGNORECASE)
+# Below one of these a folder is named for a package or a route, as in `com/example/` and `api/docs/`.
+_SOURCE = re.compile(
+    r"(?:^|(?<=/))(?:src|app|lib|pkg|internal|cmd|api|routes|pages)/.*", re.IGNORECASE | re.DOTALL
 )
 
 
@@ -48,9 +51,14 @@ def is_test(path: str) -> bool:
 
 
 def may_be_test(path: str) -> bool:
-    """For checks, which would rather go easy on a file than block on test data."""
     return is_test(path) or bool(_TEST_FOLDER.search(path)) or is_fixture(path)
 
 
 def is_documentation(path: str) -> bool:
-    return bool(_DOCS.search(path))
+    return bool(_DOCS_FILE.search(path) or _DOCS_FOLDER.search(_SOURCE.sub("", path)))
+
+
+def is_illustration(path: str) -> bool:
+    """Tests and documentation, where checks go easy on what may be wrong on purpose."""
+    is_for_tests = is_test(path) or is_fixture(path) or _TEST_FOLDER.search(_SOURCE.sub("", path))
+    return bool(is_for_tests or is_documentation(path))

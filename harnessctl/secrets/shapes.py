@@ -6,6 +6,11 @@ from collections.abc import Iterator
 from harnessctl.secrets.values import Span, has_every_class, is_generated, is_instruction, is_reference
 
 _URL = re.compile(r"""://[^\s:/@"'`]{0,128}:(?P<value>[^\s/"'`,]{3,256})@[\w\[]""")
+# A host that others can reach, unlike a container's name or one that is kept for examples.
+_REAL_HOST = re.compile(
+    r"@(?!127\.|0\.|[\w.-]*(?:example|\.(?:local|localhost|test|invalid)(?![\w.-])))[\w-]+\.[\w-]",
+    re.IGNORECASE,
+)
 _URL_TOKEN = re.compile(r"://(?P<value>[\w-]{20,256})(?::[\w-]*)?@")
 _DATA_SOURCE = re.compile(r"""["'=]\w{1,64}:(?P<value>[^\s/"'`]{3,256})@(?:tcp|unix)\(""")
 # The scanner reports an AWS key only beside its other half, and the others only at their exact length.
@@ -28,7 +33,9 @@ _LONG_WORD = re.compile(r"""[\s"'`=>(,](?P<value>[A-Za-z0-9]{20,62}+)(?![\w+/=-]
 def shaped_spans(text: str) -> Iterator[Span]:
     for match in (*_URL.finditer(text), *_DATA_SOURCE.finditer(text)):
         if not (is_reference(match["value"]) or is_instruction(match["value"])):
-            yield Span(*match.span("value"), "url-credentials")
+            is_random = len(match["value"]) >= 16 and is_generated(match["value"])
+            certain = is_random and bool(_REAL_HOST.match(text, match.end("value")))
+            yield Span(*match.span("value"), "url-credentials", certain)
     for match in _URL_TOKEN.finditer(text):
         if is_generated(match["value"]):
             yield Span(*match.span("value"))

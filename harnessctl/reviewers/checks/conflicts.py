@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator
 
 from harnessctl.changes.content_kinds import text_of
-from harnessctl.changes.path_kinds import is_documentation, is_fixture, may_be_test
+from harnessctl.changes.path_kinds import is_fixture, is_illustration
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks.parsers import python_error
@@ -42,7 +42,7 @@ def _is_on_purpose(path: str, text: str, before: str) -> bool:
         return True
     if path.endswith(".py"):
         return python_error(text) is None
-    if not may_be_test(path) and not is_documentation(path):
+    if not is_illustration(path):
         return bool(_MARKER.search(before))
     return bool(
         _MARKER.search(before)

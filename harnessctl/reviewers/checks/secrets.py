@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from harnessctl.changes.change import Change
 from harnessctl.changes.content_kinds import text_of
-from harnessctl.changes.path_kinds import is_documentation, may_be_test
+from harnessctl.changes.path_kinds import is_illustration
 from harnessctl.changes.versions import Version, versions
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding, Severity
@@ -47,7 +47,7 @@ def credential_files(dossier: Dossier) -> Iterator[Finding]:
         text = _text(change, change.tree.blob_id(path))
         held = {placeholder(each.value) for each in dossier.masker.secrets(text, path) if each.certain}
         yield finding(
-            "low" if not held else "medium" if _is_illustration(path) else "critical",
+            "low" if not held else "medium" if _may_be_made_up(path) else "critical",
             "A credential file is committed",
             Place(path=path),
             "It holds a secret, which everyone who can read the repository now has."
@@ -76,7 +76,7 @@ def _in_change(masker: Masker, change: Change) -> Iterator[Finding]:
                 continue
             severity: Severity = "low"
             if secret.certain:
-                is_excused = _is_illustration(version.path) or _is_at_base(secret, change, touched)
+                is_excused = _may_be_made_up(version.path) or _is_at_base(secret, change, touched)
                 severity = "medium" if is_excused else "critical"
             yield _finding(severity, secret, place, version.commit)
 
@@ -118,8 +118,8 @@ def _new_credential_files(change: Change) -> list[str]:
     return [file.path for file in change.files if file.kind == "added" and is_credential_file(file.path)]
 
 
-def _is_illustration(path: str) -> bool:
-    return (may_be_test(path) or is_documentation(path)) and not _SPEC.search(path)
+def _may_be_made_up(path: str) -> bool:
+    return is_illustration(path) and not _SPEC.search(path)
 
 
 def _located(masker: Masker, path: str, text: str) -> Iterator[tuple[Secret, Place]]:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from harnessctl.changes.change import ChangedFile
 from harnessctl.changes.content_kinds import as_utf8
 from harnessctl.changes.file_kinds import suffix
-from harnessctl.changes.path_kinds import is_documentation, is_fixture, is_test_file, may_be_test
+from harnessctl.changes.path_kinds import is_fixture, is_illustration, is_test_file
 from harnessctl.dossier.model import Dossier
 from harnessctl.records.findings import Finding
 from harnessctl.reviewers.checks import parsers
@@ -141,7 +141,7 @@ def _is_meant_to_parse(file: ChangedFile) -> bool:
     path = file.path
     if suffix(path) not in _LANGUAGES or file.unread or is_fixture(path) or _TEMPLATE_PATH.search(path):
         return False
-    return file.kind != "added" or is_test_file(path) or not (may_be_test(path) or is_documentation(path))
+    return file.kind != "added" or is_test_file(path) or not is_illustration(path)
 
 
 def _language(path: str) -> _Language:

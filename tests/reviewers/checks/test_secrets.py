@@ -45,6 +45,22 @@ def test_secrets_block_outside_tests_and_docs_and_are_never_quoted(project):
     assert not any(token(seed)[20:40] in finding.model_dump_json() for finding in found for seed in range(6))
 
 
+def test_a_package_or_a_route_is_not_documentation(project):
+    blocking = ["app/api/docs/route.ts", "src/ab-testing/keys.js", "src/main/java/com/example/demo/Keys.java"]
+    excused = ["examples/shop/src/keys.js", "src/test/java/com/example/Keys.java", "testing/lib/keys.sh"]
+    after = {path: f'key = "{token(seed)}"\n' for seed, path in enumerate([*blocking, *excused])}
+    found = {finding.path: finding.severity for finding in reviewed(project, "secret", {}, after)}
+    assert found == dict.fromkeys(blocking, "critical") | dict.fromkeys(excused, "medium")
+
+
+@pytest.mark.parametrize(
+    ("host", "severity"), [("db.shop.io", "critical"), ("db:5432", "low"), ("db.example.com", "low")]
+)
+def test_a_random_password_in_the_url_of_a_real_host_blocks(project, host, severity):
+    after = {".env": f"DATABASE_URL=postgres://app:{noise(24)}@{host}/app\n"}
+    assert [finding.severity for finding in reviewed(project, "credential-file", {}, after)] == [severity]
+
+
 def test_secrets_in_the_spec_and_tasks(project):
     epic = SoundEpic(project)
     epic.append(f"\nCall it with {token(1)}\n")
