@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from itertools import dropwhile, pairwise
 from pathlib import Path
@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from harnessctl.dossier.model import Dossier
 from harnessctl.engines.programs import is_path
 from harnessctl.records.base import fingerprint
-from harnessctl.reviewers.command.installed import add_installed, share_environments
+from harnessctl.reviewers.command.installed import add_installed
 from harnessctl.workspace.files import has_file
 from harnessctl.workspace.git.repository import SUBMODULE, Repository, TreeFiles
 from harnessctl.workspace.names import is_inside
@@ -118,14 +118,9 @@ def reviewed_folder(dossier: Dossier, scripts: Sequence[str], *, staged: bool) -
         yield top
 
 
-@contextmanager
-def base_folder(dossier: Dossier, scripts: Sequence[str], *, like_checkout: bool) -> Iterator[Path]:
-    """The base. A program that ran in the checkout needs its environment here too, to say the same."""
+def base_folder(dossier: Dossier, scripts: Sequence[str]) -> AbstractContextManager[Path]:
     assert dossier.change
-    with _exported(dossier.change.base_tree, dossier, scripts, {}) as top:
-        if like_checkout:
-            share_environments(dossier.change.base_tree.repository, top)
-        yield top
+    return _exported(dossier.change.base_tree, dossier, scripts, {})
 
 
 def _lacks_a_changed_file(dossier: Dossier) -> bool:
@@ -149,10 +144,10 @@ def _share_objects(source: Repository, top: Path, tree: TreeFiles) -> None:
 def _exported(
     tree: TreeFiles, dossier: Dossier, scripts: Sequence[str], extra: dict[str, bytes | None]
 ) -> Iterator[Path]:
-    content = dossier.workspace
+    content, is_base = dossier.workspace, tree is not dossier.tree
     with TemporaryDirectory(prefix="harnessctl-", ignore_cleanup_errors=True) as name:
         copy = replace(content, root=Path(name).resolve())
-        _check_out(tree, copy.root, is_base=tree is not dossier.tree)
+        _check_out(tree, copy.root, is_base=is_base)
         for path in _settings(content.viewing(tree)):
             (copy.root / path).unlink(missing_ok=True)
         for path, data in (extra | _standard(dossier.trusted, scripts)).items():
@@ -161,7 +156,9 @@ def _exported(
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(data)
                 target.chmod(0o700)
-        add_installed(tree.repository, copy.root, dossier.change.edits() if dossier.change else ())
+        add_installed(
+            tree.repository, copy.root, dossier.change.edits() if is_base and dossier.change else ()
+        )
         _share_objects(tree.repository, copy.root, tree)
         yield copy.root
 

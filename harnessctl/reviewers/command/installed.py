@@ -1,22 +1,23 @@
 """What a copy of the tree gets of the checkout's ignored files. Without them, both sides would fail alike."""
 
 import os
-import posixpath
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from harnessctl.dossier.model import Dossier
 from harnessctl.workspace.git.names import name_from_git, records
 from harnessctl.workspace.git.repository import Repository
-from harnessctl.workspace.root import Workspace
 
-_PACKAGES = ("node_modules", "vendor")
-_ENVIRONMENTS = (".venv", "venv")
+_PACKAGES = ("node_modules", "vendor", ".venv", "venv")
 _MODULES = (".py", ".pyi", ".so", ".pyd")
 
 
-def add_installed(repository: Repository, top: Path, edited: Iterable[str]) -> None:
-    """Other people's packages are linked. What a build wrote is copied, since the program may build again."""
+def add_installed(repository: Repository, top: Path, outdated: Iterable[str] = ()) -> None:
+    """Other people's packages are linked. What a build wrote is copied, since the program may build again.
+
+    The copy has other versions of the `outdated` files, so it gets no build of their packages.
+    """
     root, ignored = repository.root, _ignored(repository, top)
     own = {
         package
@@ -24,32 +25,26 @@ def add_installed(repository: Repository, top: Path, edited: Iterable[str]) -> N
         if path.name in _PACKAGES
         for package in _link_packages(root / path, top / path, root, top)
     }
-    unchanged = own.difference(*(Path(path).parents for path in edited))
-    for path in ignored:
+    stale = {folder for path in outdated for folder in Path(path).parents}
+    for path in (path for path in ignored if path.name not in _PACKAGES):
+        package = next((folder for folder in path.parents if folder in own), None)
         is_module = path.suffix in _MODULES and (top / path).with_name("__init__.py").exists()
-        is_build = path.parent in unchanged and path.name not in (*_PACKAGES, *_ENVIRONMENTS)
-        if is_module or (is_build and not path.name.startswith(".")):
+        if is_module or (package is not None and package not in stale):
             if (root / path).is_dir():
                 shutil.copytree(root / path, top / path, symlinks=True)
             else:
                 shutil.copy2(root / path, top / path, follow_symlinks=False)
 
 
-def share_environments(repository: Repository, top: Path) -> None:
-    for path in _ignored(repository, top):
-        if path.name in _ENVIRONMENTS:
-            (top / path).symlink_to(repository.root / path)
-
-
-def variables_for(folder: Path, workspace: Workspace, env: Mapping[str, str]) -> dict[str, str]:
+def variables_for(folder: Path, dossier: Dossier, env: Mapping[str, str]) -> dict[str, str]:
     """They keep a program in a copy from importing the checkout, or installing into it."""
-    checkout, hook = workspace.root.resolve(), str(Path(__file__).with_name("in_a_copy"))
-    if folder == checkout:
+    checkout, hook = dossier.workspace.root.resolve(), str(Path(__file__).with_name("in_a_copy"))
+    if folder == checkout or not dossier.tree:
         return {}
     search = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
     variables = {"PYTHONPATH": search, "HARNESS_CHECKOUT": str(checkout), "HARNESS_COPY": str(folder)}
-    named = env.get("UV_PROJECT_ENVIRONMENT", ".venv")
-    environments = (folder / project / named for project in ("", posixpath.dirname(workspace.harness)))
+    projects = (folder / path for path in dossier.tree.entries if path.endswith("pyproject.toml"))
+    environments = (each.parent / env.get("UV_PROJECT_ENVIRONMENT", ".venv") for each in projects)
     is_shared = any(each.exists() and folder not in each.resolve().parents for each in environments)
     return variables | {"UV_NO_SYNC": "1"} if is_shared else variables
 

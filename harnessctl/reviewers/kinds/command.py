@@ -122,7 +122,7 @@ class ProgramReviewer:
         env = {
             name: value for name, value in without_credentials(keys).items() if not name.startswith("GIT_")
         }
-        env |= variables_for(folder, dossier.workspace, env)
+        env |= variables_for(folder, dossier, env)
         with NamedTemporaryFile("w", encoding="utf-8", prefix="harnessctl-", suffix=".json") as case:
             json.dump(_case(dossier, on_base=on_base), case)
             case.flush()
@@ -134,8 +134,7 @@ class ProgramReviewer:
         from harnessctl.reviewers.command.output import with_findings
 
         def at_base() -> list["Reported"]:
-            in_checkout = folder == context.dossier.workspace.root.resolve()
-            with base_folder(context.dossier, self.scripts, like_checkout=in_checkout) as base:
+            with base_folder(context.dossier, self.scripts) as base:
                 return self._answer(base, context, on_base=True)[1]
 
         remedy, as_given = _BY_HAND, _reviewed_files(folder, context.dossier)

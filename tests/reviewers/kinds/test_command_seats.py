@@ -219,8 +219,8 @@ def test_the_base_has_git_and_the_packages_and_without_its_answer_nothing_passes
     assert (project.root / "node_modules/lint").exists()
 
 
-def test_a_copy_of_the_head_has_git_and_the_packages_and_not_the_environment(project):
-    script = "test -f node_modules/lint -a ! -e .venv && git ls-files | grep -q app"
+def test_a_copy_of_the_head_has_git_and_the_packages(project):
+    script = "test -f node_modules/lint -a -f .venv/a && git ls-files | grep -q app"
     script += ' && printf %s "$0" || printf %s "$1"'
     command = ["sh", "-c", script, json.dumps(sarif(result("app.py"))), json.dumps(sarif())]
     seat(
@@ -233,7 +233,12 @@ def test_a_copy_of_the_head_has_git_and_the_packages_and_not_the_environment(pro
 
 def test_the_bases_run_leaves_the_checkouts_environment_and_generated_modules_alone(project):
     script = 'cp app.py shop/made.py; test -n "$UV_NO_SYNC" || pwd >.venv/installed; printf %s "$0"'
-    files = {".gitignore": ".venv\nmade.py\n", ".venv/installed": "", "shop/__init__.py": ""}
+    files = {
+        ".gitignore": ".venv\nmade.py\n",
+        ".venv/installed": "",
+        "pyproject.toml": "",
+        "shop/__init__.py": "",
+    }
     seat(project, ["sh", "-c", script, json.dumps(sarif(result("app.py", 1)))], files=files)
     assert review(project)[0] == 0
     assert (project.root / ".venv/installed").read_text().strip() == str(project.root)
@@ -369,10 +374,10 @@ def test_a_copy_has_the_modules_that_a_build_wrote_into_a_package(project):
 
 def test_the_bases_run_has_the_build_of_a_linked_package_that_did_not_change(project):
     files = complain_if(
-        "test -e node_modules/ui/dist/ui.js || exit 2\n{2} && echo '{0}' || echo '{1}'\n", "true"
+        "test -e node_modules/ui/src/dist/ui.js || exit 2\n{2} && echo '{0}' || echo '{1}'\n", "true"
     )
-    seat(project, ["sh", "./lint"], files=files | {".gitignore": "node_modules\ndist\n", "ui/ui.ts": ""})
-    project.write("ui/dist/ui.js", "")
+    seat(project, ["sh", "./lint"], files=files | {".gitignore": "node_modules\ndist\n", "ui/src/ui.ts": ""})
+    project.write("ui/src/dist/ui.js", "")
     (project.root / "node_modules").mkdir()
     (project.root / "node_modules/ui").symlink_to("../ui")
     assert review(project)[0] == 0
