@@ -96,7 +96,7 @@ def _dropped_criteria(
         copies |= Counter({_words(text): counts[_words(text)] for _, text in unmet})
         binding += [pair for pair in unmet if pair[0] not in dict(binding)]
     kept = {name for demands in (criteria, binding) for name in _wrapped_anew(dict(demands), now)}
-    for name, text in _missing(dict.fromkeys([*criteria, *binding]), copies, _counted(now.values())):
+    for name, text in _missing(dict.fromkeys([*criteria, *binding]), copies, now):
         if (name, text) not in kept:
             summary = f"Drops or rewords the criterion {name}: {text}"
             yield loosening(path, summary, _words(text), _words(now.get(name, "")))
@@ -107,15 +107,16 @@ def _counted(texts: Iterable[str]) -> Counter[str]:
 
 
 def _missing(
-    earlier: Iterable[tuple[str, str]], copies: Counter[str], present: Counter[str]
-) -> list[tuple[str, str]]:
-    """Those whose words have gone. Where fewer `copies` are left, the last are taken to have."""
-    missing, short = [], copies - present
-    for name, text in reversed(list(earlier)):
-        if _words(text) not in present or short[_words(text)] > 0:
-            short[_words(text)] -= 1
-            missing.append((name, text))
-    return missing[::-1]
+    earlier: Iterable[tuple[str, str]], copies: Counter[str], now: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
+    """Those whose words have gone or, where there are fewer `copies`, have gone from under their name."""
+    present = _counted(now.values())
+    short = copies - present
+    for name, text in earlier:
+        words = _words(text)
+        if words not in present or (short[words] > 0 and _words(now.get(name, "")) != words):
+            short[words] -= 1
+            yield name, text
 
 
 def _not_reworded(earlier: Sequence[tuple[str, str]], now: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -161,7 +162,7 @@ def _dropped_tasks(
     reworded = [task for task in kept if _words(task.title) not in known]
     set_aside = _counted(task.title for task in plan.tasks) - titles
     while_open = {task.id for task in reworded if task.status != "done" or (task.id, task.title) in were_open}
-    for name, title in _missing(earlier.items(), twins, titles):
+    for name, title in _missing(earlier.items(), twins, {task.id: task.title for task in kept}):
         heirs = (t for t in reworded if (t.id == name and name in while_open) or _is_like(title, t.title))
         if _words(title) not in set_aside and (heir := min(heirs, key=lambda t: t.id != name, default=None)):
             reworded.remove(heir)

@@ -90,15 +90,20 @@ class Outline:
         return {"path": self.path, "line": line, "quote": self.lines[line - 1].strip()}
 
     def under(self, block: Block) -> tuple[str, ...]:
-        """The texts that a list item or a heading holds, and code that follows a block, indented or not."""
+        """The texts that a list item or a heading holds, and the code that follows an item or a paragraph."""
         return tuple(self._held.get(block, ()))
 
     @cached_property
     def _held(self) -> dict[Block, list[str]]:
         held = defaultdict(list)
-        for before, block in zip([None, *self.blocks], self.blocks, strict=False):
+        last: dict[Kind, Block] = {}
+        for block in self.blocks:
             is_flush = block.kind == "code" and not block.parent
-            leads_in = (before, *before.parents()) if before and is_flush else ()
+            leads_in = [holder for each in last.values() if is_flush for holder in (each, *each.parents())]
+            if block.kind in ("item", "paragraph"):
+                last[block.kind] = block
+            elif block.kind == "heading" and block.level < BOLD_LEVEL:
+                last.clear()
             for holder in {*leads_in, *block.parents(), *block.headings()}:
                 held[holder].append(block.text)
         return held

@@ -24,6 +24,7 @@ _NUMBERED = re.compile(
 )
 _BARE_NUMBER = re.compile(r"(\d{1,3}(?:\.\d{1,3}){0,2})[.:)]?\s")
 _PART = re.compile(r"(\d{1,3}(?:\.\d{1,3}){1,2})(?:[.:)]?\s|$)")
+_SENTENCE_END = re.compile(r"(?<=\.)\s+|(?<=。)")
 _NAMED = re.compile(rf"{REQUIREMENT_WORD}\s?[:：]\s?(\S.*)", re.IGNORECASE)
 _SCENARIO = re.compile(
     r"scenario|[场場]景|シナリオ|시나리오|escenario|cenário|scénario|szenario", re.IGNORECASE
@@ -228,7 +229,7 @@ def named_demands(outlines: Sequence[Outline]) -> Demands:
                         id=f"C{len(demands.criteria) + 1}",
                         text=unlabelled("; ".join(block.text for block in body[start:end])),
                         requirement=name,
-                        details=(text,) if text and start == scenarios[0] else (),
+                        details=tuple(filter(None, _SENTENCE_END.split(text))) * (start == scenarios[0]),
                         **outline.at(body[start].line),
                     )
                 )

@@ -65,6 +65,7 @@ EXAMPLE = '## Acceptance criteria\n\n- FR-01: The reply is:\n\n```json\n{"total"
         (TWINS, TWINS.removesuffix("- Admins only.\n"), 1),
         (TWINS, TWINS.replace("- It is stored.", "- It is new.\n- It is stored."), 0),
         (EXAMPLE, EXAMPLE.replace(', "tax": 2', ""), 1),
+        (EXAMPLE, EXAMPLE.replace("```json", "For example:\n\n```json"), 0),
     ],
 )
 def test_a_twin_and_a_criterions_code_are_owed_too(before, after, count):
