@@ -12,7 +12,7 @@ from harnessctl.records.evidence import FAILING_TEST, TEST_COMMAND
 from harnessctl.records.findings import Finding
 from harnessctl.records.text import first_few, one_line
 from harnessctl.scope.evidence import Evidence, record_evidence
-from harnessctl.scope.missing_tests import is_left_out, is_newly_skipped
+from harnessctl.scope.missing_tests import is_left_out, is_skipped_where_it_failed
 from harnessctl.scope.model import Scope
 from harnessctl.workspace.files import has_file
 
@@ -48,8 +48,8 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
     # A module that is skipped whole is listed in place of its tests, perhaps after its suite's name.
     modules = tuple(f"{form}." for name, _ in skipped for form in (name, name.partition(".")[2]) if form)
     owed = set(tests_of(blocker.finding for blocker in blockers))
-    partly = (test for test in evidence.tests if test.skips and test.name in owed)
-    in_some_legs = {test.name for test in partly if is_newly_skipped(test, scope)}
+    partly = (test for test in evidence.tests if test.status == "passed" and test.legs and test.name in owed)
+    in_some_legs = {test.name for test in partly if is_skipped_where_it_failed(test, scope)}
     not_run, dropped = set(), list[Raised]()
     for blocker in blockers if evidence.results else ():
         failure, is_open = blocker.finding, blocker.state != "fixed"

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from harnessctl.junit.formats import FORMATS, ROOTS, is_report, results_in, suite_names, tag_of
+from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
 from harnessctl.records.evidence import TestResult
 from harnessctl.records.text import one_line
@@ -70,6 +71,10 @@ def read_reports(named: Sequence[Path], workspace: Workspace, masker: Masker) ->
             found = _without_passing_twins(results_in(root, workspace.root, exists))
             if {result.status for result in found} - {"skipped"} == {"passed"}:
                 suites |= suite_names(root)
+            # The folder that is given may be a new one in each run.
+            leg = fingerprint(path.relative_to(given).parts or path.parts[-2:])[:8]
+            for result in found:
+                result.legs = [] if result.status == "passed" else [leg]
             results += found
             if len(results) > MAX_TESTS:
                 raise HarnessError(f"There are over {MAX_TESTS:,} tests", "Give fewer reports.", str(path))
@@ -105,9 +110,8 @@ def _distinct(results: list[TestResult], masker: Masker) -> list[TestResult]:
     kept: dict[tuple[str, str], TestResult] = {}
     for result in sorted(results, key=lambda each: (_WORST_FIRST.index(each.status), each.name, each.path)):
         worst = kept.setdefault((result.name, result.path), result)
-        if worst is not result and worst.status != "skipped":
-            worst.runs += result.status != "skipped"
-            worst.skips += result.status == "skipped"
+        if worst is not result and result.status == ("failed" if worst.status == "failed" else "skipped"):
+            worst.legs += result.legs
     return list(kept.values())
 
 

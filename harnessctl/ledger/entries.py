@@ -235,8 +235,7 @@ class FailedTest(Entry):
         None, description="Lines of tests that had its name; null if it is generated."
     )
     skips: int = Field(0, description="Skipped tests that the file named.")
-    own_runs: int = Field(1, description="How often it ran, as in each leg of a matrix.")
-    own_skips: int = Field(0, description="And how often it was skipped.")
+    legs: list[str] = Field(default_factory=list, description="The reports that it failed in, by hash.")
     namesakes: int = Field(0, description="Tests with those words that ran, itself included.")
     others: list[str] = Field(default_factory=list, description="The tests, if it stands for those unlisted.")
 

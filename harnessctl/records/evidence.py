@@ -29,8 +29,10 @@ class TestResult(Record):
     path: str = Field("", description="The test's file, where the report names it.")
     status: Literal["passed", "failed", "skipped"] = Field(description="An error counts as failed.")
     message: str = Field("", description="Why it failed or was skipped; masked and shortened.")
-    runs: int = Field(1, description="How often the reports list it as run, as in each leg of a matrix.")
-    skips: int = Field(0, description="How often they list it as skipped, if it also ran.")
+    legs: list[str] = Field(
+        default_factory=list,
+        description="Hashes of the names of the reports that fail it or, if none does, that skip it.",
+    )
     before: Literal["passed", "failed", "skipped"] | None = Field(
         None, description="Its result on the base's source, if harnessctl ran it there."
     )

@@ -58,7 +58,9 @@ def _with_own_run(evidence: Evidence, run: SuiteRun) -> Evidence:
 
 
 def _fingerprint(tests: Sequence[TestResult]) -> str:
-    return fingerprint([(test.name, test.path, test.status, test.skips) for test in tests])
+    return fingerprint(
+        [(test.name, test.path, test.status, test.status == "passed" and test.legs) for test in tests]
+    )
 
 
 def with_history(evidence: Evidence, scope: Scope, same_content: Sequence[Judged], tree: str) -> Evidence:

@@ -37,8 +37,9 @@ def note_failures(new: Collection[str], tests: Sequence[TestResult], scope: Scop
     for name, source in _sources([name for name in failed[:LISTED_FAILURES] if name in new], tree).items():
         facts = {"version": _version(source.path, tree), "skips": _skips(source.path, tests, tree)}
         facts |= {"namesakes": _namesakes(source.words, ran) or 1, **source._asdict()}
-        own = next(test for test in tests if (test.name, test.status) == (name, "failed"))
-        facts |= {"own_runs": own.runs, "own_skips": own.skips}
+        facts["legs"] = [
+            leg for test in tests if (test.name, test.status) == (name, "failed") for leg in test.legs
+        ]
         scope.ledger.add(FailedTest.model_validate({"topic": f"test {name}", **facts}))
     if others := failed[LISTED_FAILURES:]:
         scope.ledger.add(
@@ -46,10 +47,10 @@ def note_failures(new: Collection[str], tests: Sequence[TestResult], scope: Scop
         )
 
 
-def is_newly_skipped(test: TestResult, scope: Scope) -> bool:
-    """In some leg of a matrix, which may be the one where it failed."""
+def is_skipped_where_it_failed(test: TestResult, scope: Scope) -> bool:
+    """Although it passes in another leg of a matrix."""
     noted = scope.ledger.about(f"test {test.name}", FailedTest, last=1)
-    return any(test.skips > then.own_skips and test.runs < then.own_runs for then in noted)
+    return any(leg in then.legs for then in noted for leg in test.legs)
 
 
 def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str], scope: Scope) -> bool:

@@ -541,8 +541,8 @@ def test_a_failed_test_that_retry_is_shown_stays_owed(project, accepted, tmp_pat
     ("then", "now", "code"),
     [
         ([FAILS, ""], [SKIPS, ""], 1),
-        ([FAILS, ""], ["", "", SKIPS], 0),
-        ([FAILS, SKIPS], ["", SKIPS], 0),
+        ([FAILS], [SKIPS, ""], 1),
+        ([FAILS, ""], ["", SKIPS], 0),
     ],
 )
 def test_a_skip_in_the_leg_where_a_test_failed_is_no_pass(project, model, tmp_path, then, now, code):
