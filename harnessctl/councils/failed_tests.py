@@ -47,9 +47,7 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
     skipped = {(test.name, test.path) for test in evidence.tests if test.status == "skipped"}
     # A module that is skipped whole is listed in place of its tests, perhaps after its suite's name.
     modules = tuple(f"{form}." for name, _ in skipped for form in (name, name.partition(".")[2]) if form)
-    owed = set(tests_of(blocker.finding for blocker in blockers))
-    partly = (test for test in evidence.tests if test.status == "passed" and test.legs and test.name in owed)
-    in_some_legs = {test.name for test in partly if is_skipped_where_it_failed(test, scope)}
+    partly_skipped = [test for test in evidence.tests if test.status == "passed" and test.legs]
     not_run, dropped = set(), list[Raised]()
     for blocker in blockers if evidence.results else ():
         failure, is_open = blocker.finding, blocker.state != "fixed"
@@ -58,7 +56,11 @@ def unproven(blockers: Sequence[Blocker], evidence: Evidence, scope: Scope, cont
         name = test_of(failure)
         # A test of the same name may pass in another file.
         is_namesake = _is_listed_elsewhere(failure, listed.get(name, set()), scope)
-        has_run = (name, failure.path) not in skipped and name not in in_some_legs
+        has_run = (name, failure.path) not in skipped and not any(
+            is_skipped_where_it_failed(test, blocker.raised[0].at, scope)
+            for test in partly_skipped
+            if test.name == name
+        )
         if name in evidence.passed and has_run and not is_namesake:
             # With no report, the command also passes if the test is skipped.
             is_unlisted = name == TEST_COMMAND and len(listed) == 1 and not blocker.was_upheld_on(content)

@@ -71,8 +71,7 @@ def read_reports(named: Sequence[Path], workspace: Workspace, masker: Masker) ->
             found = _without_passing_twins(results_in(root, workspace.root, exists))
             if {result.status for result in found} - {"skipped"} == {"passed"}:
                 suites |= suite_names(root)
-            # The folder that is given may be a new one in each run.
-            leg = fingerprint(path.relative_to(given).parts or path.parts[-2:])[:8]
+            leg = _leg(path, given, workspace.root)
             for result in found:
                 result.legs = [] if result.status == "passed" else [leg]
             results += found
@@ -88,6 +87,13 @@ def read_reports(named: Sequence[Path], workspace: Workspace, masker: Masker) ->
     names = masker.mask(", ".join(path.name for path in unread))
     notices = [one_line(f"Files not read as test reports ({len(unread):,}): {names}", 400)] if unread else []
     return Reports(tests, files, _passed(tests, _shown(list(suites), masker)), notices)
+
+
+def _leg(path: Path, given: Path, root: Path) -> str:
+    """Outside the repository, the folder that is given may be a new one in each run."""
+    if (whole := path.absolute()).is_relative_to(root):
+        return fingerprint(whole.relative_to(root).parts)[:8]
+    return fingerprint(path.relative_to(given).parts or path.parts[-2:])[:8]
 
 
 def _without_passing_twins(results: list[TestResult]) -> list[TestResult]:

@@ -46,9 +46,9 @@ def given_evidence(scope: Scope, runs: Sequence[Judged]) -> Evidence:
 def _with_own_run(evidence: Evidence, run: SuiteRun) -> Evidence:
     """A failure on either side counts. `gate --junit` runs nothing, so the reports keep their fingerprint."""
     failed = {test.name for test in (*run.tests, *evidence.tests) if test.status == "failed"}
-    both = (
-        test for test in (*evidence.tests, *run.tests) if test.status == "failed" or test.name not in failed
-    )
+    legs = {(test.name, test.status): test.legs for test in evidence.tests}
+    own = (test.model_copy(update={"legs": legs.get((test.name, test.status), [])}) for test in run.tests)
+    both = (test for test in (*evidence.tests, *own) if test.status == "failed" or test.name not in failed)
     return replace(
         evidence,
         tests=list({(test.name, test.path): test for test in both}.values()),

@@ -47,10 +47,10 @@ def note_failures(new: Collection[str], tests: Sequence[TestResult], scope: Scop
         )
 
 
-def is_skipped_where_it_failed(test: TestResult, scope: Scope) -> bool:
+def is_skipped_where_it_failed(test: TestResult, since: str, scope: Scope) -> bool:
     """Although it passes in another leg of a matrix."""
-    noted = scope.ledger.about(f"test {test.name}", FailedTest, last=1)
-    return any(leg in then.legs for then in noted for leg in test.legs)
+    noted = scope.ledger.about(f"test {test.name}", FailedTest)
+    return any(leg in then.legs for then in noted if then.at >= min(since, noted[-1].at) for leg in test.legs)
 
 
 def is_left_out(name: str, tests: Sequence[TestResult], passed: Collection[str], scope: Scope) -> bool:

@@ -166,3 +166,14 @@ def test_with_no_sandbox_a_job_still_owes_the_tests(pipeline, project, monkeypat
     assert (job.code, "bubblewrap is not installed" in job.summary) == (4, True)
     (report := tmp_path / "claimed.xml").write_text(CLAIMED)
     assert pipeline.check("ci", "--junit", report).code == 0
+
+
+def test_our_own_pass_does_not_answer_for_a_leg_that_is_now_skipped(project, tmp_path):
+    tree_with(project, {"total.sh": RIGHT, "tests/run.sh": TESTS, ".harness/policy.toml": POLICY})
+    project.git("switch", "--quiet", "--create", "totals")
+    (legs := tmp_path / "legs").mkdir()
+    (legs / "linux.xml").write_text(CLAIMED)
+    for result in ("failure", "skipped"):
+        (legs / "windows.xml").write_text(CLAIMED.replace("/>", f"><{result}/></testcase>"))
+        tree_with(project, {"notes.txt": result})
+        assert project.run("review", "--junit", legs).code == 1
