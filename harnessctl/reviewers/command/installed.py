@@ -1,16 +1,20 @@
 """What a copy of the tree gets of the checkout's ignored files. Without them, both sides would fail alike."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from harnessctl.dossier.model import Dossier
+from harnessctl.changes.path_kinds import is_illustration
 from harnessctl.workspace.git.names import name_from_git, records
 from harnessctl.workspace.git.repository import Repository
 
-_PACKAGES = ("node_modules", "vendor", ".venv", "venv")
+_PACKAGES = ("node_modules", "vendor")
+_ENVIRONMENTS = (".venv", "venv")
 _MODULES = (".py", ".pyi", ".so", ".pyd")
+# The files of an environment that may name the checkout, or be written in place.
+_POINTERS = ("*", "bin/*", "lib/*/site-packages/*.pth", "lib/*/site-packages/__editable__*.py")
 
 
 def add_installed(repository: Repository, top: Path, outdated: Iterable[str] = ()) -> None:
@@ -25,27 +29,27 @@ def add_installed(repository: Repository, top: Path, outdated: Iterable[str] = (
         if path.name in _PACKAGES
         for package in _link_packages(root / path, top / path, root, top)
     }
-    stale = {folder for path in outdated for folder in Path(path).parents}
+    stale = {folder for path in outdated if not is_illustration(path) for folder in Path(path).parents}
     for path in (path for path in ignored if path.name not in _PACKAGES):
         package = next((folder for folder in path.parents if folder in own), None)
         is_module = path.suffix in _MODULES and (top / path).with_name("__init__.py").exists()
-        if is_module or (package is not None and package not in stale):
-            if (root / path).is_dir():
-                shutil.copytree(root / path, top / path, symlinks=True)
-            else:
-                shutil.copy2(root / path, top / path, follow_symlinks=False)
+        if path.name in _ENVIRONMENTS and (root / path).is_dir():
+            _link_environment(path, root, top)
+        elif is_module or (package is not None and package not in stale):
+            _copy(root / path, top / path)
 
 
-def variables_for(folder: Path, dossier: Dossier, env: Mapping[str, str]) -> dict[str, str]:
+def variables_for(folder: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:
     """They keep a program in a copy from importing the checkout, or installing into it."""
-    checkout, hook = dossier.workspace.root.resolve(), str(Path(__file__).with_name("in_a_copy"))
-    if folder == checkout or not dossier.tree:
+    if folder == checkout:
         return {}
+    hook = str(Path(__file__).with_name("in_a_copy"))
     search = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
     variables = {"PYTHONPATH": search, "HARNESS_CHECKOUT": str(checkout), "HARNESS_COPY": str(folder)}
-    projects = (folder / path for path in dossier.tree.entries if path.endswith("pyproject.toml"))
-    environments = (each.parent / env.get("UV_PROJECT_ENVIRONMENT", ".venv") for each in projects)
-    is_shared = any(each.exists() and folder not in each.resolve().parents for each in environments)
+    for name in env.keys() & {"PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"}:
+        variables[name] = _led_to_the_copy(env[name], checkout, folder)
+    shared = Path(variables.get("UV_PROJECT_ENVIRONMENT", ""))
+    is_shared = shared.is_absolute() and shared.exists() and folder not in shared.parents
     return variables | {"UV_NO_SYNC": "1"} if is_shared else variables
 
 
@@ -54,6 +58,16 @@ def _ignored(repository: Repository, top: Path) -> list[Path]:
     listed = repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     paths = map(Path, map(name_from_git, records(listed)))
     return [path for path in paths if (top / path).parent.is_dir() and not os.path.lexists(top / path)]
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Without sockets and pipes, which a running tool may have left."""
+    if source.is_symlink() or source.is_file():
+        shutil.copy2(source, target, follow_symlinks=False)
+    elif source.is_dir():
+        target.mkdir()
+        for each in source.iterdir():
+            _copy(each, target / each.name)
 
 
 def _link_packages(source: Path, target: Path, root: Path, top: Path) -> Iterator[Path]:
@@ -69,3 +83,23 @@ def _link_packages(source: Path, target: Path, root: Path, top: Path) -> Iterato
             yield from _link_packages(each, target / each.name, root, top)
     else:
         target.symlink_to(source)
+
+
+def _link_environment(path: Path, root: Path, top: Path) -> None:
+    """File by file, so that an installer replaces the copy's links and leaves the checkout's files alone."""
+    shutil.copytree(root / path, top / path, symlinks=True, copy_function=os.symlink)
+    for source in (each for pattern in _POINTERS for each in (root / path).glob(pattern)):
+        if source.is_file() and not source.is_symlink():
+            target, data = top / source.relative_to(root), source.read_bytes()
+            target.unlink()
+            is_text = b"\0" not in data
+            target.write_bytes(
+                os.fsencode(_led_to_the_copy(os.fsdecode(data), root, top)) if is_text else data
+            )
+            shutil.copymode(source, target)
+
+
+def _led_to_the_copy(text: str, root: Path, top: Path) -> str:
+    """The text with the copy's path for each path of the checkout that the copy has too."""
+    paths = re.compile(rf"""(?<![\w./-]){re.escape(str(root))}(?![\w.-])([^\s'":]*)""")
+    return paths.sub(lambda path: own if Path(own := f"{top}{path[1]}").exists() else path[0], text)

@@ -80,11 +80,13 @@ class ProgramReviewer:
 
     @property
     def argv(self) -> list[str]:
-        """What is installed in the work tree is not in an exported tree, so it is named in full."""
-        return [
-            str(self.seat.trusted.root / word) if posixpath.normpath(word) in self.installed else word
-            for word in self.seat.settings.command or ()
-        ]
+        return list(self.seat.settings.command or ())
+
+    def _argv_in(self, folder: Path) -> list[str]:
+        """What is installed in the checkout, and not in that folder, is named in full."""
+        lacking = [path for path in self.installed if not (folder / path).exists()]
+        root = self.seat.trusted.root
+        return [str(root / word) if posixpath.normpath(word) in lacking else word for word in self.argv]
 
     def require_files(self) -> None:
         """For `doctor`, which looks at the work tree."""
@@ -122,11 +124,11 @@ class ProgramReviewer:
         env = {
             name: value for name, value in without_credentials(keys).items() if not name.startswith("GIT_")
         }
-        env |= variables_for(folder, dossier, env)
+        env |= variables_for(folder, dossier.workspace.root.resolve(), env)
         with NamedTemporaryFile("w", encoding="utf-8", prefix="harnessctl-", suffix=".json") as case:
             json.dump(_case(dossier, on_base=on_base), case)
             case.flush()
-            with Program(self.argv, folder, env | {"HARNESS_CASE": case.name}) as program:
+            with Program(self._argv_in(folder), folder, env | {"HARNESS_CASE": case.name}) as program:
                 return program.finish(MAX_VOTE_BYTES, self.seat.settings.timeout_seconds)
 
     def _vote(self, folder: Path, context: "ReviewContext") -> Vote:

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -232,15 +233,17 @@ def test_a_copy_of_the_head_has_git_and_the_packages(project):
 
 
 def test_the_bases_run_leaves_the_checkouts_environment_and_generated_modules_alone(project):
-    script = 'cp app.py shop/made.py; test -n "$UV_NO_SYNC" || pwd >.venv/installed; printf %s "$0"'
+    script = "cp app.py shop/made.py; pwd >.venv/installed; grep -q 2 app.py || rm .venv/lib/old.py"
+    script += '; printf %s "$0"'
     files = {
         ".gitignore": ".venv\nmade.py\n",
         ".venv/installed": "",
-        "pyproject.toml": "",
+        ".venv/lib/old.py": "",
         "shop/__init__.py": "",
     }
     seat(project, ["sh", "-c", script, json.dumps(sarif(result("app.py", 1)))], files=files)
     assert review(project)[0] == 0
+    assert (project.root / ".venv/lib/old.py").exists()
     assert (project.root / ".venv/installed").read_text().strip() == str(project.root)
     assert "A = 2" in (project.root / "shop/made.py").read_text()
 
@@ -345,6 +348,15 @@ def test_the_bases_run_does_not_import_the_change_through_an_editable_install(pr
     assert review(project, PYTHONPATH=str(project.root), PYTHONDONTWRITEBYTECODE="1")[0] == 1
 
 
+def test_the_bases_run_does_not_reach_the_change_through_the_environments_files(project):
+    pointer = "lib/python3/site-packages/app.pth"
+    condition = f'grep -q 2 "$(cat "$VIRTUAL_ENV/{pointer}")/app.py"'
+    files = complain_if("{2} && echo '{0}' || echo '{1}'\n", condition)
+    seat(project, ["sh", "./lint"], files=files | {".gitignore": ".venv\n"})
+    project.write(f".venv/{pointer}", f"{project.root}\n")
+    assert review(project, VIRTUAL_ENV=str(project.root / ".venv"))[0] == 1
+
+
 def test_the_bases_run_does_not_reach_the_change_through_a_linked_package(project):
     files = complain_if("{2} && echo '{0}' || echo '{1}'\n", "grep -q 2 node_modules/@shop/app/app.py")
     seat(project, ["sh", "./lint"], files=files | {".gitignore": "node_modules\n"})
@@ -372,12 +384,15 @@ def test_a_copy_has_the_modules_that_a_build_wrote_into_a_package(project):
     assert review(project, "--head", project.commit(), PYTHONDONTWRITEBYTECODE="1")[0] == 0
 
 
-def test_the_bases_run_has_the_build_of_a_linked_package_that_did_not_change(project):
+def test_the_bases_run_has_the_build_of_a_linked_package_whose_source_did_not_change(project):
     files = complain_if(
         "test -e node_modules/ui/src/dist/ui.js || exit 2\n{2} && echo '{0}' || echo '{1}'\n", "true"
     )
     seat(project, ["sh", "./lint"], files=files | {".gitignore": "node_modules\ndist\n", "ui/src/ui.ts": ""})
     project.write("ui/src/dist/ui.js", "")
+    os.mkfifo(project.root / "ui/src/dist/watcher")
+    project.write("ui/README.md", "# UI\n")
+    project.git("add", "ui/README.md")
     (project.root / "node_modules").mkdir()
     (project.root / "node_modules/ui").symlink_to("../ui")
     assert review(project)[0] == 0
