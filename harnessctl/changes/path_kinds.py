@@ -27,10 +27,14 @@ _DOCS_FOLDER = re.compile(
     r"(?:^|/)(?:docs?|documentation|examples?|samples?|demos?|tutorials?)/", re.IGNORECASE
 )
 _DOCS_FILE = re.compile(r"\.(?:mdx?|markdown|rst|adoc|example|sample)$|(?:^|/)readme[^/]*$", re.IGNORECASE)
-# Below one of these a folder is named for a package or a route, as in `com/example/` and `api/docs/`.
+# Below one of these a folder is named for a package or a route, as in `com/example/` and `app/docs/`.
+# A monorepo's projects may have the same names.
 _SOURCE = re.compile(
-    r"(?:^|(?<=/))(?:src|app|lib|pkg|internal|cmd|api|routes|pages)/.*", re.IGNORECASE | re.DOTALL
+    r"(?:^|(?<=/))(?<!packages/)(?<!services/)(?<!apps/)(?<!libs/)"
+    r"(?:src|app|lib|pkg|internal|cmd|routes|pages)/.*",
+    re.IGNORECASE | re.DOTALL,
 )
+_TEST_HELPERS = re.compile(r"/(?:testing|specs)/", re.IGNORECASE)
 
 
 def is_test_file(path: str) -> bool:
@@ -60,5 +64,5 @@ def is_documentation(path: str) -> bool:
 
 def is_illustration(path: str) -> bool:
     """Tests and documentation, where checks go easy on what may be wrong on purpose."""
-    is_for_tests = is_test(path) or is_fixture(path) or _TEST_FOLDER.search(_SOURCE.sub("", path))
-    return bool(is_for_tests or is_documentation(path))
+    in_test_folder = _TEST_HELPERS.search(path) or _TEST_FOLDER.search(_SOURCE.sub("", path))
+    return bool(in_test_folder) or is_test(path) or is_fixture(path) or is_documentation(path)

@@ -48,16 +48,24 @@ def test_secrets_block_outside_tests_and_docs_and_are_never_quoted(project):
 def test_a_package_or_a_route_is_not_documentation(project):
     blocking = ["app/api/docs/route.ts", "src/ab-testing/keys.js", "src/main/java/com/example/demo/Keys.java"]
     excused = ["examples/shop/src/keys.js", "src/test/java/com/example/Keys.java", "testing/lib/keys.sh"]
+    excused += ["packages/app/examples/keys.js", "api/docs/keys.py", "internal/testing/keys.go"]
     after = {path: f'key = "{token(seed)}"\n' for seed, path in enumerate([*blocking, *excused])}
     found = {finding.path: finding.severity for finding in reviewed(project, "secret", {}, after)}
     assert found == dict.fromkeys(blocking, "critical") | dict.fromkeys(excused, "medium")
 
 
 @pytest.mark.parametrize(
-    ("host", "severity"), [("db.shop.io", "critical"), ("db:5432", "low"), ("db.example.com", "low")]
+    ("rest", "severity"),
+    [
+        (f"{noise(24)}@db.shop.io", "critical"),
+        (f"{noise(24)}@db:5432", "low"),
+        (f"{noise(24)}@db.example.com", "low"),
+        (f"{noise(24)}@host.docker.internal", "low"),
+        ("#{cfg.db.pg_pwd_v2}@db.shop.io", "low"),
+    ],
 )
-def test_a_random_password_in_the_url_of_a_real_host_blocks(project, host, severity):
-    after = {".env": f"DATABASE_URL=postgres://app:{noise(24)}@{host}/app\n"}
+def test_a_random_password_in_the_url_of_a_real_host_blocks(project, rest, severity):
+    after = {".env": f"DATABASE_URL=postgres://app:{rest}/app\n"}
     assert [finding.severity for finding in reviewed(project, "credential-file", {}, after)] == [severity]
 
 
