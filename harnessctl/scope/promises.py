@@ -155,8 +155,8 @@ def _dropped_tasks(
     path: str, promises: Sequence[Promised], were_open: set[tuple[str, str]], plan: "Plan"
 ) -> Iterator[Loosening]:
     """A task is kept if most of its words are. Under its id it may get others, while it is still open."""
-    earlier = {name: title for promised in promises for name, title in promised.open_tasks.items()}
     twins = reduce(or_, (Counter(promised.twins) for promised in promises), Counter[str]())
+    earlier = _last_open(promises, twins)
     kept = [task for task in plan.required_tasks() if task.status != "unknown"]
     titles, known = _counted(task.title for task in kept), set(map(_words, earlier.values()))
     reworded = [task for task in kept if _words(task.title) not in known]
@@ -168,6 +168,18 @@ def _dropped_tasks(
             reworded.remove(heir)
         else:
             yield loosening(path, f"Drops the task {name}: {title}", plan.epic_id, _words(title))
+
+
+def _last_open(promises: Sequence[Promised], twins: Counter[str]) -> dict[str, str]:
+    """Each task under its latest id. Where ids are only positions, it may have had others."""
+    tasks: dict[str, str] = {}
+    seen = Counter[str]()
+    for promised in reversed(promises):
+        for name, title in promised.open_tasks.items():
+            if name not in tasks and seen[words := _words(title)] < max(twins[words], 1):
+                tasks[name] = title
+                seen[words] += 1
+    return tasks
 
 
 def _is_like(old: str, new: str) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, count
+from itertools import chain, count, groupby
 
 from harnessctl.specs.criteria import criteria_in
 from harnessctl.specs.identifiers import family, id_key, label, requirements_in, unlabelled
@@ -220,7 +220,8 @@ def named_demands(outlines: Sequence[Outline]) -> Demands:
             if homes.setdefault(id_key(name), heading.section) is not heading.section:
                 name = f"{name} ({capability} {uses[id_key(name)]})"
             scenarios = [at for at, block in enumerate(body) if block.kind != "code" and _is_scenario(block)]
-            text = " ".join(block.text for block in body[: scenarios[0] if scenarios else None])
+            opening = body[: scenarios[0] if scenarios else None]
+            text = " ".join(block.text for block in opening)
             removed = heading.section and heading.section.text.lower().startswith("removed")
             demands.require(outline, heading, name, f"Removed: {name}. {text}" if removed else text or name)
             for start, end in zip(scenarios, [*scenarios[1:], None], strict=False) if not removed else ():
@@ -229,11 +230,18 @@ def named_demands(outlines: Sequence[Outline]) -> Demands:
                         id=f"C{len(demands.criteria) + 1}",
                         text=unlabelled("; ".join(block.text for block in body[start:end])),
                         requirement=name,
-                        details=tuple(filter(None, _SENTENCE_END.split(text))) * (start == scenarios[0]),
+                        details=_sentences(opening) * (start == scenarios[0]),
                         **outline.at(body[start].line),
                     )
                 )
     return demands
+
+
+def _sentences(blocks: Sequence[Block]) -> tuple[str, ...]:
+    """A paragraph's lines run on. Any other block stands alone, with or without a full stop."""
+    runs = groupby(blocks, lambda block: block.kind == "paragraph" or block)
+    texts = (" ".join(block.text for block in run) for _, run in runs)
+    return tuple(sentence for text in texts for sentence in _SENTENCE_END.split(text) if sentence)
 
 
 def _named_sections(outline: Outline) -> dict[Block, list[Block]]:

@@ -9,6 +9,7 @@ from harnessctl.scope.promises import dropped, promised_by
 from harnessctl.specs.criteria import criteria_in
 from harnessctl.specs.markdown import Outline
 from harnessctl.specs.plan import Plan, PlanTask
+from harnessctl.specs.requirements import named_demands
 
 SPEC = """## Acceptance criteria
 
@@ -65,6 +66,7 @@ EXAMPLE = '## Acceptance criteria\n\n- FR-01: The reply is:\n\n```json\n{"total"
         (TWINS, TWINS.removesuffix("- Admins only.\n"), 1),
         (TWINS, TWINS.replace("- It is stored.", "- It is new.\n- It is stored."), 0),
         (EXAMPLE, EXAMPLE.replace(', "tax": 2', ""), 1),
+        (f"{TWINS}\n**How to test**\n\n```\nmake\n```\n", f"{TWINS}\n**How to test**\n\n```\ntox\n```\n", 0),
         (EXAMPLE, EXAMPLE.replace("```json", "For example:\n\n```json"), 0),
     ],
 )
@@ -125,3 +127,18 @@ def test_a_plan_that_passes_again_may_reword_a_criterion_that_has_moved_down(bul
 def test_a_task_that_was_retitled_while_open_may_then_be_finished():
     runs, finished = [passed(plan(title="Return 0"))], plan(title="Return 0", status="done")
     assert not any(dropped(runs, [promised_by(plan())], finished, is_done=True))
+
+
+def test_a_task_that_has_moved_down_a_list_may_get_a_note():
+    moved = replace(plan(), tasks=(*plan(title="Add up", status="done").tasks, *plan(name="T2").tasks))
+    noted = plan(name="T2", title="Handle an empty order, in the cart", status="done")
+    assert not list(dropped([], [promised_by(plan()), promised_by(moved)], noted))
+
+
+@pytest.mark.parametrize(("text", "count"), [("It SHALL add up\n\n- Tax too", 0), ("It MAY add up", 1)])
+def test_a_bullet_may_be_added_to_a_requirement_with_no_full_stop(text, count):
+    def openspec(text):
+        spec = f"### Requirement: Totals\n{text}\n\n#### Scenario: Two lines\n- THEN it is their sum\n"
+        return replace(plan(), criteria=tuple(named_demands([Outline("spec.md", spec)]).criteria))
+
+    assert len(list(dropped([], [promised_by(openspec("It SHALL add up"))], openspec(text)))) == count
