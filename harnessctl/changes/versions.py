@@ -28,11 +28,12 @@ def versions(change: Change) -> list[Version]:
     ]
     ends = {(version.path, version.entry.blob) for version in final}
     return final + [
-        version for version in _committed(change) if (version.path, version.entry.blob) not in ends
+        version for version in committed(change) if (version.path, version.entry.blob) not in ends
     ]
 
 
-def _committed(change: Change) -> Iterator[Version]:
+def committed(change: Change) -> Iterator[Version]:
+    """What each of its commits wrote, in any project."""
     if change.head is None:
         return
     repository = change.tree.repository

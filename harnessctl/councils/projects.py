@@ -1,11 +1,13 @@
 """Sharing a change out among the projects of a monorepo, so that each file is reviewed by its nearest."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import add
 
+from harnessctl.changes.change import Change
 from harnessctl.changes.delta import deltas_between, paths_in
+from harnessctl.changes.versions import committed
 from harnessctl.councils.case import Case
 from harnessctl.councils.opening import open_case
 from harnessctl.councils.run import run_lock
@@ -37,7 +39,7 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
         return [scope]
     span = scope.bases.range()
     changes = [scope.change(base) for base in {span.base, span.required, since or span.base}]
-    paths = {path for change in changes for path in paths_in(change.deltas)}
+    paths = {path for change in changes for path in _touched(change)}
     changed = _owners(scope, [*paths, *changes[0].untracked]) & below
     changed |= _with_blockers(scope, below, str(span.checked_until)) if span.covers_landed else set()
     if changed and span.complete:
@@ -66,7 +68,15 @@ def has_share(scope: Scope) -> bool:
     """The default branch is always judged, since its pass is what moves the required base on."""
     span = scope.bases.range()
     changes = (scope.change(base) for base in (span.base, span.required))
-    return span.covers_landed or any(change.deltas or change.untracked for change in changes)
+    return span.covers_landed or any(
+        change.untracked or any(map(scope.covers, _touched(change))) for change in changes
+    )
+
+
+def _touched(change: Change) -> Iterator[str]:
+    """A file that a later commit took out again may have held a secret."""
+    yield from paths_in(change.deltas)
+    yield from (version.path for version in committed(change))
 
 
 def left_alone(scope: Scope, base: str) -> list[str]:

@@ -101,6 +101,21 @@ def test_only_its_own_policy_puts_a_project_in_shadow_mode(pipeline, project, mo
     assert (pipeline.check().code, project.run("review").code) == (code, code)
 
 
+@pytest.mark.parametrize(("shadow", "other"), [("", "a"), ("a/", "lib")])
+@pytest.mark.parametrize(("text", "code"), [(f'KEY = "{token(1)}"\n', 1), (FIXED, 0)], ids=["key", "no key"])
+def test_a_project_answers_for_a_file_that_only_an_earlier_commit_holds(
+    pipeline, project, model, shadow, other, text, code
+):
+    model.respond = script()
+    for folder in ("", "a/"):
+        project.write(f"{folder}.harness/policy.toml", "report_only = true\n" * (folder == shadow))
+    pipeline.open()
+    change(project, **{f"{other}_key": text})
+    project.git("rm", "--quiet", f"{other}/key.py")
+    change(project, **{f"{shadow}x": FIXED})
+    assert (pipeline.check().code, project.run("review").code) == (code, code)
+
+
 def test_a_program_of_one_project_is_guarded_in_the_folder_of_another(pipeline, project, model):
     model.respond = script()
     seat = '[seats.lint]\ncommand = ["sh", "tools/lint.sh"]\n[councils.acceptance]\nadd = ["lint"]\n'
