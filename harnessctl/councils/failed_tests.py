@@ -88,12 +88,18 @@ def tests_of(failures: Iterable[Finding]) -> list[str]:
 
 def record_failed_tests(case: Case) -> None:
     """Even where no council sits, as with `gate --junit`, or asking again without the report would pass."""
+    if raise_failed_tests(case):
+        record_evidence(case.evidence, case.scope)
+        case.scope.ledger.save()
+
+
+def raise_failed_tests(case: Case) -> bool:
+    """Enters them as blockers, if any has newly failed."""
     if not ((news := case.evidence.news) and any(test.status == "failed" for test in news.results)):
-        return
+        return False
     from harnessctl.reviewers import checks
 
     for findings in checks.run_checks(case.dossier, case.owed.roles, [checks.FAILING_TEST]).values():
         for finding in identified(findings):
             case.history.record_raised(finding, None)
-    record_evidence(case.evidence, case.scope)
-    case.scope.ledger.save()
+    return True

@@ -8,7 +8,7 @@ from harnessctl.councils.accept import Escalated
 from harnessctl.councils.case import Case
 from harnessctl.councils.concluding import conclude, conclude_unasked
 from harnessctl.councils.decide import decide, findings_of, votes_of
-from harnessctl.councils.failed_tests import record_failed_tests, tests_of
+from harnessctl.councils.failed_tests import raise_failed_tests, tests_of
 from harnessctl.councils.outputs import remove_verdict
 from harnessctl.councils.own_tests import with_own_tests
 from harnessctl.councils.recording import record_blockers, record_rulings
@@ -54,7 +54,7 @@ def run_case(case: Case, progress: Progress) -> Verdict:
         return conclude(case, earlier, replayed=True)
     for role in case.owed.roles:
         progress(role, "waiting")
-    case, ballot, spent = _ask(case, case.seats, progress, earlier)
+    case, ballot, spent = _ask(case, case.seats, progress, earlier, is_whole=True)
     return conclude(case, ballot, spent=spent, replayed=earlier is not None and not spent.requests)
 
 
@@ -64,7 +64,9 @@ def run_seats(case: Case, roles: Sequence[str], progress: Progress) -> list[Vote
         raise Escalated(case.owed)
     case = with_own_tests(case)
     seats = chosen_seats(case, roles)
-    case, ballot, spent = _ask(case, seats, progress, None)
+    # Our own seats do not answer another tool's objection.
+    is_whole = len(seats) == len(case.seats) and not outside_objection(case)
+    case, ballot, spent = _ask(case, seats, progress, None, is_whole=is_whole)
     owed, asked = case.owed, {seat.role for seat in seats}
     findings = findings_of(owed, ballot)
     blocking = [found for found in findings if found.holds_up(owed.council)]
@@ -75,7 +77,7 @@ def run_seats(case: Case, roles: Sequence[str], progress: Progress) -> list[Vote
     case.scope.ledger.add(run := _unjudged(case, followed=followed, **facts))
     record_failed_work(case, run)
     if not tests_of(blocking):
-        record_failed_tests(case)  # Another seat answers for them, and may never sit.
+        raise_failed_tests(case)  # Another seat answers for them, and may never sit.
     record_evidence(case.evidence, case.scope)
     if blocking:
         remove_verdict(case)
@@ -93,14 +95,13 @@ def chosen_seats(case: Case, roles: Collection[str]) -> list[Reviewer]:
 
 
 def _ask(
-    case: Case, seats: Sequence[Reviewer], progress: Progress, earlier: Ballot | None
+    case: Case, seats: Sequence[Reviewer], progress: Progress, earlier: Ballot | None, *, is_whole: bool
 ) -> tuple[Case, Ballot, Usage]:
     """The case as the ledger has it afterwards, the ballot, and what it cost."""
     # Loaded here so that a replay pays for neither the engines nor the checks.
     from harnessctl.councils.asking import CouncilRun
 
-    # Our own seats do not answer another tool's objection.
-    ledger, is_whole = case.scope.ledger, len(seats) == len(case.seats) and not outside_objection(case)
+    ledger = case.scope.ledger
     # The replies on disk may be those that a second look was meant to replace.
     last = next(reversed(ledger.about(case.owed.content, Ballot)), None)
     was_cut_short = last is not None and any(vote.problem == _UNFINISHED for vote in last.votes)

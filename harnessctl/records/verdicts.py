@@ -42,10 +42,12 @@ class Loosening(Record):
     id: str = Field(description="The same for this very edit, and for no other.")
     path: str
     summary: str
+    may_move_ledger: bool = Field(False, description="Every project in a job shares that.")
 
 
-def loosening(path: str, summary: str, *edit: object) -> Loosening:
-    return Loosening(id=f"L-{fingerprint(path, *edit)[:24]}", path=path, summary=one_line(summary, 300))
+def loosening(path: str, summary: str, *edit: object, may_move_ledger: bool = False) -> Loosening:
+    name = f"L-{fingerprint(path, *edit)[:24]}"
+    return Loosening(id=name, path=path, summary=one_line(summary, 300), may_move_ledger=may_move_ledger)
 
 
 class Verdict(Record):

@@ -12,7 +12,7 @@ from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.base import Ancestry
-from harnessctl.scope.loosenings import StandardEdits, may_move_the_ledger
+from harnessctl.scope.loosenings import StandardEdits
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.policy.tables import LedgerSettings
@@ -143,7 +143,7 @@ def _between(scope: Scope, since: str, tip: str) -> Landed:
 def is_in_shadow(scope: Scope, edit: Loosening) -> bool:
     """A gate that stops nothing cannot be loosened, and its green check would ask nobody to approve."""
     home = scope.owning(edit.path)
-    is_its_own = edit.path.startswith(f"{home.local.harness}/") and not may_move_the_ledger(edit)
+    is_its_own = edit.path.startswith(f"{home.local.harness}/") and not edit.may_move_ledger
     return all(
         each.policy.report_only for each in (home, *(() if is_its_own else map(scope.within, scope.projects)))
     )

@@ -34,7 +34,6 @@ from harnessctl.workspace.state import State, is_past
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
 
 _PATHS_NAMED = 5
-_SETS, _NEW_PARENT = "Sets", "Takes its policy from"
 _NAMES = "|".join(name for name in ATTRIBUTES if name != "filter")
 _ATTRIBUTE = re.compile(rf"{_NAMES}|filter=lfs|[-!]filter")
 _UNSET = re.compile(rf"[-!]({_NAMES}|filter)|({_NAMES})=false")
@@ -44,11 +43,6 @@ T = TypeVar("T")
 def waiver_loosening(path: str, waiver: Waiver) -> Loosening:
     summary = f"Waives {waiver.finding.id}, {waiver.finding.title}: {waiver.reason}"
     return loosening(path, summary, waiver.model_dump(mode="json", exclude_defaults=True))
-
-
-def may_move_the_ledger(edit: Loosening) -> bool:
-    """Every project in a job shares that."""
-    return edit.summary.startswith((f"{_SETS} ledger", _NEW_PARENT))
 
 
 class StandardEdits:
@@ -160,8 +154,8 @@ class StandardEdits:
     def _in_policy(self, path: str, before: Workspace, after: Workspace) -> Iterator[Loosening]:
         earlier, proposed = _or_nothing(load_policy, before), _sound(own_parent, after)
         if proposed and proposed.repository != (earlier and earlier.extends and earlier.extends.repository):
-            summary = f"{_NEW_PARENT} {proposed}"
-            yield (new_parent := loosening(path, summary, self._change.tree.blob_id(path)))
+            summary, version = f"Takes its policy from {proposed}", self._change.tree.blob_id(path)
+            yield (new_parent := loosening(path, summary, version, may_move_ledger=True))
             # Until a person has seen it, a change cannot send git and its credentials to an address.
             if self._scope.ledger.about(new_parent.id, Approved):
                 _sound(self._seated_policy, after)
@@ -172,7 +166,8 @@ class StandardEdits:
                 yield from (loosening(path, f"Adds {glob} to exclude", key, glob) for glob in globs)
             else:
                 was, now = ("its default" if value is None else value for value in (old, new))
-                yield loosening(path, f"{_SETS} {key} to {now}; it was {was}", key, old, new)
+                summary = f"Sets {key} to {now}; it was {was}"
+                yield loosening(path, summary, key, old, new, may_move_ledger=key.startswith("ledger"))
 
     def _seated_policy(self, side: Workspace) -> Policy:
         proposed = replace(self._scope.trusting(side), engine="rules")
