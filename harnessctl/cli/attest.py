@@ -6,15 +6,17 @@ from pathlib import Path
 
 import click
 
-from harnessctl.ci.planning import due_on_a_tag, last_release
+from harnessctl.ci.planning import last_release, plan_for
 from harnessctl.cli.arguments import RISK, output_flag, strict_flag, with_content_options
 from harnessctl.cli.output import Output
-from harnessctl.councils.accept import Need, NoVerdict, Stale
+from harnessctl.councils.accept import NoVerdict, Stale
 from harnessctl.councils.next_step import next_step
-from harnessctl.councils.opening import accepted_run, is_accepted
+from harnessctl.councils.opening import accepted_case, accepted_run
+from harnessctl.councils.projects import labelled, shares
 from harnessctl.records.councils import council_named
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import inert_json
+from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.attestation import statement
 from harnessctl.reports.destinations import check_report_paths
 from harnessctl.reports.wording import headline
@@ -62,8 +64,9 @@ def attest(
     if path:
         path.unlink(missing_ok=True)
     scope = replace(resolve(options).naming([*artifacts, *written]), is_releasing=True)
+    *inner, own = [scope] if epic else shares(scope)
     try:
-        case, verdict = accepted_run(scope, chosen, scope.epic(epic) if epic else None)
+        case, verdict = accepted_run(own, chosen, scope.epic(epic) if epic else None)
     except (NoVerdict, Stale) as missing:
         if epic or scope.bases.range().base != scope.position.head:
             raise
@@ -73,26 +76,39 @@ def attest(
             "Otherwise attest in the tag's CI job, after its review."
         )
         raise IncompleteError(missing.cause, remedy) from missing
-    if code := verdict.exit_code(strict):
-        problem = next(iter(verdict.problems), None)
-        remedy = f"{problem.cause}. {problem.remedy}" if problem else next_step(verdict, strict)
-        raise HarnessError(f"There is nothing to attest. {headline(verdict)}", remedy).exiting(code)
-    _require_epics(scope, case.owed.epic_id)
+    _require_pass(verdict, strict)
+    if scope.position.on_tag:
+        _require_the_tags_councils(scope, epic, strict)
+    else:
+        for share in inner:
+            _require_pass(labelled(accepted_run(share, chosen, None)[1], share), strict)
+        for share in (*inner, scope):
+            _require_no_failing_epic(share, case.owed.epic_id)
     document = statement(case, verdict, artifacts)
     if path:
         write_atomic(path, json.dumps(document, indent=2) + "\n")
     output.emit(document, f"Wrote {path}. {headline(verdict)}" if path else inert_json(document))
 
 
-def _require_epics(scope: Scope, attested: str | None) -> None:
-    """One verdict says nothing of the other epics that the content holds. A tag owes what its job would."""
-    if scope.position.on_tag:
-        others = (run for run in due_on_a_tag(scope, ()) if run.epic_id != attested)
-        failing = (
-            run.epic_id for run in others if not is_accepted(scope, str(run.epic_id), Need.FRESH, run.council)
-        )
-    else:
-        failing = (name for name in failing_epics(scope, last_release(scope)) if name != attested)
+def _require_pass(verdict: Verdict, strict: bool) -> None:
+    if code := verdict.exit_code(strict):
+        problem = next(iter(verdict.problems), None)
+        remedy = f"{problem.cause}. {problem.remedy}" if problem else next_step(verdict, strict)
+        raise HarnessError(f"There is nothing to attest. {headline(verdict)}", remedy).exiting(code)
+
+
+def _require_the_tags_councils(scope: Scope, epic: str | None, strict: bool) -> None:
+    """One verdict says nothing of the rest that the content holds, so a tag owes all that its job would."""
+    plan = plan_for(scope, [epic] if epic else ())
+    for run, result in plan.carry_out(lambda case: accepted_case(case)[1]):
+        if isinstance(result, HarnessError):
+            cause = f"There is nothing to attest, since the tag also owes {run.key}. {result.cause}"
+            raise HarnessError(cause, result.remedy).exiting(result.exit_code)
+        _require_pass(result, strict)
+
+
+def _require_no_failing_epic(scope: Scope, attested: str | None) -> None:
+    failing = (name for name in failing_epics(scope, last_release(scope)) if name != attested)
     if name := next(failing, None):
         cause = f"There is nothing to attest: this holds {name}, which has not passed acceptance and release"
         raise IncompleteError(cause, f"Run `harnessctl next {name}` on this content.")

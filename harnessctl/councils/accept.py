@@ -10,6 +10,7 @@ from harnessctl.councils.owed import Owed
 from harnessctl.ledger.entries import Ballot, Judged
 from harnessctl.records.councils import highest_risk
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
+from harnessctl.records.findings import cited_files
 from harnessctl.records.verdicts import Verdict
 
 BallotOf = Callable[[Judged], Ballot | None]
@@ -18,7 +19,7 @@ BallotOf = Callable[[Judged], Ballot | None]
 class Need(Enum):
     # A verdict on this very content: `gate`, gated moves and `ci`.
     FRESH = auto()
-    # Later edits have each passed a review of their own: moves after VERIFY.
+    # Later edits have each passed a review, and spare what met a criterion: moves after VERIFY.
     STILL_GOOD = auto()
     # The same, but a plain review by the caller reads the later edits: a tag's job.
     BUT_FOR_EDITS = auto()
@@ -60,7 +61,7 @@ def accept(
     run = next((run for run in runs if run.digest == owed.digest and run.ballot), None)
     if not (run or owed.override):
         run = next((run for run in runs if need is not Need.FRESH and (run.is_round or not run.passed)), None)
-        if run is None or not _carries_over(run, owed, need, passed):
+        if run is None or not _carries_over(run, ballot_of(run), owed, need, passed):
             raise _refusal(owed, runs)
         owed = replace(owed, files=(), unreadable=(), results=run.results, override=run.override)
     if run and run.ballot and run.ballot < owed.read_after and not owed.override:
@@ -95,7 +96,9 @@ def _require_enforced(owed: Owed, run: Judged) -> None:
         raise IncompleteError("The verdict comes from a report-only run, which satisfies no gate", remedy)
 
 
-def _carries_over(run: Judged, owed: Owed, need: Need, passed: Collection[str]) -> bool:
+def _carries_over(
+    run: Judged, ballot: Ballot | None, owed: Owed, need: Need, passed: Collection[str]
+) -> bool:
     if highest_risk(run.risk, owed.stated_risk) != run.risk:
         return False
     if need is Need.EARLIER:
@@ -104,8 +107,11 @@ def _carries_over(run: Judged, owed: Owed, need: Need, passed: Collection[str]) 
         return False
     if any(test.status == "failed" for test in owed.tests) and owed.results != run.results:
         return False
+    edited, votes = owed.edited_since(run), ballot.votes if ballot else ()
+    if edited & cited_files(result for vote in votes for result in vote.criteria):
+        return False
     exempt = {file.path for file in owed.files if file.status == "excluded"}
-    is_read = not owed.unreadable and owed.edited_since(run) <= exempt.union(passed)
+    is_read = not owed.unreadable and edited <= exempt.union(passed)
     return run.spec == owed.spec and (is_read or need is Need.BUT_FOR_EDITS)
 
 

@@ -7,7 +7,7 @@ from harnessctl.changes.change import Change
 from harnessctl.councils.owed import Owed
 from harnessctl.ledger.entries import Judged
 from harnessctl.records.documents import Document
-from harnessctl.records.findings import CriterionResult, rank
+from harnessctl.records.findings import CriterionResult, cited_files, rank
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.model import Scope
@@ -25,7 +25,7 @@ class Earlier:
     changed: Sequence[str] = ()
     # Some of that has not passed a review.
     has_unreviewed: bool = False
-    # The changed files that showed a criterion to be met. A plain review knew nothing of that.
+    # The changed files that showed a criterion to be met.
     edited_evidence: frozenset[str] = frozenset()
     was_released: bool = False
 
@@ -56,10 +56,7 @@ class Earlier:
                 changed = sorted(acceptance.edited_since(run)) + ["the spec or tasks"] * (
                     run.spec != acceptance.spec
                 )
-            cited = {
-                place.rpartition(":")[0] for each in accepted.criteria for place in (*each.code, *each.tests)
-            }
-            evidence = cited.intersection(changed)
+            evidence = cited_files(accepted.criteria).intersection(changed)
             criteria = accepted.criteria if passed.issuperset(changed) and not evidence else ()
             lines.append(f"Changed since acceptance: {', '.join(changed) or 'nothing'}")
         account = "\n".join(lines or ["No earlier verdicts."])

@@ -47,8 +47,12 @@ _OVERLAPPING_RUNS = 20
 def accepted_run(
     scope: Scope, council: Council, epic_id: str | None, need: Need = Need.FRESH
 ) -> tuple[Case, Verdict]:
+    return accepted_case(open_case(scope, council, epic_id, needs_change=False), need)
+
+
+def accepted_case(case: Case, need: Need = Need.FRESH) -> tuple[Case, Verdict]:
     """Raises if no recorded run counts. One that read more than is owed counts from its own base."""
-    case = open_case(scope, council, epic_id, needs_change=False)
+    scope, council, epic_id = case.scope, case.owed.council, case.owed.epic_id
     record_failed_tests(case)
     runs, span = case.owed.loop.runs[::-1], case.owed.range
     last = next((run for run in runs if run.head == scope.position.head and scope.position.is_commit), None)
@@ -62,10 +66,10 @@ def accepted_run(
     return case, case.accepted(need)
 
 
-def is_accepted(scope: Scope, epic_id: str, need: Need, council: Council = ACCEPTANCE) -> bool:
+def is_accepted(scope: Scope, epic_id: str, need: Need) -> bool:
     """If that cannot be told, the council sits again and says why."""
     try:
-        return accepted_run(scope, council, epic_id, need)[1].passed
+        return accepted_run(scope, ACCEPTANCE, epic_id, need)[1].passed
     except HarnessError:
         return False
 

@@ -127,6 +127,11 @@ class CriterionResult(Record):
     tests: list[str] = Field(default_factory=list)
 
 
+def cited_files(criteria: Iterable[CriterionResult]) -> set[str]:
+    """Those that showed the criteria to be met. A plain review of an edit to one knows nothing of that."""
+    return {place.rpartition(":")[0] for each in criteria for place in (*each.code, *each.tests)}
+
+
 def unsettled(criteria: Sequence[CriterionResult]) -> list[str]:
     """The ids that lack a positive record. Some may be left to a measurement, but never all."""
     settles_none = all(result.status in ("unverifiable", "unanswered") for result in criteria)

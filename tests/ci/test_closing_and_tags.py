@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.dossiers import blocks
-from tests.support.model_server import FAULTS
+from tests.support.jobs import commit
+from tests.support.model_server import EMPTY_REVIEW, FAULTS
 from tests.support.reviewing import (
     BUGGY,
     FIX,
@@ -216,3 +217,14 @@ def test_a_tag_that_strict_refuses_does_not_count_as_released(pipeline, project,
         project.git("tag", name, project.commit())
         payload = {"ref": f"refs/tags/{name}", "repository": {"default_branch": "main"}}
         assert pipeline.job("push", payload, payload["ref"], ["ci", "--strict"]).code == 3
+
+
+def test_a_tag_judges_the_criteria_again_once_what_met_them_is_edited(pipeline, project, model):
+    criteria = [{"id": name, "status": "met", "path": "shop.py", "quote": FIX} for name in ("FR-01", "FR-02")]
+    model.respond = script(runtime_auditor=EMPTY_REVIEW | {"criteria": criteria})
+    epic = open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    assert pipeline.push().code == 0
+    pipeline.squash()
+    project.git("tag", "v2", commit(project, shop=FIXED.replace(FIX, "    return 0")))
+    run = pipeline.pushed("refs/tags/v2", "0" * 40)
+    assert (run.code, run.councils[0][0]) == (1, epic)

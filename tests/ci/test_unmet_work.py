@@ -139,7 +139,7 @@ def test_it_is_judged_again_although_its_code_has_been_merged(pipeline, project,
 def test_a_tag_that_holds_it_is_not_attested_after_a_squash(pipeline, project, move):
     project.git("update-ref", "refs/remotes/origin/harness-ledger", "harness-ledger")
     project.git("tag", "v1", pipeline.squash())
-    assert [project.run(command, "--head", "v1").code for command in ("review", "attest")] == [0, 4]
+    assert [project.run(command, "--head", "v1").code for command in ("review", "attest")] == [0, 1]
 
 
 def test_an_override_does_not_free_later_commits(pipeline, move):

@@ -3,9 +3,18 @@ import json
 
 import pytest
 
-from tests.support.model_server import FAULTS
+from tests.support.model_server import EMPTY_REVIEW, FAULTS
 from tests.support.project import Project
-from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, script, start_change
+from tests.support.reviewing import (
+    BUGGY,
+    FIX,
+    FIXED,
+    finding,
+    finish_tasks,
+    open_with_finished_epic,
+    script,
+    start_change,
+)
 
 POLICY = ".harness/policy.toml"
 
@@ -165,3 +174,31 @@ def test_a_tag_with_no_review_is_sent_to_the_review_that_attests_it(project, mod
     assert "`harnessctl review --head v1`" in project.run("attest", "--head", "v1").err
     assert project.run("review", "--head", "v1").code == 0
     assert project.run("attest", "--head", "v1").code == 0
+
+
+def test_a_tag_owes_its_review_and_under_strict_every_epics_conditions(pipeline, project, model):
+    criteria = [{"id": "FR-01", "status": "met", "path": "shop.py", "quote": FIX}]
+    criteria.append({"id": "FR-02", "status": "unverifiable", "path": "", "quote": ""})
+    model.respond = script(runtime_auditor=EMPTY_REVIEW | {"criteria": criteria})
+    epic = open_with_finished_epic(pipeline, FIXED, "DONE")
+    project.git("tag", "v1", project.commit())
+    for council in ("acceptance", "release"):
+        assert project.run("council", council, epic, "--head", "v1").code == 0
+    assert "`harnessctl review --head v1`" in project.run("attest", epic, "--head", "v1").err
+    assert project.run("review", "--head", "v1").code == 0
+    for named in ([epic], []):
+        assert [
+            project.run("attest", *named, "--head", "v1", *flags).code for flags in ([], ["--strict"])
+        ] == [0, 3]
+
+
+@pytest.mark.parametrize("head", ["v1", "HEAD"])
+@pytest.mark.parametrize(("text", "code"), [(FIXED, 0), ("def total(:\n", 1)], ids=["sound", "broken"])
+def test_every_project_of_a_monorepo_must_have_passed(project, model, head, text, code):
+    for folder in ("", "a/"):
+        project.write(f"{folder}{POLICY}", "")
+    project.commit()
+    start_change(project, FIXED)
+    project.write("a/tax.py", text)
+    project.git("tag", "v1", project.commit())
+    assert [project.run(command, "--head", head).code for command in ("review", "attest")] == [code, code]
