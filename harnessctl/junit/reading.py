@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from os.path import commonpath
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -71,7 +72,7 @@ def read_reports(named: Sequence[Path], workspace: Workspace, masker: Masker) ->
             found = _without_passing_twins(results_in(root, workspace.root, exists))
             if {result.status for result in found} - {"skipped"} == {"passed"}:
                 suites |= suite_names(root)
-            leg = _leg(path, given, workspace.root)
+            leg = _leg(path, named, workspace.root)
             for result in found:
                 result.legs = [] if result.status == "passed" else [leg]
             results += found
@@ -89,11 +90,12 @@ def read_reports(named: Sequence[Path], workspace: Workspace, masker: Masker) ->
     return Reports(tests, files, _passed(tests, _shown(list(suites), masker)), notices)
 
 
-def _leg(path: Path, given: Path, root: Path) -> str:
-    """Outside the repository, the folder that is given may be a new one in each run."""
+def _leg(path: Path, named: Sequence[Path], root: Path) -> str:
+    """Outside the repository, the folder that holds all the reports may be a new one in each run."""
     if (whole := path.absolute()).is_relative_to(root):
         return fingerprint(whole.relative_to(root).parts)[:8]
-    return fingerprint(path.relative_to(given).parts or path.parts[-2:])[:8]
+    outside = (each for each in map(Path.absolute, named) if not each.is_relative_to(root))
+    return fingerprint(whole.relative_to(commonpath(outside)).parts or path.parts[-2:])[:8]
 
 
 def _without_passing_twins(results: list[TestResult]) -> list[TestResult]:

@@ -12,8 +12,8 @@ _REAL_HOST = re.compile(
     r"(?![\w.-]*(?:example|\.(?:local|localhost|test|invalid)(?![\w.-])))[\w-]+\.[\w-]",
     re.IGNORECASE,
 )
-# With no sign that a template or a shell would use.
-_LITERAL_PASSWORD = re.compile(r"[\w.~%+=!*-]{16,}")
+# A variable's name can look random.
+_TEMPLATE = re.compile(r"\$+\w+|[#%$]*[{(].*[})]s?")
 _URL_TOKEN = re.compile(r"://(?P<value>[\w-]{20,256})(?::[\w-]*)?@")
 _DATA_SOURCE = re.compile(r"""["'=]\w{1,64}:(?P<value>[^\s/"'`]{3,256})@(?:tcp|unix)\(""")
 # The scanner reports an AWS key only beside its other half, and the others only at their exact length.
@@ -36,7 +36,8 @@ _LONG_WORD = re.compile(r"""[\s"'`=>(,](?P<value>[A-Za-z0-9]{20,62}+)(?![\w+/=-]
 def shaped_spans(text: str) -> Iterator[Span]:
     for match in (*_URL.finditer(text), *_DATA_SOURCE.finditer(text)):
         if not (is_reference(match["value"]) or is_instruction(match["value"])):
-            is_random = bool(_LITERAL_PASSWORD.fullmatch(match["value"])) and is_generated(match["value"])
+            value = match["value"]
+            is_random = len(value) >= 16 and is_generated(value) and not _TEMPLATE.fullmatch(value)
             certain = is_random and bool(_REAL_HOST.match(text, match.end("value")))
             yield Span(*match.span("value"), "url-credentials", certain)
     for match in _URL_TOKEN.finditer(text):

@@ -100,11 +100,10 @@ class Outline:
         for block in self.blocks:
             is_flush = block.kind == "code" and not block.parent
             leads_in = [holder for each in last.values() if is_flush for holder in (each, *each.parents())]
-            # Only a lead-in such as `For example:` may stand between a text and its code.
-            if block.kind != "code" and not block.parent and not block.text.endswith((":", "：")):
-                last.clear()
             if block.kind in ("item", "paragraph"):
                 last[block.kind] = block
+            elif block.kind == "heading" and block.level < BOLD_LEVEL:
+                last.clear()
             for holder in {*leads_in, *block.parents(), *block.headings()}:
                 held[holder].append(block.text)
         return held

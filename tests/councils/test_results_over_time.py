@@ -561,14 +561,18 @@ def test_a_skip_in_the_leg_where_a_test_failed_is_no_pass(project, model, tmp_pa
     assert (review(now), project.run("review").code) == (code, code)
 
 
-def test_each_leg_that_failed_is_owed_and_is_known_by_its_folder(project, model):
+@pytest.mark.parametrize("out", ["out", "../out"])
+def test_each_leg_that_failed_is_owed_and_is_known_by_its_folder(project, model, out):
     def review(**legs):
         for name, result in legs.items():
             project.write(
-                f"out/{name}/junit.xml", f'<testsuite><testcase name="total">{result}</testcase></testsuite>'
+                f"{out}/{name}/junit.xml",
+                f'<testsuite><testcase name="total">{result}</testcase></testsuite>',
             )
         project.write("shop.py", f"{FIXED}\nLEGS = {legs!r}\n")
-        return project.run("review", *(f"--junit=out/{name}" for name in legs)).code
+        return project.run(
+            "review", *(f"--junit={(project.root / out / name).resolve()}" for name in legs)
+        ).code
 
     start_change(project, FIXED)
     assert [review(a=FAILS, b="", c=SKIPS), review(a=SKIPS, b=FAILS, c=SKIPS)] == [1, 1]

@@ -58,6 +58,7 @@ def test_only_what_asks_for_less_needs_approval(edit, needs_approval):
 
 TWINS = "## Acceptance criteria\n\n- It is stored.\n- Admins only.\n- It is removed.\n- Admins only.\n"
 EXAMPLE = '## Acceptance criteria\n\n- FR-01: The reply is:\n\n```json\n{"total": 1, "tax": 2}\n```\n'
+LABELLED = EXAMPLE.replace("```json", "**Example**\n\n```json")
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,8 @@ EXAMPLE = '## Acceptance criteria\n\n- FR-01: The reply is:\n\n```json\n{"total"
         (TWINS, TWINS.removesuffix("- Admins only.\n"), 1),
         (TWINS, TWINS.replace("- It is stored.", "- It is new.\n- It is stored."), 0),
         (EXAMPLE, EXAMPLE.replace(', "tax": 2', ""), 1),
-        (f"{TWINS}\n**How to test**\n\n```\nmake\n```\n", f"{TWINS}\n**How to test**\n\n```\ntox\n```\n", 0),
+        (LABELLED, LABELLED.replace(', "tax": 2', ""), 1),
+        (f"{TWINS}\n## How to test:\n\n```\nmake\n```\n", f"{TWINS}\n## How to test:\n\n```\ntox\n```\n", 0),
         (EXAMPLE, EXAMPLE.replace("```json", "For example:\n\n```json"), 0),
     ],
 )

@@ -6,7 +6,8 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from harnessctl.changes.path_kinds import is_illustration
+from harnessctl.dossier.anchoring import is_prose
+from harnessctl.dossier.model import Dossier
 from harnessctl.workspace.git.names import name_from_git, records
 from harnessctl.workspace.git.repository import Repository
 
@@ -29,7 +30,7 @@ def add_installed(repository: Repository, top: Path, outdated: Iterable[str] = (
         if path.name in _PACKAGES
         for package in _link_packages(root / path, top / path, root, top)
     }
-    stale = {folder for path in outdated if not is_illustration(path) for folder in Path(path).parents}
+    stale = {folder for path in outdated if not is_prose(path) for folder in Path(path).parents}
     for path in (path for path in ignored if path.name not in _PACKAGES):
         package = next((folder for folder in path.parents if folder in own), None)
         is_module = path.suffix in _MODULES and (top / path).with_name("__init__.py").exists()
@@ -39,18 +40,19 @@ def add_installed(repository: Repository, top: Path, outdated: Iterable[str] = (
             _copy(root / path, top / path)
 
 
-def variables_for(folder: Path, checkout: Path, env: Mapping[str, str]) -> dict[str, str]:
+def variables_for(folder: Path, dossier: Dossier, env: Mapping[str, str]) -> dict[str, str]:
     """They keep a program in a copy from importing the checkout, or installing into it."""
-    if folder == checkout:
+    checkout, hook = dossier.workspace.root.resolve(), str(Path(__file__).with_name("in_a_copy"))
+    if folder == checkout or not dossier.tree:
         return {}
-    hook = str(Path(__file__).with_name("in_a_copy"))
     search = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
     variables = {"PYTHONPATH": search, "HARNESS_CHECKOUT": str(checkout), "HARNESS_COPY": str(folder)}
     for name in env.keys() & {"PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"}:
         variables[name] = _led_to_the_copy(env[name], checkout, folder)
-    shared = Path(variables.get("UV_PROJECT_ENVIRONMENT", ""))
-    is_shared = shared.is_absolute() and shared.exists() and folder not in shared.parents
-    return variables | {"UV_NO_SYNC": "1"} if is_shared else variables
+    # To sync is to build the project again, which may need a password or a folder that the copy lacks.
+    projects = (folder / path for path in dossier.tree.entries if path.endswith("pyproject.toml"))
+    is_synced = any((each.parent / env.get("UV_PROJECT_ENVIRONMENT", ".venv")).exists() for each in projects)
+    return variables | {"UV_NO_SYNC": "1"} if is_synced else variables
 
 
 def _ignored(repository: Repository, top: Path) -> list[Path]:

@@ -124,7 +124,7 @@ class ProgramReviewer:
         env = {
             name: value for name, value in without_credentials(keys).items() if not name.startswith("GIT_")
         }
-        env |= variables_for(folder, dossier.workspace.root.resolve(), env)
+        env |= variables_for(folder, dossier, env)
         with NamedTemporaryFile("w", encoding="utf-8", prefix="harnessctl-", suffix=".json") as case:
             json.dump(_case(dossier, on_base=on_base), case)
             case.flush()

@@ -58,6 +58,7 @@ def test_a_package_or_a_route_is_not_documentation(project):
     ("rest", "severity"),
     [
         (f"{noise(24)}@db.shop.io", "critical"),
+        (f"{noise(24)}&#7@db.shop.io", "critical"),
         (f"{noise(24)}@db:5432", "low"),
         (f"{noise(24)}@db.example.com", "low"),
         (f"{noise(24)}@host.docker.internal", "low"),

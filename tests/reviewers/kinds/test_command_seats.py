@@ -398,6 +398,16 @@ def test_the_bases_run_has_the_build_of_a_linked_package_whose_source_did_not_ch
     assert review(project)[0] == 0
 
 
+def test_the_bases_run_lacks_the_build_of_a_changed_package_however_it_is_named(project):
+    files = complain_if("{2} && echo '{0}' || echo '{1}'\n", "test -e node_modules/api/dist/new.js")
+    seat(project, ["sh", "./lint"], files=files | {".gitignore": "node_modules\ndist\n", "api-spec/a.ts": ""})
+    project.write("api-spec/a.ts", "export {}\n")
+    project.write("api-spec/dist/new.js", "")
+    (project.root / "node_modules").mkdir()
+    (project.root / "node_modules/api").symlink_to("../api-spec")
+    assert review(project)[0] == 1
+
+
 def waive_first(project):
     code, verdict, _ = review(project)
     assert code == 1
