@@ -114,6 +114,10 @@ class Position:
         event, asked, head = self._event, self._options.base, self.head
         if head is None:
             return Place(head=None, tree=self.tree.id, fork=self.repository.empty_tree)
+        if asked and self._in_ci and not self.repository.commit(asked):
+            self.repository.fetch(
+                f"refs/tags/{asked.removeprefix('refs/tags/')}"
+            )  # A job checks out no others.
         # A person's own default branch is measured from what they have pushed, if they have a remote.
         has_fork = not self.is_landed or (not (self._in_ci or self.on_tag) and self.default_is_remote)
         target = self._reached(event.base, "The base") if event and event.base else self.target

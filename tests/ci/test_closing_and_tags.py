@@ -228,3 +228,12 @@ def test_a_tag_judges_the_criteria_again_once_what_met_them_is_edited(pipeline, 
     project.git("tag", "v2", commit(project, shop=FIXED.replace(FIX, "    return 0")))
     run = pipeline.pushed("refs/tags/v2", "0" * 40)
     assert (run.code, run.councils[0][0]) == (1, epic)
+
+
+@pytest.mark.parametrize("name", ["v1", "refs/tags/v1"])
+def test_a_first_tags_base_may_be_a_tag_that_the_checkout_lacks(pipeline, project, model, name):
+    project.git("tag", "--annotate", "--message", "Old", "v1", commit(project, shop=BUGGY))
+    project.git("tag", "v2", commit(project, tax="RATE = 20\n"))
+    payload = {"ref": "refs/tags/v2", "before": "0" * 40, "repository": {"default_branch": "main"}}
+    run = pipeline.job("push", payload, "refs/tags/v2", ("ci", "--base", name))
+    assert (run.code, [file["path"] for file in run.document["verdicts"][0]["files"]]) == (0, ["tax.py"])

@@ -193,7 +193,7 @@ class Repository(Objects):
         return [] if process.returncode else [text.strip() for text in decode(output).split("\0")[1:]]
 
     def fetch(self, *commits: str, depth: int = FETCH_DEPTHS[0]) -> bool:
-        """Commit ids or `origin/` branches. Whoever needs one that did not come reports it as missing."""
+        """Commit ids, tags or `origin/` branches. Whoever needs one that did not come says it is missing."""
         options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"]
         if self.is_shallow:  # On a full clone, --depth would cut history off.
             options.append(f"--depth={depth}")
@@ -274,7 +274,8 @@ def _refspec(name: str, commit: str | None) -> str:
     if branch != name:
         source = "HEAD" if branch == "HEAD" else f"refs/heads/{branch}"
         return f"+{source}:refs/remotes/origin/{branch}"
-    return commit or name.partition(":")[0]  # With a colon it would write to a ref.
+    name = name.partition(":")[0]  # With a colon it would write to any ref.
+    return commit or (f"{name}:{name}" if name.startswith("refs/tags/") else name)
 
 
 class ScratchIndex(NamedTuple):
