@@ -23,10 +23,11 @@ NOT_REVIEWED = "NOT_REVIEWED"
 BOOKKEEPING = "The change touches only bookkeeping in .harness/, and no epic's stage calls for a council."
 _FILES = {"sarif": "report.sarif", "junit": "junit.xml", "codequality": "codequality.json"}
 _HOW_TO_ANSWER = "\nIf the repository shows that this is wrong, reply here and say where.\n"
-_FIX = "Push a fix."
+_FIX, _PUT_RIGHT = "Push a fix.", "Put right what could not be judged, then re-run the check."
 _STEPS = {
     ExitCode.ESCALATED: "A person must decide; a push will not be reviewed.",
-    ExitCode.INCOMPLETE: "Put right what could not be judged, then re-run the check.",
+    ExitCode.INCOMPLETE: _PUT_RIGHT,
+    ExitCode.BAD_INPUT: _PUT_RIGHT,
 }
 
 
@@ -46,25 +47,23 @@ def page(
 
 
 def next_step(service: Service | None, event: Event | None, outcome: Outcome) -> str:
-    """In a job that did not pass, this replaces each verdict's own step, which is for a laptop."""
+    """Replaces each verdict's own step, which is for a laptop. Empty where that will do."""
     if not (outcome.exit_code and service and event):
         return ""
     if not outcome.enforced_code:
         return "Nothing, since this check is not enforcing. If it were, it would stop this change."
     if outcome.takes_commands:
         return f"{_by_comment(outcome, str(event.head)[:SAFE_PREFIX])} {service.after_command}".rstrip()
-    if _only_awaits_approval(outcome):
-        return "Undo the loosening, or a person must run `harnessctl approve --reason TEXT`."
+    if outcome.exit_code is ExitCode.ESCALATED or all(verdict.passed for verdict in outcome.verdicts):
+        return ""
     return _STEPS.get(outcome.exit_code, _FIX)
 
 
-def _only_awaits_approval(outcome: Outcome) -> bool:
-    is_sound = all(verdict.passed or verdict.awaits_approval for verdict in outcome.verdicts)
-    return is_sound and outcome.exit_code is ExitCode.ESCALATED
-
-
 def _by_comment(outcome: Outcome, head: str) -> str:
-    if _only_awaits_approval(outcome):
+    if (
+        all(verdict.passed or verdict.awaits_approval for verdict in outcome.verdicts)
+        and outcome.exit_code is ExitCode.ESCALATED
+    ):
         return (
             f"Undo the loosening, or someone with write access can comment `/harness approve {head} REASON`."
         )

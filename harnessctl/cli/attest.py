@@ -13,7 +13,7 @@ from harnessctl.councils.accept import NoVerdict, Stale
 from harnessctl.councils.next_step import next_step
 from harnessctl.councils.opening import accepted_case, accepted_run
 from harnessctl.councils.projects import labelled, shares
-from harnessctl.records.councils import council_named
+from harnessctl.records.councils import RELEASE, council_named
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import inert_json
 from harnessctl.records.verdicts import Verdict
@@ -78,8 +78,9 @@ def attest(
         raise IncompleteError(missing.cause, remedy) from missing
     _require_pass(verdict, strict)
     if scope.position.on_tag:
-        _require_the_tags_councils(scope, epic, strict)
+        _require_the_tags_councils(scope, [epic] if epic and chosen is RELEASE else [], strict)
     else:
+        inner = [share for share in inner if not share.report_only]
         for share in inner:
             _require_pass(labelled(accepted_run(share, chosen, None)[1], share), strict)
         for share in (*inner, scope):
@@ -97,10 +98,12 @@ def _require_pass(verdict: Verdict, strict: bool) -> None:
         raise HarnessError(f"There is nothing to attest. {headline(verdict)}", remedy).exiting(code)
 
 
-def _require_the_tags_councils(scope: Scope, epic: str | None, strict: bool) -> None:
+def _require_the_tags_councils(scope: Scope, releases: list[str], strict: bool) -> None:
     """One verdict says nothing of the rest that the content holds, so a tag owes all that its job would."""
-    plan = plan_for(scope, [epic] if epic else ())
+    plan = plan_for(scope, releases)
     for run, result in plan.carry_out(lambda case: accepted_case(case)[1]):
+        if plan.scope_of(run.project).report_only:
+            continue
         if isinstance(result, HarnessError):
             cause = f"There is nothing to attest, since the tag also owes {run.key}. {result.cause}"
             raise HarnessError(cause, result.remedy).exiting(result.exit_code)

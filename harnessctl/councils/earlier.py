@@ -23,8 +23,6 @@ class Earlier:
     criteria: Sequence[CriterionResult] = ()
     # What is not as the acceptance had it.
     changed: Sequence[str] = ()
-    # Some of that has not passed a review.
-    has_unreviewed: bool = False
     # The changed files that showed a criterion to be met.
     edited_evidence: frozenset[str] = frozenset()
     was_released: bool = False
@@ -66,7 +64,6 @@ class Earlier:
             [Document(scope.local.path("features", epic_id, "councils"), "history", account)],
             criteria,
             changed,
-            not passed.issuperset(changed),
             frozenset(evidence),
             any(run.council == "release_council" and run.passed and run.on_tag for run in runs),
         )

@@ -122,7 +122,7 @@ def open_case(
         change,
         with_criteria=council.type != "light_council" and not earlier.criteria,
         is_review=not epic_id,
-        has_later_edits=earlier.has_unreviewed,
+        has_later_edits=bool(earlier.changed),
     )
     trusted = with_inherited(scope.trusted) if scope.policy.extends else scope.trusted
     rules = rule_documents(trusted, [delta.path for delta in change.deltas] if change else ())

@@ -148,7 +148,7 @@ class Waiver(Record):
     until: date | None = Field(None, description="The last day on which it holds.")
     epic_id: str | None = Field(None, description="Null for a finding of `review`.")
     council_type: CouncilType = Field(
-        "acceptance_council", description="It holds here and in later councils."
+        "acceptance_council", description="It holds here, in later councils, and in all that judge code."
     )
 
     apart_from: list[str] = Field(default_factory=list, description="Other defects reported at its place.")
@@ -156,7 +156,8 @@ class Waiver(Record):
     def holds_in(self, council: CouncilType) -> bool:
         order = list(COUNCILS)
         is_lapsed = self.until is not None and self.until < date.today()
-        return not is_lapsed and order.index(self.council_type) <= order.index(council)
+        is_later = order.index(self.council_type) <= order.index(council)
+        return not is_lapsed and (is_later or COUNCILS[council].judges_change)
 
     @property
     def note(self) -> str:

@@ -193,12 +193,49 @@ def test_a_tag_owes_its_review_and_under_strict_every_epics_conditions(pipeline,
 
 
 @pytest.mark.parametrize("head", ["v1", "HEAD"])
-@pytest.mark.parametrize(("text", "code"), [(FIXED, 0), ("def total(:\n", 1)], ids=["sound", "broken"])
-def test_every_project_of_a_monorepo_must_have_passed(project, model, head, text, code):
-    for folder in ("", "a/"):
-        project.write(f"{folder}{POLICY}", "")
+@pytest.mark.parametrize(
+    ("text", "policy", "code"),
+    [("A = 1\n", "", 0), ("A = (\n", "", 1), ("A = (\n", "report_only = true\n", 0)],
+)
+def test_every_enforcing_project_of_a_monorepo_must_have_passed(project, model, head, text, policy, code):
+    project.write(POLICY, "")
+    project.write(f"a/{POLICY}", policy)
     project.commit()
     start_change(project, FIXED)
     project.write("a/tax.py", text)
     project.git("tag", "v1", project.commit())
     assert [project.run(command, "--head", head).code for command in ("review", "attest")] == [code, code]
+
+
+def test_acceptance_is_attested_with_no_release_council(pipeline, project, model):
+    epic = open_with_finished_epic(pipeline, FIXED, "VERIFY")
+    project.git("tag", "v1", project.commit())
+    for command in (
+        ("council", "acceptance", epic),
+        ("review",),
+        ("attest", epic, "--council", "acceptance"),
+    ):
+        assert project.run(*command, "--head", "v1").code == 0
+
+
+def test_the_tags_own_review_does_not_outdate_its_release_verdict(pipeline, project, model):
+    seat = """[seats.lint]\ncommand = ["echo", '{"verdict": "PASS"}']\n"""
+    project.write(POLICY, f'{seat}[councils.acceptance]\nadd = ["lint"]\n')
+    epic = open_with_finished_epic(pipeline, FIXED, "DONE")
+    assert pipeline.push().code == 0
+    pipeline.squash()
+    project.write("tax.py", "RATE = 20\n")
+    finish_tasks(project, epic)
+    project.git("tag", "v1", project.commit())
+    for command in (("council", "release", epic), ("review",), ("attest", epic)):
+        assert project.run(*command, "--head", "v1").code == 0
+
+
+def test_a_waiver_given_at_release_holds_in_the_tags_review(pipeline, project, model):
+    epic = open_with_finished_epic(pipeline, BUGGY, "DONE")
+    project.commit()
+    assert project.run("council", "acceptance", epic).code == 0
+    model.respond = script(logic_reviewer=[finding()])
+    name = project.run("council", "release", epic, "--json").json["blocking_findings"][0]["id"]
+    assert project.run("waive", name, "--reason", "A header").code == 0
+    assert [project.run(*command).code for command in (("council", "release", epic), ("review",))] == [0, 0]
