@@ -76,6 +76,7 @@ def requirements_in(outline: Outline) -> list[Requirement]:
                     id=identifier.upper(),
                     text=unlabelled(block.text),
                     parent=whole.upper() if whole and id_key(whole) in homes else None,
+                    details=outline.under(block),
                     **outline.at(block.line),
                 )
             )

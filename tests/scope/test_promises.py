@@ -9,7 +9,7 @@ from harnessctl.scope.promises import dropped, promised_by
 from harnessctl.specs.criteria import criteria_in
 from harnessctl.specs.markdown import Outline
 from harnessctl.specs.plan import Plan, PlanTask
-from harnessctl.specs.requirements import named_demands
+from harnessctl.specs.requirements import labelled_demands, named_demands, with_bare_requirements
 
 SPEC = """## Acceptance criteria
 
@@ -144,3 +144,14 @@ def test_a_bullet_may_be_added_to_a_requirement_with_no_full_stop(text, count):
         return replace(plan(), criteria=tuple(named_demands([Outline("spec.md", spec)]).criteria))
 
     assert len(list(dropped([], [promised_by(openspec("It SHALL add up"))], openspec(text)))) == count
+
+
+def test_the_parts_of_a_requirement_that_is_its_own_criterion_are_owed():
+    def spec_kit(parts):
+        spec = f"### Functional Requirements\n\n- **FR-001**: The total MUST be:\n{parts}"
+        demands = labelled_demands([Outline("spec.md", spec)])
+        return replace(plan(), criteria=tuple(with_bare_requirements(demands)))
+
+    before = promised_by(spec_kit("  - the sum\n  - never below zero\n"))
+    (loosening,) = dropped([], [before], spec_kit("  - the sum\n"))
+    assert "never below zero" in loosening.summary
