@@ -54,6 +54,11 @@ def init(output: Output, agents: tuple[str, ...], pre_push: bool, source: str | 
         origin = named_origin(source) if source else installed_origin()
         for pipeline in pipelines:
             pipeline.add(pending, origin)
+        if pending.project:
+            pending.notes.append(
+                "A job for one folder does not judge other projects. If there are several, "
+                "delete it and run this at the top, where one job judges them all."
+            )
     own, written, notes = initialise(workspace), pending.write(), list(dict.fromkeys(pending.notes))
     if (agents or pre_push) and workspace.in_git:
         HookState.load(workspace).save(workspace)

@@ -21,6 +21,7 @@ from harnessctl.records.verdicts import Verdict, worst_code
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.position import DEFAULT_BRANCH
 from harnessctl.scope.projects import nearest
+from harnessctl.workspace.own_files import is_harness_data
 from harnessctl.workspace.root import HARNESS_FOLDER
 
 _TAGS_IN_A_ROW = 20
@@ -41,6 +42,7 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
     changes = [scope.change(base) for base in {span.base, span.required, since or span.base}]
     paths = {path for change in changes for path in _touched(change)}
     changed = _owners(scope, [*paths, *changes[0].untracked]) & below
+    changed |= {name for name in below - changed if _is_tested_on(scope, name, paths)}
     changed |= _with_blockers(scope, below, str(span.checked_until)) if span.covers_landed else set()
     if changed and span.complete:
         # Or the next run would start after these changes, and not come back to a project that failed.
@@ -67,10 +69,18 @@ def _with_blockers(scope: Scope, below: set[str], since: str) -> set[str]:
 def has_share(scope: Scope) -> bool:
     """The default branch is always judged, since its pass is what moves the required base on."""
     span = scope.bases.range()
-    changes = (scope.change(base) for base in (span.base, span.required))
-    return span.covers_landed or any(
-        change.untracked or any(map(scope.covers, _touched(change))) for change in changes
-    )
+    changes = [replace(scope, left_to=frozenset()).change(base) for base in {span.base, span.required}]
+    paths = {path for change in changes for path in (*_touched(change), *change.untracked)}
+    return span.covers_landed or any(map(scope.covers, paths)) or _is_tested_on(scope, scope.project, paths)
+
+
+def _is_tested_on(scope: Scope, project: str, paths: Iterable[str]) -> bool:
+    """Its tests answer for all that a run in its folder would: inner projects, and files in none."""
+    code = (path for path in paths if not is_harness_data(path))
+    if not any(path.startswith(project) or nearest(scope.projects, path) is None for path in code):
+        return False
+    proof = scope.within(project).policy.proof
+    return bool(proof and proof.test)
 
 
 def _touched(change: Change) -> Iterator[str]:

@@ -177,3 +177,18 @@ def test_our_own_pass_does_not_answer_for_a_leg_that_is_now_skipped(project, tmp
         (legs / "windows.xml").write_text(CLAIMED.replace("/>", f"><{result}/></testcase>"))
         tree_with(project, {"notes.txt": result})
         assert project.run("review", "--junit", legs).code == 1
+
+
+@pytest.mark.parametrize(
+    ("tested", "other", "edited", "code"),
+    [("", "shop/", "shop/", 1), ("shop/", "web/", "lib/", 1), ("shop/", "web/", "web/", 0)],
+    ids=["an inner project", "no project", "a project beside it"],
+)
+def test_a_projects_tests_run_for_a_change_in(project, tested, other, edited, code):
+    policy = 'engine = "rules"\n'
+    proof = f'[proof]\ntest = ["sh", "-c", "! grep -r broken {"../" * bool(tested)}{edited}"]\n'
+    policies = {f"{tested}.harness/policy.toml": policy + proof, f"{other}.harness/policy.toml": policy}
+    tree_with(project, policies | {f"{edited}calc.txt": "sound\n"})
+    project.git("switch", "--quiet", "--create", "totals")
+    tree_with(project, {f"{edited}calc.txt": "broken\n"})
+    assert project.run("review", "--engine", "rules").code == code
