@@ -139,7 +139,10 @@ def parses(path: str, text: str) -> bool | None:
 
 def _is_meant_to_parse(file: ChangedFile) -> bool:
     path = file.path
-    if suffix(path) not in _LANGUAGES or file.unread or is_fixture(path) or _TEMPLATE_PATH.search(path):
+    if suffix(path) not in _LANGUAGES or file.unread or is_fixture(path):
+        return False
+    # Python that used to parse is code, as in Django's `templatetags/`.
+    if _TEMPLATE_PATH.search(path) and (file.kind == "added" or _language(path) is not _PYTHON):
         return False
     return file.kind != "added" or is_test_file(path) or not is_illustration(path)
 

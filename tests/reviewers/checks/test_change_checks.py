@@ -70,6 +70,12 @@ def test_utf_16_blocks_only_where_a_files_own_tools_refuse_it(project):
     assert severities(found) == dict.fromkeys(["a.py", "package.json", "a.toml"], "high")
 
 
+def test_python_that_used_to_parse_must_still_whatever_its_folder(project):
+    path = "shop/templatetags/money.py"
+    found = reviewed(project, "syntax-error", {path: "def f():\n    pass\n"}, {path: "def f()\n    pass\n"})
+    assert severities(found) == {path: "high"}
+
+
 def test_what_was_never_meant_to_parse_here_does_not_block(project):
     before = {"old.py": "def f(:\n", "config.json": "{}", "stored.json": "{}", "events.json": "{}"}
     after = {
