@@ -54,7 +54,8 @@ def _answer(event: Stop) -> Answer | None:
     from harnessctl.scope.options import Options
 
     try:
-        answer = on_stop(Options(directory=event.folder), memory, is_unchanged=mark == memory.sent_back)
+        options = Options(directory=event.folder, work_tree=True)
+        answer = on_stop(options, memory, is_unchanged=mark == memory.sent_back)
     except Exception as error:
         answer = _unjudged(error)
     if answer and answer.to == "agent":

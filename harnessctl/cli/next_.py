@@ -48,7 +48,7 @@ def next_(output: Output, name: str, tests: tuple[str, ...], strict: bool, optio
         situations.append(replace(situation_of(scope, epic_id), advancing=True))
         return output.with_progress(api.run_council)(council, epic_id, scope)
 
-    advance = Advance(epic_id, options, run, tests, output.is_json)
+    advance = Advance(epic_id, replace(options, work_tree=True), run, tests, output.is_json)
     try:
         advance.run()
     except (WorkToDo, TestsFailed) as stop:

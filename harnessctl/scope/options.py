@@ -27,6 +27,8 @@ class Options:
     run_programs: bool = True
     # Whose rounds these are, for `review`. The default is the pull request or the branch.
     memory: str | None = None
+    # For an agent in a job: judge its own work, and not the commit that the job's event names.
+    work_tree: bool = False
 
     def __post_init__(self) -> None:
         for name in ("junit", "exempt"):

@@ -286,3 +286,11 @@ def test_an_edit_that_git_status_hides_is_judged(project, model):
 def test_a_turn_that_ends_in_a_submodule_is_judged_from_outside(project, buggy):
     project.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", str(project.root), "lib")
     assert "shop.py:3" in stop(project, cwd=str(project.root / "lib"))["reason"]
+
+
+def test_an_agent_in_a_job_answers_for_its_own_work_and_not_the_events_commit(pipeline, project, model):
+    pipeline.open()
+    run = pipeline.push(shop=FIXED)
+    run.checkout.write("shop.py", BUGGY)
+    model.respond = script(logic_reviewer=[finding()])
+    assert (run.code, stop(run.checkout, env=run.env)["decision"]) == (0, "block")

@@ -64,3 +64,8 @@ def test_output_goes_to_stderr_and_no_secret_is_stored(project, record, capfd):
 )
 def test_what_a_receipt_proves(steps, passed):
     assert Receipt(task_id="sh-1.1", **steps).passed is passed
+
+
+def test_a_file_that_is_saved_during_the_run_is_tested_too(project, record):
+    result = record("sh", "-c", "grep -q Shop README.md && echo Broken >README.md")
+    assert (result.code, result.json["smoke"]["passed"]) == (1, False)

@@ -6,8 +6,8 @@ import re
 FORBIDDEN = re.compile(r"waive|overrid|\bspec\b", re.IGNORECASE)
 
 
-def stop(project, **sent):
-    result = project.run("hook", "stop", input=json.dumps({"cwd": str(project.root)} | sent))
+def stop(project, env=None, **sent):
+    result = project.run("hook", "stop", input=json.dumps({"cwd": str(project.root)} | sent), env=env)
     assert result.code == 0
     assert not FORBIDDEN.search(result.out)
     return result.json if result.out else None
