@@ -18,11 +18,15 @@ _TEST_FILE = re.compile(
     r"|c|cc|cpp|cxx|cu|h|hpp|mm?|lua|sh|bash|zig)$"
 )
 _FIXTURE_FOLDER = re.compile(
-    r"(?:^|/)_*(?:[\w.-]*[_-])?(?:fixtures?|test[_-]?(?:data|cases|files)|snapshots?|goldens?|corpus|mocks?"
-    r"|cassettes|baselines)_*/",
+    r"(?:^|/)(?:__snapshots__|fuzz/corpus"
+    r"|_*(?:[\w.-]*[_-])?(?:fixtures?|test[_-]?(?:data|cases|files)|goldens?|mocks?|cassettes)_*)/",
     re.IGNORECASE,
 )
-_TEST_DATA_FOLDER = re.compile(r"/(?:data|cases|resources|files|inputs?|samples?|assets)/", re.IGNORECASE)
+# Production code has these names too, so they count only below a test folder.
+_TEST_DATA_FOLDER = re.compile(
+    r"/(?:data|cases|resources|files|inputs?|samples?|assets|[\w.-]*(?:snapshots?|corpus|baselines))/",
+    re.IGNORECASE,
+)
 _DOCS_FOLDER = re.compile(
     r"(?:^|/)(?:docs?|documentation|examples?|samples?|demos?|tutorials?)/", re.IGNORECASE
 )

@@ -5,17 +5,21 @@ from collections.abc import Iterator
 
 from harnessctl.secrets.values import Span, has_every_class, is_generated, is_instruction, is_reference
 
-_URL = re.compile(r"""://[^\s:/@"'`]{0,128}:(?P<value>[^\s/"'`,]{3,256})@[\w\[]""")
+_URL = re.compile(r"""://[^\s:/@"'`]{0,128}:(?P<value>[^\s/"'`,]{3,256})@(?P<host>[\w\[])""")
+# As JDBC has it.
+_URL_PARAMETER = re.compile(
+    r"""://(?P<host>\w)[^\s"'`]{0,512}?[?&;](?i:password)=(?P<value>[^\s"'`&;<\\]{16,256})"""
+)
 # A host that others can reach, unlike a container's name or one that is kept for examples.
 _REAL_HOST = re.compile(
-    r"@(?!127\.|0\.|localhost\.|host\.docker\.)"
+    r"(?!127\.|0\.|localhost\.|host\.docker\.)"
     r"(?![\w.-]*(?:example|\.(?:local|localhost|test|invalid)(?![\w.-])))[\w-]+\.[\w-]",
     re.IGNORECASE,
 )
 # A variable's name can look random.
 _TEMPLATE = re.compile(r"\$+\w+|[#%$]*[{(].*[})]s?")
 _URL_TOKEN = re.compile(r"://(?P<value>[\w-]{20,256})(?::[\w-]*)?@")
-_DATA_SOURCE = re.compile(r"""["'=]\w{1,64}:(?P<value>[^\s/"'`]{3,256})@(?:tcp|unix)\(""")
+_DATA_SOURCE = re.compile(r"""["'=]\w{1,64}:(?P<value>[^\s/"'`]{3,256})@(?P<host>tcp|unix)\(""")
 # The scanner reports an AWS key only beside its other half, and the others only at their exact length.
 _AWS_KEY = re.compile(r"A[KS]IA(?<![A-Za-z0-9+/]A[KS]IA)[A-Z0-9]{16}(?![A-Za-z0-9])")
 _PREFIXED_KEY = re.compile(r"(?:sk-ant-|sk-proj-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)[A-Za-z0-9_-]{20,}")
@@ -34,11 +38,11 @@ _LONG_WORD = re.compile(r"""[\s"'`=>(,](?P<value>[A-Za-z0-9]{20,62}+)(?![\w+/=-]
 
 
 def shaped_spans(text: str) -> Iterator[Span]:
-    for match in (*_URL.finditer(text), *_DATA_SOURCE.finditer(text)):
+    for match in (*_URL.finditer(text), *_URL_PARAMETER.finditer(text), *_DATA_SOURCE.finditer(text)):
         if not (is_reference(match["value"]) or is_instruction(match["value"])):
             value = match["value"]
             is_random = len(value) >= 16 and is_generated(value) and not _TEMPLATE.fullmatch(value)
-            certain = is_random and bool(_REAL_HOST.match(text, match.end("value")))
+            certain = is_random and bool(_REAL_HOST.match(text, match.start("host")))
             yield Span(*match.span("value"), "url-credentials", certain)
     for match in _URL_TOKEN.finditer(text):
         if is_generated(match["value"]):

@@ -47,8 +47,10 @@ def test_secrets_block_outside_tests_and_docs_and_are_never_quoted(project):
 
 def test_a_package_or_a_route_is_not_documentation(project):
     blocking = ["app/api/docs/route.ts", "src/ab-testing/keys.js", "src/main/java/com/example/demo/Keys.java"]
+    blocking += ["src/shop/snapshots/job.py", "terraform/rds-snapshot/main.tf", "baselines/train.py"]
     excused = ["examples/shop/src/keys.js", "src/test/java/com/example/Keys.java", "testing/lib/keys.sh"]
     excused += ["packages/app/examples/keys.js", "api/docs/keys.py", "internal/testing/keys.go"]
+    excused += ["src/__snapshots__/keys.js", "t/baselines/keys.js"]
     after = {path: f'key = "{token(seed)}"\n' for seed, path in enumerate([*blocking, *excused])}
     found = {finding.path: finding.severity for finding in reviewed(project, "secret", {}, after)}
     assert found == dict.fromkeys(blocking, "critical") | dict.fromkeys(excused, "medium")
@@ -68,6 +70,15 @@ def test_a_package_or_a_route_is_not_documentation(project):
 def test_a_random_password_in_the_url_of_a_real_host_blocks(project, rest, severity):
     after = {".env": f"DATABASE_URL=postgres://app:{rest}/app\n"}
     assert [finding.severity for finding in reviewed(project, "credential-file", {}, after)] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("start", "severity"),
+    [("db.shop.io/app?user=app&", "critical"), ("db.shop.io:1433;user=app;", "critical"), ("db/app?", "low")],
+)
+def test_a_password_may_be_a_parameter_of_the_url(project, start, severity):
+    after = {"db.properties": f"url=jdbc:postgresql://{start}password={noise(24)}\n"}
+    assert [finding.severity for finding in reviewed(project, "secret", {}, after)] == [severity]
 
 
 def test_secrets_in_the_spec_and_tasks(project):
