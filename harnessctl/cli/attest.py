@@ -12,7 +12,7 @@ from harnessctl.cli.output import Output
 from harnessctl.councils.accept import NoVerdict, Stale
 from harnessctl.councils.next_step import next_step
 from harnessctl.councils.opening import accepted_case, accepted_run
-from harnessctl.councils.projects import labelled, shares
+from harnessctl.councils.projects import labelled, reviewed_shares
 from harnessctl.records.councils import RELEASE, council_named
 from harnessctl.records.errors import HarnessError, IncompleteError
 from harnessctl.records.text import inert_json
@@ -64,7 +64,7 @@ def attest(
     if path:
         path.unlink(missing_ok=True)
     scope = replace(resolve(options).naming([*artifacts, *written]), is_releasing=True)
-    *inner, own = [scope] if epic else shares(scope)
+    *inner, own = [scope] if epic else reviewed_shares(scope)
     try:
         case, verdict = accepted_run(own, chosen, scope.epic(epic) if epic else None)
     except (NoVerdict, Stale) as missing:
@@ -83,7 +83,7 @@ def attest(
         inner = [share for share in inner if not share.report_only]
         for share in inner:
             _require_pass(labelled(accepted_run(share, chosen, None)[1], share), strict)
-        for share in (*inner, scope):
+        for share in (*inner, own, scope):
             _require_no_failing_epic(share, case.owed.epic_id)
     document = statement(case, verdict, artifacts)
     if path:

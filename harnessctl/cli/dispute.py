@@ -1,5 +1,7 @@
 """`harnessctl dispute`"""
 
+from dataclasses import replace
+
 import click
 
 from harnessctl import api
@@ -23,7 +25,7 @@ def dispute(finding: str, reason: str, options: Options, output: Output) -> Exit
 
     Exits 0 if the finding no longer blocks, and 1 if it stands.
     """
-    disputed = api.dispute(finding, reason, options)
+    disputed = api.dispute(finding, reason, replace(options, work_tree=True))
     if disputed.upheld:
         step = step_for(ExitCode.PASSED, "Run the review or council again; no seat is asked again.")
     else:

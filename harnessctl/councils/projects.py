@@ -51,6 +51,12 @@ def shares(scope: Scope, since: str | None = None) -> list[Scope]:
     return [*inner, replace(scope, left_to=frozenset(below))]
 
 
+def reviewed_shares(scope: Scope) -> list[Scope]:
+    """Those that get a `review`: the scope itself only if something is left for it."""
+    *inner, own = shares(scope)
+    return [*inner, own] if not inner or has_share(own) else inner
+
+
 def _with_blockers(scope: Scope, below: set[str], since: str) -> set[str]:
     """A blocker can be found elsewhere, in code that has landed and does not change."""
 
@@ -115,14 +121,15 @@ def not_vouching(case: Case) -> Case:
 
 def review_each(scope: Scope, act: Callable[[Case], Verdict], *, needs_change: bool = True) -> Verdict:
     """Acts on each project's `review`. The word is that of the worst, and the findings are those of all."""
-    *inner, own = shares(scope)
+    reviewed = reviewed_shares(scope)
+    is_alone = reviewed[0].project == scope.project
     verdicts: list[Verdict] = []
-    for share in [*inner, own] if not inner or has_share(own) else inner:
+    for share in reviewed:
         with run_lock(share, ACCEPTANCE, None):
-            case = open_case(share, ACCEPTANCE, None, needs_change=needs_change and not inner)
+            case = open_case(share, ACCEPTANCE, None, needs_change=needs_change and is_alone)
             all_passed = all(verdict.passed and not verdict.override for verdict in verdicts)
             verdicts.append(labelled(act(case if all_passed else not_vouching(case)), share))
-    verdict = _together(verdicts) if inner else verdicts[0]
+    verdict = verdicts[0] if is_alone else _together(verdicts)
     notices = left_alone(scope, verdict.base) if verdict.base else []
     return verdict.model_copy(update={"notices": [*verdict.notices, *notices]})
 

@@ -64,7 +64,7 @@ def _fingerprint(tests: Sequence[TestResult]) -> str:
 
 
 def with_history(evidence: Evidence, scope: Scope, same_content: Sequence[Judged], tree: str) -> Evidence:
-    topic = f"tests {tree}"
+    topic = f"tests {scope.project}{tree}"
     latest = {test.name: test for entry in scope.ledger.about(topic, Tested) for test in entry.results}
     failing = {name: test for name, test in latest.items() if test.status == "failed"}
     if evidence.results:

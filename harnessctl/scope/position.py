@@ -32,7 +32,8 @@ class Position:
         self._workspace, self._options, self._event, self._in_ci = workspace, options, event, in_ci
         self.repository = workspace.repository
         self.staged, self.asked_head = options.staged, options.head
-        self._head_name = options.head or (event.head if event and not options.staged else None)
+        is_on_disk = options.staged or options.work_tree
+        self._head_name = options.head or (event.head if event and not is_on_disk else None)
 
     @property
     def is_commit(self) -> bool:

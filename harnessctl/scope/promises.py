@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from harnessctl.specs.plan import Plan, PlanReceipt
 
 _PART = ", part "
+# Whoever builds a requirement may keep this line under it up to date.
+_PROGRESS = re.compile(
+    r"status:\W*(?:not started|to ?do|draft|pending|in progress|done|implemented|completed?)\W*",
+    re.IGNORECASE,
+)
 
 
 def promised_by(
@@ -51,6 +56,7 @@ def _demands(plan: "Plan") -> dict[str, str]:
         f"{criterion.id}{_PART}{number}": text
         for criterion in plan.criteria
         for number, text in enumerate(criterion.details, 1)
+        if not _PROGRESS.fullmatch(text)
     }
 
 

@@ -42,8 +42,8 @@ def _resolve(options: Options, event: Event | None, service: Service | None) -> 
     service = service or current_service()
     job = None if is_laptop else service
     event = event or (service.event(local) if service and local.in_git else None)
-    holds_secrets_for_a_fork = bool(event and event.outside and event.privileged)
-    event = None if options.work_tree else event
+    if options.work_tree and event and event.kind in ("landed", "tag", "queue"):
+        event = None  # What an agent writes there has not landed, and its pass must not say so.
     position = Position(local, options, event, in_ci=service is not None)
     content = trusted = local
     if standard := position.standard:
@@ -81,7 +81,7 @@ def _resolve(options: Options, event: Event | None, service: Service | None) -> 
         junit=tuple(map(Path, options.junit)),
         named_paths=in_repository(options.exempt, local.root),
         is_releasing=position.on_tag,
-        run_programs=options.run_programs and not holds_secrets_for_a_fork,
+        run_programs=options.run_programs and not (event and event.outside and event.privileged),
     )
 
 

@@ -1,6 +1,7 @@
 """The stop hook and the pre-push hook."""
 
 import json
+import re
 
 import pytest
 
@@ -293,4 +294,21 @@ def test_an_agent_in_a_job_answers_for_its_own_work_and_not_the_events_commit(pi
     run = pipeline.push(shop=FIXED)
     run.checkout.write("shop.py", BUGGY)
     model.respond = script(logic_reviewer=[finding()])
-    assert (run.code, stop(run.checkout, env=run.env)["decision"]) == (0, "block")
+    answer = stop(run.checkout, env=run.env)
+    assert (run.code, answer["decision"]) == (0, "block")
+    model.respond = script(ruling("refuted", "def is_free(prices):"))
+    name = re.search(r"F-\w{8}", answer["reason"])[0]
+    assert run.checkout.run("dispute", name, "--reason", "See is_free", env=run.env).code == 0
+
+
+def test_an_agent_in_a_job_is_held_to_the_branch_that_the_pull_request_is_for(pipeline, project, model):
+    model.respond = script(logic_reviewer=[finding()])
+    pipeline.open()
+    project.write(".harness/policy.toml", 'exclude = ["shop.py"]\n')
+    project.git("branch", "develop", project.commit())
+    project.write("shop.py", BUGGY)
+    project.commit()
+    pull = pipeline.pull()
+    pull["base"] |= {"ref": "develop", "sha": project.git("rev-parse", "develop")}
+    run = pipeline.check(pull=pull)
+    assert (run.code, stop(run.checkout, env=run.env)) == (0, None)

@@ -207,6 +207,16 @@ def test_every_enforcing_project_of_a_monorepo_must_have_passed(project, model, 
     assert [project.run(command, "--head", head).code for command in ("review", "attest")] == [code, code]
 
 
+def test_a_change_to_an_inner_project_alone_is_attested_from_the_top(project, model):
+    for folder in ("", "a/"):
+        project.write(f"{folder}{POLICY}", "")
+    project.commit()
+    project.git("switch", "--quiet", "--create", "tax")
+    project.write("a/tax.py", "RATE = 20\n")
+    project.commit()
+    assert [project.run(command, "--head", "HEAD").code for command in ("review", "attest")] == [0, 0]
+
+
 def test_acceptance_is_attested_with_no_release_council(pipeline, project, model):
     epic = open_with_finished_epic(pipeline, FIXED, "VERIFY")
     project.git("tag", "v1", project.commit())

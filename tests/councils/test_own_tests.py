@@ -191,4 +191,7 @@ def test_a_projects_tests_run_for_a_change_in(project, tested, other, edited, co
     tree_with(project, policies | {f"{edited}calc.txt": "sound\n"})
     project.git("switch", "--quiet", "--create", "totals")
     tree_with(project, {f"{edited}calc.txt": "broken\n"})
-    assert project.run("review", "--engine", "rules").code == code
+    # The second run must not pass the failure on to a project that never runs the test.
+    assert [project.run("review", "--engine", "rules").code for _ in range(2)] == [code, code]
+    tree_with(project, {f"{edited}calc.txt": "mended\n"})
+    assert project.run("review", "--engine", "rules").code == 0

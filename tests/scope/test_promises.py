@@ -152,6 +152,6 @@ def test_the_parts_of_a_requirement_that_is_its_own_criterion_are_owed():
         demands = labelled_demands([Outline("spec.md", spec)])
         return replace(plan(), criteria=tuple(with_bare_requirements(demands)))
 
-    before = promised_by(spec_kit("  - the sum\n  - never below zero\n"))
-    (loosening,) = dropped([], [before], spec_kit("  - the sum\n"))
+    before = promised_by(spec_kit("  - the sum\n  - never below zero\n  - **Status**: Draft\n"))
+    (loosening,) = dropped([], [before], spec_kit("  - the sum\n  - **Status**: Done\n"))
     assert "never below zero" in loosening.summary
