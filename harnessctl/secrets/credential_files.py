@@ -39,6 +39,8 @@ _ITEM = re.compile(
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
+# A line of `.pgpass`: host, port, database, user and password.
+_POSTGRES_LOGIN = re.compile(r"[^\s:]+:(?:\d+|\*):[^\s:]+:[^\s:]+:(?P<password>\S+)\s*")
 _SENSITIVE = re.compile(
     r"pass|pwd|secret|token|key|auth|cred|login|salt|seed|(?<![a-z])(?:pin|pw|otp)(?![a-z])"
 )
@@ -73,6 +75,8 @@ def credential_spans(text: str, start: int = 0, end: int | None = None) -> Itera
             yield from _comment(text, *item.span("comment"))
         elif item["other"]:
             yield from _masked(text, *_unquoted(item, "other"))
+            if login := _POSTGRES_LOGIN.fullmatch(text, *item.span("other")):
+                yield from _value(text, "password", *login.span("password"))
         for name, value in (("field", "item"), ("word", "argument"), ("name", "value")):
             if item[name] is None:
                 continue

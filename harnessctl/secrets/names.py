@@ -98,6 +98,11 @@ _FORMS = (
     # Any other punctuation, as in password <- "v", "The password is `v`" or a default on the next line.
     _Form(f"{_PUNCTUATION}(?:(?:is|default|str){_PUNCTUATION})?{_LAST_WORD}", _NEVER),
 )
+# The keys of an object, and the attributes of an element, come in any order.
+_VALUE_THEN_NAME = re.compile(
+    rf"""alue{_END}{_SPACE}[:=]{_SPACE}{_QUOTED}(?:,\s{{0,60}}[-+]?)?{_SPACE}"""
+    rf"""{_END}(?i:name|key){_END}{_SPACE}[:=]{_SPACE}{_END}(?P<name>[\w.:-]{{1,80}})"""
+)
 _RULE = "password-assignment"
 # A longer value is judged once, whatever names are in it.
 _LONGEST_GUESS = 256
@@ -124,6 +129,9 @@ def named_spans(text: str, path: str) -> Iterator[Span]:
             if is_secret or span.end - span.start > _LONGEST_GUESS:
                 position = span.end
                 break
+    for match in _VALUE_THEN_NAME.finditer(text):
+        if is_secret_name(name := match["name"].lower()) and _is_secret(name, match["value"], True):
+            yield Span(*match.span("value"), _RULE)
     for match, is_literal in passwords_by_position(text):
         if _is_secret("password", match["value"], is_literal):
             yield Span(*match.span("value"), "password-argument")

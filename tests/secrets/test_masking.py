@@ -57,6 +57,8 @@ def test_a_vendors_key_is_certain_and_masked(masker, key, comment):
         "<key>Password</key>\n<string>%s</string>",
         "- name: SMTP_PASSWORD\n  value: %s",
         '{"name": "API_TOKEN", "value": "%s"}',
+        '+  "value": "%s",\n+  "key": "db_password"',
+        '<add value="%s" key="SmtpPassword" />',
         "define('SMTP_PASSWORD', '%s');",
         '"Host=db;Pwd=%s;Pooling=true"',
         "jdbc:postgresql://db/x?password=%s&ssl=true",

@@ -99,9 +99,17 @@ def test_credential_files(project):
         "web/.env": "PORT=80\nDB_PASSWORD=changeme\n",
         "tests/.env": secret + "A=1\n",
         ".env.example": "DB_PASSWORD=\n",
+        ".pgpass": "db:5432:*:app:Vq7xTk2Lp9\r\n",
+        "web/.pgpass": "localhost:*:*:postgres:postgres\n",
     }
     found = reviewed(project, None, {}, after)
-    assert severities(found) == {".env": "critical", "web/.env": "low", "tests/.env": "medium"}
+    assert severities(found) == {
+        ".env": "critical",
+        "web/.env": "low",
+        "tests/.env": "medium",
+        ".pgpass": "critical",
+        "web/.pgpass": "low",
+    }
     assert {(finding.check, finding.quote) for finding in found} == {("credential-file", "")}
 
 
