@@ -16,6 +16,7 @@ from harnessctl.ledger.entries import Noted
 from harnessctl.ledger.store import LedgerError
 from harnessctl.records.base import fingerprint
 from harnessctl.records.errors import HarnessError
+from harnessctl.records.findings import finding_id
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
 from harnessctl.reports.markdown_text import text
@@ -164,10 +165,14 @@ class Commands:
         return f"approved {one_line('; '.join(each.summary for each in approved), 200)} ({reason})"
 
     def _waive(self, command: Command) -> str:
-        reason = _reason(command.words[1:])
-        waiver = actions.waive(
-            self.plan.scope, command.words[0].strip("`:,"), command.comment.by, reason, None
+        reason, name = _reason(command.words[1:]), command.words[0].strip("`:,")
+        # An inner project says who may waive a finding on its epic.
+        holding = (
+            case.scope
+            for case in (self._cases() if self.plan.inner else ())
+            if any(blocker.finding.id == finding_id(name) for blocker in case.owed.blockers)
         )
+        waiver = actions.waive(next(holding, self.plan.scope), name, command.comment.by, reason, None)
         return f"waived {waiver.finding.id}: {reason}"
 
     def _retry(self, command: Command) -> str:

@@ -244,3 +244,20 @@ def test_a_top_in_shadow_mode_cannot_turn_off_the_ledger_of_the_project_below(pi
     pipeline.pushed(MAIN, land(pipeline, {top: f"{shadow}[ledger]\nshared = false\n"}))
     project.git("switch", "--quiet", "totals")
     assert in_another(pipeline, 8) == 1
+
+
+@pytest.mark.parametrize(("waiver", "code"), [("owner", 1), ("maintainer", 0)])
+def test_an_inner_project_says_who_may_waive_a_finding_on_its_epic(pipeline, project, model, waiver, code):
+    epic = project.sound_epic()
+    project.write(".harness/policy.toml", f'[approvers]\nwaive = ["{waiver}"]\n')
+    (project.root / ".harness").rename(project.write("a/old.py", "").with_name(".harness"))
+    pipeline.open()
+    project.edit_json(f"a/.harness/features/{epic}/state.json", current_stage="PLAN")
+    project.commit()
+    model.respond = script(
+        logic_reviewer=[finding(quote="Customers see what", path=f"a/.harness/specs/{epic}.md")]
+    )
+    (blocker,) = [each for v in pipeline.check().document["verdicts"] for each in v["blocking_findings"]]
+    run = pipeline.comment(f"/harness waive {blocker['id']} Agreed")
+    assert ("maintainer waived" in run.document.get("done", "")) == (not code)
+    assert pipeline.check().code == code
