@@ -10,8 +10,7 @@ from harnessctl import api
 from harnessctl.agents.running_tests import run_tests
 from harnessctl.councils.accept import Need
 from harnessctl.councils.failed_tests import record_failed_tests
-from harnessctl.councils.opening import is_accepted, open_case
-from harnessctl.ledger.entries import Judged
+from harnessctl.councils.opening import is_accepted, is_plan_failing, open_case
 from harnessctl.records.councils import ACCEPTANCE, CouncilType
 from harnessctl.records.errors import ExitCode, HarnessError
 from harnessctl.records.text import first_few, one_line
@@ -70,7 +69,7 @@ class Advance:
             self.moves.append(api.transition(self.epic_id, target, self.options))
 
     def _councils(self) -> Iterator[CouncilType]:
-        if is_past(self.stage, "PLAN") and self._plan_has_failed():
+        if is_past(self.stage, "PLAN") and is_plan_failing(resolve(self.options), self.epic_id):
             yield "plan_council"
         if self.stage != "DONE":
             yield from COUNCILS_AT[self.stage] if self.stage != "FIX" else ()
@@ -80,12 +79,6 @@ class Advance:
         if not has_sat and not is_accepted(resolve(self.options), self.epic_id, Need.EARLIER):
             yield "acceptance_council"
         yield "release_council"
-
-    def _plan_has_failed(self) -> bool:
-        """It can sit again after its gate, and no later council owes what it finds."""
-        scope = resolve(self.options)
-        runs = reversed(scope.ledger.about(scope.subject(self.epic_id), Judged))
-        return next((not run.passed for run in runs if run.council == "plan_council" and run.is_round), False)
 
     def _require_work(self, scope: Scope) -> None:
         """Spares a round, and its cost, on work that has not been started."""

@@ -6,10 +6,10 @@ from dataclasses import replace
 from harnessctl.ci.due_councils import EpicPlanner, touched_epics
 from harnessctl.ci.plan import Plan, PlannedRun
 from harnessctl.councils.accept import Need
-from harnessctl.councils.opening import is_accepted
+from harnessctl.councils.opening import is_accepted, is_plan_failing
 from harnessctl.councils.projects import has_share, left_alone, shares
 from harnessctl.ledger.entries import Judged
-from harnessctl.records.councils import ACCEPTANCE, RELEASE
+from harnessctl.records.councils import ACCEPTANCE, COUNCILS, RELEASE
 from harnessctl.scope.base import NoChange
 from harnessctl.scope.epic_runs import rounds_on_code
 from harnessctl.scope.failing_epics import failing_epics
@@ -23,7 +23,7 @@ def plan_for(scope: Scope, releases: Collection[str] = ()) -> Plan:
     if not (scope.change(span.earliest).deltas or span.may_be_empty or releases or elsewhere):
         cause = f"There is no change to review since the base {scope.position.name_of(span.required)}"
         raise NoChange(cause, "Push a change, or name an earlier commit with `--base REF`.")
-    *inner, own = shares(scope, last_release(scope) if scope.position.on_tag else None)
+    *inner, own = shares(scope, scope.bases.last_release() if scope.position.on_tag else None)
     plan = _plan_share(own, releases, with_review=not inner or has_share(own))
     plan.inner = [_plan_share(share, (), with_review=True) for share in inner]
     plan.notices += [*elsewhere, *(notice for each in plan.inner for notice in each.notices)]
@@ -42,16 +42,12 @@ def _plan_share(share: Scope, releases: Collection[str], *, with_review: bool) -
     return plan
 
 
-def last_release(scope: Scope) -> str:
-    return scope.bases.passed_or_start("tag") or scope.bases.range().required
-
-
 def due_on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     """The named epics, and the accepted ones that have changed since the last release or are failing.
 
     One that is still being accepted holds the tag until it passes acceptance.
     """
-    since = last_release(scope)
+    since = scope.bases.last_release()
     paths = [delta.path for delta in scope.change(since).deltas]
     stages = {
         name: load_state(scope.content, name).current_stage
@@ -60,6 +56,9 @@ def due_on_a_tag(scope: Scope, named: Collection[str]) -> Iterator[PlannedRun]:
     accepted = (name for name, stage in stages.items() if is_past(stage, "VERIFY"))
     released = dict.fromkeys([*map(scope.epic, named), *accepted])
     being_accepted = (name for name, stage in stages.items() if ACCEPTANCE.type in COUNCILS_AT[stage])
+    for epic_id in (name for name, stage in stages.items() if is_past(stage, "EXECUTE")):
+        if is_plan_failing(scope, epic_id):
+            yield PlannedRun(COUNCILS["plan_council"], epic_id)
     for epic_id in (name for name in being_accepted if name not in released):
         rounds = rounds_on_code(scope.ledger.about(scope.subject(epic_id), Judged))
         # The pass that followed a failure may be of a fix that the tag lacks.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from harnessctl.ci.planning import last_release, plan_for
+from harnessctl.ci.planning import plan_for
 from harnessctl.cli.arguments import RISK, output_flag, strict_flag, with_content_options
 from harnessctl.cli.output import Output
 from harnessctl.councils.accept import NoVerdict, Stale
@@ -111,7 +111,7 @@ def _require_the_tags_councils(scope: Scope, releases: list[str], strict: bool) 
 
 
 def _require_no_failing_epic(scope: Scope, attested: str | None) -> None:
-    failing = (name for name in failing_epics(scope, last_release(scope)) if name != attested)
+    failing = (name for name in failing_epics(scope, scope.bases.last_release()) if name != attested)
     if name := next(failing, None):
         cause = f"There is nothing to attest: this holds {name}, which has not passed acceptance and release"
         raise IncompleteError(cause, f"Run `harnessctl next {name}` on this content.")

@@ -10,6 +10,7 @@ from harnessctl.records.documents import Document
 from harnessctl.records.findings import CriterionResult, cited_files, rank
 from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Verdict
+from harnessctl.scope.epic_runs import was_released
 from harnessctl.scope.model import Scope
 
 
@@ -65,7 +66,7 @@ class Earlier:
             criteria,
             changed,
             frozenset(evidence),
-            any(run.council == "release_council" and run.passed and run.on_tag for run in runs),
+            was_released(runs),
         )
 
 

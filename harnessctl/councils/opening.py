@@ -74,6 +74,18 @@ def is_accepted(scope: Scope, epic_id: str, need: Need) -> bool:
         return False
 
 
+def is_plan_failing(scope: Scope, epic_id: str) -> bool:
+    """The plan council can sit again after its gate, and no later council owes what it finds."""
+    council = COUNCILS["plan_council"]
+    runs = reversed(scope.ledger.about(scope.subject(epic_id), Judged))
+    rounds = [run for run in runs if run.council == council.type and (run.is_round or run.override)]
+    if all(run.passed for run in rounds):
+        return False
+    # Another branch may have the last word, on a plan of its own.
+    content = open_case(scope, council, epic_id).owed.content
+    return not next((run for run in rounds if run.content == content), rounds[0]).passed
+
+
 def open_case(
     scope: Scope,
     council: Council,

@@ -12,7 +12,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.findings import Waiver
 from harnessctl.records.verdicts import Loosening
 from harnessctl.scope.approvers import is_approved, refusal
-from harnessctl.scope.epic_runs import is_kept
+from harnessctl.scope.epic_runs import is_kept, was_released
 from harnessctl.scope.failed_commands import dropped_commands
 from harnessctl.scope.landed_edits import edited_since
 from harnessctl.scope.loosenings import StandardEdits, risk_loosening, waiver_loosening
@@ -125,14 +125,15 @@ class Approvals:
         if not (self._council.judges_change or (self._council.type == "plan_council" and has_begun)):
             return
         sides: list[Workspace] = []
-        is_done = scope.guarded and merged_stage == "DONE" and is_kept(runs)
+        is_done = scope.guarded and merged_stage == "DONE" and is_kept(runs) and not self._awaits_tag(epic_id)
         if scope.guarded and not (is_done or scope.position.on_tag):
             sides += [scope.trusted] * (is_past(merged_stage, "PLAN") or not has_begun)
         if scope.local.in_git and (scope.position.is_landed or not scope.guarded):
             # The tip may be a push that was refused for this very edit, and a laptop's files are no guide.
             since = scope.bases.range().required if scope.guarded else scope.bases.own_work()
             before = scope.trusted.viewing(scope.position.repository.tree(since))
-            sides += [before] * _is_being_built(before, epic_id)
+            stage = _stage(before, epic_id)
+            sides += [before] * (is_past(stage, "PLAN") and stage != "DONE")
         if not (sides or (not is_done and any(run.promised for run in runs))):
             return
         # Slow to import, and many runs have nothing to compare.
@@ -148,9 +149,16 @@ class Approvals:
         if self._council.judges_change and not is_done:
             yield from dropped_commands(scope, runs, plan)
 
+    def _awaits_tag(self, epic_id: str) -> bool:
+        """Where tags are gated, the first that holds an epic judges its criteria again."""
+        scope = self._scope
+        if was_released(self._runs) or not (scope.position.on_tag or scope.bases.last_pass("tag")):
+            return False
+        released = scope.trusted.viewing(scope.position.repository.tree(scope.bases.last_release()))
+        return _stage(released, epic_id) != "DONE"
 
-def _is_being_built(side: Workspace, epic_id: str) -> bool:
+
+def _stage(side: Workspace, epic_id: str) -> str:
     with suppress(HarnessError):
-        stage = load_state(side, epic_id).current_stage
-        return is_past(stage, "PLAN") and stage != "DONE"
-    return False
+        return load_state(side, epic_id).current_stage
+    return "IDEA"

@@ -157,6 +157,9 @@ class Bases:
     def passed_or_start(self, occasion: Occasion) -> str | None:
         return last.commit if (last := self.last_pass(occasion)) else self.start()
 
+    def last_release(self) -> str:
+        return self.passed_or_start("tag") or self.range().required
+
     def start(self) -> str | None:
         start = self._passes.start
         # If history was rewritten, nothing shows what came before the gate.

@@ -39,6 +39,10 @@ def is_kept(runs: Sequence[Judged]) -> bool:
     return all({run.council: run.passed for run in rounds_on_code(runs)}.values())
 
 
+def was_released(runs: Iterable[Judged]) -> bool:
+    return any(run.council == "release_council" and run.passed and run.on_tag for run in runs)
+
+
 def standing_failures(runs: Iterable[Judged]) -> Failures:
     """Since the last pass. A run that left a criterion or a command out says nothing about it."""
     criteria: dict[str, str] = {}

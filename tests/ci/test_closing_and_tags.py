@@ -12,6 +12,7 @@ from tests.support.reviewing import (
     finding,
     finish_tasks,
     open_with_finished_epic,
+    revise_spec,
     ruling,
     script,
 )
@@ -237,3 +238,56 @@ def test_a_first_tags_base_may_be_a_tag_that_the_checkout_lacks(pipeline, projec
     payload = {"ref": "refs/tags/v2", "before": "0" * 40, "repository": {"default_branch": "main"}}
     run = pipeline.job("push", payload, "refs/tags/v2", ("ci", "--base", name))
     assert (run.code, [file["path"] for file in run.document["verdicts"][0]["files"]]) == (0, ["tax.py"])
+
+
+def weaken_a_criterion(project, epic):
+    spec = project.root / f".harness/specs/{epic}.md"
+    spec.write_text(spec.read_text().replace("has a total of 0", "has any total"))
+    return project.commit()
+
+
+@pytest.fixture
+def landed(pipeline, project, model):
+    """An epic that is done on `main`, since the last tag."""
+    project.git("branch", "totals")
+    tag(project, "v0", about="VERSION = 1\n")
+    assert pipeline.pushed("refs/tags/v0").code == 0
+    project.git("branch", "--delete", "totals")
+    epic = open_with_finished_epic(pipeline, FIXED, "DONE")
+    project.commit()
+    assert pipeline.check("council", "plan", epic).code == 0
+    assert pipeline.check().code == 0
+    pipeline.squash()
+    return epic
+
+
+@pytest.mark.parametrize(("is_shipped", "code"), [(False, 5), (True, 0)])
+def test_the_criteria_of_a_done_epic_bind_until_a_tag_ships_it(pipeline, project, landed, is_shipped, code):
+    if is_shipped:
+        project.git("tag", "v1")
+        assert pipeline.pushed("refs/tags/v1").code == 0
+    project.git("switch", "--quiet", "-C", "totals")
+    weaken_a_criterion(project, landed)
+    assert pipeline.check().code == code
+
+
+def test_a_tag_waits_for_a_person_to_approve_a_reworded_criterion(pipeline, project, landed):
+    project.git("tag", "v1", weaken_a_criterion(project, landed))
+    assert pipeline.pushed("refs/tags/v1").code == 5
+    project.git("remote", "add", "origin", str(project.root))
+    assert project.run("approve", "--reason", "Out of scope").code == 0
+    assert project.run("ledger", "push").code == 0
+    assert pipeline.pushed("refs/tags/v1").code == 0
+
+
+def test_a_failing_plan_holds_the_tag(pipeline, project, model, landed):
+    before = project.git("rev-parse", "main")
+    revise_spec(project, landed, "Totals are free.")
+    project.git("tag", "v1", project.commit())
+    model.respond = script(
+        logic_reviewer=[finding(quote="Totals are free.", path=f".harness/specs/{landed}.md")]
+    )
+    assert pipeline.pushed("refs/heads/main", before).code == 1
+    model.respond = script()
+    run = pipeline.pushed("refs/tags/v1")
+    assert (run.code, run.councils[0]) == (1, (landed, "plan"))
