@@ -34,11 +34,10 @@ _DOCS_FILE = re.compile(r"\.(?:mdx?|markdown|rst|adoc|example|sample)$|(?:^|/)re
 # Below one of these a folder is named for a package or a route, as in `com/example/` and `app/docs/`.
 # A monorepo's projects may have the same names.
 _SOURCE = re.compile(
-    r"(?:^|(?<=/))(?<!packages/)(?<!services/)(?<!apps/)(?<!libs/)"
-    r"(?:src|app|lib|pkg|internal|cmd|routes|pages)/.*",
+    r"(?:^|(?<=/))(?:src|(?<!packages/)(?<!services/)(?<!apps/)(?<!libs/)"
+    r"(?:app|lib|pkg|internal|cmd|routes|pages))/.*",
     re.IGNORECASE | re.DOTALL,
 )
-_TEST_HELPERS = re.compile(r"/(?:testing|specs)/", re.IGNORECASE)
 
 
 def is_test_file(path: str) -> bool:
@@ -68,5 +67,5 @@ def is_documentation(path: str) -> bool:
 
 def is_illustration(path: str) -> bool:
     """Tests and documentation, where checks go easy on what may be wrong on purpose."""
-    in_test_folder = _TEST_HELPERS.search(path) or _TEST_FOLDER.search(_SOURCE.sub("", path))
+    in_test_folder = "/testing/" in path.lower() or _TEST_FOLDER.search(_SOURCE.sub("", path))
     return bool(in_test_folder) or is_test(path) or is_fixture(path) or is_documentation(path)

@@ -48,6 +48,7 @@ def test_secrets_block_outside_tests_and_docs_and_are_never_quoted(project):
 def test_a_package_or_a_route_is_not_documentation(project):
     blocking = ["app/api/docs/route.ts", "src/ab-testing/keys.js", "src/main/java/com/example/demo/Keys.java"]
     blocking += ["src/shop/snapshots/job.py", "terraform/rds-snapshot/main.tf", "baselines/train.py"]
+    blocking += ["services/src/main/java/com/example/Keys.java", "src/billing/specs/client.py"]
     excused = ["examples/shop/src/keys.js", "src/test/java/com/example/Keys.java", "testing/lib/keys.sh"]
     excused += ["packages/app/examples/keys.js", "api/docs/keys.py", "internal/testing/keys.go"]
     excused += ["src/__snapshots__/keys.js", "t/baselines/keys.js"]
