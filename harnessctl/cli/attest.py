@@ -64,7 +64,9 @@ def attest(
     if path:
         path.unlink(missing_ok=True)
     scope = replace(resolve(options).naming([*artifacts, *written]), is_releasing=True)
-    *inner, own = [scope] if epic else reviewed_shares(scope)
+    reviewed = [scope] if epic else reviewed_shares(scope)
+    enforcing = [share for share in reviewed if share.project == scope.project or not share.report_only]
+    *inner, own = enforcing or reviewed[-1:]
     try:
         case, verdict = accepted_run(own, chosen, scope.epic(epic) if epic else None)
     except (NoVerdict, Stale) as missing:
@@ -80,7 +82,6 @@ def attest(
     if scope.position.on_tag:
         _require_the_tags_councils(scope, [epic] if epic and chosen is RELEASE else [], strict)
     else:
-        inner = [share for share in inner if not share.report_only]
         for share in inner:
             _require_pass(labelled(accepted_run(share, chosen, None)[1], share), strict)
         for share in (*inner, own, scope):

@@ -207,12 +207,13 @@ def test_every_enforcing_project_of_a_monorepo_must_have_passed(project, model, 
     assert [project.run(command, "--head", head).code for command in ("review", "attest")] == [code, code]
 
 
-def test_a_change_to_an_inner_project_alone_is_attested_from_the_top(project, model):
-    for folder in ("", "a/"):
-        project.write(f"{folder}{POLICY}", "")
+def test_a_change_to_inner_projects_alone_is_attested_from_the_top(project, model):
+    for folder, policy in {"": "", "a/": "", "b/": "report_only = true\n"}.items():
+        project.write(f"{folder}{POLICY}", policy)
     project.commit()
     project.git("switch", "--quiet", "--create", "tax")
-    project.write("a/tax.py", "RATE = 20\n")
+    for folder in "ab":
+        project.write(f"{folder}/tax.py", "RATE = 20\n")
     project.commit()
     assert [project.run(command, "--head", "HEAD").code for command in ("review", "attest")] == [0, 0]
 
