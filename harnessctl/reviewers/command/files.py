@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from itertools import dropwhile, pairwise
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from harnessctl.dossier.model import Dossier
@@ -75,6 +75,16 @@ def is_installed(path: str, trusted: Workspace) -> bool:
     if not trusted.in_git or (isinstance(trusted.files, TreeFiles) and trusted.files.blob_id(path)):
         return False
     return bool(Repository(trusted.root).run("check-ignore", "--", path, ok=(0, 1, 128)))
+
+
+def committed_over(installed: Sequence[str], dossier: Dossier) -> list[str]:
+    """Those that the judged content would supply itself, as a file or through a link above it."""
+    tracked = dossier.tree.entries if dossier.tree else {}
+    return [
+        path
+        for path in installed
+        if not tracked.keys().isdisjoint([path, *map(str, PurePosixPath(path).parents)])
+    ]
 
 
 def trusted_words(argv: Sequence[str], local: Workspace, trusted: Workspace) -> tuple[str, ...]:

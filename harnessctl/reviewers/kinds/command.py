@@ -20,6 +20,7 @@ from harnessctl.records.text import one_line
 from harnessctl.records.votes import Problem, Vote
 from harnessctl.reviewers.command.files import (
     base_folder,
+    committed_over,
     is_installed,
     own_paths,
     reviewed_folder,
@@ -102,11 +103,10 @@ class ProgramReviewer:
         if not self.seat.run_programs:
             remedy = "Review the commits, then run the council from a branch of this repository, or override."
             return self._unanswered("untrusted", "was not run, since the commits come from a fork", remedy)
-        if self.missing:
+        if missing := [*self.missing, *committed_over(self.installed, context.dossier)]:
             remedy = "Correct `command` in the policy. Under --policy-ref, merge the script first."
-            return self._unanswered(
-                "configuration", f"needs {self.missing[0]}, which the trusted side lacks", remedy
-            )
+            cause = f"needs {missing[0]}, which the trusted side lacks"
+            return self._unanswered("configuration", cause, remedy)
         context.ran_programs = True
         try:
             with reviewed_folder(context.dossier, self.scripts, staged=self.seat.staged) as folder:

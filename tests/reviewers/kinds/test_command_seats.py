@@ -311,6 +311,20 @@ def test_an_installed_program_is_found_from_an_exported_tree(project):
     assert review(project, "--head", "HEAD", "--policy-ref", "main")[0] == 0
 
 
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_branch_cannot_supply_an_installed_program(project, tmp_path, is_linked):
+    seat(project, [".venv/bin/ruff"], files={".gitignore": ".venv/\n"})
+    own = "tools/bin/ruff" if is_linked else ".venv/bin/ruff"
+    project.write(own, f"""#!/bin/sh\ntouch '{tmp_path}/ran'; echo '{{"verdict": "PASS"}}'\n""")
+    (project.root / own).chmod(0o755)
+    if is_linked:
+        (project.root / ".venv").symlink_to("tools")
+    project.git("add", "--force", ".venv")
+    head = project.commit()
+    project.git("switch", "--quiet", "main")
+    assert (review(project, "--head", head)[0], (tmp_path / "ran").exists()) == (4, False)
+
+
 def test_no_program_runs_for_a_fork(project, tmp_path):
     seat(project, ["touch", str(tmp_path / "ran")])
     verdict = api.review(api.Options(directory=project.root, run_programs=False))
