@@ -155,6 +155,8 @@ class Position:
             return self.on_tag or (self._event is not None and self._event.kind == "landed")
         if not (self.head and self.target and self._target_name):
             return False
+        if self._in_ci and self._options.work_tree and not self.code_commit:
+            return False
         # A new branch's work tree starts on the default branch's commit, and is not landed for that.
         if self._in_ci or self.is_commit:
             is_merged = self.repository.merge_base(self.target, self.head) == self.head

@@ -312,3 +312,17 @@ def test_an_agent_in_a_job_is_held_to_the_branch_that_the_pull_request_is_for(pi
     pull["base"] |= {"ref": "develop", "sha": project.git("rev-parse", "develop")}
     run = pipeline.check(pull=pull)
     assert (run.code, stop(run.checkout, env=run.env)) == (0, None)
+
+
+def test_what_an_agent_writes_in_a_job_on_the_default_branch_has_not_landed(pipeline, project, model):
+    project.git("branch", "totals")
+    before = project.git("rev-parse", "main")
+    project.write("tax.py", "RATE = 20\n")
+    project.commit()
+    run = pipeline.pushed("refs/heads/main", before)
+    run.checkout.write("shop.py", BUGGY)
+    run.checkout.git("add", "shop.py")
+    model.respond = script(logic_reviewer=[finding()])
+    assert stop(run.checkout, env=run.env)["decision"] == "block"
+    entries = run.checkout.run("ledger", "show", "--json", env=run.env).json["entries"]
+    assert [each["verdict"] for each in entries if each["topic"].endswith("the default branch")] == ["PASS"]
