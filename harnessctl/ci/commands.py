@@ -23,7 +23,7 @@ from harnessctl.reports.markdown_text import text
 from harnessctl.scope.model import Scope
 
 _COMMAND = re.compile(r"\s*/harness(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
-_COMMIT = re.compile(r"`?([0-9a-f]{7,64})`?", re.IGNORECASE)
+_COMMIT = re.compile(r"(?:\S*/commits?/)?\W*([0-9a-f]{7,64})\W*", re.IGNORECASE)
 _FINDING = re.compile(r"`?F-[0-9a-f]{8}[`:,]*", re.IGNORECASE)
 # A shorter prefix is cheap to make a second commit for.
 SAFE_PREFIX = 12
@@ -148,16 +148,20 @@ class Commands:
 
     def _override(self, command: Command) -> str:
         reason = self._reason_for_what_was_seen(command)
-
-        def unless_passed(case: Case) -> Verdict:
-            with suppress(HarnessError):
-                if not (verdict := case.accepted()).exit_code(self.strict):
-                    return verdict
-            return actions.override(case, command.comment.by, reason, commented_at=command.comment.at)
-
-        self._each(unless_passed)
+        by, at = command.comment.by, command.comment.at
+        # One project's refusal must not leave another overridden.
+        for case in self._cases() if self.plan.inner else ():
+            if not self._pass_of(case):
+                actions.require_may_override(case, by)
+        self._each(lambda case: self._pass_of(case) or actions.override(case, by, reason, commented_at=at))
         self._give_up_lost_findings()
         return f"overrode {self._head[:SAFE_PREFIX]}: {reason}"
+
+    def _pass_of(self, case: Case) -> Verdict | None:
+        with suppress(HarnessError):
+            if not (verdict := case.accepted()).exit_code(self.strict):
+                return verdict
+        return None
 
     def _approve(self, command: Command) -> str:
         reason = self._reason_for_what_was_seen(command)

@@ -53,10 +53,15 @@ def retry(case: Case, by: str, reason: str) -> Retry:
     return loop.retries[-1]
 
 
+def require_may_override(case: Case, by: str) -> None:
+    require_allowed(case.scope, "override", by)
+    _require_may_approve(case.scope, case.owed.unapproved, by)
+
+
 def override(case: Case, by: str, reason: str, *, commented_at: str | None = None) -> Verdict:
     """It passes this content alone, loosenings and all. The blockers stay open for any other."""
     scope, owed, reason = case.scope, case.owed, for_the_record(reason, case.scope.masker)
-    require_allowed(scope, "override", by)
+    require_may_override(case, by)
     _approve(scope, owed.unapproved, by, reason)
     log_escalations(scope, owed.epic_id, owed.council, owed.loop)
     given = owed.override
@@ -207,7 +212,11 @@ def _is_another_defect(other: Finding, waived: Finding) -> bool:
     return same_place(other, waived) and other.severity == waived.severity and not duplicates(other, waived)
 
 
-def _approve(scope: Scope, loosenings: Sequence[Loosening], by: str, reason: str) -> None:
+def _require_may_approve(scope: Scope, loosenings: Sequence[Loosening], by: str) -> None:
     for path, action in sorted({(each.path, action_for(each)) for each in loosenings}):
         require_allowed(scope.owning(path), action, by)
+
+
+def _approve(scope: Scope, loosenings: Sequence[Loosening], by: str, reason: str) -> None:
+    _require_may_approve(scope, loosenings, by)
     scope.ledger.add(*(Approved(topic=each.id, loosening=each, by=by, reason=reason) for each in loosenings))

@@ -9,6 +9,7 @@ from harnessctl.findings.history import Blocker
 from harnessctl.findings.merging import identified
 from harnessctl.findings.waiving import Waiving
 from harnessctl.ledger.entries import Ballot, Overridden, exact_now, exact_time
+from harnessctl.records.evidence import FAILING_TEST
 from harnessctl.records.verdicts import Override
 from harnessctl.scope.approvers import refusal
 from harnessctl.scope.model import Scope
@@ -21,6 +22,9 @@ def record_override(
     owed, decided_at = case.owed, min(exact_now(), exact_time(commented_at or exact_now()))
     known = (each for each in owed.blockers if each.state != "fixed" and each.raised[0].at < decided_at)
     reported = set() if commented_at else _failing(case.dossier, owed.waiving)
+    was_shown = not commented_at or any(
+        run.head == owed.head and run.at < decided_at for run in owed.loop.runs
+    )
     entry = Overridden(
         topic=owed.content,
         council=owed.council.type,
@@ -29,7 +33,7 @@ def record_override(
         override=given,
         is_blanket=is_blanket,
         decided_at=decided_at,
-        secrets=sorted(secrets_in(case.dossier)),
+        secrets=sorted(secrets_in(case.dossier)) if was_shown else [],
         failed_tests=sorted(reported.union(tests_of(each.finding for each in known))),
     )
     case.scope.ledger.add(entry)
@@ -56,7 +60,7 @@ def override_of(
         given = [entry for entry in given if present.issubset(entry.secrets)]
         given = [e for e in given if e.failed_tests is None or failing.issubset(e.failed_tests)]
         # Nobody can have decided on a blocker that had not been found.
-        found = max((each.raised[0].at for each in blockers if each.state == "held"), default="")
+        found = max((each.raised[0].at for each in blockers if _is_in(each, content)), default="")
         given = [entry for entry in given if entry.decided_at is None or found < entry.decided_at]
         # A laptop does not know who opened the pull request.
         given = [entry for entry in given if not refusal(scope, "override", entry.override.by)]
@@ -73,8 +77,15 @@ def override_of(
     return given[-1].override if given else None
 
 
-def _failing(dossier: Dossier, waiving: Waiving) -> set[str]:
-    from harnessctl.reviewers.checks import FAILING_TEST, run_checks
+def _is_in(blocker: Blocker, content: str) -> bool:
+    """A check's blocker follows no text. Failed tests go by their names."""
+    if blocker.finding.check in (None, FAILING_TEST):
+        return blocker.state == "held"
+    return blocker.was_upheld_on(content)
 
-    (failures,) = run_checks(dossier, [""], [FAILING_TEST]).values()
+
+def _failing(dossier: Dossier, waiving: Waiving) -> set[str]:
+    from harnessctl.reviewers import checks
+
+    (failures,) = checks.run_checks(dossier, [""], [checks.FAILING_TEST]).values()
     return set(tests_of(each for each in identified(failures) if waiving.applied(each).stands))
