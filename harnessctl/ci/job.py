@@ -21,6 +21,7 @@ from harnessctl.ledger.store import LedgerError
 from harnessctl.records.errors import ExitCode, HarnessError, IncompleteError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.approvers import forbidden
+from harnessctl.scope.loosenings import BrokenStandard
 from harnessctl.scope.model import Scope
 from harnessctl.scope.options import Options
 from harnessctl.scope.resolve import resolve
@@ -93,16 +94,18 @@ class Job:
 
     def judge(self) -> Outcome:
         settings = self._settings
-        outcome = Outcome(report_only=settings.options.report_only, takes_commands=self._comment is not None)
+        outcome = Outcome(takes_commands=self._comment is not None)
+        report_only = settings.options.report_only
         try:
-            outcome.report_only, outcome.forbidden = only_reports(self.scope), forbidden(self.scope)
+            report_only, outcome.forbidden = only_reports(self.scope), forbidden(self.scope)
             with self._recording(outcome):
                 self._obey_waiting_commands()
                 if settings.votes:
                     judging.refuse_stray_votes(self.plan, settings.votes)
                 for run, result in self.plan.carry_out(partial(judging.judge, votes=settings.votes)):
                     if isinstance(result, HarnessError):
-                        outcome.fail(result, run, report_only=self.plan.scope_of(run.project).report_only)
+                        is_spared = _is_spared(result, self.plan.scope_of(run.project))
+                        outcome.fail(result, run, report_only=is_spared)
                     elif run.epic_id or _has_a_say(result, is_alone=_is_first(result, outcome)):
                         outcome.add(result, strict=settings.strict)
                     elif not outcome.verdicts:
@@ -114,7 +117,7 @@ class Job:
                     is_queued = self._event and self._event.kind == "queue"
                     outcome.notices.append(_IN_A_QUEUE if is_queued else _WITHOUT_COMMENTS)
         except HarnessError as error:
-            outcome.fail(error)
+            outcome.fail(error, report_only=report_only)
         outcome.notices += self._notices
         return outcome
 
@@ -205,6 +208,11 @@ class Job:
                 PullRequestLog(self.scope).note(
                     "commands", str(command.comment.id), f"To {command.comment.by}: {refusal}"
                 )
+
+
+def _is_spared(error: HarnessError, scope: Scope) -> bool:
+    """A policy that cannot be read would end shadow mode, and stop even its own repair."""
+    return scope.report_only_flag if isinstance(error, BrokenStandard) else scope.report_only
 
 
 def _is_first(review: Verdict, outcome: Outcome) -> bool:

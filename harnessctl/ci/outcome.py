@@ -14,8 +14,6 @@ class Outcome:
     verdicts: list[Verdict] = field(default_factory=list)
     codes: list[ExitCode] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    # In every project. One project can also be so by itself.
-    report_only: bool = False
     # Whether a `/harness` comment would be read.
     takes_commands: bool = False
     # What policy lets nobody do, such as `override`.
@@ -34,8 +32,8 @@ class Outcome:
         self.verdicts.append(verdict)
         self.codes.append(verdict.exit_code(strict))
 
-    def fail(self, error: HarnessError, run: PlannedRun | None = None, *, report_only: bool = False) -> None:
+    def fail(self, error: HarnessError, run: PlannedRun | None = None, *, report_only: bool) -> None:
         council, epic_id, project = run or PlannedRun(ACCEPTANCE, None)
-        about = {"project": project, "report_only": self.report_only or report_only}
+        about = {"project": project, "report_only": report_only}
         self.verdicts.append(unjudged(council, epic_id, error).model_copy(update=about))
         self.codes.append(error.exit_code)

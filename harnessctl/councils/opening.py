@@ -31,6 +31,7 @@ from harnessctl.records.errors import HarnessError
 from harnessctl.records.verdicts import Verdict
 from harnessctl.scope.approvals import Approvals
 from harnessctl.scope.evidence import Evidence, given_evidence, with_history
+from harnessctl.scope.landed_edits import is_in_shadow
 from harnessctl.scope.measuring import Measured, already_passed, measure, spared, unreadable_in
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.scope.noted_commands import failed_test_command
@@ -168,6 +169,9 @@ def open_case(
     if change and tests.dropped:
         # Whoever passed those files was not told of the test.
         change = change.without(read_elsewhere)
+    unapproved = approvals.unapproved(measured.required if measured else None)
+    # A project in shadow mode may hold what another, which enforces, is judged by.
+    holds_others = not (epic_id or all(is_in_shadow(scope, each) for each in unapproved))
     owed = Owed(
         council=council,
         epic_id=epic_id,
@@ -175,7 +179,7 @@ def open_case(
         stated_risk=stated,
         roles=[seat.role for seat in seats],
         accepts_rules=scope.accepts_rules,
-        report_only=scope.report_only,
+        report_only=scope.report_only and (scope.report_only_flag or not holds_others),
         loop=loop_of(entries, council.type, can_escalate=epic_id is not None),
         content=content,
         standard=standard,
@@ -206,7 +210,7 @@ def open_case(
         criteria=earlier.criteria,
         blockers=blockers,
         waiving=waiving,
-        unapproved=approvals.unapproved(measured.required if measured else None),
+        unapproved=unapproved,
         override=override_of(scope, dossier, epic_id, content, standard, blockers, waiving),
         notices=[*scope.notices, *approvals.notices(), *evidence.notices, *tests.notices, *earlier.notices],
     )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from harnessctl.changes.delta import Delta, deltas_between
 from harnessctl.changes.exemptions import ATTRIBUTES
@@ -29,6 +29,7 @@ from harnessctl.workspace.policy.edits import added_globs, loosened
 from harnessctl.workspace.policy.loading import load_policy, own_parent, with_inherited
 from harnessctl.workspace.policy.model import Policy
 from harnessctl.workspace.policy.parent import POLICY_FILE
+from harnessctl.workspace.policy.tables import SEAT_KINDS
 from harnessctl.workspace.root import HARNESS_FOLDER, Workspace
 from harnessctl.workspace.state import State, is_past
 from harnessctl.workspace.waivers import WAIVERS_FILE, load_waivers
@@ -38,6 +39,10 @@ _NAMES = "|".join(name for name in ATTRIBUTES if name != "filter")
 _ATTRIBUTE = re.compile(rf"{_NAMES}|filter=lfs|[-!]filter")
 _UNSET = re.compile(rf"[-!]({_NAMES}|filter)|({_NAMES})=false")
 T = TypeVar("T")
+
+
+class BrokenStandard(HarnessError):
+    """The change's own policy or waivers cannot be read."""
 
 
 def waiver_loosening(path: str, waiver: Waiver) -> Loosening:
@@ -167,7 +172,21 @@ class StandardEdits:
             else:
                 was, now = ("its default" if value is None else value for value in (old, new))
                 summary = f"Sets {key} to {now}; it was {was}"
-                yield loosening(path, summary, key, old, new, may_move_ledger=key.startswith("ledger"))
+                edit = (key, old, new, *self._brought_for(key, new, after))
+                yield loosening(path, summary, *edit, may_move_ledger=key.startswith("ledger"))
+
+    def _brought_for(self, key: str, value: Any, after: Workspace) -> list[object]:
+        """To approve another brief or program is to approve its text, which may be new and unguarded."""
+        name = key.rpartition(".")[2]
+        if name not in (*SEAT_KINDS, "engine_command"):
+            return []
+        programs = _programs_in([value], after) if name.endswith("command") else set()
+        lists = (after.path(POLICY_FILE), after.path(WAIVERS_FILE))
+        return [
+            (edit.path, edit.new)
+            for edit in self._edits
+            if edit.path in programs or (not edit.old and _is_a_setting(edit.path) and edit.path not in lists)
+        ]
 
     def _seated_policy(self, side: Workspace) -> Policy:
         proposed = replace(self._scope.trusting(side), engine="rules")
@@ -182,11 +201,15 @@ class StandardEdits:
         for project in scope.projects - {scope.project}:
             with suppress(HarnessError):
                 commands += _commands(load_policy(replace(scope.trusted, harness=project + HARNESS_FOLDER)))
-        if not any(commands):
-            return set()
-        from harnessctl.reviewers.command.files import own_paths
+        return _programs_in(commands, scope.trusted)
 
-        return {path for command in commands if command for path in own_paths(command, self._scope.trusted)}
+
+def _programs_in(commands: Sequence[Sequence[str] | None], side: Workspace) -> set[str]:
+    if not any(commands):
+        return set()
+    from harnessctl.reviewers.command.files import own_paths
+
+    return {path for command in commands if command for path in own_paths(command, side)}
 
 
 def _exempts_from_above(path: str, project: str) -> bool:
@@ -263,7 +286,7 @@ def _sound(load: Callable[[Workspace], T], after: Workspace) -> T:
         raise
     except HarnessError as error:
         cause = f"Once merged, this would stop the gate for later changes: {error.cause}"
-        raise HarnessError(cause, error.remedy, error.path) from error
+        raise BrokenStandard(cause, error.remedy, error.path) from error
 
 
 def _or_nothing(load: Callable[[Workspace], T], side: Workspace) -> T | None:

@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 from tests.support.reviewing import BUGGY, FIXED, finding, revise_spec, script
 from tests.support.secrets import token
 
@@ -55,7 +57,8 @@ def test_an_override_binds_to_the_commit_that_was_seen(pipeline, project, blocke
     assert pipeline.comment("/harness override Looks fine").code == 2
     assert pipeline.check().code == 1
     assert pipeline.comment("/harness override Looks fine", seconds_later=-120).code == 2
-    assert pipeline.comment(f"/harness override {seen[:12]} Looks fine").code == 2
+    for named in (seen[:12], f"{seen[:7]}:", f"https://forge.example/shop/pull/7/commits/{seen}"):
+        assert pipeline.comment(f"/harness override {named} Looks fine").code == 2
     assert not pipeline.forge.reruns
 
 
@@ -171,3 +174,43 @@ def test_a_waiver_of_a_credential_file_covers_only_the_secrets_that_it_held(pipe
     (found,) = push(first := f"TOKEN={token(1)}\n").document["verdicts"][0]["blocking_findings"]
     assert pipeline.comment(f"/harness waive {found['id']} It is revoked").code == 0
     assert [push(first + more).code for more in ("PORT=80\n", f"OTHER={token(2)}\n")] == [0, 1]
+
+
+def test_an_override_does_not_cover_a_secret_that_no_job_had_reported(pipeline, project, model):
+    model.respond = script()
+    pipeline.open()
+    project.write("keys.py", f'TOKEN = "{token(1)}"\n')
+    command = f"/harness override {project.commit()} It cannot wait"
+    pipeline.comment(command, seconds_later=-60)
+    assert pipeline.check().code == 1
+    assert (pipeline.comment(command).code, pipeline.check().code) == (0, 0)
+
+
+def test_an_override_does_not_cover_what_a_check_found_after_it_was_written(pipeline, project, model):
+    model.respond = script()
+    pipeline.open()
+    assert pipeline.push(shop="def total(:\n").code == 1
+    command = f"/harness override {project.git('rev-parse', 'totals')} It cannot wait"
+    pipeline.comment(command, seconds_later=-60)
+    assert pipeline.check().code == 1
+    assert (pipeline.comment(command).code, pipeline.check().code) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("setting", "folder"), [('command = ["sh", "tools/{}"]', "tools"), ('brief = "{}"', ".harness")]
+)
+def test_an_approval_of_another_brief_or_program_covers_only_that_text(
+    pipeline, project, model, setting, folder
+):
+    policy = f'[seats.own]\n{setting}\n[councils.acceptance]\nadd = ["own"]\n'
+    vote = """echo '{"verdict": "PASS"}'\n"""
+    model.respond = script()
+    for name in ("first", "second"):
+        project.write(".harness/policy.toml", policy.format(name))
+        project.write(f"{folder}/{name}", f"# Be strict.\n{vote}")
+        if name == "first":
+            pipeline.open()
+    assert pipeline.push().code == 5
+    assert (pipeline.comment("/harness approve Renamed").code, pipeline.push(shop=FIXED).code) == (0, 0)
+    project.write(f"{folder}/second", vote)
+    assert pipeline.push().code == 5

@@ -116,8 +116,10 @@ def test_a_project_answers_for_a_file_that_only_an_earlier_commit_holds(
     assert (pipeline.check().code, project.run("review").code) == (code, code)
 
 
-def test_a_program_of_one_project_is_guarded_in_the_folder_of_another(pipeline, project, model):
+@pytest.mark.parametrize("top", ["", "report_only = true\n"])
+def test_a_program_of_one_project_is_guarded_in_the_folder_of_another(pipeline, project, model, top):
     model.respond = script()
+    project.write(".harness/policy.toml", top)
     seat = '[seats.lint]\ncommand = ["sh", "tools/lint.sh"]\n[councils.acceptance]\nadd = ["lint"]\n'
     project.write("a/.harness/policy.toml", seat)
     project.write("tools/lint.sh", "ruff check\n")
@@ -261,3 +263,14 @@ def test_an_inner_project_says_who_may_waive_a_finding_on_its_epic(pipeline, pro
     run = pipeline.comment(f"/harness waive {blocker['id']} Agreed")
     assert ("maintainer waived" in run.document.get("done", "")) == (not code)
     assert pipeline.check().code == code
+
+
+def test_an_override_that_one_project_refuses_holds_in_none(pipeline, project, model):
+    model.respond = script()
+    project.write("a/.harness/policy.toml", "")
+    project.write("b/.harness/policy.toml", "[approvers]\noverride = []\n")
+    pipeline.open()
+    change(project, a_x=BROKEN, b_y=BROKEN)
+    assert (pipeline.check().code, pipeline.comment("/harness override Seen").code) == (1, 2)
+    change(project, b_y=FIXED)
+    assert pipeline.check().code == 1

@@ -124,3 +124,10 @@ def test_a_policy_edit_in_shadow_mode_does_not_keep_enforcement_from_starting(pi
     team = Team(pipeline, model)
     team.open()
     assert team.push(LOGIC).code == 1
+
+
+def test_shadow_mode_stops_a_policy_that_cannot_be_read(pipeline, project, model):
+    project.write(POLICY, "report_only = true\n")
+    pipeline.open()
+    project.write(POLICY, 'report_only = true\nexcludes = ["vendor/**"]\n')
+    assert (pipeline.push().code, pipeline.check("ci", "--report-only").code) == (2, 0)
