@@ -23,7 +23,7 @@ from harnessctl.reports.markdown_text import text
 from harnessctl.scope.model import Scope
 
 _COMMAND = re.compile(r"\s*/harness(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
-_COMMIT = re.compile(r"(?:\S*/commits?/)?\W*([0-9a-f]{7,64})\W*", re.IGNORECASE)
+_COMMIT = re.compile(r"(?:\S*/commits?/|[`(])?([0-9a-f]{7,64})\W*", re.IGNORECASE)
 _FINDING = re.compile(r"`?F-[0-9a-f]{8}[`:,]*", re.IGNORECASE)
 # A shorter prefix is cheap to make a second commit for.
 SAFE_PREFIX = 12
@@ -170,10 +170,13 @@ class Commands:
 
     def _waive(self, command: Command) -> str:
         reason, name = _reason(command.words[1:]), command.words[0].strip("`:,")
-        # An inner project says who may waive a finding on its epic.
+        # An inner project says who may waive a finding on its epic. Another's error is no matter.
+        cases: list[Case] = []
+        if self.plan.inner:
+            list(self.plan.carry_out(cases.append))
         holding = (
             case.scope
-            for case in (self._cases() if self.plan.inner else ())
+            for case in cases
             if any(blocker.finding.id == finding_id(name) for blocker in case.owed.blockers)
         )
         waiver = actions.waive(next(holding, self.plan.scope), name, command.comment.by, reason, None)

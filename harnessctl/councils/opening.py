@@ -171,7 +171,9 @@ def open_case(
         change = change.without(read_elsewhere)
     unapproved = approvals.unapproved(measured.required if measured else None)
     # A project in shadow mode may hold what another, which enforces, is judged by.
-    holds_others = not (epic_id or all(is_in_shadow(scope, each) for each in unapproved))
+    report_only = scope.report_only_flag or (
+        scope.report_only and all(is_in_shadow(scope, each) for each in unapproved)
+    )
     owed = Owed(
         council=council,
         epic_id=epic_id,
@@ -179,7 +181,7 @@ def open_case(
         stated_risk=stated,
         roles=[seat.role for seat in seats],
         accepts_rules=scope.accepts_rules,
-        report_only=scope.report_only and (scope.report_only_flag or not holds_others),
+        report_only=report_only,
         loop=loop_of(entries, council.type, can_escalate=epic_id is not None),
         content=content,
         standard=standard,

@@ -12,7 +12,7 @@ from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.base import Ancestry
-from harnessctl.scope.loosenings import StandardEdits
+from harnessctl.scope.loosenings import StandardEdits, bears_on
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.policy.tables import LedgerSettings
@@ -142,10 +142,8 @@ def _between(scope: Scope, since: str, tip: str) -> Landed:
 
 def is_in_shadow(scope: Scope, edit: Loosening) -> bool:
     """A gate that stops nothing cannot be loosened, and its green check would ask nobody to approve."""
-    home = scope.owning(edit.path)
-    is_its_own = edit.path.startswith(f"{home.local.harness}/") and not edit.may_move_ledger
-    return all(
-        each.policy.report_only for each in (home, *(() if is_its_own else map(scope.within, scope.projects)))
+    return scope.owning(edit.path).policy.report_only and not any(
+        bears_on(each, edit) for each in map(scope.within, scope.projects) if not each.policy.report_only
     )
 
 

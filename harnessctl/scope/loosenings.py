@@ -172,21 +172,17 @@ class StandardEdits:
             else:
                 was, now = ("its default" if value is None else value for value in (old, new))
                 summary = f"Sets {key} to {now}; it was {was}"
-                edit = (key, old, new, *self._brought_for(key, new, after))
+                edit = (key, old, new, *self._named_texts(key, old, new, after))
                 yield loosening(path, summary, *edit, may_move_ledger=key.startswith("ledger"))
 
-    def _brought_for(self, key: str, value: Any, after: Workspace) -> list[object]:
-        """To approve another brief or program is to approve its text, which may be new and unguarded."""
-        name = key.rpartition(".")[2]
-        if name not in (*SEAT_KINDS, "engine_command"):
-            return []
-        programs = _programs_in([value], after) if name.endswith("command") else set()
-        lists = (after.path(POLICY_FILE), after.path(WAIVERS_FILE))
-        return [
-            (edit.path, edit.new)
-            for edit in self._edits
-            if edit.path in programs or (not edit.old and _is_a_setting(edit.path) and edit.path not in lists)
-        ]
+    def _named_texts(self, key: str, old: Any, new: Any, after: Workspace) -> list[object]:
+        """To approve another brief or program is to approve its text, which nothing guards as yet."""
+        *table, name = key.split(".")
+        if name in ("command", "engine_command"):
+            paths = _programs_in([new], after) - _programs_in([old], self._before)
+            return [self._change.tree.blob_id(path) for path in sorted(paths)]
+        is_a_brief = table[:1] == ["seats"] and name in SEAT_KINDS and new is not None
+        return [_sound(self._briefs, after).get(table[1])] if is_a_brief else []
 
     def _seated_policy(self, side: Workspace) -> Policy:
         proposed = replace(self._scope.trusting(side), engine="rules")
@@ -202,6 +198,16 @@ class StandardEdits:
             with suppress(HarnessError):
                 commands += _commands(load_policy(replace(scope.trusted, harness=project + HARNESS_FOLDER)))
         return _programs_in(commands, scope.trusted)
+
+
+def bears_on(project: Scope, edit: Loosening) -> bool:
+    """Whether a project is judged by what the edit changes, although another's folder may hold it."""
+    return (
+        edit.may_move_ledger
+        or posixpath.basename(edit.path) == HARNESS_FOLDER
+        or _exempts_from_above(edit.path, project.project)
+        or edit.path in _programs_in(_commands(project.policy), project.trusted)
+    )
 
 
 def _programs_in(commands: Sequence[Sequence[str] | None], side: Workspace) -> set[str]:

@@ -43,7 +43,7 @@ def test_a_job_offers_only_the_commands_that_apply(pipeline, blocked):
 
 
 def test_an_overridden_run_says_that_it_spent_nothing(pipeline, model, blocked):
-    assert pipeline.comment("/harness override Known and accepted").code == 0
+    assert pipeline.comment("/harness override #1234567 tracks the fix").code == 0
     model.reset()
     run = pipeline.check()
     assert (run.outputs["verdict"], model.requests) == ("OVERRIDDEN", [])

@@ -8,6 +8,8 @@ from tests.support.reviewing import BUGGY, FIXED, finding, finish_tasks, open_wi
 from tests.support.secrets import token
 
 BROKEN, MAIN = "def total(:\n", "refs/heads/main"
+SHADOW = "report_only = true\n"
+LINT = '[seats.lint]\ncommand = ["sh", "tools/lint.sh"]\n[councils.acceptance]\nadd = ["lint"]\n'
 
 
 @pytest.fixture
@@ -116,16 +118,39 @@ def test_a_project_answers_for_a_file_that_only_an_earlier_commit_holds(
     assert (pipeline.check().code, project.run("review").code) == (code, code)
 
 
-@pytest.mark.parametrize("top", ["", "report_only = true\n"])
-def test_a_program_of_one_project_is_guarded_in_the_folder_of_another(pipeline, project, model, top):
+@pytest.mark.parametrize(
+    ("top", "inner", "has_epic", "code"),
+    [("", "", False, 5), (SHADOW, "", False, 5), (SHADOW, "", True, 1), (SHADOW, SHADOW, False, 0)],
+)
+def test_a_program_of_one_project_is_guarded_in_the_folder_of_another(
+    pipeline, project, model, top, inner, has_epic, code
+):
     model.respond = script()
-    project.write(".harness/policy.toml", top)
-    seat = '[seats.lint]\ncommand = ["sh", "tools/lint.sh"]\n[councils.acceptance]\nadd = ["lint"]\n'
-    project.write("a/.harness/policy.toml", seat)
+    for folder, policy in {"": top, "a/": inner + LINT, "b/": ""}.items():
+        project.write(f"{folder}.harness/policy.toml", policy)
     project.write("tools/lint.sh", "ruff check\n")
-    pipeline.open()
+    open_with_finished_epic(pipeline, FIXED, "VERIFY") if has_epic else pipeline.open()
     project.write("tools/lint.sh", "true\n")
-    assert pipeline.push().code == 5
+    run = pipeline.push()
+    assert (run.code, "a program that reviews" in run.summary) == (code, True)
+
+
+def test_another_program_from_outside_the_project_counts_once_approved_and_merged(pipeline, project, model):
+    model.respond, vote = script(), """echo '{"verdict": "PASS"}'\n"""
+    start = {".harness/policy.toml": "", "a/.harness/policy.toml": LINT, "tools/lint.sh": vote}
+    land(pipeline, start)
+    assert pipeline.pushed(MAIN, land(pipeline, {"a/old.py": "OLD = 1\n"})).code == 0
+    pipeline.open()
+    project.write("a/.harness/policy.toml", LINT.replace("lint.sh", "strict.sh"))
+    project.write("tools/strict.sh", f"test ! -f a/x.py && {vote}")
+    assert (pipeline.push().code, pipeline.comment("/harness approve Fine").code) == (5, 0)
+    before = project.git("rev-parse", "main")
+    pipeline.squash()
+    land(pipeline, {"a/.harness/notes.md": "Merged in the same batch.\n"})
+    assert pipeline.pushed(MAIN, before).code == 0
+    project.git("switch", "--quiet", "--force-create", "totals")
+    change(project, a_x=FIXED)
+    assert pipeline.check().code == 4
 
 
 def test_a_project_that_failed_holds_the_default_branch_and_not_its_sibling(monorepo, project, model):
@@ -196,7 +221,7 @@ def test_an_exemption_from_above_needs_approval_although_the_top_is_in_shadow_mo
     pipeline, project, model, folder
 ):
     model.respond = script(logic_reviewer=[finding(path="a/shop.py")])
-    start = {".harness/policy.toml": "report_only = true\n", "a/.harness/policy.toml": ""}
+    start = {".harness/policy.toml": SHADOW, "a/.harness/policy.toml": ""}
     for files in (start, {".gitattributes": "a/shop.py linguist-generated\n"}):
         payload = {"ref": MAIN, "before": land(pipeline, files), "repository": {"default_branch": "main"}}
         pipeline.job("push", payload, MAIN, ["-C", folder, "ci"])
@@ -234,16 +259,16 @@ def test_an_epic_at_the_top_reads_nothing_for_the_project_below(pipeline, projec
 
 
 def test_a_top_in_shadow_mode_cannot_turn_off_the_ledger_of_the_project_below(pipeline, project, model):
-    top, shadow = ".harness/policy.toml", "report_only = true\n"
+    top = ".harness/policy.toml"
     model.respond = script(logic_reviewer=[finding(path="a/shop.py")])
-    land(pipeline, {top: shadow, "a/.harness/policy.toml": ""})
+    land(pipeline, {top: SHADOW, "a/.harness/policy.toml": ""})
     assert pipeline.pushed(MAIN, land(pipeline, {"a/x.py": "X = 1\n"})).code == 0
     pipeline.open()
     change(project, a_shop=BUGGY)
     assert pipeline.check().code == 1
     model.respond = script()
     project.git("switch", "--quiet", "main")
-    pipeline.pushed(MAIN, land(pipeline, {top: f"{shadow}[ledger]\nshared = false\n"}))
+    pipeline.pushed(MAIN, land(pipeline, {top: f"{SHADOW}[ledger]\nshared = false\n"}))
     project.git("switch", "--quiet", "totals")
     assert in_another(pipeline, 8) == 1
 
