@@ -142,9 +142,17 @@ def _between(scope: Scope, since: str, tip: str) -> Landed:
 
 def is_in_shadow(scope: Scope, edit: Loosening) -> bool:
     """A gate that stops nothing cannot be loosened, and its green check would ask nobody to approve."""
-    return scope.owning(edit.path).policy.report_only and not any(
-        bears_on(each, edit) for each in map(scope.within, scope.projects) if not each.policy.report_only
-    )
+
+    def is_loosened(project: str) -> bool:
+        try:
+            other = scope.within(project)
+        except IncompleteError:
+            raise
+        except HarnessError:
+            return False  # One whose policy cannot be read passes nothing.
+        return not other.policy.report_only and bears_on(other, edit)
+
+    return scope.owning(edit.path).policy.report_only and not any(map(is_loosened, scope.projects))
 
 
 def _settle(scope: Scope, commit: str, landed: Landed, *, on_default: bool) -> None:

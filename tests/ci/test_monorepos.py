@@ -299,3 +299,13 @@ def test_an_override_that_one_project_refuses_holds_in_none(pipeline, project, m
     assert (pipeline.check().code, pipeline.comment("/harness override Seen").code) == (1, 2)
     change(project, b_y=FIXED)
     assert pipeline.check().code == 1
+
+
+def test_a_project_in_shadow_mode_is_tuned_beside_one_whose_policy_is_broken(pipeline, project, model):
+    model.respond = script()
+    project.write("a/.harness/policy.toml", SHADOW)
+    project.write("b/.harness/policy.toml", "mistyped = 1\n")
+    pipeline.open()
+    project.write("a/.harness/policy.toml", f'{SHADOW}exclude = ["a/vendor/**"]\n')
+    run = pipeline.push()
+    assert (run.code, "mistyped" in run.summary) == (0, False)
