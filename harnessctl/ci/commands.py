@@ -137,7 +137,7 @@ class Commands:
 
     def _dispute(self, command: Command) -> str:
         reason = _reason(command.words[1:], None)
-        disputed = dispute(self._cases(), command.words[0].strip("`:,"), command.comment.by, reason)
+        disputed = dispute(self.plan.cases(), command.words[0].strip("`:,"), command.comment.by, reason)
         answer = f"To {text(disputed.by)}: {text(disputed.answer, in_table=False)}"
         # The summary comment has the answer too.
         with suppress(ForgeError):
@@ -150,7 +150,7 @@ class Commands:
         reason = self._reason_for_what_was_seen(command)
         by, at = command.comment.by, command.comment.at
         # One project's refusal must not leave another overridden.
-        for case in self._cases() if self.plan.inner else ():
+        for case in self.plan.cases() if self.plan.inner else ():
             if not self._pass_of(case):
                 actions.require_may_override(case, by)
         self._each(lambda case: self._pass_of(case) or actions.override(case, by, reason, commented_at=at))
@@ -165,7 +165,7 @@ class Commands:
 
     def _approve(self, command: Command) -> str:
         reason = self._reason_for_what_was_seen(command)
-        approved = actions.approve(self.plan.scope, self._cases(), command.comment.by, reason)
+        approved = actions.approve(self.plan.scope, self.plan.cases(), command.comment.by, reason)
         return f"approved {one_line('; '.join(each.summary for each in approved), 200)} ({reason})"
 
     def _waive(self, command: Command) -> str:
@@ -186,7 +186,7 @@ class Commands:
         reason = _reason(command.words)
         if self._give_up_lost_findings():
             return f"went on without the findings that were lost: {reason}"
-        if not (escalated := [case for case in self._cases() if case.owed.loop.escalated]):
+        if not (escalated := [case for case in self.plan.cases() if case.owed.loop.escalated]):
             raise HarnessError(
                 "No council has escalated", "To run the check again, comment `/harness review`."
             )
@@ -198,11 +198,6 @@ class Commands:
         if self.has_lost_findings:
             PullRequestLog(self.plan.scope).note("lost findings", "given up")
         return self.has_lost_findings
-
-    def _cases(self) -> list[Case]:
-        cases: list[Case] = []
-        self._each(cases.append)
-        return cases
 
     def _each(self, act: Callable[[Case], Verdict | None]) -> None:
         for _, result in self.plan.carry_out(act):

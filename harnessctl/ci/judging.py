@@ -100,11 +100,7 @@ def vote(plan: Plan, folder: Path, roles: Sequence[str], subjects: Sequence[str]
 
 
 def _divisible(plan: Plan) -> list[Case]:
-    cases: list[Case] = []
-    for _, error in plan.carry_out(cases.append):
-        assert isinstance(error, HarnessError)
-        raise error
-    return [case for case in cases if _is_divisible(case) and not is_overridden_or_escalated(case)]
+    return [case for case in plan.cases() if _is_divisible(case) and not is_overridden_or_escalated(case)]
 
 
 def _is_divisible(case: Case) -> bool:

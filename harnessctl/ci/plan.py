@@ -52,6 +52,14 @@ class Plan:
             inner_passed &= yield from plan._carry_out(act, self.strict)
         yield from self._carry_out(act if inner_passed else lambda case: act(not_vouching(case)), self.strict)
 
+    def cases(self) -> list[Case]:
+        """Opened, and not judged. Raises the first error."""
+        cases: list[Case] = []
+        for _, error in self.carry_out(cases.append):
+            assert isinstance(error, HarnessError)
+            raise error
+        return cases
+
     def scope_of(self, project: str) -> Scope:
         return next((plan.scope for plan in self.inner if plan.scope.project == project), self.scope)
 

@@ -12,7 +12,7 @@ from harnessctl.records.text import one_line
 from harnessctl.records.verdicts import Loosening, loosening
 from harnessctl.scope.approvers import is_approved
 from harnessctl.scope.base import Ancestry
-from harnessctl.scope.loosenings import StandardEdits, bears_on
+from harnessctl.scope.loosenings import StandardEdits, loosens_an_enforcing_project
 from harnessctl.scope.model import Scope, subject_topic
 from harnessctl.workspace.policy.loading import load_policy
 from harnessctl.workspace.policy.tables import LedgerSettings
@@ -142,17 +142,7 @@ def _between(scope: Scope, since: str, tip: str) -> Landed:
 
 def is_in_shadow(scope: Scope, edit: Loosening) -> bool:
     """A gate that stops nothing cannot be loosened, and its green check would ask nobody to approve."""
-
-    def is_loosened(project: str) -> bool:
-        try:
-            other = scope.within(project)
-        except IncompleteError:
-            raise
-        except HarnessError:
-            return False  # One whose policy cannot be read passes nothing.
-        return not other.policy.report_only and bears_on(other, edit)
-
-    return scope.owning(edit.path).policy.report_only and not any(map(is_loosened, scope.projects))
+    return scope.owning(edit.path).policy.report_only and not loosens_an_enforcing_project(scope, edit)
 
 
 def _settle(scope: Scope, commit: str, landed: Landed, *, on_default: bool) -> None:

@@ -38,6 +38,7 @@ _PATHS_NAMED = 5
 _NAMES = "|".join(name for name in ATTRIBUTES if name != "filter")
 _ATTRIBUTE = re.compile(rf"{_NAMES}|filter=lfs|[-!]filter")
 _UNSET = re.compile(rf"[-!]({_NAMES}|filter)|({_NAMES})=false")
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -200,7 +201,13 @@ class StandardEdits:
         return _programs_in(commands, scope.trusted)
 
 
-def bears_on(project: Scope, edit: Loosening) -> bool:
+def loosens_an_enforcing_project(scope: Scope, edit: Loosening) -> bool:
+    """One whose policy cannot be read passes nothing."""
+    projects = (_or_nothing(scope.within, name) for name in scope.projects)
+    return any(each and not each.policy.report_only and _bears_on(each, edit) for each in projects)
+
+
+def _bears_on(project: Scope, edit: Loosening) -> bool:
     """Whether a project is judged by what the edit changes, although another's folder may hold it."""
     return (
         edit.may_move_ledger
@@ -295,7 +302,7 @@ def _sound(load: Callable[[Workspace], T], after: Workspace) -> T:
         raise BrokenStandard(cause, error.remedy, error.path) from error
 
 
-def _or_nothing(load: Callable[[Workspace], T], side: Workspace) -> T | None:
+def _or_nothing(load: Callable[[S], T], side: S) -> T | None:
     try:
         return load(side)
     except IncompleteError:
