@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -196,8 +195,8 @@ class StandardEdits:
         scope = self._scope
         commands = _commands(scope.policy)
         for project in scope.projects - {scope.project}:
-            with suppress(HarnessError):
-                commands += _commands(load_policy(replace(scope.trusted, harness=project + HARNESS_FOLDER)))
+            if policy := _or_nothing(load_policy, replace(scope.trusted, harness=project + HARNESS_FOLDER)):
+                commands += _commands(policy)
         return _programs_in(commands, scope.trusted)
 
 

@@ -309,3 +309,17 @@ def test_a_project_in_shadow_mode_is_tuned_beside_one_whose_policy_is_broken(pip
     project.write("a/.harness/policy.toml", f'{SHADOW}exclude = ["a/vendor/**"]\n')
     run = pipeline.push()
     assert (run.code, "mistyped" in run.summary) == (0, False)
+
+
+def test_a_program_is_still_guarded_if_its_projects_parent_is_out_of_reach(
+    pipeline, project, model, tmp_path
+):
+    model.respond = script()
+    parent = f'[extends]\nrepository = "{(tmp_path / "gone").as_uri()}"\ncommit = "{"a" * 40}"\n'
+    project.write(".harness/policy.toml", "")
+    project.write("a/.harness/policy.toml", LINT + parent)
+    project.write("tools/lint.sh", "ruff check\n")
+    pipeline.open()
+    project.write("tools/lint.sh", "true\n")
+    run = pipeline.push()
+    assert (run.code, "cannot be fetched" in run.summary) == (4, True)
